@@ -1,0 +1,1 @@
+//! Tailboard's server: GraphQL, the SPARQL protocol and the console.

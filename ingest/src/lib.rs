@@ -1,0 +1,1 @@
+//! Users' spreadsheets, reports and annotation exports, read as rows and documents.

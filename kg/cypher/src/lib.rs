@@ -1,0 +1,1 @@
+//! Read-only Cypher translated to SPARQL algebra.

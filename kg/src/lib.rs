@@ -1,0 +1,1 @@
+//! An embedded, durable RDF store with snapshots, SPARQL and a counting operator.

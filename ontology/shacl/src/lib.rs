@@ -1,0 +1,1 @@
+//! SHACL Core validation over any source of triples.

@@ -1,0 +1,1 @@
+//! The Tailboard ontology: its Turtle files, their typed form and rule matching.

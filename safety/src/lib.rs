@@ -1,0 +1,1 @@
+//! Tailboard's use cases: import, grade, analyse, profile, brief, query and accounts.

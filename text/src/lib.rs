@@ -1,0 +1,1 @@
+//! Spans, folding, sentences, dictionaries, negation and quantities for Chinese safety text.
