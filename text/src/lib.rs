@@ -1,1 +1,23 @@
 //! Spans, folding, sentences, dictionaries, negation and quantities for Chinese safety text.
+//!
+//! Nothing here rewrites a text: matching runs on a folded copy, and every result is a [`Span`] of the original.
+
+mod dictionary;
+mod fold;
+mod language;
+mod negation;
+mod numeral;
+mod progress;
+mod sentence;
+mod span;
+mod voltage;
+
+pub use dictionary::{Dictionary, DictionaryError, Match};
+pub use fold::{Folded, fold, fold_char, is_han};
+pub use language::Language;
+pub use negation::{Negation, Polarity, Target, is_all_clear, negations};
+pub use numeral::numeral;
+pub use progress::{Progress, Silent};
+pub use sentence::{clauses, sentences};
+pub use span::Span;
+pub use voltage::{Voltage, VoltageMention, VoltageRange, voltages};
