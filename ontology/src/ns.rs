@@ -1,0 +1,81 @@
+//! The namespaces of the graph and the names that code refers to.
+
+macro_rules! namespace {
+    ($module:ident, $base:literal $(, $name:ident = $local:literal)* $(,)?) => {
+        #[doc = concat!("`", $base, "`")]
+        pub mod $module {
+            pub const BASE: &str = $base;
+            $(pub const $name: oxrdf::NamedNodeRef<'static> = oxrdf::NamedNodeRef::new_unchecked(concat!($base, $local));)*
+        }
+    };
+}
+
+namespace! {
+    tb, "https://tailboard.example/ns#",
+    TERM_CLASS = "Term", TERM_KIND = "TermKind", ENTITY_TYPE_CLASS = "EntityType", CAUSE_CLASS = "Cause",
+    TYPICAL_VIOLATION = "TypicalViolation", CODE_LIST = "CodeList", FACTOR = "Factor", CODE = "Code",
+    SCALE_CLASS = "Scale", LEVEL_CLASS = "Level", GRADING_RULE = "GradingRule", KIND = "kind", VERB = "verb",
+    READ_AS = "readAs", FOUND_IN = "foundIn", GENERAL = "general", IMPLIES = "implies",
+    REPLACED_BY = "replacedBy", ORIGIN = "origin", EXAMPLE = "example", CUE = "cue", ALIAS_CODE = "aliasCode",
+    RANK = "rank", SERIOUS = "serious", SCALE = "scale", LEVEL = "level", MIN_VOLTAGE = "minVoltage",
+    MAX_VOLTAGE = "maxVoltage", EQUIPMENT = "equipment", ACT = "act", MODE = "mode", POSITION = "position",
+    EXCEPT = "except", POLARITY = "polarity", ACTION = "action", OBJECT = "object", CONCERNS = "concerns",
+    SEVERITY = "severity", PROBLEM_TYPE = "problemType", VIOLATION_TYPE = "violationType", CAUSE = "cause",
+    CONTROL = "control", RECORD = "Record", VIOLATION_RECORD = "ViolationRecord", JOB = "Job",
+    ACCIDENT = "Accident", MENTION_CLASS = "Mention", EVIDENCE_CLASS = "Evidence", TEXT = "text",
+    TITLE = "title", WORK = "work", DATE = "date", BUREAU = "bureau", UNIT = "unit", STATION = "station",
+    KILOVOLTS = "kilovolts", VIOLATED = "violated", WORKER = "worker", SAMPLE = "sample",
+    MENTIONS = "mentions", ABOUT = "about", TYPICAL = "typical", MENTION = "mention", EVIDENCE = "evidence",
+    TERM = "term", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
+    NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
+    BEHAVIOR = "behavior", RETURN = "return",
+}
+namespace! {
+    skos, "http://www.w3.org/2004/02/skos/core#",
+    PREF_LABEL = "prefLabel", ALT_LABEL = "altLabel", NOTATION = "notation", BROADER = "broader",
+    DEFINITION = "definition", IN_SCHEME = "inScheme",
+}
+namespace! {
+    term, "https://tailboard.example/term/",
+    DE_ENERGISED = "de-energised", NOT_DE_ENERGISED = "not-de-energised", LIVE = "live", NEAR_LIVE = "near-live",
+}
+namespace! { code, "https://tailboard.example/code/", JOB_RISK = "job-risk" }
+namespace! { entity, "https://tailboard.example/entity-type/" }
+namespace! { field, "https://tailboard.example/field/" }
+namespace! { graph, "https://tailboard.example/graph/" }
+namespace! { hfacs, "https://tailboard.example/hfacs/" }
+namespace! { record, "https://tailboard.example/record/" }
+namespace! { rule, "https://tailboard.example/rule/" }
+namespace! { tv, "https://tailboard.example/typical-violation/" }
+
+/// The prefixes that every query may use without declaring them.
+pub const PREFIXES: &[(&str, &str)] = &[
+    ("code", code::BASE),
+    ("entity", entity::BASE),
+    ("field", field::BASE),
+    ("graph", graph::BASE),
+    ("hfacs", hfacs::BASE),
+    ("owl", "http://www.w3.org/2002/07/owl#"),
+    ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
+    ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
+    ("record", record::BASE),
+    ("rule", rule::BASE),
+    ("skos", skos::BASE),
+    ("tb", tb::BASE),
+    ("term", term::BASE),
+    ("tv", tv::BASE),
+    ("xsd", "http://www.w3.org/2001/XMLSchema#"),
+];
+
+/// The IRI for a user's word under `base`. Letters of any script stay readable; all else is percent-encoded.
+pub fn mint(base: &str, name: &str) -> oxrdf::NamedNode {
+    let mut iri = base.to_owned();
+    for c in name.chars() {
+        if c.is_alphanumeric() || matches!(c, '-' | '_') {
+            iri.push(c);
+        } else {
+            iri.extend(c.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02X}")));
+        }
+    }
+    oxrdf::NamedNode::new_unchecked(iri)
+}

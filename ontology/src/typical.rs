@@ -1,0 +1,53 @@
+use tailboard_text::Polarity;
+
+use crate::ns::{skos, tb};
+use crate::resource::Resource;
+use crate::{Error, Label};
+
+/// A whole unsafe behaviour that recurs on site, with its causes and its control measure.
+#[derive(Clone, Debug)]
+pub struct TypicalViolation {
+    pub iri: String,
+    pub code: String,
+    pub label: Label,
+    pub wordings: Vec<String>,
+    /// `None` when doing the thing is itself the fault: 跨越遮栏.
+    pub polarity: Option<Polarity>,
+    pub actions: Vec<String>,
+    pub objects: Vec<String>,
+    /// The terms of the work that it belongs to; empty when it belongs to all work.
+    pub concerns: Vec<String>,
+    pub severity: Option<String>,
+    pub problem_type: Option<String>,
+    pub violation_type: Option<String>,
+    pub causes: Vec<String>,
+    pub control: Label,
+}
+
+impl TypicalViolation {
+    pub(crate) fn read(resource: Resource<'_>) -> Result<Self, Error> {
+        let polarity = match resource.text(tb::POLARITY).as_deref() {
+            Some("omitted") => Some(Polarity::Omitted),
+            Some("wrong") => Some(Polarity::Wrong),
+            Some("done") | None => None,
+            Some(other) => {
+                return Err(resource.invalid(format!("has tb:polarity {other:?}, not omitted, wrong or done")));
+            }
+        };
+        Ok(Self {
+            iri: resource.iri(),
+            code: resource.code()?,
+            label: resource.label()?,
+            wordings: resource.texts(skos::ALT_LABEL),
+            polarity,
+            actions: resource.iris(tb::ACTION),
+            objects: resource.iris(tb::OBJECT),
+            concerns: resource.iris(tb::CONCERNS),
+            severity: resource.link(tb::SEVERITY),
+            problem_type: resource.link(tb::PROBLEM_TYPE),
+            violation_type: resource.link(tb::VIOLATION_TYPE),
+            causes: resource.iris(tb::CAUSE),
+            control: resource.wording(tb::CONTROL),
+        })
+    }
+}

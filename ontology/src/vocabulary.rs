@@ -1,0 +1,188 @@
+use rustc_hash::FxHashMap;
+use tailboard_text::{Dictionary, Folded, Span};
+
+use crate::ns::{skos, tb};
+use crate::resource::Resource;
+use crate::{Error, Label};
+
+/// The kinds of terms that grading and the briefing treat in a way of their own.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Kind {
+    Equipment,
+    Gear,
+    Tool,
+    Role,
+    Document,
+    /// A kind of work: 更换, 定检.
+    Act,
+    /// A person's single step: 戴, 验电.
+    Action,
+    Place,
+    Environment,
+    Mode,
+    AccidentType,
+    /// A kind that the workspace added.
+    Other,
+}
+
+impl Kind {
+    fn of(iri: &str) -> Self {
+        match iri.strip_prefix(tb::BASE).unwrap_or_default() {
+            "Equipment" => Self::Equipment,
+            "Gear" => Self::Gear,
+            "Tool" => Self::Tool,
+            "Role" => Self::Role,
+            "Document" => Self::Document,
+            "Act" => Self::Act,
+            "Action" => Self::Action,
+            "Place" => Self::Place,
+            "Environment" => Self::Environment,
+            "Mode" => Self::Mode,
+            "AccidentType" => Self::AccidentType,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// A term of the trade, with its synonyms.
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub iri: String,
+    pub kind: Kind,
+    pub kind_iri: String,
+    /// Whether a cue such as 未 governs it ahead of any thing.
+    pub is_verb: bool,
+    pub label: Label,
+    pub synonyms: Vec<String>,
+    pub broader: Vec<String>,
+    /// Terms that this compound hides from longest match.
+    pub implies: Vec<String>,
+    /// Names a whole field, so that sharing it says little about two texts.
+    pub general: bool,
+    /// The term that this one was merged into.
+    pub replaced_by: Option<String>,
+}
+
+impl Term {
+    pub(crate) fn read(resource: Resource<'_>) -> Result<Self, Error> {
+        let kind_iri = resource.required_link(tb::KIND)?;
+        Ok(Self {
+            iri: resource.iri(),
+            kind: Kind::of(&kind_iri),
+            kind_iri,
+            is_verb: resource.links(tb::KIND).iter().any(|kind| kind.flag(tb::VERB)),
+            label: resource.label()?,
+            synonyms: resource.texts(skos::ALT_LABEL),
+            broader: resource.iris(skos::BROADER),
+            implies: resource.iris(tb::IMPLIES),
+            general: resource.flag(tb::GENERAL),
+            replaced_by: resource.link(tb::REPLACED_BY),
+        })
+    }
+
+    /// Every way to write the term.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.label.both().into_iter().chain(self.synonyms.iter().map(String::as_str))
+    }
+}
+
+/// The shared vocabulary, which joins jobs, violations and accidents.
+#[derive(Debug)]
+pub struct Vocabulary {
+    terms: Vec<Term>,
+    by_iri: FxHashMap<String, usize>,
+    /// For each term: itself, then everything broader, nearest first.
+    ancestors: Vec<Vec<usize>>,
+    dictionary: Dictionary<usize>,
+}
+
+impl Vocabulary {
+    pub fn new(terms: Vec<Term>) -> Result<Self, Error> {
+        let by_iri: FxHashMap<_, _> = terms.iter().enumerate().map(|(at, term)| (term.iri.clone(), at)).collect();
+        let ancestors = (0..terms.len())
+            .map(|start| {
+                let mut reached = vec![start];
+                let mut next = 0;
+                while let Some(term) = reached.get(next).map(|&at| &terms[at]) {
+                    for &parent in term.replaced_by.iter().chain(&term.broader).filter_map(|iri| by_iri.get(iri)) {
+                        if !reached.contains(&parent) {
+                            reached.push(parent);
+                        }
+                    }
+                    next += 1;
+                }
+                reached
+            })
+            .collect();
+        let spellings = terms.iter().enumerate().flat_map(|(at, term)| term.spellings().map(move |text| (text, at)));
+        Ok(Self { dictionary: Dictionary::new(spellings)?, terms, by_iri, ancestors })
+    }
+
+    pub fn terms(&self) -> &[Term] {
+        &self.terms
+    }
+
+    /// The term that `iri` now stands for, after any merges.
+    pub fn get(&self, iri: &str) -> Option<&Term> {
+        self.by_iri.get(iri).map(|&at| self.current(at))
+    }
+
+    fn current(&self, at: usize) -> &Term {
+        let replacement = |term: &&Term| Some(&self.terms[*self.by_iri.get(term.replaced_by.as_ref()?)?]);
+        // Bounded, since merges could form a cycle.
+        std::iter::successors(Some(&self.terms[at]), replacement)
+            .take(self.terms.len())
+            .last()
+            .unwrap_or(&self.terms[at])
+    }
+
+    /// The term that has `spelling` as a label.
+    pub fn named(&self, spelling: &str) -> Option<&Term> {
+        self.dictionary.get(spelling).map(|&at| self.current(at))
+    }
+
+    /// The terms in a text, leftmost-longest.
+    pub fn find(&self, text: &Folded) -> Vec<(Span, &Term)> {
+        self.dictionary.find(text).iter().map(|hit| (hit.span, self.current(*hit.value))).collect()
+    }
+
+    /// The term itself, then everything broader, nearest first.
+    pub fn ancestors<'a>(&'a self, iri: &str) -> impl Iterator<Item = &'a Term> + use<'a> {
+        let chain = self.by_iri.get(iri).map(|&at| &self.ancestors[at]);
+        chain.into_iter().flatten().map(|&at| &self.terms[at])
+    }
+
+    /// Whether `narrow` is `broad` or lies below it.
+    pub fn is_a(&self, narrow: &str, broad: &str) -> bool {
+        self.get(broad).is_some_and(|broad| self.ancestors(narrow).any(|term| term.iri == broad.iri))
+    }
+
+    /// The term itself, everything narrower and everything merged into those.
+    pub fn family<'a>(&'a self, iri: &str) -> impl Iterator<Item = &'a Term> + use<'a> {
+        let head = self.get(iri).map(|term| self.by_iri[&term.iri]);
+        let within = move |chain: &[usize]| head.is_some_and(|head| chain.contains(&head));
+        self.terms.iter().zip(&self.ancestors).filter(move |(_, chain)| within(chain)).map(|(term, _)| term)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Ontology, parse_turtle};
+
+    #[test]
+    fn a_merged_term_still_resolves() {
+        let turtle = r#"@prefix tb: <https://tailboard.example/ns#> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+            <t:all> a tb:Term ; tb:kind tb:Gear ; skos:prefLabel "防护" .
+            <t:new> a tb:Term ; tb:kind tb:Gear ; skos:prefLabel "遮栏" ; skos:broader <t:all> .
+            <t:old> a tb:Term ; tb:kind tb:Gear ; skos:prefLabel "遮拦" ; tb:replacedBy <t:new> ."#;
+        let graph = parse_turtle("test", turtle).unwrap().into_iter().collect();
+        let vocabulary = Ontology::from_graph(&graph).unwrap().vocabulary;
+        assert_eq!(vocabulary.named("遮拦").unwrap().iri, "t:new");
+        assert!(
+            vocabulary.is_a("t:old", "t:all")
+                && vocabulary.is_a("t:new", "t:old")
+                && !vocabulary.is_a("t:all", "t:new")
+        );
+        assert_eq!(vocabulary.family("t:new").map(|term| &term.iri).collect::<Vec<_>>(), ["t:new", "t:old"]);
+    }
+}
