@@ -2,9 +2,11 @@
 //!
 //! Nothing here rewrites a text: matching runs on a folded copy, and every result is a [`Span`] of the original.
 
+pub mod date;
 mod dictionary;
 mod fold;
 mod language;
+pub mod mask;
 mod negation;
 mod numeral;
 mod progress;
