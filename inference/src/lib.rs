@@ -1,1 +1,16 @@
 //! The encoder, its training and the predictors built on it.
+
+pub mod encoder;
+mod error;
+pub mod folder;
+pub mod hub;
+pub mod kernels;
+pub mod nn;
+#[doc(hidden)]
+pub mod testing;
+pub mod training;
+
+pub use encoder::Encoder;
+pub use error::{Error, Result};
+pub use folder::ModelFolder;
+pub use hub::default_encoder;

@@ -1,0 +1,59 @@
+//! Each custom operation against a plain twin and against finite differences.
+
+use candle_core::{Device, Tensor};
+use tailboard_inference::nn::{self, Bags, Pass};
+use tailboard_inference::testing::{assert_gradients, random};
+
+use crate::{assert_close, values};
+
+#[test]
+fn linear() {
+    assert_gradients(&[&[2, 3, 5], &[4, 5], &[4]], |x| nn::linear(&x[0], &x[1], Some(&x[2])));
+    assert_gradients(&[&[1, 5], &[5, 4]], |x| nn::linear(&x[0], &x[1].t()?, None));
+}
+
+#[test]
+fn layer_norm() {
+    assert_gradients(&[&[3, 20], &[20], &[20]], |x| nn::layer_norm(&x[0], &x[1], &x[2], 1e-5));
+}
+
+#[test]
+fn gelu() {
+    assert_gradients(&[&[3, 7]], |x| nn::gelu(&(&x[0] * 3.0)?));
+}
+
+#[test]
+fn attention_stays_within_each_sequence() {
+    assert_gradients(&[&[6, 24]], |x| nn::attention(&x[0], &[3, 1, 0, 2], 2));
+    let qkv = random(&[6, 24], 1);
+    let alone = nn::attention(&qkv.narrow(0, 4, 2).unwrap(), &[2], 2).unwrap();
+    assert_eq!(values(&nn::attention(&qkv, &[4, 2], 2).unwrap())[32..], values(&alone));
+}
+
+#[test]
+fn pool() {
+    assert_gradients(&[&[4, 3]], |x| nn::pool(&x[0], Bags::means([0..3, 2..4, 1..1])));
+    let rows = Tensor::new(&[[1.0_f32], [3.0], [8.0]], &Device::Cpu).unwrap();
+    assert_eq!(values(&nn::pool(&rows, Bags::means([0..2, 2..3, 1..1])).unwrap()), [2.0, 8.0, 0.0]);
+}
+
+#[test]
+fn dropout_drops_its_share_and_only_in_training() {
+    assert_gradients(&[&[4, 9]], |x| Pass::training(1).dropout(&x[0], 0.3));
+    let ones = Tensor::new(&[1.0_f32; 4000], &Device::Cpu).unwrap();
+    let dropped = values(&Pass::training(1).dropout(&ones, 0.25).unwrap());
+    assert!((900..1100).contains(&dropped.iter().filter(|&&x| x == 0.0).count()));
+    assert_close(&[dropped.iter().sum()], &[4000.0], 140.0);
+    assert_eq!(values(&Pass::inference().dropout(&ones, 0.25).unwrap()), [1.0; 4000]);
+}
+
+#[test]
+fn losses() {
+    assert_gradients(&[&[2, 5]], |x| nn::cross_entropy(&x[0], &[4, 1]));
+    assert_gradients(&[&[3]], |x| nn::binary_cross_entropy(&x[0], &[0.0, 1.0, 0.3]));
+    let logits = random(&[2, 5], 1);
+    let mean = candle_nn::loss::cross_entropy(&logits, &Tensor::new(&[4_u32, 1], &Device::Cpu).unwrap()).unwrap();
+    assert_close(&values(&nn::cross_entropy(&logits, &[4, 1]).unwrap()), &values(&(mean * 2.0).unwrap()), 1e-5);
+    let large = Tensor::new(&[500.0_f32, -500.0], &Device::Cpu).unwrap();
+    assert_eq!(values(&nn::binary_cross_entropy(&large, &[0.0, 0.0]).unwrap()), [500.0]);
+}
