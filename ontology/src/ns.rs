@@ -26,7 +26,7 @@ namespace! {
     TITLE = "title", WORK = "work", DATE = "date", BUREAU = "bureau", UNIT = "unit", STATION = "station",
     KILOVOLTS = "kilovolts", VIOLATED = "violated", WORKER = "worker", SAMPLE = "sample",
     MENTIONS = "mentions", ABOUT = "about", TYPICAL = "typical", MENTION = "mention", EVIDENCE = "evidence",
-    TERM = "term", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
+    TERM = "term", SUPPORTS = "supports", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
     NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
     BEHAVIOR = "behavior", RETURN = "return",
 }

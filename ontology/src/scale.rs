@@ -87,6 +87,11 @@ impl Scale {
         self.levels.iter().map(|level| key(&level.name)).eq(other.levels.iter().map(|level| key(&level.name)))
     }
 
+    /// Whether it came from [`Self::stated`] and not from an ontology file.
+    pub fn is_stated(&self) -> bool {
+        self.iri.strip_prefix(code::BASE).is_some_and(|name| name.starts_with("scale-"))
+    }
+
     /// The triples that declare a [stated](Self::stated) scale.
     pub fn triples(&self) -> Vec<Triple> {
         let node = |iri: &str| NamedNode::new_unchecked(iri);

@@ -1,1 +1,30 @@
-//! Tailboard's use cases: import, grade, analyse, profile, brief, query and accounts.
+//! Tailboard's use cases. The command line, GraphQL and the console are thin faces on these calls.
+//!
+//! A call reads through a [`Reading`], which is one snapshot as one [`Actor`] may see it, and writes through
+//! `Workspace::commit`, the only way into the store.
+
+mod actor;
+mod assets;
+pub mod batch;
+mod cache;
+mod commit;
+mod encoders;
+mod error;
+pub mod extract;
+pub mod graphs;
+mod reading;
+pub mod records;
+mod settings;
+pub mod stats;
+#[doc(hidden)]
+pub mod testing;
+pub mod undo;
+pub mod vectors;
+mod workspace;
+
+pub use actor::{Actor, Role};
+pub use assets::Assets;
+pub use error::{Error, Result};
+pub use reading::Reading;
+pub use settings::Settings;
+pub use workspace::{Options, Workspace};

@@ -1,0 +1,231 @@
+//! Storing what an import read: one commit, and one entry in the list of imports by which it can be undone.
+
+use async_graphql::SimpleObject;
+use oxrdf::{LiteralRef, NamedNodeRef, QuadRef, Triple};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use tailboard_ontology::Scale;
+use tailboard_text::{Progress, Silent};
+
+use crate::commit::Edit;
+use crate::extract::{self, Findings};
+use crate::records::{History, Row, digest, from_json, json_literal};
+use crate::vectors::NewVectors;
+use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
+
+const ENTRY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#import");
+
+/// What one import read from its files.
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// What is imported: `violations`, `rules` and so on.
+    pub what: String,
+    /// The files' names, for people to recognise the import by.
+    pub source: String,
+    /// Records of one kind, each with its IRI. Of two with one IRI the later stands.
+    pub rows: Vec<(String, Row)>,
+    /// The scale of its levels.
+    pub scale: Option<Scale>,
+    /// Additions to the ontology.
+    pub knowledge: Vec<Triple>,
+    /// Other triples that plain queries see.
+    pub facts: Vec<Triple>,
+    /// Personal details that belong to no row.
+    pub restricted: Vec<Triple>,
+}
+
+/// One import, in force or undone.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct ImportEntry {
+    pub id: u64,
+    pub what: String,
+    pub source: String,
+    pub author: String,
+    /// As an RFC 3339 instant.
+    pub at: String,
+    /// The records that it supplied, new or not.
+    pub records: usize,
+    /// The IRI of the scale of its levels.
+    pub scale: Option<String>,
+    pub undone: bool,
+    /// Of its masked content, to know the same import again.
+    #[graphql(skip)]
+    pub digest: String,
+}
+
+/// What storing a batch does to the records.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Effect {
+    pub added: usize,
+    pub unchanged: usize,
+    /// The position in the batch of each row that replaces another, and the row that it replaces.
+    pub overwritten: Vec<(usize, Row)>,
+}
+
+/// A stored batch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stored {
+    /// What `undo` takes.
+    pub id: u64,
+    /// The very same import was in force already, so nothing was written and `id` is that import's.
+    pub repeated: bool,
+    pub effect: Effect,
+}
+
+impl Batch {
+    /// What storing would do, without doing it.
+    pub fn preview(&self, reading: &Reading) -> Result<Effect> {
+        let reading = reading.unrestricted();
+        let mut effect = Effect::default();
+        for (at, record, row) in self.standing_rows() {
+            effect.count(at, History::load(&reading, record)?.row(), row);
+        }
+        Ok(effect)
+    }
+
+    /// Extracts from the new rows, with the models or the dictionary alone, and commits everything or nothing.
+    pub fn store(&self, workspace: &Workspace, actor: &Actor, models: bool, progress: &dyn Progress) -> Result<Stored> {
+        actor.require(Role::Editor)?;
+        let reading = workspace.read(actor)?;
+        let rows = self.standing_rows();
+        let mut unread = Vec::new();
+        for &(at, record, row) in &rows {
+            if !History::load(&reading, record)?.findings.contains_key(&row.source_digest()) {
+                unread.push((at, row));
+            }
+        }
+        let texts: Vec<&str> = rows.iter().map(|(_, _, row)| row.text.as_str()).filter(|_| models).collect();
+        let vectors = NewVectors::encode(&reading, &texts, progress)?;
+        let (positions, unread): (Vec<_>, Vec<_>) = unread.into_iter().unzip();
+        let findings = extract::findings(&reading, &unread, models, progress)?;
+        let mut findings: FxHashMap<usize, Findings> = positions.into_iter().zip(findings).collect();
+        let digest = self.digest();
+
+        progress.stage("storing", rows.len() as u64);
+        workspace.commit(actor, &format!("import {}", self.what), |edit| {
+            vectors.write(edit);
+            let imports = edit.before.imports()?;
+            if let Some(earlier) = imports.iter().rfind(|entry| !entry.undone && entry.digest == digest) {
+                let effect = self.preview(edit.before)?;
+                if effect.unchanged == rows.len() {
+                    return Ok(Stored { id: earlier.id, repeated: true, effect });
+                }
+            }
+            let id = imports.last().map_or(1, |entry| entry.id + 1);
+            let (before, mut effect) = (edit.before, Effect::default());
+            for &(at, record, row) in &rows {
+                edit.update_record(record, |history| {
+                    effect.count(at, history.row(), row);
+                    history.rows.insert(id, row.clone());
+                    let source = row.source_digest();
+                    if let Some(findings) = findings.remove(&at) {
+                        history.findings.insert(source, findings);
+                    } else if !history.findings.contains_key(&source) {
+                        // The import that had read this row was undone meanwhile.
+                        history.findings.extend(
+                            extract::findings(before, &[row], models, &Silent)?.pop().map(|found| (source, found)),
+                        );
+                    }
+                    Ok(())
+                })?;
+                progress.advance(1);
+            }
+            self.write_triples(edit, id);
+            edit.put_import(&ImportEntry {
+                id,
+                what: self.what.clone(),
+                source: self.source.clone(),
+                author: actor.name.clone(),
+                at: format!("{:.0}", jiff::Timestamp::now()),
+                records: rows.len(),
+                scale: self.scale.as_ref().map(|scale| scale.iri.clone()),
+                undone: false,
+                digest,
+            });
+            if progress.cancelled() { Err(Error::Cancelled) } else { Ok(Stored { id, repeated: false, effect }) }
+        })
+    }
+
+    fn write_triples(&self, edit: &mut Edit<'_>, id: u64) {
+        // Each import declares a stated scale afresh, so undoing the first leaves the others' levels defined.
+        if let Some(scale) = self.scale.as_ref().filter(|scale| scale.is_stated()) {
+            edit.insert_all(&scale.triples(), &graphs::knowledge(id));
+        }
+        edit.insert_all(&self.knowledge, &graphs::knowledge(id));
+        edit.insert_all(&self.facts, &graphs::facts(id));
+        edit.insert_all(&self.restricted, &graphs::restricted(id));
+    }
+
+    fn standing_rows(&self) -> Vec<(usize, &str, &Row)> {
+        let rows = self.rows.iter().enumerate().map(|(at, (record, row))| (at, record.as_str(), row));
+        let last: FxHashMap<&str, usize> = rows.clone().map(|(at, record, _)| (record, at)).collect();
+        rows.filter(|(at, record, _)| last[record] == *at).collect()
+    }
+
+    fn digest(&self) -> String {
+        let triples = self.knowledge.iter().chain(&self.facts).chain(&self.restricted).map(Triple::to_string);
+        let mut parts: Vec<String> = self.rows.iter().map(|(record, _)| record.clone()).chain(triples).collect();
+        parts.sort_unstable();
+        digest(&format!("{}\n{}", self.what, parts.join("\n")))
+    }
+}
+
+impl Effect {
+    fn count(&mut self, at: usize, current: Option<&Row>, row: &Row) {
+        match current {
+            None => self.added += 1,
+            Some(current) if current == row => self.unchanged += 1,
+            Some(current) => self.overwritten.push((at, Row { personal: Default::default(), ..current.clone() })),
+        }
+    }
+}
+
+impl Reading {
+    /// Every import, oldest first.
+    pub fn imports(&self) -> Result<Vec<ImportEntry>> {
+        let quads = self.view.id(ENTRY).zip(self.view.id(graphs::imports().as_ref()));
+        let quads = quads.into_iter().flat_map(|(entry, graph)| self.view.quads(None, Some(entry), None, Some(graph)));
+        let mut imports =
+            quads.map(|[_, _, json, _]| from_json(self.text(json))).collect::<Result<Vec<ImportEntry>>>()?;
+        imports.sort_by_key(|entry| entry.id);
+        Ok(imports)
+    }
+
+    /// The scale that grades are given on: that of the latest import with levels, or else the examples' if adopted.
+    pub fn scale(&self) -> Result<Option<&Scale>> {
+        let stated = self.imports()?.into_iter().rev().filter(|entry| !entry.undone).find_map(|entry| entry.scale);
+        let adopted = self.workspace.settings().adopt_example_rules;
+        let own_rule = || self.ontology.rules.iter().find(|rule| !rule.example);
+        let by_rules = || {
+            own_rule()
+                .or(self.ontology.rules.first().filter(|_| adopted))
+                .and_then(|rule| self.ontology.level(&rule.level))
+        };
+        Ok(stated.and_then(|iri| self.ontology.scale(&iri)).or_else(|| by_rules().map(|(scale, _)| scale)))
+    }
+
+    /// The scale for an import of levels: the one named, most severe first, or else the workspace's.
+    pub fn scale_for_import(&self, named: Option<&[String]>) -> Result<Scale> {
+        let Some(named) = named else {
+            let message = "the order of the levels is not known yet, and a numeral does not tell it; \
+                           list them most severe first, as in --scale I,II,III,IV,V";
+            return self.scale()?.cloned().ok_or_else(|| Error::Invalid(message.into()));
+        };
+        let stated = Scale::stated(named).map_err(Error::Invalid)?;
+        Ok(self.ontology.scales.iter().find(|known| known.has_order_of(&stated)).cloned().unwrap_or(stated))
+    }
+}
+
+impl Edit<'_> {
+    /// Adds an entry to the list of imports, in place of any with its id.
+    pub fn put_import(&mut self, entry: &ImportEntry) {
+        let (subject, graph, before) = (graphs::rows(entry.id), graphs::imports(), self.before);
+        let ids = before.view.id(subject.as_ref()).zip(before.view.id(graph.as_ref()));
+        for [_, _, json, _] in
+            ids.into_iter().flat_map(|(subject, graph)| before.view.quads(Some(subject), None, None, Some(graph)))
+        {
+            self.remove(QuadRef::new(&subject, ENTRY, LiteralRef::new_simple_literal(before.text(json)), &graph));
+        }
+        self.insert(QuadRef::new(&subject, ENTRY, &json_literal(entry), &graph));
+    }
+}

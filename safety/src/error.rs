@@ -1,0 +1,54 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed, by what the caller can do about it. Each message is whole, so none has a source to print.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is wrong; the message says how.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Forbidden(String),
+    /// The request is sound, but not in the workspace's present state.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("cancelled; nothing was changed")]
+    Cancelled,
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    /// Stored data that this version cannot read.
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+    #[error(transparent)]
+    Store(#[from] tailboard_kg::Error),
+    #[error(transparent)]
+    Model(#[from] tailboard_inference::Error),
+    #[error(transparent)]
+    Ontology(#[from] tailboard_ontology::Error),
+}
+
+impl Error {
+    /// For `map_err`: an I/O error that names its path.
+    pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
+        let path = path.to_owned();
+        move |cause| Self::Io { path, cause }
+    }
+
+    /// A name that programs can rely on.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Invalid(_) | Self::Ontology(_) => "INVALID_INPUT",
+            Self::NotFound(_) => "NOT_FOUND",
+            Self::Forbidden(_) => "FORBIDDEN",
+            Self::Conflict(_) => "CONFLICT",
+            Self::Cancelled => "CANCELLED",
+            Self::Io { .. } | Self::Damaged(_) | Self::Store(_) => "STORAGE",
+            Self::Model(_) => "MODEL",
+        }
+    }
+}

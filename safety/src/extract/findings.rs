@@ -1,0 +1,141 @@
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use tailboard_text::{Negation, Span, Voltage};
+
+use crate::records::{Decision, Review, Subject, Verdict};
+
+/// The producer of whatever a person added.
+const PERSON: &str = "person";
+
+/// What the dictionary and the models read from one version of a record. Spans refer to its text.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Findings {
+    /// By start.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Mention>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub relations: Vec<Relation>,
+    /// The terms that say what work the record is about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub about: Vec<String>,
+    /// The voltage of that work; a column of the row outranks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub voltage: Option<Voltage>,
+    /// The date that the text gives; a column of the row outranks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<Date>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub typical: Vec<TypicalFinding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<CauseFinding>,
+}
+
+/// An entity in a text.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Mention {
+    pub span: Span,
+    pub entity_type: String,
+    /// The vocabulary term that it names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub term: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub negation: Option<Negation>,
+    pub producer: String,
+    pub score: f32,
+    #[serde(default, skip_serializing_if = "Review::is_unreviewed")]
+    pub review: Review,
+}
+
+/// A link from one mention to another, such as `behavior`.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Relation {
+    pub head: Span,
+    pub tail: Span,
+    pub name: String,
+    pub score: f32,
+}
+
+/// A typical violation of the ontology that a description is a case of.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct TypicalFinding {
+    pub typical: String,
+    /// The words that say so; none when only the row's code does.
+    pub span: Option<Span>,
+    pub score: f32,
+    #[serde(default, skip_serializing_if = "Review::is_unreviewed")]
+    pub review: Review,
+}
+
+/// A cause of an accident, with its evidence, best first.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct CauseFinding {
+    pub cause: String,
+    pub evidence: Vec<EvidenceFinding>,
+    pub producer: String,
+    pub score: f32,
+    #[serde(default, skip_serializing_if = "Review::is_unreviewed")]
+    pub review: Review,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub struct EvidenceFinding {
+    pub span: Span,
+    pub relevance: f32,
+}
+
+impl Findings {
+    /// Puts a person's word in place of the models'.
+    pub(crate) fn apply(&mut self, decision: &Decision) {
+        let accepted = decision.verdict == Verdict::Accepted;
+        let review = Review::Accepted;
+        match &decision.subject {
+            Subject::Mention { span, entity_type, term } => {
+                let proposed = take(&mut self.mentions, |mention| {
+                    mention.span == *span && (accepted || mention.entity_type == *entity_type)
+                });
+                if accepted {
+                    let (negation, proposed_term, producer, score) = proposed
+                        .map_or((None, None, PERSON.to_owned(), 1.0), |m| (m.negation, m.term, m.producer, m.score));
+                    let (entity_type, term) = (entity_type.clone(), term.clone().or(proposed_term));
+                    self.mentions.push(Mention { span: *span, entity_type, term, negation, producer, score, review });
+                    self.mentions.sort_by_key(|mention| mention.span);
+                } else if let Some(rejected) = proposed {
+                    self.relations.retain(|relation| relation.head != *span && relation.tail != *span);
+                    let still_named = self.mentions.iter().any(|mention| mention.term == rejected.term);
+                    self.about.retain(|term| still_named || Some(term) != rejected.term.as_ref());
+                }
+            }
+            Subject::Cause { cause, evidence } => {
+                let proposed = take(&mut self.causes, |found| found.cause == *cause);
+                if accepted {
+                    let added = || CauseFinding {
+                        cause: cause.clone(),
+                        evidence: Vec::new(),
+                        producer: PERSON.into(),
+                        score: 1.0,
+                        review,
+                    };
+                    let mut found = CauseFinding { review, ..proposed.unwrap_or_else(added) };
+                    if !evidence.is_empty() {
+                        found.evidence =
+                            evidence.iter().map(|&span| EvidenceFinding { span, relevance: 1.0 }).collect();
+                    }
+                    self.causes.push(found);
+                }
+            }
+            Subject::Typical { typical } => {
+                let proposed = take(&mut self.typical, |found| found.typical == *typical);
+                if accepted {
+                    let (span, score) = proposed.map_or((None, 1.0), |found| (found.span, found.score));
+                    self.typical.push(TypicalFinding { typical: typical.clone(), span, score, review });
+                }
+            }
+        }
+    }
+}
+
+/// Removes every item that `is_it` and gives the first.
+fn take<T>(items: &mut Vec<T>, is_it: impl Fn(&T) -> bool) -> Option<T> {
+    items.extract_if(.., |item| is_it(item)).reduce(|first, _| first)
+}

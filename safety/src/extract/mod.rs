@@ -1,0 +1,55 @@
+//! Reading records' texts: entities and relations, the work they are about, typical violations and accident causes.
+
+mod entities;
+mod findings;
+mod terms;
+
+pub use entities::{Entity, EntityRelation, Extraction, extract};
+pub use findings::{CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
+use itertools::Itertools;
+use rayon::prelude::*;
+use tailboard_ontology::Ontology;
+use tailboard_text::{Folded, Progress};
+pub use terms::{DICTIONARY, TermMention, names_station, terms, work_terms, work_voltage};
+
+use crate::records::Row;
+use crate::{Error, Reading, Result};
+
+/// The longest text that one request may ask about, in characters.
+pub const MAX_QUESTION_CHARS: usize = 20_000;
+
+/// Refuses a text with nothing to read, or too much. `what` names it in the message.
+pub fn require_text(what: &str, text: &str) -> Result<()> {
+    if !text.chars().any(char::is_alphanumeric) {
+        return Err(Error::Invalid(format!("the {what} is empty")));
+    }
+    match text.chars().count() {
+        ..=MAX_QUESTION_CHARS => Ok(()),
+        length => Err(Error::Invalid(format!("the {what} has {length} characters; the limit is {MAX_QUESTION_CHARS}"))),
+    }
+}
+
+/// The findings of each row, which are all of one kind. Without `models`, nothing here needs an encoder.
+pub(crate) fn findings(
+    reading: &Reading,
+    rows: &[&Row],
+    _models: bool,
+    progress: &dyn Progress,
+) -> Result<Vec<Findings>> {
+    let ontology = &*reading.ontology;
+    let found = rows.par_iter().map(|row| by_dictionary(ontology, row)).collect();
+    if progress.cancelled() { Err(Error::Cancelled) } else { Ok(found) }
+}
+
+fn by_dictionary(ontology: &Ontology, row: &Row) -> Findings {
+    let text = Folded::new(&row.text);
+    let in_text = terms(ontology, &text);
+    let heading = Folded::new(row.heading().unwrap_or_default());
+    let in_heading = terms(ontology, &heading);
+    Findings {
+        mentions: terms::mentions(ontology, row.kind, &in_text),
+        about: work_terms(&in_heading).chain(work_terms(&in_text)).map(|term| &term.iri).unique().cloned().collect(),
+        voltage: work_voltage(&heading).or_else(|| work_voltage(&text)),
+        ..Findings::default()
+    }
+}

@@ -1,0 +1,87 @@
+//! What the vocabulary alone finds in a text.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tailboard_ontology::{Kind, Ontology, Term};
+use tailboard_text::{Folded, Negation, Span, Target, Voltage, VoltageMention, negations, voltages};
+
+use super::Mention;
+use crate::records::{RecordKind, Review};
+
+/// The producer of mentions that are a label of the vocabulary.
+pub const DICTIONARY: &str = "dictionary";
+
+/// A vocabulary term in a text.
+#[derive(Clone, Copy, Debug)]
+pub struct TermMention<'a> {
+    pub span: Span,
+    pub term: &'a Term,
+    pub negation: Option<Negation>,
+}
+
+/// The terms of a text in order, each with the cue that negates it.
+pub fn terms<'a>(ontology: &'a Ontology, text: &Folded) -> Vec<TermMention<'a>> {
+    let found = ontology.vocabulary.find(text);
+    let targets: Vec<_> = found.iter().map(|&(span, term)| Target { span, is_verb: term.is_verb }).collect();
+    found
+        .into_iter()
+        .zip(negations(text, &targets))
+        .map(|((span, term), negation)| TermMention { span, term, negation })
+        .collect()
+}
+
+/// Those terms that have a type in this kind of record, as its mentions.
+pub(super) fn mentions(ontology: &Ontology, kind: RecordKind, terms: &[TermMention<'_>]) -> Vec<Mention> {
+    let mention = |found: &TermMention<'_>| {
+        Some(Mention {
+            span: found.span,
+            entity_type: ontology.entity_type(found.term, kind.class().as_str())?.name.clone(),
+            term: Some(found.term.iri.clone()),
+            negation: found.negation,
+            producer: DICTIONARY.to_owned(),
+            score: 1.0,
+            review: Review::Unreviewed,
+        })
+    };
+    terms.iter().filter_map(mention).collect()
+}
+
+/// Those terms that describe work: what is done, on what, with what, where and in which mode. 未停电 is not 停电.
+pub fn work_terms<'a>(terms: &[TermMention<'a>]) -> impl Iterator<Item = &'a Term> {
+    let describes_work = |found: &&TermMention<'_>| match found.term.kind {
+        Kind::Equipment | Kind::Tool | Kind::Place => true,
+        Kind::Act | Kind::Mode => found.negation.is_none(),
+        _ => false,
+    };
+    terms.iter().filter(describes_work).map(|found| found.term)
+}
+
+/// Whether a voltage is only part of a station's name: the 220kV of 220kV东郊变电站10kV开关柜.
+pub fn names_station(text: &Folded, voltage: &VoltageMention) -> bool {
+    static STATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[\p{Han}×*&&[^主配压箱站]]{0,5}(?:变电站|变电所|开关站|换流站|升压站|站(?:[^用内]|$))")
+            .expect("a fixed pattern")
+    });
+    STATION.is_match(text.slice(Span::new(voltage.span.end, voltage.span.end + 12)))
+}
+
+/// The voltage of the work that a text describes: the first that it states, a station's only if there is no other.
+pub fn work_voltage(text: &Folded) -> Option<Voltage> {
+    let stated = voltages(text).into_iter().filter(|found| found.range.exact().is_some());
+    stated.min_by_key(|found| names_station(text, found))?.range.exact()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_station_does_not_lend_its_voltage_to_the_work() {
+        let kilovolts = |text| work_voltage(&Folded::new(text)).map(Voltage::kilovolts);
+        assert_eq!(kilovolts("220kV东郊变电站10kV开关柜检修"), Some(10.0));
+        assert_eq!(kilovolts("220kV东郊变电站消缺"), Some(220.0));
+        assert_eq!(kilovolts("35kV站用变检修，10kV侧接地"), Some(35.0));
+        assert_eq!(kilovolts("保护消缺"), None);
+    }
+}

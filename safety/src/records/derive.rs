@@ -1,0 +1,149 @@
+//! A record's current triples, as a pure function of its history.
+
+use oxrdf::vocab::{rdf, xsd};
+use oxrdf::{LiteralRef, NamedNodeRef, TermRef, TripleRef};
+use tailboard_ontology::ns::{field, mint, tb};
+use tailboard_text::Span;
+
+use super::{History, Review, Row};
+use crate::extract::Findings;
+use crate::{Error, Result};
+
+/// Writes the triples of one subject.
+struct Node<'a> {
+    iri: &'a str,
+    sink: &'a mut dyn FnMut(TripleRef<'_>),
+}
+
+impl Node<'_> {
+    fn add<'t>(&mut self, property: NamedNodeRef<'_>, value: impl Into<TermRef<'t>>) {
+        let value: TermRef<'t> = value.into();
+        (self.sink)(TripleRef::new(NamedNodeRef::new_unchecked(self.iri), property, value));
+    }
+
+    fn link(&mut self, property: NamedNodeRef<'_>, iri: &str) {
+        self.add(property, NamedNodeRef::new_unchecked(iri));
+    }
+
+    fn text(&mut self, property: NamedNodeRef<'_>, text: &str) {
+        self.add(property, LiteralRef::new_simple_literal(text));
+    }
+
+    fn typed(&mut self, property: NamedNodeRef<'_>, value: impl ToString, datatype: NamedNodeRef<'_>) {
+        self.add(property, LiteralRef::new_typed_literal(&value.to_string(), datatype));
+    }
+
+    fn score(&mut self, score: f32) {
+        self.typed(tb::SCORE, (score * 100.0).round() / 100.0, xsd::DECIMAL);
+    }
+
+    fn provenance(&mut self, producer: &str, score: f32, review: Review) {
+        self.text(tb::PRODUCER, producer);
+        self.score(score);
+        if review == Review::Accepted {
+            self.text(tb::REVIEW, "accepted");
+        }
+    }
+
+    /// The quote is cut from the text here, so it cannot be anything but an exact substring.
+    fn quote(&mut self, text: &str, span: Span) -> Result<()> {
+        let quote = span.slice(text);
+        if span.is_empty() || quote.chars().count() != span.len() {
+            return Err(Error::Invalid(format!("{}..{} is not a span of the record's text", span.start, span.end)));
+        }
+        self.typed(tb::START, span.start, xsd::INTEGER);
+        self.typed(tb::END, span.end, xsd::INTEGER);
+        self.text(tb::QUOTE, quote);
+        Ok(())
+    }
+
+    /// Links to a part of the record and writes on there.
+    fn part<'p>(&'p mut self, property: NamedNodeRef<'_>, iri: &'p str, class: NamedNodeRef<'_>) -> Node<'p> {
+        self.link(property, iri);
+        let mut part = Node { iri, sink: self.sink };
+        part.add(rdf::TYPE, class);
+        part
+    }
+}
+
+pub(super) fn current_triples(iri: &str, history: &History, sink: &mut dyn FnMut(TripleRef<'_>)) -> Result<()> {
+    let Some(row) = history.row() else { return Ok(()) };
+    let findings = history.reviewed();
+    let mut record = Node { iri, sink };
+    fields(&mut record, row, &findings);
+    mentions(&mut record, &row.text, &findings)?;
+    causes(&mut record, &row.text, &findings)?;
+    for typical in &findings.typical {
+        record.link(tb::TYPICAL, &typical.typical);
+    }
+    Ok(())
+}
+
+fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {
+    record.add(rdf::TYPE, row.kind.class());
+    if !row.text.is_empty() {
+        record.text(tb::TEXT, &row.text);
+    }
+    let texts = [
+        (tb::TITLE, &row.title),
+        (tb::WORK, &row.work),
+        (tb::BUREAU, &row.bureau),
+        (tb::UNIT, &row.unit),
+        (tb::STATION, &row.station),
+    ];
+    for (property, text) in texts {
+        text.iter().for_each(|text| record.text(property, text));
+    }
+    if let Some(date) = row.date.or(findings.date) {
+        record.typed(tb::DATE, date, xsd::DATE);
+    }
+    if let Some(voltage) = row.voltage.or(findings.voltage) {
+        record.typed(tb::KILOVOLTS, voltage.kilovolts(), xsd::DECIMAL);
+    }
+    if let Some(violated) = row.violated {
+        record.typed(tb::VIOLATED, violated, xsd::BOOLEAN);
+    }
+    if row.sample {
+        record.typed(tb::SAMPLE, true, xsd::BOOLEAN);
+    }
+    row.level.iter().for_each(|level| record.link(tb::LEVEL, level));
+    row.workers.iter().for_each(|worker| record.text(tb::WORKER, worker));
+    findings.about.iter().for_each(|term| record.link(tb::ABOUT, term));
+    for (name, value) in &row.attributes {
+        record.text(mint(field::BASE, name).as_ref(), value);
+    }
+}
+
+fn mentions(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
+    let base = record.iri;
+    let iri = |span: Span| format!("{base}.m{}-{}", span.start, span.end);
+    for mention in &findings.mentions {
+        mention.term.iter().for_each(|term| record.link(tb::MENTIONS, term));
+        let own = iri(mention.span);
+        let mut node = record.part(tb::MENTION, &own, tb::MENTION_CLASS);
+        node.quote(text, mention.span)?;
+        node.text(tb::ENTITY_TYPE, &mention.entity_type);
+        node.provenance(&mention.producer, mention.score, mention.review);
+        mention.term.iter().for_each(|term| node.link(tb::TERM, term));
+        mention.negation.iter().for_each(|negation| node.text(tb::NEGATION, negation.cue.slice(text)));
+        for relation in findings.relations.iter().filter(|relation| relation.head == mention.span) {
+            node.link(mint(tb::BASE, &relation.name).as_ref(), &iri(relation.tail));
+        }
+    }
+    Ok(())
+}
+
+fn causes(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
+    for cause in &findings.causes {
+        record.link(tb::CAUSE, &cause.cause);
+        for evidence in &cause.evidence {
+            let Span { start, end } = evidence.span;
+            let own = format!("{}.e{start}-{end}-{}", record.iri, &super::digest(&cause.cause)[..8]);
+            let mut node = record.part(tb::EVIDENCE, &own, tb::EVIDENCE_CLASS);
+            node.link(tb::SUPPORTS, &cause.cause);
+            node.quote(text, evidence.span)?;
+            node.provenance(&cause.producer, evidence.relevance, cause.review);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use tailboard_text::Language;
+
+use crate::{Error, Result};
+
+/// What `init` writes as `tailboard.toml`.
+pub(crate) const TEMPLATE: &str = r#"# The language of answers: "zh" or "en".
+language = "zh"
+
+# The shipped grading rules are examples, not regulation. They give a level only if you adopt them here.
+adopt_example_rules = false
+
+# The encoder for each language: a name on the model hub, or a folder.
+[encoders]
+# zh = "google-bert/bert-base-chinese"
+# en = "sentence-transformers/all-MiniLM-L6-v2"
+"#;
+
+/// A workspace's `tailboard.toml`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub language: Language,
+    pub adopt_example_rules: bool,
+    pub(crate) encoders: Encoders,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Encoders {
+    pub zh: Option<String>,
+    pub en: Option<String>,
+}
+
+impl Settings {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let text = fs::read_to_string(path).map_err(Error::io(path))?;
+        toml::from_str(&text).map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))
+    }
+}

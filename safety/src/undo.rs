@@ -1,0 +1,78 @@
+//! Taking an import back.
+
+use async_graphql::SimpleObject;
+use oxrdf::{LiteralRef, NamedOrBlankNodeRef};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tailboard_ontology::ns::tb;
+
+use crate::batch::ImportEntry;
+use crate::{Actor, Error, Result, Workspace, graphs};
+
+/// What an undo did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, SimpleObject)]
+pub struct Undone {
+    pub id: u64,
+    /// Records that no other import supplied.
+    pub removed: usize,
+    /// Records that went back to an earlier version.
+    pub restored: usize,
+    /// Records that another import still supplies as they are.
+    pub kept: usize,
+    /// Decisions on what was removed or restored. They are kept, and hold again if the same text comes back.
+    pub decisions: Vec<DormantDecision>,
+}
+
+/// A decision whose text is no longer current.
+#[derive(Clone, Debug, PartialEq, Serialize, SimpleObject)]
+pub struct DormantDecision {
+    pub record: String,
+    pub author: String,
+    /// As an RFC 3339 instant.
+    pub at: String,
+}
+
+/// Withdraws an import, with all that was derived from it, in a new commit.
+pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
+    workspace.commit(actor, &format!("undo import {id}"), |edit| {
+        let before = edit.before;
+        let entry = before.imports()?.into_iter().find(|entry| entry.id == id);
+        let entry = entry.ok_or_else(|| Error::NotFound(format!("there is no import {id}")))?;
+        if entry.undone {
+            return Err(Error::Conflict(format!("import {id} is already undone")));
+        }
+        let mut undone = Undone { id, ..Undone::default() };
+        let mut texts_dropped: FxHashMap<String, usize> = FxHashMap::default();
+        for triple in before.graph(graphs::rows(id).as_ref()) {
+            let NamedOrBlankNodeRef::NamedNode(record) = triple.subject else { continue };
+            edit.update_record(record.as_str(), |history| {
+                let was = history.row().cloned().unwrap_or_default();
+                history.rows.remove(&id);
+                match history.row() {
+                    None => undone.removed += 1,
+                    Some(row) if *row == was => undone.kept += 1,
+                    Some(_) => undone.restored += 1,
+                }
+                if history.row().is_none_or(|row| row.text != was.text) {
+                    undone.decisions.extend(history.decisions.iter().map(|decision| DormantDecision {
+                        record: record.as_str().to_owned(),
+                        author: decision.author.clone(),
+                        at: format!("{:.0}", decision.at),
+                    }));
+                    *texts_dropped.entry(was.text).or_default() += 1;
+                }
+                Ok(())
+            })?;
+        }
+        for (text, dropped) in &texts_dropped {
+            if before.subjects(tb::TEXT, LiteralRef::new_simple_literal(text)).len() == *dropped {
+                edit.forget_vectors(text)?;
+            }
+        }
+        for graph in [graphs::knowledge(id), graphs::facts(id), graphs::restricted(id)] {
+            edit.clear(&graph);
+        }
+        edit.put_import(&ImportEntry { undone: true, ..entry });
+        Ok(undone)
+    })
+}

@@ -1,0 +1,105 @@
+//! Sentence vectors of records, in a side table.
+//!
+//! A vector is keyed by its text and then its model, so equal texts share one and a corrected text never meets a stale one.
+
+use itertools::Itertools;
+use tailboard_inference::Encoder;
+use tailboard_text::{Language, Progress};
+
+use crate::commit::Edit;
+use crate::records::digest;
+use crate::{Reading, Result, encoders};
+
+const TABLE: &str = "vectors";
+
+/// The name under which the plain encoder's vectors are kept.
+pub fn model_name(encoder: &Encoder) -> String {
+    format!("{}/{}", encoder.identity(), encoders::DEPTH)
+}
+
+fn key(text: &str, model: &str) -> Vec<u8> {
+    (digest(text) + model).into_bytes()
+}
+
+/// A byte per dimension, with the largest at ±127. The scale is not kept, as vectors have unit length.
+fn pack(vector: &[f32]) -> Vec<u8> {
+    let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
+    vector.iter().map(|x| ((x / largest * 127.0).round() as i8).cast_unsigned()).collect()
+}
+
+fn unpack(bytes: &[u8]) -> Vec<f32> {
+    let values = bytes.iter().map(|byte| f32::from(byte.cast_signed()));
+    let length = values.clone().map(|x| x * x).sum::<f32>().sqrt().max(1.0);
+    values.map(|x| x / length).collect()
+}
+
+impl Reading {
+    /// The stored unit vector of a record's text; none if it was imported without this model.
+    pub fn vector(&self, text: &str, model: &str) -> Result<Option<Vec<f32>>> {
+        Ok(self.snapshot.get(TABLE, &key(text, model))?.map(|bytes| unpack(&bytes)))
+    }
+}
+
+/// Vectors that are ready to commit.
+#[derive(Default)]
+pub(crate) struct NewVectors(Vec<(Vec<u8>, Vec<u8>)>);
+
+impl NewVectors {
+    /// Encodes those of `texts` that have no vector yet.
+    pub fn encode(reading: &Reading, texts: &[&str], progress: &dyn Progress) -> Result<Self> {
+        /// Bounds the memory of unpacked vectors.
+        const TEXTS_AT_ONCE: usize = 20_000;
+        let mut new = Self::default();
+        let texts: Vec<&str> = texts.iter().copied().filter(|text| !text.trim().is_empty()).unique().collect();
+        if texts.is_empty() {
+            return Ok(new);
+        }
+        let encoder = reading.workspace.encoder(Language::of(texts.iter().copied()), progress)?;
+        let model = model_name(&encoder);
+        let mut missing = Vec::new();
+        for text in texts {
+            if reading.snapshot.get(TABLE, &key(text, &model))?.is_none() {
+                missing.push(text);
+            }
+        }
+        for texts in missing.chunks(TEXTS_AT_ONCE) {
+            for (text, vector) in texts.iter().zip(encoder.sentence_vectors(texts, progress)?) {
+                new.push(text, &model, &vector);
+            }
+        }
+        Ok(new)
+    }
+
+    pub fn push(&mut self, text: &str, model: &str, vector: &[f32]) {
+        self.0.push((key(text, model), pack(vector)));
+    }
+
+    pub fn write(&self, edit: &mut Edit<'_>) {
+        for (key, value) in &self.0 {
+            edit.put(TABLE, key, value);
+        }
+    }
+}
+
+impl Edit<'_> {
+    /// Drops every model's vector of a text that no record holds any more.
+    pub fn forget_vectors(&mut self, text: &str) -> Result<()> {
+        for (key, _) in self.before.snapshot.scan(TABLE, &key(text, ""))? {
+            self.delete(TABLE, &key);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packing_keeps_the_direction() {
+        let raw: Vec<f32> = (0..768).map(|at| (at as f32).sin() * if at == 5 { 12.0 } else { 1.0 }).collect();
+        let length = raw.iter().map(|x| x * x).sum::<f32>().sqrt();
+        let cosine: f32 = raw.iter().zip(unpack(&pack(&raw))).map(|(a, b)| a / length * b).sum();
+        assert!(cosine > 0.999, "{cosine}");
+    }
+}

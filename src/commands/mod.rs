@@ -1,0 +1,42 @@
+//! One module for each command: its arguments, one call into `safety`, and its readable output.
+
+mod completions;
+mod extract;
+mod init;
+mod stats;
+mod undo;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::context::Context;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make an empty workspace with the starter ontology
+    Init(init::Args),
+
+    /// List the imports, or take one back
+    Undo(undo::Args),
+
+    /// Count the records and triples
+    Stats,
+
+    /// Find the entities and relations of a text
+    Extract(extract::Args),
+
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Init(args) => init::run(context, args),
+            Self::Undo(args) => undo::run(context, args),
+            Self::Stats => stats::run(context),
+            Self::Extract(args) => extract::run(context, args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}
