@@ -53,7 +53,7 @@ fn is_full_stop(before: &[char], after: &[char]) -> bool {
         return true;
     }
     let mut next = after.iter().skip_while(|c| **c == ' ');
-    if after.first() != Some(&' ') || next.next().is_some_and(|c| c.is_lowercase()) {
+    if after.first() != Some(&' ') || next.next().is_some_and(|c| c.is_lowercase() || crate::is_han(*c)) {
         return false;
     }
     let (rest, word) = before.split_at(before.iter().rposition(|c| !c.is_ascii_alphanumeric()).map_or(0, |at| at + 1));
