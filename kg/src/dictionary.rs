@@ -1,0 +1,206 @@
+//! Terms as dense integers. Ids are given out in order and never change, so snapshots share all but the last few.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use oxrdf::vocab::xsd;
+use oxrdf::{BlankNodeRef, LiteralRef, NamedNodeRef, TermRef};
+use rustc_hash::FxBuildHasher;
+
+use crate::Error;
+
+/// A term's number in one store. It is stable until the store is rewritten or restored, so never save it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TermId(pub(crate) u32);
+
+/// No term has this id. It stands for the default graph in a quad, and for "unbound" in a row.
+pub(crate) const NO_TERM: u32 = 0;
+
+const IRI: char = 'I';
+const BLANK: char = 'B';
+const PLAIN: char = 'S';
+const TAGGED: char = 'L';
+const TYPED: char = 'T';
+/// Ends the language or datatype, neither of which can hold it.
+const QUALIFIER_END: char = '\0';
+
+fn encode(term: TermRef<'_>, text: &mut String) {
+    let (kind, qualifier, value) = match term {
+        TermRef::NamedNode(node) => (IRI, None, node.as_str()),
+        TermRef::BlankNode(node) => (BLANK, None, node.as_str()),
+        TermRef::Literal(literal) => match (literal.language(), literal.datatype()) {
+            (Some(language), _) => (TAGGED, Some(language), literal.value()),
+            (None, xsd::STRING) => (PLAIN, None, literal.value()),
+            (None, datatype) => (TYPED, Some(datatype.as_str()), literal.value()),
+        },
+    };
+    text.push(kind);
+    if let Some(qualifier) = qualifier {
+        text.push_str(qualifier);
+        text.push(QUALIFIER_END);
+    }
+    text.push_str(value);
+}
+
+fn decode(encoded: &str) -> TermRef<'_> {
+    let rest = &encoded[1..];
+    match char::from(encoded.as_bytes()[0]) {
+        IRI => NamedNodeRef::new_unchecked(rest).into(),
+        BLANK => BlankNodeRef::new_unchecked(rest).into(),
+        PLAIN => LiteralRef::new_simple_literal(rest).into(),
+        kind => {
+            let (qualifier, value) = rest.split_once(QUALIFIER_END).unwrap_or_default();
+            if kind == TAGGED {
+                LiteralRef::new_language_tagged_literal_unchecked(value, qualifier).into()
+            } else {
+                LiteralRef::new_typed_literal(value, NamedNodeRef::new_unchecked(qualifier)).into()
+            }
+        }
+    }
+}
+
+/// An IRI, a blank node's label or a literal's lexical form.
+pub fn lexical_form(term: TermRef<'_>) -> &str {
+    match term {
+        TermRef::NamedNode(node) => node.as_str(),
+        TermRef::BlankNode(node) => node.as_str(),
+        TermRef::Literal(literal) => literal.value(),
+    }
+}
+
+fn hash(term: TermRef<'_>) -> u64 {
+    FxBuildHasher.hash_one(lexical_form(term))
+}
+
+fn nth<'a>(text: &'a str, ends: &[usize], index: u32) -> TermRef<'a> {
+    let index = index as usize;
+    let start = if index == 0 { 0 } else { ends[index - 1] };
+    decode(&text[start..ends[index]])
+}
+
+/// Terms with consecutive ids, encoded end to end in one string.
+#[derive(Clone, Debug)]
+pub(crate) struct Segment {
+    first: u32,
+    text: String,
+    ends: Vec<usize>,
+    positions: HashTable<u32>,
+}
+
+impl Segment {
+    pub fn starting_at(first: u32) -> Self {
+        Self { first, text: String::new(), ends: Vec::new(), positions: HashTable::new() }
+    }
+
+    /// The inverse of [`Self::text`] and [`Self::lengths`].
+    pub fn from_stored(first: u32, text: Vec<u8>, lengths: &[u32]) -> Result<Self, Error> {
+        let damaged = || Error::Damaged("the term dictionary is inconsistent".into());
+        let text = String::from_utf8(text).map_err(|_| damaged())?;
+        let mut ends = Vec::with_capacity(lengths.len());
+        let mut end = 0;
+        for &length in lengths {
+            if length == 0 || !text.as_bytes().get(end).is_some_and(u8::is_ascii) {
+                return Err(damaged());
+            }
+            end += length as usize;
+            ends.push(end);
+        }
+        if end != text.len() {
+            return Err(damaged());
+        }
+        let mut segment = Self { first, text, ends, positions: HashTable::with_capacity(lengths.len()) };
+        segment.index_from(0);
+        Ok(segment)
+    }
+
+    fn index_from(&mut self, start: usize) {
+        let hash_at = |&index: &u32| hash(nth(&self.text, &self.ends, index));
+        for index in start as u32..self.ends.len() as u32 {
+            self.positions.insert_unique(hash_at(&index), index, hash_at);
+        }
+    }
+
+    fn append(&mut self, next: &Self) {
+        let (count, offset) = (self.ends.len(), self.text.len());
+        self.text.push_str(&next.text);
+        self.ends.extend(next.ends.iter().map(|end| end + offset));
+        self.index_from(count);
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn lengths(&self) -> impl Iterator<Item = u32> {
+        self.ends.iter().scan(0, |start, &end| Some((end - std::mem::replace(start, end)) as u32))
+    }
+
+    pub fn first_id(&self) -> u32 {
+        self.first
+    }
+
+    pub fn next_id(&self) -> u32 {
+        self.first + self.ends.len() as u32
+    }
+
+    pub fn term(&self, id: u32) -> TermRef<'_> {
+        nth(&self.text, &self.ends, id - self.first)
+    }
+
+    fn find(&self, hash: u64, term: TermRef<'_>) -> Option<u32> {
+        self.positions.find(hash, |&index| nth(&self.text, &self.ends, index) == term).map(|index| self.first + index)
+    }
+
+    pub fn id(&self, term: TermRef<'_>) -> Option<u32> {
+        self.find(hash(term), term)
+    }
+
+    /// The term's id in this segment, which is new if the segment did not hold it.
+    pub fn intern(&mut self, term: TermRef<'_>) -> u32 {
+        self.id(term).unwrap_or_else(|| {
+            encode(term, &mut self.text);
+            self.ends.push(self.text.len());
+            self.index_from(self.ends.len() - 1);
+            self.next_id() - 1
+        })
+    }
+}
+
+/// Every term of a snapshot, in segments that shrink geometrically, so that a small commit copies little.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Dictionary {
+    segments: Vec<Arc<Segment>>,
+}
+
+impl Dictionary {
+    /// A segment absorbs the next one unless it is this many times longer.
+    const GROWTH: usize = 8;
+
+    pub fn next_id(&self) -> u32 {
+        self.segments.last().map_or(NO_TERM + 1, |segment| segment.next_id())
+    }
+
+    pub fn id(&self, term: TermRef<'_>) -> Option<u32> {
+        let hash = hash(term);
+        self.segments.iter().find_map(|segment| segment.find(hash, term))
+    }
+
+    pub fn term(&self, id: u32) -> TermRef<'_> {
+        let segment = self.segments.iter().find(|segment| id < segment.next_id());
+        segment.expect("a term id is used only with the store that gave it").term(id)
+    }
+
+    pub fn with(&self, mut new: Segment) -> Self {
+        let mut segments = self.segments.clone();
+        if !new.ends.is_empty() {
+            while let Some(last) = segments.pop_if(|last| last.ends.len() < Self::GROWTH * new.ends.len()) {
+                let mut merged = Arc::unwrap_or_clone(last);
+                merged.append(&new);
+                new = merged;
+            }
+            segments.push(Arc::new(new));
+        }
+        Self { segments }
+    }
+}

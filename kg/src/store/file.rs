@@ -1,0 +1,145 @@
+//! One open store file, shared with other processes.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
+
+use arc_swap::ArcSwap;
+use redb::{
+    Builder, ConcurrencyMode, Database, DatabaseError, ReadOnlyDatabase, ReadTransaction, ReadableDatabase,
+    WriteTransaction,
+};
+
+use super::format::{self, Head};
+use crate::Error;
+use crate::state::State;
+
+/// The quads live in our own arrays, so redb's cache serves only the side tables.
+const CACHE_BYTES: usize = 16 << 20;
+
+fn builder() -> Builder {
+    let mut builder = Builder::new();
+    builder.set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES);
+    builder
+}
+
+/// A panic in a caller's commit leaves nothing half done behind these locks.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) struct File {
+    /// Readers have a handle of their own, because opening one for writing waits for the current writer.
+    reader: ReadOnlyDatabase,
+    /// Opened by the first commit.
+    pub writer: Mutex<Option<Database>>,
+    state: ArcSwap<State>,
+    replaying: Mutex<()>,
+}
+
+/// What a reader finds in a file.
+pub(super) enum Reading {
+    Current(ReadTransaction, Arc<State>),
+    Superseded(u64),
+}
+
+impl File {
+    /// Opens a file and verifies all its checksums.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        if !path.try_exists()? {
+            return Err(Error::Missing(path.into()));
+        }
+        let mut builder = builder();
+        builder.set_check_integrity_on_open(true);
+        let (reader, writer) = match builder.open_read_only(path) {
+            // A process died with the file open. Opening it for writing recovers it.
+            Err(DatabaseError::RepairAborted) => {
+                let writer = builder.open(path)?;
+                (builder.open_read_only(path)?, Some(writer))
+            }
+            reader => (reader?, None),
+        };
+        Ok(Self { reader, writer: Mutex::new(writer), state: ArcSwap::default(), replaying: Mutex::new(()) })
+    }
+
+    /// Begins a read, with the graph in memory brought to the same commit.
+    pub fn read(&self) -> Result<Reading, Error> {
+        let mut replaying = None;
+        loop {
+            // Loaded first, so that it is never ahead of the transaction.
+            let state = self.state.load_full();
+            let transaction = self.reader.begin_read()?;
+            match format::read_head(&transaction)? {
+                Head::Superseded(successor) => return Ok(Reading::Superseded(successor)),
+                Head::At(head) if head == state.commit => return Ok(Reading::Current(transaction, state)),
+                Head::At(_) if replaying.is_none() => replaying = Some(lock(&self.replaying)),
+                Head::At(head) => {
+                    let state = Arc::new(state.with(head, format::read_deltas(&transaction, &state)?));
+                    self.publish(&state);
+                    return Ok(Reading::Current(transaction, state));
+                }
+            }
+        }
+    }
+
+    pub fn publish(&self, new: &Arc<State>) {
+        self.state.rcu(|old| Arc::clone(if new.commit > old.commit { new } else { old }));
+    }
+}
+
+/// Takes the write lock that all processes share.
+pub(super) fn begin_write(writer: &mut Option<Database>, path: &Path) -> Result<WriteTransaction, Error> {
+    // redb refuses a handle that once failed to write, so a disk that was full needs a new one.
+    if let Some(transaction) = writer.as_ref().and_then(|database| database.begin_write().ok()) {
+        return Ok(transaction);
+    }
+    *writer = None;
+    Ok(writer.insert(builder().open(path)?).begin_write()?)
+}
+
+/// Writes a new store file, over any that is there. After a failure there is no file.
+pub(super) fn write_new(path: &Path, fill: impl FnOnce(&WriteTransaction) -> Result<(), Error>) -> Result<(), Error> {
+    let write = || {
+        fs::File::create(path)?;
+        let database = builder().create(path)?;
+        let transaction = database.begin_write()?;
+        format::initialise(&transaction)?;
+        fill(&transaction)?;
+        transaction.commit()?;
+        database.close()?;
+        sync_folder(path)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(path)))
+}
+
+/// Writes a store file at a path that must be free. The file appears whole or not at all.
+pub(super) fn create(path: &Path, fill: impl FnOnce(&WriteTransaction) -> Result<(), Error>) -> Result<(), Error> {
+    if path.try_exists()? {
+        return Err(Error::Exists(path.into()));
+    }
+    let draft = path.with_added_extension(format!("draft-{}", std::process::id()));
+    write_new(&draft, fill)?;
+    fs::rename(draft, path)?;
+    sync_folder(path)
+}
+
+/// Where a rewritten store waits until it takes the old one's place.
+pub(super) fn successor_path(path: &Path, first_commit: u64) -> PathBuf {
+    path.with_added_extension(format!("next-{first_commit}"))
+}
+
+/// Moves a successor into place. Any process that finds the old file marked does so, in case its writer died.
+pub(super) fn install_successor(path: &Path, first_commit: u64) -> Result<(), Error> {
+    match fs::rename(successor_path(path, first_commit), path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+        _ => sync_folder(path),
+    }
+}
+
+/// Makes a new name durable, where the system lets a folder be opened at all.
+fn sync_folder(file: &Path) -> Result<(), Error> {
+    if let Some(Ok(folder)) = std::path::absolute(file)?.parent().map(fs::File::open) {
+        folder.sync_all()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! The durable store: commits, snapshots, and turns taken with other processes.
+
+mod copy;
+mod file;
+mod format;
+mod snapshot;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use arc_swap::ArcSwap;
+use redb::WriteTransaction;
+
+use self::file::{File, Reading, lock};
+pub use self::format::{Commit, FORMAT};
+pub use self::snapshot::{Entry, Snapshot};
+use crate::{Changes, Error};
+
+/// An RDF dataset with side tables and a log, in one file that several threads and processes may use at once.
+pub struct Store {
+    path: PathBuf,
+    file: ArcSwap<File>,
+    reopening: Mutex<()>,
+}
+
+impl Store {
+    /// Makes an empty store. The path must be free.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        file::create(path, |_| Ok(()))?;
+        Self::open(path)
+    }
+
+    /// Opens a store, verifies its checksums and reads its quads into memory.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let file = ArcSwap::from_pointee(File::open(path)?);
+        // A rewrite must replace the file itself, not a link to it.
+        let store = Self { path: path.canonicalize()?, file, reopening: Mutex::new(()) };
+        store.snapshot()?;
+        Ok(store)
+    }
+
+    /// The store as of the last commit of any process. It never waits for a writer.
+    pub fn snapshot(&self) -> Result<Snapshot, Error> {
+        let mut followed = None;
+        loop {
+            let file = self.file.load_full();
+            match file.read()? {
+                Reading::Current(transaction, state) => {
+                    return Ok(Snapshot { transaction: Arc::new(transaction), state, file });
+                }
+                Reading::Superseded(successor) if followed == Some(successor) => {
+                    return Err(Error::Damaged("the file that replaced it is missing".into()));
+                }
+                Reading::Superseded(successor) => {
+                    followed = Some(successor);
+                    let _reopening = lock(&self.reopening);
+                    if Arc::ptr_eq(&file, &self.file.load()) {
+                        file::install_successor(&self.path, successor)?;
+                        self.file.store(Arc::new(File::open(&self.path)?));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Runs `change` under the write lock, on the latest snapshot, and commits what it asks for.
+    ///
+    /// The commit is on disk when this returns. After an error, or if nothing would differ, there is no commit.
+    /// `change` must not commit.
+    pub fn commit<T, E: From<Error>>(
+        &self,
+        author: &str,
+        summary: &str,
+        change: impl FnOnce(&Snapshot, &mut Changes) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.with_write_lock(|transaction, snapshot| {
+            let mut changes = Changes::new(Arc::clone(&snapshot.state));
+            let result = change(snapshot, &mut changes)?;
+            write_commit(transaction, snapshot, changes, author, summary)?;
+            Ok(result)
+        })
+    }
+
+    fn with_write_lock<T, E: From<Error>>(
+        &self,
+        write: impl FnOnce(WriteTransaction, &Snapshot) -> Result<T, E>,
+    ) -> Result<T, E> {
+        loop {
+            let file = self.file.load_full();
+            let mut writer = lock(&file.writer);
+            let transaction = file::begin_write(&mut writer, &self.path)?;
+            let snapshot = self.snapshot()?;
+            // Otherwise the file was replaced while we waited, and the lock is the old one's.
+            if Arc::ptr_eq(&file, &snapshot.file) {
+                return write(transaction, &snapshot);
+            }
+        }
+    }
+}
+
+fn write_commit(
+    transaction: WriteTransaction,
+    snapshot: &Snapshot,
+    changes: Changes,
+    author: &str,
+    summary: &str,
+) -> Result<(), Error> {
+    let id = changes.commit_id();
+    let (delta, side) = changes.finish();
+    if delta.added.is_empty() && delta.removed.is_empty() && side.is_empty() {
+        return Ok(());
+    }
+    format::write_delta(&transaction, id, &delta)?;
+    format::write_side(&transaction, &side)?;
+    format::write_log(&transaction, [&Commit::now(id, author, summary, &delta)])?;
+    // Built first, so that readers find it ready the moment the commit shows.
+    let state = Arc::new(snapshot.state.with(id, delta));
+    transaction.commit()?;
+    snapshot.file.publish(&state);
+    Ok(())
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Store").field("path", &self.path).finish_non_exhaustive()
+    }
+}

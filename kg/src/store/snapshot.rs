@@ -1,0 +1,91 @@
+//! The whole store as of one commit.
+
+use std::fmt;
+use std::sync::Arc;
+
+use oxrdf::GraphNameRef;
+use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, TableError, TableHandle};
+
+use super::file::File;
+use super::format::{self, Commit, SIDE_PREFIX};
+use crate::Error;
+use crate::state::State;
+use crate::view::{Access, View};
+
+/// A key and its value in a side table.
+pub type Entry = (Vec<u8>, Vec<u8>);
+
+pub(super) type SideTable = ReadOnlyTable<&'static [u8], &'static [u8]>;
+
+/// The quads, side tables and log as of one commit. Later commits never change it, and clones are cheap.
+///
+/// The file cannot reuse space while a snapshot is alive. To keep only the quads for long, keep a [`View`].
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(super) transaction: Arc<ReadTransaction>,
+    pub(super) state: Arc<State>,
+    /// Keeps the transaction usable after the store is dropped or its file replaced.
+    pub(super) file: Arc<File>,
+}
+
+impl Snapshot {
+    /// The id of the last commit, or 0 for a new store. It never falls, even across a restore.
+    pub fn commit_id(&self) -> u64 {
+        self.state.commit
+    }
+
+    /// The graphs that `access` allows. It is asked once for each graph, the store's default graph included.
+    pub fn view(&self, access: impl Fn(GraphNameRef<'_>) -> Access) -> View {
+        View::new(Arc::clone(&self.state), access)
+    }
+
+    /// A value of a side table.
+    pub fn get(&self, table: &str, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        let Some(table) = self.side_table(table)? else { return Ok(None) };
+        Ok(table.get(key)?.map(|value| value.value().to_vec()))
+    }
+
+    /// The entries of a side table whose keys begin with `prefix`, in the order of their keys.
+    pub fn scan(&self, table: &str, prefix: &[u8]) -> Result<Vec<Entry>, Error> {
+        let mut entries = Vec::new();
+        self.visit(table, prefix, |key, value| entries.push((key.to_vec(), value.to_vec())))?;
+        Ok(entries)
+    }
+
+    /// Like [`Self::scan`], but lends each key and value, for tables too large to copy.
+    pub fn visit(&self, table: &str, prefix: &[u8], mut visit: impl FnMut(&[u8], &[u8])) -> Result<(), Error> {
+        let Some(table) = self.side_table(table)? else { return Ok(()) };
+        for entry in table.range(prefix..)? {
+            let (key, value) = entry?;
+            if !key.value().starts_with(prefix) {
+                break;
+            }
+            visit(key.value(), value.value());
+        }
+        Ok(())
+    }
+
+    /// The names of the side tables.
+    pub fn tables(&self) -> Result<Vec<String>, Error> {
+        let tables = self.transaction.list_tables()?;
+        Ok(tables.filter_map(|table| table.name().strip_prefix(SIDE_PREFIX).map(String::from)).collect())
+    }
+
+    /// Up to `limit` commits, newest first, from just before the id `before` or else from the last.
+    pub fn log(&self, before: Option<u64>, limit: usize) -> Result<Vec<Commit>, Error> {
+        format::read_log(&self.transaction, before.unwrap_or(u64::MAX), limit)
+    }
+
+    pub(super) fn side_table(&self, name: &str) -> Result<Option<SideTable>, Error> {
+        match self.transaction.open_table(format::side_table(&format!("{SIDE_PREFIX}{name}"))) {
+            Err(TableError::TableDoesNotExist(_)) => Ok(None),
+            table => Ok(Some(table?)),
+        }
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Snapshot").field("commit_id", &self.commit_id()).finish_non_exhaustive()
+    }
+}
