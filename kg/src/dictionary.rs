@@ -148,6 +148,12 @@ impl Segment {
         nth(&self.text, &self.ends, id - self.first)
     }
 
+    /// The bytes that a term takes.
+    pub fn size(&self, id: u32) -> usize {
+        let index = (id - self.first) as usize;
+        self.ends[index] - index.checked_sub(1).map_or(0, |previous| self.ends[previous])
+    }
+
     fn find(&self, hash: u64, term: TermRef<'_>) -> Option<u32> {
         self.positions.find(hash, |&index| nth(&self.text, &self.ends, index) == term).map(|index| self.first + index)
     }
@@ -187,8 +193,11 @@ impl Dictionary {
     }
 
     pub fn term(&self, id: u32) -> TermRef<'_> {
-        let segment = self.segments.iter().find(|segment| id < segment.next_id());
-        segment.expect("a term id is used only with the store that gave it").term(id)
+        self.segment(id).expect("a term id is used only with the store that gave it").term(id)
+    }
+
+    pub fn segment(&self, id: u32) -> Option<&Segment> {
+        self.segments.iter().find(|segment| id < segment.next_id()).map(Arc::as_ref)
     }
 
     pub fn with(&self, mut new: Segment) -> Self {

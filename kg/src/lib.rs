@@ -21,15 +21,19 @@
 #![warn(missing_docs)]
 
 mod changes;
+mod count;
 mod dictionary;
 mod error;
 mod index;
+mod sparql;
 mod state;
 mod store;
 mod view;
 
 pub use changes::Changes;
+pub use count::{Column, Group, Rows};
 pub use dictionary::{TermId, lexical_form};
 pub use error::Error;
+pub use sparql::{Answer, Format, Limits, Query, QueryError, Rights, Solutions, Unrestricted, Update};
 pub use store::{Commit, Entry, FORMAT, Snapshot, Store};
 pub use view::{Access, View};

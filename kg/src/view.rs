@@ -63,6 +63,10 @@ impl View {
         Self::new(Arc::clone(&self.state), |graph| if readable(graph) { access(graph) } else { Access::Hidden })
     }
 
+    pub(crate) fn with_named_graphs_of(self, other: &Self) -> Self {
+        Self { named: Arc::clone(&other.named), ..self }
+    }
+
     /// The id of the last commit that the view includes.
     pub fn commit_id(&self) -> u64 {
         self.state.commit
@@ -136,6 +140,11 @@ impl View {
     /// Whether the default graph has no triple.
     pub fn is_empty(&self) -> bool {
         self.merged.is_empty()
+    }
+
+    /// At least the number of matching triples, at the cost of one lookup.
+    pub(crate) fn estimate(&self, pattern: [Option<u32>; 3]) -> usize {
+        self.matches(pattern).scan.len()
     }
 
     pub(crate) fn matches(&self, [s, p, o]: [Option<u32>; 3]) -> Matches<'_> {

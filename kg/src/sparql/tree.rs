@@ -1,0 +1,138 @@
+//! Walks over the SPARQL algebra.
+
+use oxrdf::Variable;
+use spargebra::algebra::{AggregateExpression, Expression, Function, GraphPattern, OrderExpression};
+
+use super::QueryError;
+
+/// A node of the algebra.
+pub(super) enum Node<'a> {
+    Pattern(&'a mut GraphPattern),
+    Expression(&'a mut Expression),
+}
+
+fn pattern_children(pattern: &mut GraphPattern) -> Vec<Node<'_>> {
+    use GraphPattern as P;
+    use Node::{Expression as E, Pattern};
+    match pattern {
+        P::Bgp { .. } | P::Path { .. } | P::Values { .. } => Vec::new(),
+        P::Join { left, right } | P::Lateral { left, right } | P::Union { left, right } | P::Minus { left, right } => {
+            vec![Pattern(left), Pattern(right)]
+        }
+        P::LeftJoin { left, right, expression } => {
+            [Pattern(left), Pattern(right)].into_iter().chain(expression.iter_mut().map(E)).collect()
+        }
+        P::Filter { expr: expression, inner } | P::Extend { inner, expression, .. } => {
+            vec![Pattern(inner), E(expression)]
+        }
+        P::OrderBy { inner, expression } => {
+            let keys = expression.iter_mut().map(|(OrderExpression::Asc(key) | OrderExpression::Desc(key))| E(key));
+            keys.chain([Pattern(inner)]).collect()
+        }
+        P::Group { inner, aggregates, .. } => {
+            let arguments = aggregates.iter_mut().filter_map(|(_, aggregate)| match aggregate {
+                AggregateExpression::FunctionCall { expr, .. } => Some(E(expr)),
+                AggregateExpression::CountSolutions { .. } => None,
+            });
+            arguments.chain([Pattern(inner)]).collect()
+        }
+        P::Graph { inner, .. }
+        | P::Project { inner, .. }
+        | P::Distinct { inner }
+        | P::Reduced { inner }
+        | P::Slice { inner, .. }
+        | P::Service { inner, .. } => vec![Pattern(inner)],
+    }
+}
+
+fn expression_children(expression: &mut Expression) -> Vec<Node<'_>> {
+    use Expression as X;
+    use Node::Expression as E;
+    match expression {
+        X::NamedNode(_) | X::Literal(_) | X::Variable(_) | X::Bound(_) => Vec::new(),
+        X::Or(a, b)
+        | X::And(a, b)
+        | X::Equal(a, b)
+        | X::SameTerm(a, b)
+        | X::Greater(a, b)
+        | X::GreaterOrEqual(a, b)
+        | X::Less(a, b)
+        | X::LessOrEqual(a, b)
+        | X::Add(a, b)
+        | X::Subtract(a, b)
+        | X::Multiply(a, b)
+        | X::Divide(a, b) => vec![E(a), E(b)],
+        X::UnaryPlus(a) | X::UnaryMinus(a) | X::Not(a) => vec![E(a)],
+        X::In(a, list) => list.iter_mut().map(E).chain([E(a)]).collect(),
+        X::If(a, b, c) => vec![E(a), E(b), E(c)],
+        X::Coalesce(list) | X::FunctionCall(_, list) => list.iter_mut().map(E).collect(),
+        X::Exists(pattern) => vec![Node::Pattern(pattern)],
+    }
+}
+
+impl Node<'_> {
+    pub fn children(&mut self) -> Vec<Node<'_>> {
+        match self {
+            Self::Pattern(pattern) => pattern_children(pattern),
+            Self::Expression(expression) => expression_children(expression),
+        }
+    }
+
+    /// Visits every node after its children, so that what a visit puts in place is not visited.
+    pub fn walk<E>(mut self, visit: &mut impl FnMut(Node<'_>) -> Result<(), E>) -> Result<(), E> {
+        for child in self.children() {
+            child.walk(visit)?;
+        }
+        visit(self)
+    }
+}
+
+/// The variables that alone decide an expression's value; `None` if it reads the graph or gives fresh values.
+pub(super) fn inputs(expression: &Expression) -> Option<Vec<Variable>> {
+    use Function::{BNode, Rand, StrUuid, Uuid};
+    let mut variables = Vec::new();
+    let mut note = |node: Node<'_>| match node {
+        Node::Pattern(_) | Node::Expression(Expression::FunctionCall(BNode | Rand | StrUuid | Uuid, _)) => Err(()),
+        Node::Expression(Expression::Variable(variable) | Expression::Bound(variable)) => {
+            if !variables.contains(variable) {
+                variables.push(variable.clone());
+            }
+            Ok(())
+        }
+        Node::Expression(_) => Ok(()),
+    };
+    Node::Expression(&mut expression.clone()).walk(&mut note).ok()?;
+    Some(variables)
+}
+
+/// The optimiser cannot be stopped. Its time grows steeply with the patterns, and doubles with each nested OPTIONAL.
+const MAX_PATTERNS: usize = 200;
+const MAX_NESTED_OPTIONALS: usize = 8;
+
+/// Refuses what is never evaluated, and returns a bound on the depth of the tree that will be.
+pub(super) fn admit(pattern: &mut GraphPattern) -> Result<usize, QueryError> {
+    fn measure(mut node: Node<'_>, optionals: usize, patterns: &mut usize) -> Result<usize, QueryError> {
+        *patterns += match &node {
+            Node::Pattern(GraphPattern::Service { .. }) => {
+                return Err(QueryError::Unsupported("SERVICE is refused: a query never reaches the network".into()));
+            }
+            Node::Pattern(GraphPattern::Bgp { patterns }) => patterns.len().max(1),
+            Node::Pattern(GraphPattern::Path { .. } | GraphPattern::Values { .. }) => 1,
+            _ => 0,
+        };
+        if *patterns > MAX_PATTERNS {
+            return Err(QueryError::TooLarge(format!("it has more than {MAX_PATTERNS} patterns")));
+        }
+        if optionals > MAX_NESTED_OPTIONALS {
+            return Err(QueryError::TooLarge(format!("OPTIONAL nests more than {MAX_NESTED_OPTIONALS} deep")));
+        }
+        let is_optional = matches!(node, Node::Pattern(GraphPattern::LeftJoin { .. }));
+        let mut depth = 0;
+        for (position, child) in node.children().into_iter().enumerate() {
+            depth = depth.max(measure(child, optionals + usize::from(is_optional && position == 1), patterns)?);
+        }
+        Ok(depth + 1)
+    }
+    let mut patterns = 0;
+    Ok(measure(Node::Pattern(pattern), 0, &mut patterns)? + patterns)
+}
