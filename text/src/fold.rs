@@ -50,6 +50,13 @@ impl Folded {
                 '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => {}
                 '\n' | '\r' => blank = Some((origin, '\n')),
                 _ if c.is_whitespace() => blank = blank.or(Some((origin, ' '))),
+                // As digits, list marks and superscripts would run into a number: ①500kV is not 1500kV.
+                '²' | '³' | '¹' | '\u{2070}'..='\u{2089}' | '\u{2460}'..='\u{249b}' | '\u{3251}'..='\u{325f}' => {
+                    if let Some((at, '\n')) = blank.take() {
+                        folded.push('\n', at);
+                    }
+                    folded.push(c, origin);
+                }
                 _ => decompose_compatible(fold_char(c), |part| {
                     let part = fold_char(part);
                     if let (Some((at, blank)), Some(last)) = (blank.take(), folded.text.chars().next_back())

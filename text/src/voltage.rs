@@ -106,6 +106,14 @@ pub fn voltages(text: &Folded) -> Vec<VoltageMention> {
         // A bare number ahead of a voltage may as well be a list number or a bay's: 1、220kV, 2-110kV.
         let bare = |number| read(number, unit).filter(|v| unit == "v" || NOMINAL_KV.contains(&v.kilovolts()));
         let mut start = number.start();
+        let mut last = last;
+        if let Some((mark, rest)) =
+            number.as_str().split_once('.').filter(|(mark, rest)| *mark != "0" && rest.len() > 1)
+            && let Some(listed) = bare(rest)
+        {
+            // An item of a numbered list: 1.220kV.
+            (start, last) = (start + mark.len() + 1, listed);
+        }
         let mut range = VoltageRange::from(last);
         if let Some(from) = parts.name("from") {
             let first =
@@ -167,10 +175,13 @@ mod tests {
             "1、220kV",
             "3、220kV",
             "2-220kV",
+            "1.220kV",
+            "①220kV",
         ] {
             assert_eq!(bounds(text), [(Some(220.0), Some(220.0))], "{text}");
         }
         assert_eq!(bounds("110kV 2号主变"), [(Some(110.0), Some(110.0))]);
+        assert_eq!(bounds("10.5kV"), [(Some(10.5), Some(10.5))]);
         assert_eq!(bounds("380V"), [(Some(0.38), Some(0.38))]);
     }
 
