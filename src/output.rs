@@ -17,7 +17,7 @@ pub fn harmless(text: &str) -> String {
 /// Aligned columns under a header.
 pub fn table<R: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoIterator<Item = R>) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(header);
+    table.load_style(presets::NOTHING).set_header(header);
     table.add_rows(rows.into_iter().map(Vec::from_iter));
     table.trim_fmt()
 }

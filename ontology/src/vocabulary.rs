@@ -157,6 +157,20 @@ impl Vocabulary {
         self.get(broad).is_some_and(|broad| self.ancestors(narrow).any(|term| term.iri == broad.iri))
     }
 
+    /// The term's [family](Self::family), and the families of the compounds that imply a member of it.
+    pub fn covered_by(&self, iri: &str) -> Vec<&Term> {
+        let implies = |term: &Term| term.implies.iter().any(|implied| self.is_a(implied, iri));
+        let heads: Vec<usize> = self
+            .get(iri)
+            .into_iter()
+            .chain(self.terms.iter().filter(|term| implies(term)))
+            .map(|term| self.by_iri[&term.iri])
+            .collect();
+        let covered =
+            self.terms.iter().zip(&self.ancestors).filter(|(_, chain)| chain.iter().any(|at| heads.contains(at)));
+        covered.map(|(term, _)| term).collect()
+    }
+
     /// The term itself, everything narrower and everything merged into those.
     pub fn family<'a>(&'a self, iri: &str) -> impl Iterator<Item = &'a Term> + use<'a> {
         let head = self.get(iri).map(|term| self.by_iri[&term.iri]);

@@ -3,6 +3,7 @@
 //! A call reads through a [`Reading`], which is one snapshot as one [`Actor`] may see it, and writes through
 //! `Workspace::commit`, the only way into the store.
 
+mod about;
 mod actor;
 mod assets;
 pub mod batch;
