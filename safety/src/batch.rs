@@ -48,7 +48,7 @@ pub struct ImportEntry {
     /// The IRI of the scale of its levels.
     pub scale: Option<String>,
     pub undone: bool,
-    /// Of its masked content, to know the same import again.
+    /// Of its content, to know the same import again.
     #[graphql(skip)]
     pub digest: String,
 }

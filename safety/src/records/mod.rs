@@ -9,6 +9,8 @@ mod history;
 mod identity;
 mod read;
 mod row;
+#[cfg(test)]
+mod tests;
 
 pub use decision::{Decision, Review, Subject, Verdict};
 pub use history::History;
