@@ -10,6 +10,7 @@ pub mod mask;
 mod negation;
 mod numeral;
 mod progress;
+pub mod report;
 mod sentence;
 mod span;
 mod voltage;
