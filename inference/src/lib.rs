@@ -1,10 +1,12 @@
 //! The encoder, its training and the predictors built on it.
 
 pub mod encoder;
+pub mod entities;
 mod error;
 pub mod folder;
 pub mod hub;
 pub mod kernels;
+pub mod lexicon;
 pub mod nn;
 #[doc(hidden)]
 pub mod testing;

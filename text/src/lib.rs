@@ -2,6 +2,7 @@
 //!
 //! Nothing here rewrites a text: matching runs on a folded copy, and every result is a [`Span`] of the original.
 
+mod annotation;
 pub mod date;
 mod dictionary;
 mod fold;
@@ -15,6 +16,7 @@ mod sentence;
 mod span;
 mod voltage;
 
+pub use annotation::{Annotated, Annotation, Entity, Relation};
 pub use dictionary::{Dictionary, DictionaryError, Match};
 pub use fold::{Folded, fold, fold_char, is_han};
 pub use language::Language;

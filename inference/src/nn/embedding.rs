@@ -42,6 +42,16 @@ impl Bags {
         self.ends.push(self.entries.len());
     }
 
+    /// Several lists as one.
+    pub fn concat<'a>(lists: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut all = Self::default();
+        for list in lists {
+            all.ends.extend(list.ends.iter().map(|end| end + all.entries.len()));
+            all.entries.extend(&list.entries);
+        }
+        all
+    }
+
     /// The number of bags.
     pub fn len(&self) -> usize {
         self.ends.len()

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_vecmath::{Erf, Exp, Gelu, LogSoftmax};
+use rten_vecmath::{Erf, Exp, Gelu, LogSoftmax, Sigmoid, Softplus, Sum};
 
 use super::{Bags, Values, fused};
 use crate::Result;
@@ -180,9 +180,12 @@ pub fn cross_entropy(logits: &Tensor, classes: &[usize]) -> Result<Tensor> {
 pub fn binary_cross_entropy(logits: &Tensor, targets: &[f32]) -> Result<Tensor> {
     let values = Values::of(logits)?;
     assert_eq!(values.len(), targets.len(), "each logit has a target");
-    let pairs = || values.iter().zip(targets);
-    let loss = pairs().map(|(x, target)| x.max(0.0) - x * target + (-x.abs()).exp().ln_1p()).sum();
-    scalar_loss(logits, loss, pairs().map(|(&x, target)| kernels::sigmoid(x) - target).collect())
+    let (mut losses, mut slopes) = (values.to_vec(), values.to_vec());
+    Softplus {}.map_mut(&mut losses);
+    losses.iter_mut().zip(values.iter().zip(targets)).for_each(|(loss, (logit, target))| *loss -= logit * target);
+    Sigmoid {}.map_mut(&mut slopes);
+    add_scaled(&mut slopes, targets, -1.0);
+    scalar_loss(logits, Sum::new(&losses).dispatch(), slopes)
 }
 
 /// A loss whose gradient was computed along with it.

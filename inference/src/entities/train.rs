@@ -1,0 +1,253 @@
+//! Trains an extractor.
+
+use std::path::Path;
+
+use candle_core::Tensor;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use tailboard_text::{Annotated, Annotation, Progress, Silent};
+
+use super::decode::{ReadText, Thresholds};
+use super::document::{Document, Gold};
+use super::mentions::Counts;
+use super::network::{Input, Network};
+use super::schema::Schema;
+use super::vocabulary::{Vectors, Vocabulary};
+use super::{Description, Extractor, KIND, Scores, Settings, Source};
+use crate::nn::{Params, Pass};
+use crate::training::{History, Learner, fit};
+use crate::{Encoder, Error, ModelFolder, Result};
+
+/// The thresholds that are tried on the dev rows.
+const THRESHOLDS: [f32; 9] = [0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6];
+
+/// A term of the user's own lexicon.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Term {
+    pub text: String,
+    /// Any name that terms of one sort share, or none. The model learns what it says of their type.
+    pub class: String,
+}
+
+/// What an extractor learns from.
+#[derive(Clone, Copy, Default)]
+pub struct Material<'a> {
+    pub rows: &'a [Annotated],
+    /// Rows that choose the epoch and the thresholds, and are never learnt. Without any, the last epoch is kept.
+    pub dev: &'a [Annotated],
+    pub terms: &'a [Term],
+    /// Unlabelled text, for mining terms and for their vectors.
+    pub corpus: &'a [String],
+}
+
+impl Extractor {
+    /// Trains a model into the folder `out`. From the first epoch on, the folder holds the best model so far.
+    pub fn train(
+        material: Material<'_>,
+        encoder: &Encoder,
+        settings: &Settings,
+        out: &Path,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        settings.check()?;
+        let rows = distinct(material, progress)?;
+        let mut schema = Schema::new(&rows);
+        let tokenise =
+            |texts: Vec<&str>| texts.par_iter().map(|text| Document::new(text, encoder)).collect::<Result<Vec<_>>>();
+        let documents = tokenise(rows.iter().map(|row| row.text.as_str()).collect())?;
+        let label = |(row, document): (&&Annotated, &Document)| {
+            document.gold(&row.annotation, &schema.kinds, &schema.relation_kinds)
+        };
+        let gold: Vec<Gold> = rows.iter().zip(&documents).map(label).collect();
+        if gold.iter().all(|gold| gold.spans.is_empty()) {
+            return Err(Error::Input("the training rows have no entities".into()));
+        }
+        gold.iter().for_each(|gold| schema.note(gold));
+        report_losses(&rows, &documents, &gold, &schema, encoder, progress);
+
+        progress.stage("Mining terms", 0);
+        let corpus = tokenise(material.corpus.iter().map(String::as_str).collect())?;
+        let labelled: Vec<_> = documents.iter().collect();
+        let (vocabulary, vectors) = Vocabulary::learn(&labelled, &corpus, material.terms, encoder, settings)?;
+        let counts = Counts::new(&documents.iter().zip(&gold).collect::<Vec<_>>(), schema.longest);
+        let mentions = counts.summary(settings.has(Source::Mentions));
+        let description = Description {
+            settings: settings.clone(),
+            schema,
+            vocabulary,
+            mentions,
+            thresholds: Thresholds::default(),
+            dev: None,
+        };
+
+        let params = Params::new(settings.schedule.seed);
+        let network = Network::new(&description, &vectors, encoder, &params)?;
+        let inference = Network::new(&description, &Vectors::default(), encoder, &params.detached())?;
+        let model = Self { description, network: inference, encoder: encoder.clone(), version: String::new() };
+        let inputs = model.inputs(&labelled, &|row| Box::new(counts.without(&documents[row], &gold[row])), progress)?;
+        let windows = inputs
+            .into_iter()
+            .zip(&gold)
+            .flat_map(|(inputs, gold)| inputs.into_iter().map(|input| (gold.within(&input.window.tokens), input)));
+        let windows: Vec<_> = windows.collect();
+        drop(counts);
+        let dev_documents = tokenise(material.dev.iter().map(|row| row.text.as_str()).collect())?;
+        let dev_inputs = model.new_inputs(&dev_documents.iter().collect::<Vec<_>>(), progress)?;
+
+        let lengths: Vec<_> = windows.iter().map(|(_, input)| input.window.tokens.len()).collect();
+        let mut run = Run {
+            model,
+            network,
+            params: &params,
+            windows,
+            dev: material.dev,
+            dev_documents,
+            dev_inputs,
+            out,
+            best: None,
+        };
+        let history = fit("Training the extractor", &params, &mut run, &lengths, &settings.schedule, progress)?;
+        let mut model = run.model;
+        (model.description.thresholds, model.description.dev) = run.best.unwrap_or_default();
+        model.version = model.save(out, &params, &history)?;
+        Ok(model)
+    }
+
+    fn save(&self, out: &Path, params: &Params, history: &History) -> Result<String> {
+        Ok(ModelFolder::save(out, KIND, Some(&self.encoder), &self.description, params, history)?.manifest.version)
+    }
+}
+
+/// The training rows, each text once and none that is also a dev row's.
+fn distinct<'a>(material: Material<'a>, progress: &dyn Progress) -> Result<Vec<&'a Annotated>> {
+    for (name, rows) in [("training", material.rows), ("dev", material.dev)] {
+        for (number, row) in (1..).zip(rows) {
+            row.check().map_err(|reason| Error::Input(format!("{name} row {number}: {reason}")))?;
+        }
+    }
+    let dev: FxHashSet<&str> = material.dev.iter().map(|row| row.text.as_str()).collect();
+    let mut seen = FxHashSet::default();
+    let mut rows: Vec<_> = material.rows.iter().filter(|row| seen.insert(row.text.as_str())).collect();
+    let shared = rows.iter().filter(|row| dev.contains(row.text.as_str())).count();
+    // A file that is its own dev set is still learnt.
+    if 2 * shared <= rows.len() {
+        rows.retain(|row| !dev.contains(row.text.as_str()));
+    } else {
+        progress.note(&format!("{shared} training rows are dev rows too, so the dev scores are too high"));
+    }
+    if rows.len() < material.rows.len() {
+        progress.note(&format!(
+            "{} training rows repeat another row's text and are left out",
+            material.rows.len() - rows.len()
+        ));
+    }
+    Ok(rows)
+}
+
+/// Says which labels cannot be learnt as they stand.
+fn report_losses(
+    rows: &[&Annotated],
+    documents: &[Document],
+    gold: &[Gold],
+    schema: &Schema,
+    encoder: &Encoder,
+    progress: &dyn Progress,
+) {
+    let (mut moved, mut long, mut far) = (0, 0, 0);
+    for ((row, document), Gold { spans, links }) in rows.iter().zip(documents).zip(gold) {
+        let fits = |span| document.tokens_of(span).is_some_and(|tokens| document.span_of(tokens) == span);
+        moved += row.annotation.entities.iter().filter(|entity| !fits(entity.span)).count();
+        long += spans.iter().filter(|span| span.end - span.start > schema.longest).count();
+        let windows = encoder.windows(document.len());
+        let together = |a: usize, b: usize| {
+            let (start, end) = (spans[a].start.min(spans[b].start), spans[a].end.max(spans[b].end));
+            windows.iter().any(|window| window.tokens.start <= start && end <= window.tokens.end)
+        };
+        far += links.iter().filter(|link| !together(link.head, link.tail)).count();
+    }
+    let losses = [
+        (
+            moved,
+            "entities do not begin or end at the edge of a token, and are learnt from the nearest edges".to_owned(),
+        ),
+        (long, format!("entities are longer than {} tokens, and such spans may be missed", schema.longest)),
+        (far, "relations join entities that share no window, and are not learnt".to_owned()),
+    ];
+    losses.iter().filter(|(count, _)| *count > 0).for_each(|(count, what)| progress.note(&format!("{count} {what}")));
+}
+
+struct Run<'a> {
+    /// On the same weights as `network`, without gradients.
+    model: Extractor,
+    network: Network,
+    params: &'a Params,
+    windows: Vec<(Gold, Input)>,
+    dev: &'a [Annotated],
+    dev_documents: Vec<Document>,
+    dev_inputs: Vec<Vec<Input>>,
+    out: &'a Path,
+    /// The thresholds and scores of the best epoch.
+    best: Option<(Thresholds, Option<super::Evaluation>)>,
+}
+
+impl Run<'_> {
+    fn scores(&self, predicted: &[Annotation]) -> Scores {
+        Scores::new(self.dev.iter().map(|row| &row.annotation).zip(predicted))
+    }
+
+    /// The threshold at which `figure` peaks, smoothed over its neighbours, since a few hundred rows are noisy.
+    fn threshold(
+        &self,
+        predicted: &[Annotation],
+        cut: impl Fn(&mut Annotation, f32),
+        figure: impl Fn(Scores) -> f64,
+    ) -> f32 {
+        let mut predicted = predicted.to_vec();
+        let figures = THRESHOLDS.map(|threshold| {
+            predicted.iter_mut().for_each(|annotation| cut(annotation, threshold));
+            figure(self.scores(&predicted))
+        });
+        let smoothed = |at: usize| figures[at - 1..=at + 1].iter().sum::<f64>();
+        // Of equals, the one nearest the middle.
+        let rank = |at: usize| (smoothed(at), std::cmp::Reverse(at.abs_diff(THRESHOLDS.len() / 2)));
+        THRESHOLDS[(1..THRESHOLDS.len() - 1).reduce(|a, b| if rank(b) > rank(a) { b } else { a }).unwrap_or(0)]
+    }
+}
+
+impl Learner for Run<'_> {
+    fn loss(&mut self, rows: &[usize], pass: &mut Pass) -> Result<Tensor> {
+        let (gold, inputs): (Vec<_>, Vec<_>) =
+            rows.iter().map(|&row| (&self.windows[row].0, &self.windows[row].1)).unzip();
+        self.network.loss(&inputs, &gold, pass)
+    }
+
+    fn score(&mut self) -> Result<Option<f64>> {
+        if self.dev.is_empty() {
+            return Ok(None);
+        }
+        let Extractor { network, description: Description { schema, .. }, .. } = &self.model;
+        let documents: Vec<_> = self.dev_documents.iter().collect();
+        let texts = self.model.read(&documents, &self.dev_inputs, &Silent)?;
+        let annotate = |entities, relations| {
+            let annotate = |text: &ReadText| text.annotation(network, schema, Thresholds { entities, relations });
+            texts.par_iter().map(annotate).collect::<Result<Vec<_>>>()
+        };
+        let cut_entities =
+            |annotation: &mut Annotation, threshold| annotation.entities.retain(|e| e.score >= Some(threshold));
+        let cut_relations =
+            |annotation: &mut Annotation, threshold| annotation.relations.retain(|r| r.score >= Some(threshold));
+        let entities =
+            self.threshold(&annotate(THRESHOLDS[0], f32::INFINITY)?, cut_entities, |scores| scores.entities.f1);
+        let relations = self.threshold(&annotate(entities, THRESHOLDS[0])?, cut_relations, |scores| scores.overall());
+        let evaluation = self.model.evaluation(self.dev, &documents, &annotate(entities, relations)?);
+        let score = evaluation.model.overall();
+        self.model.description.thresholds = Thresholds { entities, relations };
+        self.model.description.dev = Some(evaluation);
+        Ok(Some(score))
+    }
+
+    fn keep(&mut self, history: &History) -> Result<()> {
+        self.best = Some((self.model.description.thresholds, self.model.description.dev.clone()));
+        self.model.save(self.out, self.params, &History { interrupted: true, ..history.clone() }).map(drop)
+    }
+}
