@@ -32,6 +32,13 @@ pub enum Error {
     Ontology(#[from] tailboard_ontology::Error),
 }
 
+impl From<tailboard_ingest::Error> for Error {
+    fn from(error: tailboard_ingest::Error) -> Self {
+        // A message may list a file's first row as its columns.
+        Self::Invalid(tailboard_text::mask::Masker::default().mask_known(&error.to_string()).into())
+    }
+}
+
 impl Error {
     /// For `map_err`: an I/O error that names its path.
     pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {

@@ -13,6 +13,7 @@ mod encoders;
 mod error;
 pub mod extract;
 pub mod graphs;
+pub mod import;
 mod reading;
 pub mod records;
 mod settings;

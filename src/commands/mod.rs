@@ -2,6 +2,7 @@
 
 mod completions;
 mod extract;
+mod import;
 mod init;
 mod stats;
 mod undo;
@@ -15,6 +16,10 @@ use crate::context::Context;
 pub enum Command {
     /// Make an empty workspace with the starter ontology
     Init(init::Args),
+
+    /// Load records or knowledge from files
+    #[command(subcommand)]
+    Import(import::What),
 
     /// List the imports, or take one back
     Undo(undo::Args),
@@ -33,6 +38,7 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Init(args) => init::run(context, args),
+            Self::Import(what) => import::run(context, what),
             Self::Undo(args) => undo::run(context, args),
             Self::Stats => stats::run(context),
             Self::Extract(args) => extract::run(context, args),

@@ -83,7 +83,9 @@ impl DateReader {
         if order.is_some() {
             return Ok(Self { order, ..Self::default() });
         }
-        let readings = cells.into_iter().filter_map(|cell| match written(cell) {
+        let numeric =
+            cells.into_iter().filter(|cell| cell.len() > 4 && cell.trim_start().starts_with(char::is_numeric));
+        let readings = numeric.filter_map(|cell| match written(cell) {
             Some(Written::Unordered(parts)) => Some((parts, ORDERS.map(|order| ordered(parts, order).ok()))),
             _ => None,
         });

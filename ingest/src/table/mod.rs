@@ -77,10 +77,15 @@ impl Table {
 
     /// The reader for a field's dates, whose day and month order the whole column settles unless it is given.
     pub fn dates(&self, field: &str, order: Option<DateOrder>) -> Result<DateReader, Error> {
-        let reader = DateReader::for_column(self.rows.iter().map(|row| self.get(row, field)), order);
-        reader.map(|reader| reader.with_1904_serials(self.counts_from_1904)).map_err(|cause| {
-            Problem::AmbiguousDates { column: self.columns[self.fields[field]].clone(), cause }.of(self.place())
-        })
+        self.fields.get(field).map_or(Ok(DateReader::default()), |&column| self.column_dates(column, order))
+    }
+
+    /// As [`Self::dates`], for any column.
+    pub fn column_dates(&self, column: usize, order: Option<DateOrder>) -> Result<DateReader, Error> {
+        let reader = DateReader::for_column(self.rows.iter().map(|row| row.cells[column].as_str()), order);
+        let ambiguous =
+            |cause| Problem::AmbiguousDates { column: self.columns[column].clone(), cause }.of(self.place());
+        Ok(reader.map_err(ambiguous)?.with_1904_serials(self.counts_from_1904))
     }
 }
 

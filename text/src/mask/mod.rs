@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{Span, fold_char, is_han};
+use crate::{fold_char, is_han};
 
 /// What stands for each hidden character.
 pub const MASK: char = '*';
@@ -84,41 +84,33 @@ impl Masker {
         found.collect()
     }
 
-    /// Where the personal details are, in order and without overlaps.
-    pub fn find(&self, text: &str) -> Vec<Span> {
-        let chars: Vec<char> = text.chars().map(fold_char).collect();
-        let mut found = numbers(&chars);
-        found.extend(self.occurrences(&chars));
-        // A name that one sentence gives away is hidden in the others too.
-        let mut named = Self::default();
-        for name in names::in_prose(text, &chars) {
-            named.learn(&chars[name.clone()]);
-            found.push(name);
-        }
-        if !named.known.is_empty() {
-            found.extend(named.occurrences(&chars));
-        }
-        found.sort_by_key(|range| range.start);
-        let mut spans: Vec<Span> = Vec::new();
-        for range in found {
-            match spans.last_mut() {
-                Some(last) if range.start < last.end => last.end = last.end.max(range.end),
-                _ => spans.push(Span::new(range.start, range.end)),
-            }
-        }
-        spans
-    }
-
     /// The text with [`MASK`] for each character of a personal detail; borrowed when it has none.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let spans = self.find(text);
-        if spans.is_empty() {
-            return text.into();
+        let chars: Vec<char> = text.chars().map(fold_char).collect();
+        let mut found = names::in_prose(text, &chars);
+        if !found.is_empty() {
+            // A name that one sentence gives away is hidden in the others too.
+            let mut named = Self::default();
+            found.iter().for_each(|name| named.learn(&chars[name.clone()]));
+            found.extend(named.occurrences(&chars));
         }
-        let mut chars: Vec<char> = text.chars().collect();
-        spans.iter().for_each(|span| chars[span.start..span.end].fill(MASK));
-        chars.into_iter().collect::<String>().into()
+        hide(text, [found, numbers(&chars), self.occurrences(&chars)].concat())
     }
+
+    /// As [`Self::mask`], but guessing at no name: for cells that name places and firms, which look like people.
+    pub fn mask_known<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let chars: Vec<char> = text.chars().map(fold_char).collect();
+        hide(text, [numbers(&chars), self.occurrences(&chars)].concat())
+    }
+}
+
+fn hide(text: &str, details: Vec<Range<usize>>) -> Cow<'_, str> {
+    if details.is_empty() {
+        return text.into();
+    }
+    let mut chars: Vec<char> = text.chars().collect();
+    details.into_iter().for_each(|range| chars[range].fill(MASK));
+    chars.into_iter().collect::<String>().into()
 }
 
 /// Hides the details that a text gives away by itself.

@@ -1,0 +1,360 @@
+//! The rows of one table as masked records.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use tailboard_ingest::{Row as SourceRow, Table};
+use tailboard_ontology::{Ontology, Scale};
+use tailboard_text::date::{DateError, DateReader, is_month_only};
+use tailboard_text::mask::{MASK, Masker, mask_all};
+use tailboard_text::{Voltage, fold, is_all_clear, is_han};
+
+use super::identity::{Canon, is_running_header, is_running_number};
+use super::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_personal_column};
+use crate::Error;
+use crate::records::{Identities, RecordKind, Row};
+
+/// How many row numbers a warning lists.
+const LISTED_ROWS: usize = 20;
+/// Columns that continue an accident's report, each under its header.
+const REPORT_PARTS: [&str; 3] = ["causes", "direct_causes", "indirect_causes"];
+
+/// What a record's IRI is made from.
+pub(super) enum Identity {
+    Id(String),
+    Cells(String),
+}
+
+/// What a table gave.
+pub(super) struct TableRows<'a> {
+    pub rows: Vec<(&'a SourceRow, Identity, Row)>,
+    pub rejected: Vec<Rejection>,
+    pub warnings: Vec<String>,
+}
+
+/// What becomes of a column, beside any field that it holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Field,
+    Factor,
+    Kept,
+    Personal,
+    RunningNumber,
+}
+
+/// Something about a row that is kept all the same.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Remark {
+    NoText,
+    NoVerdict,
+    NoLevel,
+    Undated(DateError),
+    MonthOnly,
+    Voltage,
+    UnknownCode(String),
+}
+
+pub(super) struct TableReader<'a> {
+    table: &'a Table,
+    kind: RecordKind,
+    ontology: &'a Ontology,
+    scale: Option<&'a Scale>,
+    sample: bool,
+    uses: Vec<Use>,
+    dates: DateReader,
+    masker: Masker,
+    canon: Canon,
+}
+
+impl<'a> TableReader<'a> {
+    pub fn new(
+        table: &'a Table,
+        kind: RecordKind,
+        ontology: &'a Ontology,
+        scale: Option<&'a Scale>,
+        options: &ImportOptions,
+    ) -> Result<Self, Failure> {
+        let recipe = &options.recipe;
+        let named = |names: &[String]| names.iter().map(|name| table.column(name)).collect::<Result<Vec<_>, _>>();
+        let (factors, personal) = (named(&recipe.factors)?, named(&recipe.personal)?);
+        let mut uses = Vec::new();
+        for (column, name) in table.columns.iter().enumerate() {
+            let mut fields = table.fields.iter().filter(|&(_, &held)| held == column).map(|(field, _)| field.as_str());
+            let is_read = fields.clone().any(|field| !["id", "worker"].contains(&field));
+            let is_personal =
+                personal.contains(&column) || fields.contains(&"worker") || is_personal_column(name) && !is_read;
+            uses.push(match () {
+                () if is_personal && (is_read || factors.contains(&column)) => {
+                    let message =
+                        format!("“{name}” holds personal details, so it can be neither a factor nor another field");
+                    return Err(Error::Invalid(format!("{}: {message}", table.place())).into());
+                }
+                () if is_personal => Use::Personal,
+                () if is_read => Use::Field,
+                () if factors.contains(&column) => Use::Factor,
+                () if is_running_number(table, column) => Use::RunningNumber,
+                () => Use::Kept,
+            });
+        }
+        let personal: Vec<_> = uses.iter().positions(|&held| held == Use::Personal).collect();
+        let cells = table.rows.iter().map(|row| &row.cells).chain(table.bad_rows.iter().map(|row| &row.cells));
+        let masker = Masker::knowing(
+            cells.flat_map(|cells| personal.iter().filter_map(|&column| cells.get(column))).map(String::as_str),
+        );
+        let (dates, canon) = (table.dates("date", recipe.dates)?, Canon::new(table, recipe.dates));
+        Ok(Self { table, kind, ontology, scale, sample: options.sample, uses, dates, masker, canon })
+    }
+
+    pub fn mapping(&self) -> TableMapping {
+        let columns = self.table.columns.iter().zip(&self.uses).enumerate().map(|(column, (name, held))| {
+            let fields = self.table.fields.iter().filter(|&(_, &held)| held == column).map(|(field, _)| field.as_str());
+            let besides = match held {
+                Use::Field => None,
+                Use::Factor => Some("factor"),
+                Use::Kept => Some("kept"),
+                Use::Personal => Some("personal"),
+                Use::RunningNumber => Some("running number"),
+            };
+            ColumnUse { column: name.clone(), read_as: fields.chain(besides).join(", ") }
+        });
+        TableMapping {
+            place: self.table.place(),
+            rows: self.table.rows.len() + self.table.bad_rows.len(),
+            columns: columns.collect(),
+        }
+    }
+
+    pub fn read_all(&self, identities: &Identities) -> TableRows<'a> {
+        let read = |source| {
+            let mut remarks = Vec::new();
+            let row =
+                self.read(source, identities, &mut remarks).and_then(|row| Ok((self.identity(source, &row)?, row)));
+            (source, row, remarks)
+        };
+        let rejected = self.table.bad_rows.iter().map(|row| self.reject(row.number, &row.cells, &row.reason)).collect();
+        let mut found = TableRows { rows: Vec::with_capacity(self.table.rows.len()), rejected, warnings: Vec::new() };
+        let mut remarked = BTreeMap::<Remark, Vec<usize>>::new();
+        for chunk in self.table.rows.chunks(8192) {
+            for (source, row, remarks) in chunk.par_iter().map(read).collect::<Vec<_>>() {
+                match row {
+                    Ok((identity, row)) => {
+                        remarks.into_iter().for_each(|remark| remarked.entry(remark).or_default().push(source.number));
+                        found.rows.push((source, identity, row));
+                    }
+                    Err(reason) => found.rejected.push(self.reject(source.number, &source.cells, &reason)),
+                }
+            }
+        }
+        let mut warnings: Vec<_> = remarked.into_iter().map(|(remark, rows)| self.warning(&remark, &rows)).collect();
+        if self.numbers_rows() {
+            warnings
+                .push("its id is a running number, so it identifies a record only within one bureau and month".into());
+        }
+        found.warnings = warnings.iter().map(|warning| format!("{}: {warning}", self.table.place())).collect();
+        found
+    }
+
+    pub fn reject(&self, row: usize, cells: &[String], reason: &str) -> Rejection {
+        let masked = cells.iter().enumerate().map(|(column, cell)| match self.uses.get(column) {
+            Some(Use::Personal) => mask_all(cell),
+            _ => self.masker.mask(cell).into(),
+        });
+        Rejection { row, reason: reason.into(), file: self.table.place(), cells: masked.collect() }
+    }
+
+    fn warning(&self, remark: &Remark, rows: &[usize]) -> String {
+        let what = match remark {
+            Remark::NoText if self.kind == RecordKind::Violation => {
+                "there is no text; kept and counted as violations".into()
+            }
+            Remark::NoText => "there is no text; kept".into(),
+            Remark::NoVerdict => "it is not said whether there was a violation; the description decides".into(),
+            Remark::NoLevel => "there is no level; kept ungraded".into(),
+            Remark::Undated(error) => format!("{error}; kept undated"),
+            Remark::MonthOnly => "the date has no day; dated the first of its month".into(),
+            Remark::Voltage => "the voltage is not one voltage; kept as written".into(),
+            Remark::UnknownCode(field) => format!("the {field} is not in the ontology's code list; kept as written"),
+        };
+        let more = if rows.len() > LISTED_ROWS { ", …" } else { "" };
+        format!("in {} row(s) {what} (row {}{more})", rows.len(), rows.iter().take(LISTED_ROWS).join(", "))
+    }
+
+    fn numbers_rows(&self) -> bool {
+        self.table.fields.get("id").is_some_and(|&column| is_running_header(&self.table.columns[column]))
+    }
+
+    fn identity(&self, source: &SourceRow, row: &Row) -> Result<Identity, String> {
+        match self.table.get(source, "id") {
+            _ if !self.table.fields.contains_key("id") => Ok(Identity::Cells(self.canon.of(&source.cells))),
+            "" => Err("its id is empty".into()),
+            id if self.numbers_rows() => {
+                let month = row.date.map(|date| date.first_of_month().to_string()).unwrap_or_default();
+                Ok(Identity::Id(format!("{}/{month}/{id}", row.bureau.as_deref().unwrap_or_default())))
+            }
+            id => Ok(Identity::Id(id.into())),
+        }
+    }
+
+    /// A row's record, or the reason to reject it.
+    fn read(&self, source: &SourceRow, identities: &Identities, remarks: &mut Vec<Remark>) -> Result<Row, String> {
+        let mut row = Row { kind: self.kind, sample: self.sample, ..Row::default() };
+        let text = self.text(source);
+        row.text = hide(&mut row, "text", &text, self.masker.mask(&text));
+        for (field, &column) in &self.table.fields {
+            self.read_field(&mut row, field, column, &source.cells[column], identities, remarks)?;
+        }
+        for ((name, cell), held) in
+            self.table.columns.iter().zip(&source.cells).zip(&self.uses).filter(|((_, cell), _)| !cell.is_empty())
+        {
+            let masked = match held {
+                Use::Field | Use::RunningNumber => continue,
+                Use::Factor => self.masker.mask_known(cell),
+                Use::Kept => self.masker.mask(cell),
+                Use::Personal => mask_all(cell).into(),
+            };
+            let value = hide(&mut row, name, cell, masked);
+            if *held == Use::Factor { &mut row.attributes } else { &mut row.cells }.insert(name.clone(), value);
+        }
+
+        if self.kind == RecordKind::Violation && row.violated.is_none() {
+            let has_verdicts = self.table.fields.contains_key("violated");
+            remarks.extend(has_verdicts.then_some(Remark::NoVerdict));
+            let is_described = !row.text.is_empty() && !is_all_clear(&row.text) || row.attributes.contains_key("code");
+            row.violated = Some(is_described || row.text.is_empty() && !has_verdicts);
+        }
+        if row.text.is_empty() && self.kind == RecordKind::Job {
+            return Err("the job has no text".into());
+        }
+        let lacks_text = row.text.is_empty() && row.violated != Some(false) && self.table.fields.contains_key("text");
+        remarks.extend(lacks_text.then_some(Remark::NoText));
+        Ok(row)
+    }
+
+    fn text<'r>(&self, source: &'r SourceRow) -> Cow<'r, str> {
+        let mut text = Cow::from(self.table.get(source, "text"));
+        for &column in REPORT_PARTS.iter().filter_map(|part| self.table.fields.get(*part)) {
+            if !source.cells[column].is_empty() {
+                text.to_mut().extend(["\n", &self.table.columns[column], "\n", &source.cells[column]]);
+            }
+        }
+        text
+    }
+
+    fn read_field(
+        &self,
+        row: &mut Row,
+        field: &str,
+        column: usize,
+        cell: &str,
+        identities: &Identities,
+        remarks: &mut Vec<Remark>,
+    ) -> Result<(), String> {
+        let prose = |row: &mut Row| Some(hide(row, field, cell, self.masker.mask(cell)));
+        let label = |row: &mut Row| hide(row, field, cell, self.masker.mask_known(cell));
+        let keep_as_written = |row: &mut Row| {
+            let value = label(row);
+            row.cells.insert(self.table.columns[column].clone(), value);
+        };
+        let shown = || self.masker.mask(cell).chars().take(40).collect::<String>();
+        let is_level = field == "level" && self.kind == RecordKind::Job;
+        match field {
+            "date" if cell.is_empty() => remarks.push(Remark::Undated(DateError::Empty)),
+            _ if is_level && is_placeholder(cell) => remarks.push(Remark::NoLevel),
+            _ if is_placeholder(cell) || ["id", "text"].contains(&field) || REPORT_PARTS.contains(&field) => {}
+            "title" => row.title = prose(row),
+            "work" => row.work = prose(row),
+            "bureau" => row.bureau = Some(label(row)),
+            "unit" => row.unit = Some(label(row)),
+            "station" => row.station = Some(label(row)),
+            "worker" => {
+                row.workers =
+                    self.workers(cell).iter().map(|worker| identities.pseudonym(worker)).sorted().dedup().collect()
+            }
+            "violated" => {
+                row.violated = Some(verdict(cell).ok_or_else(|| {
+                    format!("“{}” says neither that there was a violation nor that there was none", shown())
+                })?)
+            }
+            "date" => match self.dates.read(cell) {
+                Ok(date) => {
+                    row.date = Some(date);
+                    remarks.extend(is_month_only(cell).then_some(Remark::MonthOnly));
+                }
+                Err(error) => {
+                    remarks.push(Remark::Undated(error));
+                    keep_as_written(row);
+                }
+            },
+            _ if is_level => {
+                let levels = self.scale.iter().flat_map(|scale| &scale.levels).map(|level| &level.name);
+                let level = self.scale.and_then(|scale| scale.read_cell(cell));
+                let unknown =
+                    || format!("the level “{}” is not on the scale {}; see --scale", shown(), levels.format(", "));
+                row.level = Some(level.ok_or_else(unknown)?.iri.clone());
+            }
+            "voltage" => {
+                row.voltage = Voltage::from_cell(cell);
+                let written = row.voltage.map_or_else(|| label(row), |voltage| voltage.to_string());
+                let known = self.code_label(field, &written);
+                remarks.extend((row.voltage.is_none() && known.is_none()).then_some(Remark::Voltage));
+                if self.kind == RecordKind::Violation {
+                    row.attributes.insert(field.into(), known.unwrap_or(written));
+                } else if row.voltage.is_none() {
+                    keep_as_written(row);
+                }
+            }
+            _ => {
+                let known = self.code_label(field, cell);
+                let has_codes = self.ontology.code_list(field).is_some_and(|list| !list.codes.is_empty());
+                remarks.extend((known.is_none() && has_codes).then(|| Remark::UnknownCode(field.into())));
+                let value = known.unwrap_or_else(|| label(row));
+                row.attributes.insert(field.into(), value);
+            }
+        }
+        Ok(())
+    }
+
+    fn code_label(&self, field: &str, cell: &str) -> Option<String> {
+        Some(self.ontology.code_list(field)?.read_cell(cell)?.label.zh.clone())
+    }
+
+    /// The staff numbers or names in a cell, without words such as 全体人员 that would pass for one habitual violator.
+    fn workers(&self, cell: &str) -> Vec<String> {
+        let parts =
+            cell.split(['、', ',', '，', ';', '；', '/', '\n']).map(|part| fold(part.trim().trim_end_matches('等')));
+        let is_person = |part: &String| match part.contains(is_han) && !part.contains(|c: char| c.is_ascii_digit()) {
+            true => self.masker.mask_known(part).contains(MASK),
+            false => !is_placeholder(part),
+        };
+        parts.filter(is_person).collect()
+    }
+}
+
+/// The masked value. If it differs, the original goes to the row's restricted part.
+fn hide(row: &mut Row, name: &str, original: &str, masked: Cow<'_, str>) -> String {
+    if masked != original {
+        row.personal.insert(name.into(), original.into());
+    }
+    masked.into_owned()
+}
+
+/// What people and programs write in a cell that has no value.
+fn is_placeholder(cell: &str) -> bool {
+    cell.chars().all(|c| "-—/\\".contains(c))
+        || ["n/a", "#n/a", "null", "nan"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+fn verdict(cell: &str) -> Option<bool> {
+    match fold(cell).trim_end_matches(['.', '。']) {
+        "是" | "有" | "违章" | "有违章" | "存在" | "不合格" | "√" | "✓" | "y" | "yes" | "true" | "t" => {
+            Some(true)
+        }
+        "否" | "未违章" | "不违章" | "×" | "n" | "no" | "false" | "f" => Some(false),
+        other if is_all_clear(other) => Some(false),
+        other => {
+            other.parse::<f64>().ok().filter(|count| *count >= 0.0 && count.fract() == 0.0).map(|count| count > 0.0)
+        }
+    }
+}

@@ -1,0 +1,183 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tailboard_ingest::Mapping;
+use tailboard_text::{Silent, Voltage};
+
+use super::*;
+use crate::records::RecordKind::{Accident, Job, Violation};
+use crate::records::{History, Record};
+use crate::testing::{TestWorkspace, admin, reader};
+
+fn mapped(pairs: &[&str]) -> ImportOptions {
+    let scale = Some(["I", "II", "III"].map(String::from).into());
+    ImportOptions {
+        recipe: Recipe { mapping: Mapping::parse(pairs).unwrap(), scale, ..Recipe::default() },
+        ..ImportOptions::default()
+    }
+}
+
+fn import(test: &TestWorkspace, kind: RecordKind, csv: &str, options: &ImportOptions) -> Result<ImportReport> {
+    import_records(&test.workspace, &admin(), kind, &[Source::new("a.csv", csv.into()).unwrap()], options, &Silent)
+}
+
+fn counts(report: Result<ImportReport>) -> [usize; 4] {
+    let report = report.unwrap();
+    [report.added, report.unchanged, report.updated, report.rejected.len()]
+}
+
+fn records(test: &TestWorkspace, kind: RecordKind) -> Vec<Record> {
+    let reading = test.read();
+    let records = reading.records(kind).into_iter().map(|record| reading.record(reading.text(record)).unwrap());
+    records.sorted_by_key(|record| (record.date.clone(), record.text.clone())).collect()
+}
+
+#[test]
+fn a_row_is_the_same_record_however_it_is_spelt_ordered_or_numbered() {
+    let (test, options) = (TestWorkspace::empty(), mapped(&[]));
+    let may = "序号,作业日期,电压等级,作业内容,作业风险等级\n1,2023-05-06,220kV,母差保护更换,III\n2,2023-05-06,220kV,母差保护更换,III\n";
+    assert_eq!(counts(import(&test, Job, may, &options)), [2, 0, 0, 0]);
+    for (date, voltage, level) in [
+        ("2023年5月6日", "220KV", "Ⅲ"),
+        ("20230506", "220千伏", "三级"),
+        ("45052", "220", "3"),
+        ("2023.5.6 0:00", "２２０ｋＶ", "Ⅲ级"),
+    ] {
+        let again = format!("作业风险等级;作业内容;电压等级;作业日期;序号\n{level}; 母差保护更换;{voltage};{date};9\n");
+        assert_eq!(counts(import(&test, Job, &again, &options)), [0, 1, 0, 0], "{again}");
+    }
+    let cumulative = format!("{may}1,2023-06-01,10kV,带电接火,II\n");
+    assert_eq!(counts(import(&test, Job, &cumulative, &options)), [1, 2, 0, 0]);
+    let last = records(&test, Job).remove(2);
+    assert_eq!((last.kilovolts, last.level.as_deref(), last.attributes), (Some(10.0), Some("II"), vec![]));
+}
+
+#[test]
+fn a_new_factor_updates_the_records_and_adds_none() {
+    let (test, mut options) = (TestWorkspace::empty(), mapped(&["violated=Violation"]));
+    let ledger = "When,Violation,Area\n10/25/2010,1,UG\n10/01/2010,0,Aerial\n";
+    assert_eq!(counts(import(&test, Violation, ledger, &options)), [2, 0, 0, 0]);
+    options.recipe =
+        options.recipe.overridden_by(Recipe { factors: vec!["area".into()], ..mapped(&["date=when"]).recipe });
+    options.recipe.save(&test.workspace, &admin(), "月报").unwrap();
+    assert_eq!(Recipe::load(&test.workspace, "月报").unwrap(), options.recipe);
+    assert_eq!(counts(import(&test, Violation, ledger, &options)), [0, 0, 2, 0]);
+    let first = records(&test, Violation).remove(0);
+    assert_eq!((first.date.as_deref(), first.violated), (Some("2010-10-01"), Some(false)));
+}
+
+#[test]
+fn only_an_id_lets_a_row_correct_its_record() {
+    let (test, options) = (TestWorkspace::empty(), mapped(&["id=编号"]));
+    assert_eq!(
+        counts(import(&test, Violation, "编号,违章内容\nA1,未戴安全冒\nA1,重复\n,无号\n", &options)),
+        [1, 0, 0, 2]
+    );
+    let corrected = "编号,违章内容\nA1,未戴安全帽\n";
+    let preview = import(&test, Violation, corrected, &ImportOptions { dry_run: true, ..options.clone() }).unwrap();
+    assert_eq!(
+        (preview.id, &preview.overwritten[0].changes[..]),
+        (None, &["text: 未戴安全冒 → 未戴安全帽".to_owned()][..])
+    );
+    assert_eq!(records(&test, Violation)[0].text, "未戴安全冒");
+    assert_eq!(counts(import(&test, Violation, corrected, &options)), [0, 0, 1, 0]);
+
+    for row in ["1,2023-05-06,甲局,无票", "1,2023-06-06,甲局,无监护", "1,2023-06-06,乙局,未验电"] {
+        let ledger = format!("序号,违章时间,供电局,违章内容\n{row}\n");
+        assert_eq!(counts(import(&test, Violation, &ledger, &mapped(&["id=序号"]))), [1, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn bad_rows_are_rejected_and_gaps_are_kept_with_a_warning() {
+    let test = TestWorkspace::empty();
+    let report = import(
+        &test,
+        Job,
+        "作业内容,作业风险等级,作业日期\n甲,II,2201-01-01\n乙,九级,\n,I,\n丙,,2023-05-06\n",
+        &mapped(&[]),
+    )
+    .unwrap();
+    assert_eq!((report.added, report.rejected.iter().map(|row| row.row).collect_vec()), (2, vec![3, 4]));
+    assert!(report.warnings.iter().any(|warning| warning.contains("implausible; kept undated (row 2)")));
+    assert_eq!(report.rejected_sheets()[0].rows[0][4], "九级".into());
+
+    let report =
+        import(&test, Violation, "违章内容,违章级别\n,A\n未发现违章,\n无票作业,a类\n", &ImportOptions::default())
+            .unwrap();
+    assert!(report.warnings[0].contains("no text"));
+    let found = records(&test, Violation);
+    assert_eq!(found.iter().map(|record| record.violated.unwrap()).collect_vec(), [true, true, false]);
+    assert_eq!(found[0].attributes, found[1].attributes);
+}
+
+#[test]
+fn what_is_ambiguous_stops_the_import_and_names_the_option() {
+    let test = TestWorkspace::empty();
+    let before = test.read().commit_id();
+    for (csv, option) in [
+        ("作业内容,日期\n甲,05/06/2023\n", "--dates"),
+        ("作业内容,风险等级\n甲,II\n", "--scale"),
+        ("甲,乙\n1,2\n", "--map text="),
+    ] {
+        let message = import(&test, Job, csv, &ImportOptions::default()).unwrap_err().to_string();
+        assert!(message.contains(option), "{message}");
+    }
+    assert_eq!(test.read().commit_id(), before);
+    assert!(matches!(
+        import_records(&test.workspace, &reader(), Job, &[], &mapped(&[]), &Silent),
+        Err(Error::Forbidden(_))
+    ));
+}
+
+#[test]
+fn personal_details_reach_only_the_restricted_graph() {
+    let test = TestWorkspace::empty();
+    let ledger = "供电局,违章人员,工作负责人联系方式,违章内容,备注,是否违章\n\
+        杨林,路遥,13812345678,路遥未戴安全帽,工作负责人王建国在场,是\n杨林,全体人员,,未交底,,是\n杨林,安宁,,安宁无票作业,,问安宁\n";
+    let report = import(&test, Violation, ledger, &ImportOptions::default()).unwrap();
+    let reading = test.read();
+    let visible = reading
+        .view
+        .quads(None, None, None, None)
+        .chain(reading.view.triples(None, None, None).map(|[s, p, o]| [s, p, o, o]));
+    let visible = visible.map(|[_, _, object, _]| reading.text(object)).join(" ") + &format!("{report:?}");
+    assert!(["路遥", "安宁", "王建国", "13812345678"].iter().all(|detail| !visible.contains(detail)));
+    let found = records(&test, Violation);
+    assert_eq!((found[0].text.as_str(), found[0].bureau.as_deref()), ("**未戴安全帽", Some("杨林")));
+    let [named, unnamed] = [0, 1].map(|at| {
+        History::load(&test.workspace.read(&admin()).unwrap(), &found[at].id).unwrap().row().unwrap().clone()
+    });
+    assert_eq!((named.personal["text"].as_str(), named.workers.len(), unnamed.workers.len()), ("路遥未戴安全帽", 1, 0));
+}
+
+#[test]
+fn a_folder_loads_around_its_unreadable_files() {
+    let test = TestWorkspace::empty();
+    let folder = test.folder.path().join("reports");
+    std::fs::create_dir(&folder).unwrap();
+    let files = [
+        ("a.md", "# 触电事故\n监护人李强未到场。"),
+        ("b.pdf", "%PDF-"),
+        ("~$c.docx", ""),
+        ("d.txt", "事故经过\t直接原因\n登杆坠落。\t未系安全带。"),
+    ];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.join(name), text).unwrap());
+    let report =
+        import_paths(&test.workspace, &admin(), Accident, &[folder], &ImportOptions::default(), &Silent).unwrap();
+    assert!(matches!(&report.skipped[..], [only] if only.file.ends_with("b.pdf")));
+    let found = records(&test, Accident);
+    assert_eq!(found[0].text, "登杆坠落。\n直接原因\n未系安全带。");
+    assert_eq!((found[1].text.as_str(), found[1].title.as_deref()), ("触电事故\n监护人**未到场。", Some("触电事故")));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_header_level_or_voltage_panics(cell in r"([0-9０-９.ⅢIV三十级千伏kK/（）-]|及以下|\PC){0,14}") {
+        let scale = Scale::stated(&["I", "II", "III"]).unwrap();
+        prop_assert!(scale.read_cell(&cell).is_none_or(|level| level.rank < 3));
+        prop_assert!(Voltage::from_cell(&cell).is_none_or(|voltage| voltage.kilovolts().is_finite()));
+        prop_assert_eq!(is_personal_column(&cell), is_personal_column(&format!(" {cell} ")));
+    }
+}

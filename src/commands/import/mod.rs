@@ -1,0 +1,29 @@
+//! `import`: one subcommand for each thing that can be loaded.
+
+mod records;
+
+use anyhow::Result;
+use clap::Subcommand;
+use tailboard_safety::records::RecordKind;
+
+use crate::context::Context;
+
+#[derive(Subcommand)]
+pub enum What {
+    /// A ledger of violations, or of inspections with and without one
+    Violations(records::Args),
+
+    /// Jobs with the risk levels that people gave them
+    Jobs(records::Args),
+
+    /// Accident reports: documents, a folder of them, or a table with one report in each row
+    Accidents(records::Args),
+}
+
+pub fn run(context: &Context, what: What) -> Result<()> {
+    match what {
+        What::Violations(args) => records::run(context, RecordKind::Violation, args),
+        What::Jobs(args) => records::run(context, RecordKind::Job, args),
+        What::Accidents(args) => records::run(context, RecordKind::Accident, args),
+    }
+}
