@@ -11,6 +11,7 @@
 //! # Ok::<(), tailboard_ingest::Error>(())
 //! ```
 
+pub mod annotations;
 mod document;
 mod error;
 pub mod export;

@@ -1,10 +1,14 @@
 //! One module for each command: its arguments, one call into `safety`, and its readable output.
 
 mod completions;
+mod evaluate;
 mod extract;
 mod import;
 mod init;
+mod model;
+mod predict;
 mod stats;
+mod train;
 mod undo;
 
 use anyhow::Result;
@@ -30,6 +34,20 @@ pub enum Command {
     /// Find the entities and relations of a text
     Extract(extract::Args),
 
+    /// Train a model
+    #[command(subcommand)]
+    Train(train::What),
+
+    /// Run a trained model on the texts of a file
+    Predict(predict::Args),
+
+    /// Score a model on labelled rows
+    Evaluate(evaluate::Args),
+
+    /// Get an encoder
+    #[command(subcommand)]
+    Model(model::What),
+
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -42,6 +60,10 @@ impl Command {
             Self::Undo(args) => undo::run(context, args),
             Self::Stats => stats::run(context),
             Self::Extract(args) => extract::run(context, args),
+            Self::Train(what) => train::run(context, what),
+            Self::Predict(args) => predict::run(context, args),
+            Self::Evaluate(args) => evaluate::run(context, args),
+            Self::Model(what) => model::run(context, what),
             Self::Completions(args) => completions::run(args),
         }
     }

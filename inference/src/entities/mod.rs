@@ -30,7 +30,7 @@ use self::network::{Input, Network};
 use self::schema::Schema;
 pub use self::scores::{Evaluation, Scores, Tally};
 pub use self::settings::{Decoder, QUICK_DEPTH, Settings, Source};
-pub use self::train::{Material, Term};
+pub use self::train::{Material, Term, hold_out};
 use self::vocabulary::{Vectors, Vocabulary};
 use crate::training::fill;
 use crate::{Encoder, Error, ModelFolder, Result};

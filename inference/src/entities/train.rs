@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use tailboard_text::{Annotated, Annotation, Progress, Silent};
 
 use super::decode::{ReadText, Thresholds};
-use super::document::{Document, Gold};
+use super::document::{Document, Gold, key};
 use super::mentions::Counts;
 use super::network::{Input, Network};
 use super::schema::Schema;
@@ -38,6 +38,14 @@ pub struct Material<'a> {
     pub terms: &'a [Term],
     /// Unlabelled text, for mining terms and for their vectors.
     pub corpus: &'a [String],
+}
+
+/// Parts rows into training rows and about a tenth for dev rows. A text always falls on the same side, so a later
+/// model can be compared with an earlier one. Too few rows to score on all stay for training.
+pub fn hold_out(rows: Vec<Annotated>) -> (Vec<Annotated>, Vec<Annotated>) {
+    const FEWEST_ROWS: usize = 100;
+    let enough = rows.len() >= FEWEST_ROWS;
+    rows.into_iter().partition(|row| !(enough && key(row.text.bytes().map(u64::from)).is_multiple_of(10)))
 }
 
 impl Extractor {

@@ -1,5 +1,6 @@
 //! Words: jieba's general lexicon, terms mined from a user's own text, and vectors for both.
 
+mod homophones;
 mod skip_gram;
 
 use std::cmp::Reverse;
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tailboard_text::fold_char;
 
+pub use self::homophones::Homophones;
 pub use self::skip_gram::skip_gram;
 use crate::kernels::{add_scaled, column_sums, dot, matrix, normalise, product};
 

@@ -1,0 +1,32 @@
+//! `evaluate`: one file for each kind of model.
+
+pub mod entities;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use tailboard_inference::ModelFolder;
+
+use crate::context::Context;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The model's folder
+    #[arg(long, value_name = "DIR", requires = "file")]
+    model: Option<PathBuf>,
+    /// Labelled rows that the model has not seen
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    entities: entities::Args,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let (Some(model), Some(file)) = (&args.model, &args.file) else {
+        bail!("name a model and labelled rows, as in `evaluate --model DIR FILE`");
+    };
+    let folder = ModelFolder::open(model)?;
+    match folder.manifest.kind.as_str() {
+        tailboard_inference::entities::KIND => entities::run(context, &folder, file, &args.entities),
+        kind => bail!("{} holds a model of {kind}, which this version cannot run", model.display()),
+    }
+}
