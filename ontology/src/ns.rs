@@ -25,7 +25,7 @@ namespace! {
     ACCIDENT = "Accident", MENTION_CLASS = "Mention", EVIDENCE_CLASS = "Evidence", TEXT = "text",
     TITLE = "title", WORK = "work", DATE = "date", BUREAU = "bureau", UNIT = "unit", STATION = "station",
     KILOVOLTS = "kilovolts", VIOLATED = "violated", WORKER = "worker", SAMPLE = "sample",
-    MENTIONS = "mentions", ABOUT = "about", TYPICAL = "typical", MENTION = "mention", EVIDENCE = "evidence",
+    MENTIONS = "mentions", ABOUT = "about", TYPICAL = "typical", FINDING = "finding", MENTION = "mention", EVIDENCE = "evidence",
     TERM = "term", SUPPORTS = "supports", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
     NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
     BEHAVIOR = "behavior", RETURN = "return",

@@ -14,6 +14,7 @@ mod error;
 pub mod extract;
 pub mod graphs;
 pub mod import;
+pub mod profile;
 mod reading;
 pub mod records;
 mod settings;

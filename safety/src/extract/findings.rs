@@ -28,6 +28,8 @@ pub struct Findings {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub typical: Vec<TypicalFinding>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub behaviours: Vec<BehaviourFinding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<CauseFinding>,
 }
 
@@ -65,6 +67,17 @@ pub struct TypicalFinding {
     pub score: f32,
     #[serde(default, skip_serializing_if = "Review::is_unreviewed")]
     pub review: Review,
+}
+
+/// A whole behaviour that is no typical violation of the ontology.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct BehaviourFinding {
+    /// The same for all findings that say the same: the negation, then action and object by their preferred names.
+    pub key: String,
+    /// The words that name it.
+    pub words: Span,
+    /// Their clause.
+    pub span: Span,
 }
 
 /// A cause of an accident, with its evidence, best first.

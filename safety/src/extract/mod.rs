@@ -3,16 +3,18 @@
 mod entities;
 mod findings;
 mod terms;
+mod typical;
 
 pub use entities::{Entity, EntityRelation, Extraction, extract};
-pub use findings::{CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
+pub use findings::{BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
 use itertools::Itertools;
 use rayon::prelude::*;
 use tailboard_ontology::Ontology;
 use tailboard_text::{Folded, Progress};
 pub use terms::{DICTIONARY, TermMention, names_station, terms, work_terms, work_voltage};
 
-use crate::records::Row;
+use self::typical::TypicalMatcher;
+use crate::records::{RecordKind, Row};
 use crate::{Error, Reading, Result};
 
 /// The longest text that one request may ask about, in characters.
@@ -37,19 +39,24 @@ pub(crate) fn findings(
     progress: &dyn Progress,
 ) -> Result<Vec<Findings>> {
     let ontology = &*reading.ontology;
-    let found = rows.par_iter().map(|row| by_dictionary(ontology, row)).collect();
+    let typical = TypicalMatcher::of(reading)?;
+    let found = rows.par_iter().map(|row| by_dictionary(ontology, &typical, row)).collect();
     if progress.cancelled() { Err(Error::Cancelled) } else { Ok(found) }
 }
 
-fn by_dictionary(ontology: &Ontology, row: &Row) -> Findings {
+fn by_dictionary(ontology: &Ontology, typical: &TypicalMatcher, row: &Row) -> Findings {
     let text = Folded::new(&row.text);
     let in_text = terms(ontology, &text);
     let heading = Folded::new(row.heading().unwrap_or_default());
     let in_heading = terms(ontology, &heading);
-    Findings {
+    let mut findings = Findings {
         mentions: terms::mentions(ontology, row.kind, &in_text),
         about: work_terms(&in_heading).chain(work_terms(&in_text)).map(|term| &term.iri).unique().cloned().collect(),
         voltage: work_voltage(&heading).or_else(|| work_voltage(&text)),
         ..Findings::default()
+    };
+    if row.kind == RecordKind::Violation {
+        typical.read(row, &mut findings, &text, &in_text, &in_heading);
     }
+    findings
 }

@@ -76,6 +76,7 @@ pub(super) fn current_triples(iri: &str, history: &History, sink: &mut dyn FnMut
     for typical in &findings.typical {
         record.link(tb::TYPICAL, &typical.typical);
     }
+    findings.behaviours.iter().for_each(|behaviour| record.text(tb::FINDING, &behaviour.key));
     Ok(())
 }
 
