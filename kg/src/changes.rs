@@ -13,10 +13,46 @@ use crate::view::{Access, View};
 /// New values by table and key; `None` deletes.
 pub(crate) type SideChanges = BTreeMap<String, BTreeMap<Vec<u8>, Option<Vec<u8>>>>;
 
+fn numbered(quad: QuadRef<'_>, mut id: impl FnMut(TermRef<'_>) -> u32) -> Quad {
+    let graph = graph_term(quad.graph_name).map_or(NO_TERM, &mut id);
+    [id(quad.subject.into()), id(quad.predicate.into()), id(quad.object), graph]
+}
+
+/// Quads in compact form, gathered before a commit so that parsing holds no lock.
+#[derive(Debug)]
+pub struct Staged {
+    terms: Segment,
+    quads: Vec<Quad>,
+}
+
+impl Default for Staged {
+    fn default() -> Self {
+        Self { terms: Segment::starting_at(NO_TERM + 1), quads: Vec::new() }
+    }
+}
+
+impl Staged {
+    /// Adds a quad.
+    pub fn push(&mut self, quad: QuadRef<'_>) {
+        self.quads.push(numbered(quad, |term| self.terms.intern(term)));
+    }
+
+    /// The number of quads pushed.
+    pub fn len(&self) -> usize {
+        self.quads.len()
+    }
+
+    /// Whether none was.
+    pub fn is_empty(&self) -> bool {
+        self.quads.is_empty()
+    }
+}
+
 /// The writes of one commit. The last operation on a quad or a key wins.
 #[derive(Debug)]
 pub struct Changes {
     before: Arc<State>,
+    id: u64,
     terms: Segment,
     /// Each quad with whether it is to be present.
     operations: Vec<(Quad, bool)>,
@@ -24,17 +60,22 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub(crate) fn new(before: Arc<State>) -> Self {
+    pub(crate) fn new(before: Arc<State>, id: u64) -> Self {
         let terms = Segment::starting_at(before.dictionary.next_id());
-        Self { before, terms, operations: Vec::new(), side: SideChanges::new() }
+        Self { before, id, terms, operations: Vec::new(), side: SideChanges::new() }
     }
 
     /// Adds a quad, unless it is there.
     pub fn insert(&mut self, quad: QuadRef<'_>) {
-        let mut id = |term| self.before.dictionary.id(term).unwrap_or_else(|| self.terms.intern(term));
-        let graph = graph_term(quad.graph_name).map_or(NO_TERM, &mut id);
-        let ids = [id(quad.subject.into()), id(quad.predicate.into()), id(quad.object), graph];
+        let ids = numbered(quad, |term| self.intern(term));
         self.operations.push((ids, true));
+    }
+
+    /// Adds staged quads. Those of the default graph go to `default_graph`.
+    pub fn insert_staged(&mut self, staged: &Staged, default_graph: GraphNameRef<'_>) {
+        let mut ids = vec![graph_term(default_graph).map_or(NO_TERM, |name| self.intern(name))];
+        ids.extend((1..staged.terms.next_id()).map(|id| self.intern(staged.terms.term(id))));
+        self.operations.extend(staged.quads.iter().map(|quad| (quad.map(|id| ids[id as usize]), true)));
     }
 
     /// Removes a quad, if it is there.
@@ -66,7 +107,7 @@ impl Changes {
 
     /// The id that this commit gets if it changes anything.
     pub fn commit_id(&self) -> u64 {
-        self.before.commit + 1
+        self.id
     }
 
     /// How many quads the operations so far really add, and how many they remove.
@@ -85,6 +126,10 @@ impl Changes {
     pub(crate) fn finish(mut self) -> (Delta, SideChanges) {
         let (added, removed) = self.settle();
         (Delta { terms: self.terms, added, removed }, self.side)
+    }
+
+    fn intern(&mut self, term: TermRef<'_>) -> u32 {
+        self.before.dictionary.id(term).unwrap_or_else(|| self.terms.intern(term))
     }
 
     fn known(&self, term: TermRef<'_>) -> Option<u32> {

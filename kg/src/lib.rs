@@ -30,7 +30,7 @@ mod state;
 mod store;
 mod view;
 
-pub use changes::Changes;
+pub use changes::{Changes, Staged};
 pub use count::{Column, Group, Rows};
 pub use dictionary::{TermId, lexical_form};
 pub use error::Error;

@@ -29,6 +29,8 @@ namespace! {
     TERM = "term", SUPPORTS = "supports", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
     NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
     BEHAVIOR = "behavior", RETURN = "return",
+    EDGE_TYPE = "edgeType", EDGE_FROM = "edgeFrom", EDGE_TO = "edgeTo", MATCHES_TEXT = "matchesText",
+    NEAREST_TO = "nearestTo", NEAREST_COUNT = "nearestCount", SIMILARITY = "similarity",
 }
 namespace! {
     skos, "http://www.w3.org/2004/02/skos/core#",

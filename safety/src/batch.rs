@@ -53,6 +53,18 @@ pub struct ImportEntry {
     pub digest: String,
 }
 
+impl ImportEntry {
+    pub(crate) fn next_id(imports: &[Self]) -> u64 {
+        imports.last().map_or(1, |entry| entry.id + 1)
+    }
+
+    /// An import of no records.
+    pub(crate) fn now(id: u64, actor: &Actor, what: &str, source: String, digest: String) -> Self {
+        let (author, at) = (actor.name.clone(), format!("{:.0}", jiff::Timestamp::now()));
+        Self { id, what: what.into(), source, author, at, records: 0, scale: None, undone: false, digest }
+    }
+}
+
 /// What storing a batch does to the records.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Effect {
@@ -111,7 +123,7 @@ impl Batch {
                     return Ok(Stored { id: earlier.id, repeated: true, effect });
                 }
             }
-            let id = imports.last().map_or(1, |entry| entry.id + 1);
+            let id = ImportEntry::next_id(&imports);
             let (before, mut effect) = (edit.before, Effect::default());
             for &(at, record, row) in &rows {
                 edit.update_record(record, |history| {
@@ -132,15 +144,9 @@ impl Batch {
             }
             self.write_triples(edit, id);
             edit.put_import(&ImportEntry {
-                id,
-                what: self.what.clone(),
-                source: self.source.clone(),
-                author: actor.name.clone(),
-                at: format!("{:.0}", jiff::Timestamp::now()),
                 records: rows.len(),
                 scale: self.scale.as_ref().map(|scale| scale.iri.clone()),
-                undone: false,
-                digest,
+                ..ImportEntry::now(id, actor, &self.what, self.source.clone(), digest)
             });
             if progress.cancelled() { Err(Error::Cancelled) } else { Ok(Stored { id, repeated: false, effect }) }
         })

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use oxrdf::{Graph, NamedNode, Quad, QuadRef, TermRef, TripleRef};
-use tailboard_kg::{Access, Changes, Snapshot};
+use tailboard_kg::{Access, Changes, Commit, Snapshot};
 use tailboard_ontology::Ontology;
 
 use crate::reading::triple;
@@ -25,6 +25,16 @@ impl Versions {
         let Some(bytes) = snapshot.get(WORKSPACE_TABLE, VERSIONS_KEY)? else { return Ok(Self::default()) };
         let (graph, ontology) = postcard::from_bytes(&bytes).map_err(|error| Error::Damaged(error.to_string()))?;
         Ok(Self { graph, ontology })
+    }
+
+    /// Makes every cache stale, as it must be when a new file renumbers the terms.
+    pub fn renew(changes: &mut Changes) {
+        Self { graph: changes.commit_id(), ontology: changes.commit_id() }.write(changes);
+    }
+
+    fn write(self, changes: &mut Changes) {
+        let bytes = postcard::to_stdvec(&(self.graph, self.ontology)).expect("two integers");
+        changes.put(WORKSPACE_TABLE, VERSIONS_KEY, &bytes);
     }
 }
 
@@ -49,13 +59,36 @@ impl Workspace {
         write: impl FnOnce(&mut Edit<'_>) -> Result<T>,
     ) -> Result<T> {
         actor.require(Role::Editor)?;
-        self.store().commit(&actor.name, summary, |snapshot, changes| {
-            let before = Reading::new(self, snapshot.clone(), actor)?.unrestricted();
-            let mut edit = Edit { before: &before, changes, changes_graph: false, ontology_changes: Vec::new() };
-            let outcome = write(&mut edit)?;
-            edit.finish()?;
+        self.store().commit(&actor.name, summary, |snapshot, changes| self.edit(actor, snapshot, changes, write))
+    }
+
+    /// Like [`Self::commit`], into a new file that keeps no byte of anything removed. `write` may also edit the log.
+    pub(crate) fn rewrite<T>(
+        &self,
+        actor: &Actor,
+        summary: &str,
+        write: impl FnOnce(&mut Edit<'_>, &mut [Commit]) -> Result<T>,
+    ) -> Result<T> {
+        actor.require(Role::Admin)?;
+        self.store().rewrite(&actor.name, summary, |snapshot, changes, log| {
+            let outcome = self.edit(actor, snapshot, changes, |edit| write(edit, log))?;
+            Versions::renew(changes);
             Ok(outcome)
         })
+    }
+
+    fn edit<T>(
+        &self,
+        actor: &Actor,
+        snapshot: &Snapshot,
+        changes: &mut Changes,
+        write: impl FnOnce(&mut Edit<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let before = Reading::new(self, snapshot.clone(), actor)?.unrestricted();
+        let mut edit = Edit { before: &before, changes, changes_graph: false, ontology_changes: Vec::new() };
+        let outcome = write(&mut edit)?;
+        edit.finish()?;
+        Ok(outcome)
     }
 }
 
@@ -82,6 +115,14 @@ impl Edit<'_> {
         for triple in self.before.graph(graph.as_ref()) {
             self.remove(triple.in_graph(graph));
         }
+    }
+
+    /// Lends the commit to a writer whose rights keep it to users' own graphs. Returns the quads added and removed.
+    pub fn change_users_graphs(&mut self, change: impl FnOnce(&mut Changes) -> Result<()>) -> Result<(usize, usize)> {
+        change(self.changes)?;
+        let effect = self.changes.effect();
+        self.changes_graph |= effect != (0, 0);
+        Ok(effect)
     }
 
     /// Writes to a side table, which no query can reach.
@@ -119,7 +160,7 @@ impl Edit<'_> {
         quads.into_iter().map(TripleRef::from).collect()
     }
 
-    fn finish(mut self) -> Result<()> {
+    fn finish(self) -> Result<()> {
         if !self.changes_graph {
             return Ok(());
         }
@@ -130,7 +171,7 @@ impl Edit<'_> {
             Ontology::from_graph(&self.ontology_after())?;
             ontology = graph;
         }
-        self.put(WORKSPACE_TABLE, VERSIONS_KEY, &postcard::to_stdvec(&(graph, ontology)).expect("two integers"));
+        Versions { graph, ontology }.write(self.changes);
         Ok(())
     }
 }

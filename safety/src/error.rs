@@ -17,6 +17,9 @@ pub enum Error {
     /// The request is sound, but not in the workspace's present state.
     #[error("{0}")]
     Conflict(String),
+    /// A query reached its limit on time or memory.
+    #[error("{0}")]
+    Stopped(String),
     #[error("cancelled; nothing was changed")]
     Cancelled,
     #[error("{}: {cause}", path.display())]
@@ -53,6 +56,7 @@ impl Error {
             Self::NotFound(_) => "NOT_FOUND",
             Self::Forbidden(_) => "FORBIDDEN",
             Self::Conflict(_) => "CONFLICT",
+            Self::Stopped(_) => "STOPPED",
             Self::Cancelled => "CANCELLED",
             Self::Io { .. } | Self::Damaged(_) | Self::Store(_) => "STORAGE",
             Self::Model(_) => "MODEL",

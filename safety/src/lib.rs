@@ -15,6 +15,7 @@ pub mod extract;
 pub mod graphs;
 pub mod import;
 pub mod profile;
+pub mod query;
 mod reading;
 pub mod records;
 mod settings;
@@ -22,6 +23,7 @@ pub mod stats;
 #[doc(hidden)]
 pub mod testing;
 pub mod undo;
+pub mod upkeep;
 pub mod vectors;
 mod workspace;
 

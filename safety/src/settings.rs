@@ -4,6 +4,7 @@ use std::path::Path;
 use serde::Deserialize;
 use tailboard_text::Language;
 
+use crate::query::QuerySettings;
 use crate::{Error, Result};
 
 /// What `init` writes as `tailboard.toml`.
@@ -12,6 +13,12 @@ language = "zh"
 
 # The shipped grading rules are examples, not regulation. They give a level only if you adopt them here.
 adopt_example_rules = false
+
+# A query is stopped after this time or memory, and its result is cut after this many rows.
+[queries]
+# seconds = 30
+# memory_mib = 1024
+# rows = 1000000
 
 # The encoder for each language: a name on the model hub, or a folder.
 [encoders]
@@ -25,6 +32,7 @@ adopt_example_rules = false
 pub struct Settings {
     pub language: Language,
     pub adopt_example_rules: bool,
+    pub queries: QuerySettings,
     pub(crate) encoders: Encoders,
 }
 

@@ -72,6 +72,7 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
         for graph in [graphs::knowledge(id), graphs::facts(id), graphs::restricted(id)] {
             edit.clear(&graph);
         }
+        crate::query::undo_rdf(edit, id)?;
         edit.put_import(&ImportEntry { undone: true, ..entry });
         Ok(undone)
     })

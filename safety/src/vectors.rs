@@ -82,6 +82,15 @@ impl NewVectors {
 }
 
 impl Edit<'_> {
+    /// Lets a text that differs from another only by masking keep its vectors.
+    pub fn move_vectors(&mut self, from: &str, to: &str) -> Result<()> {
+        let prefix = key(from, "");
+        for (old, vector) in self.before.snapshot.scan(TABLE, &prefix)? {
+            self.put(TABLE, &[&key(to, ""), &old[prefix.len()..]].concat(), &vector);
+        }
+        self.forget_vectors(from)
+    }
+
     /// Drops every model's vector of a text that no record holds any more.
     pub fn forget_vectors(&mut self, text: &str) -> Result<()> {
         for (key, _) in self.before.snapshot.scan(TABLE, &key(text, ""))? {

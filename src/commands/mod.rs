@@ -1,12 +1,17 @@
 //! One module for each command: its arguments, one call into `safety`, and its readable output.
 
+mod backup;
 mod completions;
+mod erase;
 mod evaluate;
+mod export;
 mod extract;
 mod import;
 mod init;
+mod log;
 mod model;
 mod predict;
+mod query;
 mod stats;
 mod train;
 mod undo;
@@ -48,6 +53,24 @@ pub enum Command {
     #[command(subcommand)]
     Model(model::What),
 
+    /// Run a SPARQL or Cypher query, a SPARQL update or a saved question
+    Query(query::Args),
+
+    /// Write the graph as RDF, or as CSV files for Neo4j
+    Export(export::Args),
+
+    /// Show who changed what, and when
+    Log(log::Args),
+
+    /// Copy the workspace into one file, even while it is being served
+    Backup(backup::BackupArgs),
+
+    /// Make a workspace from a backup
+    Restore(backup::RestoreArgs),
+
+    /// Remove a person or a record for good
+    Erase(erase::Args),
+
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -64,6 +87,12 @@ impl Command {
             Self::Predict(args) => predict::run(context, args),
             Self::Evaluate(args) => evaluate::run(context, args),
             Self::Model(what) => model::run(context, what),
+            Self::Query(args) => query::run(context, args),
+            Self::Export(args) => export::run(context, args),
+            Self::Log(args) => log::run(context, args),
+            Self::Backup(args) => backup::run(context, args),
+            Self::Restore(args) => backup::restore(context, args),
+            Self::Erase(args) => erase::run(context, args),
             Self::Completions(args) => completions::run(args),
         }
     }

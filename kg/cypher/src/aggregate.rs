@@ -27,7 +27,9 @@ pub fn is_aggregate(function: &FunctionInvocation) -> bool {
 /// The `collect` whose size an expression asks for, which is a count.
 fn sized_collection(function: &FunctionInvocation) -> Option<&FunctionInvocation> {
     match &function.arguments[..] {
-        [Expr { kind: ExprKind::Function(list), .. }] if name_of(function) == "size" && name_of(list) == "collect" => Some(list),
+        [Expr { kind: ExprKind::Function(list), .. }] if name_of(function) == "size" && name_of(list) == "collect" => {
+            Some(list)
+        }
         _ => None,
     }
 }
@@ -92,7 +94,9 @@ impl Translator<'_> {
             None => (name_of(function), function),
         };
         let distinct = function.quantifier.as_ref().is_some_and(|set| set.kind == SetQuantifier::Distinct);
-        let [argument] = &function.arguments[..] else { return refuse(whole.span, format!("{name}() takes one argument")) };
+        let [argument] = &function.arguments[..] else {
+            return refuse(whole.span, format!("{name}() takes one argument"));
+        };
         if name == "count" && matches!(argument.kind, ExprKind::Wildcard) && !distinct {
             let count = self.fresh();
             aggregates.push((count.clone(), AggregateExpression::CountSolutions { distinct: false }));
@@ -116,7 +120,8 @@ impl Translator<'_> {
             Expression::from(variable)
         };
         let or = |fallback| Expression::Coalesce(vec![input.clone(), fallback]);
-        let unless = |value: Expression, absent| choose(binary(Expression::SameTerm, value.clone(), absent), null(), value);
+        let unless =
+            |value: Expression, absent| choose(binary(Expression::SameTerm, value.clone(), absent), null(), value);
         Ok(match name.as_str() {
             "count" => Scalar::new(add(Count, input.clone()), Kind::Integer),
             "sum" if kind.is_number() => Scalar::new(add(Sum, or(constant(0))), kind),
@@ -125,14 +130,22 @@ impl Translator<'_> {
                 let mean = binary(Expression::Divide, cast(xsd::DOUBLE, sum), count.clone());
                 Scalar::new(choose(count, mean, null()), Kind::Float)
             }
-            _ if matches!(kind, Kind::List | Kind::Mixed) => return unsupported(whole.span, format!("{name}() of {kind}")),
+            _ if matches!(kind, Kind::List | Kind::Mixed) => {
+                return unsupported(whole.span, format!("{name}() of {kind}"));
+            }
             "collect" => {
                 let item = call(Function::Concat, [constant(","), json(Scalar::new(input.clone(), kind))]);
-                let items = add(GroupConcat { separator: Some(String::new()) }, Expression::Coalesce(vec![item, constant("")]));
-                let array = call(Function::Concat, [constant("["), call(Function::SubStr, [items, constant(2)]), constant("]")]);
+                let items =
+                    add(GroupConcat { separator: Some(String::new()) }, Expression::Coalesce(vec![item, constant("")]));
+                let array = call(
+                    Function::Concat,
+                    [constant("["), call(Function::SubStr, [items, constant(2)]), constant("]")],
+                );
                 Scalar::new(call(Function::StrDt, [array, JSON.into_owned().into()]), Kind::List)
             }
-            "min" if kind != Kind::Node => Scalar::new(unless(add(Min, or(constant(GREATEST))), constant(GREATEST)), kind),
+            "min" if kind != Kind::Node => {
+                Scalar::new(unless(add(Min, or(constant(GREATEST))), constant(GREATEST)), kind)
+            }
             // An IRI sorts before every literal.
             "max" if kind != Kind::Node => Scalar::new(unless(add(Max, or(null_node())), null_node()), kind),
             _ => return unsupported(whole.span, format!("{name}() of {kind}")),

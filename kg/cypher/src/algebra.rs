@@ -83,7 +83,8 @@ pub fn optional(left: GraphPattern, right: GraphPattern) -> GraphPattern {
 }
 
 pub fn union(branches: impl IntoIterator<Item = GraphPattern>) -> GraphPattern {
-    let joined = branches.into_iter().reduce(|left, right| GraphPattern::Union { left: left.into(), right: right.into() });
+    let joined =
+        branches.into_iter().reduce(|left, right| GraphPattern::Union { left: left.into(), right: right.into() });
     joined.unwrap_or_else(|| filter(GraphPattern::default(), constant(false)))
 }
 

@@ -5,8 +5,8 @@ use std::mem::take;
 
 use open_cypher::Span;
 use open_cypher::ast::{
-    Clause, ClauseKind, Expr, ExprKind, MatchClause, NullOrder, Program, ProjectionClause, ProjectionItemKind, QueryKind,
-    SetQuantifier, SingleQuery, SortDirection, StatementKind, UnionOperator, UnwindClause,
+    Clause, ClauseKind, Expr, ExprKind, MatchClause, NullOrder, Program, ProjectionClause, ProjectionItemKind,
+    QueryKind, SetQuantifier, SingleQuery, SortDirection, StatementKind, UnionOperator, UnwindClause,
 };
 use oxrdf::Variable;
 use spargebra::algebra::{Expression, GraphPattern, OrderExpression};
@@ -88,9 +88,13 @@ impl Translator<'_> {
             ClauseKind::Return(_) => refuse(clause.span, "RETURN must be the last clause"),
             other => {
                 let spelling = self.spelling(clause.span).to_uppercase();
-                let words = if spelling.starts_with("DETACH") || matches!(other, ClauseKind::LoadCsv(_)) { 2 } else { 1 };
+                let words =
+                    if spelling.starts_with("DETACH") || matches!(other, ClauseKind::LoadCsv(_)) { 2 } else { 1 };
                 let name = spelling.split(' ').take(words).collect::<Vec<_>>().join(" ");
-                refuse(clause.span, format!("{name} is not supported: use MATCH, OPTIONAL MATCH, UNWIND, WITH and RETURN"))
+                refuse(
+                    clause.span,
+                    format!("{name} is not supported: use MATCH, OPTIONAL MATCH, UNWIND, WITH and RETURN"),
+                )
             }
         }
     }
@@ -159,7 +163,8 @@ impl Translator<'_> {
             self.join(GraphPattern::Values { variables: vec![variable.clone()], bindings });
             return Scalar::new(variable, kind);
         }
-        let position = self.unwind_written((0..items.len() as i64).map(|at| Scalar::new(constant(at), Kind::Integer)).collect());
+        let position =
+            self.unwind_written((0..items.len() as i64).map(|at| Scalar::new(constant(at), Kind::Integer)).collect());
         let at = |(item, at): (Scalar, i64)| {
             choose(binary(Expression::Equal, position.expression.clone(), constant(at)), item.expression, null())
         };
@@ -246,7 +251,8 @@ impl Translator<'_> {
             let key = self.bind(key.expression);
             let descending = item.direction.as_ref().is_some_and(|way| way.kind == SortDirection::Descending);
             let nulls_first = item.nulls.as_ref().map_or(descending, |nulls| nulls.kind == NullOrder::First);
-            let sorted = |key, descending| if descending { OrderExpression::Desc(key) } else { OrderExpression::Asc(key) };
+            let sorted =
+                |key, descending| if descending { OrderExpression::Desc(key) } else { OrderExpression::Asc(key) };
             order.extend([sorted(Expression::Bound(key.clone()), !nulls_first), sorted(key.into(), descending)]);
         }
         if !order.is_empty() {
@@ -289,7 +295,9 @@ pub fn variables_of<'a>(columns: impl IntoIterator<Item = &'a (String, Value)>) 
             Value::Scalar(Scalar { expression: Expression::Variable(variable), .. })
             | Value::Node { variable, .. }
             | Value::Path { length: variable } => variables.push(variable.clone()),
-            Value::Relationship(it) => variables.extend([&it.start, &it.link, &it.end, &it.type_name].map(Clone::clone)),
+            Value::Relationship(it) => {
+                variables.extend([&it.start, &it.link, &it.end, &it.type_name].map(Clone::clone))
+            }
             Value::Scalar(_) => {}
         }
     }

@@ -25,7 +25,10 @@ const MAX_RANGE: i64 = 100_000;
 pub enum Items {
     Written(Vec<Scalar>),
     /// The values of a list property, one for each solution of the pattern.
-    Stored { values: GraphPattern, item: Scalar },
+    Stored {
+        values: GraphPattern,
+        item: Scalar,
+    },
 }
 
 fn scalar_of(term: &GroundTerm) -> Scalar {
@@ -98,7 +101,9 @@ impl<'a> Translator<'a> {
             ExprKind::ListComprehension(_) => return unsupported(span, "a list comprehension"),
             ExprKind::PatternComprehension(_) => return unsupported(span, "a pattern comprehension"),
             ExprKind::Reduce(_) => return unsupported(span, "reduce()"),
-            ExprKind::QuantifiedPredicate(it) => return unsupported(span, format!("{}()", self.spelling(it.kind.span))),
+            ExprKind::QuantifiedPredicate(it) => {
+                return unsupported(span, format!("{}()", self.spelling(it.kind.span)));
+            }
             _ => return unsupported(span, self.spelling(span)),
         }))
     }
@@ -170,7 +175,8 @@ impl<'a> Translator<'a> {
         let variable = self.fresh();
         let value = Expression::from(variable.clone());
         let language = constant(property.language.as_deref().unwrap_or_default());
-        let is_own = (!property.alone).then(|| binary(Expression::Equal, call(Function::Lang, [value.clone()]), language));
+        let is_own =
+            (!property.alone).then(|| binary(Expression::Equal, call(Function::Lang, [value.clone()]), language));
         let value = if property.language.is_some() { call(Function::Str, [value]) } else { value };
         (filter(triple(holder, property.predicate.clone(), variable), all(is_own)), Scalar::new(value, property.kind))
     }
@@ -239,7 +245,8 @@ impl<'a> Translator<'a> {
                 Ok(not(Expression::Bound(self.bind(value.expression))))
             }
             (IsPredicate::Label(labels), Value::Node { variable, .. }) => {
-                let labels = self.labelled(&variable, labels)?.into_iter().map(|pattern| Expression::Exists(pattern.into()));
+                let labels =
+                    self.labelled(&variable, labels)?.into_iter().map(|pattern| Expression::Exists(pattern.into()));
                 Ok(choose(Expression::Bound(variable.clone()), all(labels), null()))
             }
             (IsPredicate::Label(_), _) => unsupported(span, "a label test on anything but a node"),
@@ -280,7 +287,8 @@ impl<'a> Translator<'a> {
 
     fn subquery(&mut self, subquery: &SubqueryExpression) -> Result<Expression> {
         let span = subquery.kind.span;
-        let (SubqueryExpressionKind::Exists, QueryKind::Regular(query)) = (subquery.kind.kind, &subquery.query.kind) else {
+        let (SubqueryExpressionKind::Exists, QueryKind::Regular(query)) = (subquery.kind.kind, &subquery.query.kind)
+        else {
             return unsupported(span, format!("a {} subquery", self.spelling(span).to_uppercase()));
         };
         let clauses = &query.head.kind.clauses;

@@ -45,7 +45,8 @@ impl Translator<'_> {
         if let Some(text) = self.string_function(&name, &function.arguments)? {
             return Ok(Scalar::new(text, Kind::String));
         }
-        let float = |function, value: Scalar| Scalar::new(call(function, [cast(xsd::DOUBLE, value.expression)]), Kind::Float);
+        let float =
+            |function, value: Scalar| Scalar::new(call(function, [cast(xsd::DOUBLE, value.expression)]), Kind::Float);
         Ok(match (name.as_str(), &function.arguments[..]) {
             ("coalesce", arguments) => {
                 let values = arguments.iter().map(|value| self.scalar(value)).collect::<Result<Vec<_>>>()?;
@@ -76,14 +77,16 @@ impl Translator<'_> {
                 Scalar::new(cast(xsd::BOOLEAN, value), Kind::Boolean)
             }
             ("date", []) => {
-                let day = call(Function::SubStr, [call(Function::Str, [call(Function::Now, [])]), constant(1), constant(10)]);
+                let day =
+                    call(Function::SubStr, [call(Function::Str, [call(Function::Now, [])]), constant(1), constant(10)]);
                 Scalar::new(cast(xsd::DATE, day), Kind::Date)
             }
             ("date", [value]) => self.temporal(xsd::DATE, value)?,
             ("datetime", [value]) => self.temporal(xsd::DATE_TIME, value)?,
             ("duration", [value]) => self.temporal(xsd::DURATION, value)?,
             _ => {
-                let (count, written) = (function.arguments.len(), function.name.span.text(self.text).unwrap_or_default());
+                let (count, written) =
+                    (function.arguments.len(), function.name.span.text(self.text).unwrap_or_default());
                 return unsupported(span, format!("the function {written}() with {count} argument(s)"));
             }
         })
@@ -115,7 +118,8 @@ impl Translator<'_> {
                 let (text, length) = (self.typed(text, String)?, self.typed(length, Integer)?);
                 let text = self.share(text);
                 let skipped = self.share(binary(Expression::Subtract, call(Function::StrLen, [text.clone()]), length));
-                let start = choose(binary(Expression::Less, skipped.clone(), constant(0)), constant(1), plus_one(skipped));
+                let start =
+                    choose(binary(Expression::Less, skipped.clone(), constant(0)), constant(1), plus_one(skipped));
                 call(Function::SubStr, [text, start])
             }
             ("tostring", [value]) => {
@@ -154,7 +158,9 @@ impl Translator<'_> {
         }
         match self.value(argument)? {
             Value::Path { length } => Ok(length.into()),
-            Value::Scalar(Scalar { expression, kind: Kind::String | Kind::Null }) => Ok(call(Function::StrLen, [expression])),
+            Value::Scalar(Scalar { expression, kind: Kind::String | Kind::Null }) => {
+                Ok(call(Function::StrLen, [expression]))
+            }
             _ => unsupported(argument.span, "the size of anything but a string, a path, […] or collect()"),
         }
     }
@@ -170,7 +176,8 @@ impl Translator<'_> {
         };
         // Through its shortest decimal form, so that 1.005 is not taken for 1.00499….
         let number = self.share(number);
-        let exact = self.share(Expression::Coalesce(vec![cast(xsd::DECIMAL, cast(xsd::STRING, number.clone())), number]));
+        let exact =
+            self.share(Expression::Coalesce(vec![cast(xsd::DECIMAL, cast(xsd::STRING, number.clone())), number]));
         let scaled = binary(Expression::Multiply, call(Function::Abs, [exact.clone()]), scale.clone());
         let size = self.share(binary(Expression::Divide, cast(xsd::DOUBLE, call(Function::Round, [scaled])), scale));
         let negative = binary(Expression::Less, exact, constant(0));

@@ -70,7 +70,8 @@ impl Schema {
         let view = &self.view;
         let iri = |id| lexical_form(view.term(id)).to_owned();
         let found: Vec<_> = self.relationships().iter().map(|it| (it, self.instances(&it.link))).collect();
-        let edges = found.iter().filter(|(it, _)| matches!(it.link, Link::Edge(_))).flat_map(|(_, instances)| instances);
+        let edges =
+            found.iter().filter(|(it, _)| matches!(it.link, Link::Edge(_))).flat_map(|(_, instances)| instances);
         let columns = Columns::of(self, edges.filter_map(|(_, own, _)| *own));
         let mut file = csv::Writer::from_writer(relationships);
         file.write_record(columns.headings(&[":START_ID", ":END_ID", ":TYPE"]))?;
@@ -79,7 +80,9 @@ impl Schema {
         for (relationship, instances) in &found {
             for &(start, own, end) in instances {
                 all.push(end);
-                file.write_record([iri(start), iri(end), relationship.name.clone()].into_iter().chain(columns.cells(own)))?;
+                file.write_record(
+                    [iri(start), iri(end), relationship.name.clone()].into_iter().chain(columns.cells(own)),
+                )?;
             }
         }
         file.flush()?;
@@ -90,14 +93,18 @@ impl Schema {
         for (label, _) in &self.labels {
             self.classes(label).iter().for_each(|class| labels.entry(class).or_default().push(label));
         }
-        let labels: FxHashMap<_, _> = labels.into_iter().filter_map(|(class, names)| Some((view.id(class)?, names))).collect();
+        let labels: FxHashMap<_, _> =
+            labels.into_iter().filter_map(|(class, names)| Some((view.id(class)?, names))).collect();
         let (columns, type_id) = (Columns::of(self, all.iter().copied()), view.id(rdf::TYPE));
         let mut file = csv::Writer::from_writer(nodes);
         file.write_record(columns.headings(&["iri:ID", ":LABEL"]))?;
         for &node in &all {
             let classes = type_id.into_iter().flat_map(|id| view.triples(Some(node), Some(id), None));
-            let names: BTreeSet<&str> = classes.filter_map(|[.., class]| labels.get(&class)).flatten().copied().collect();
-            file.write_record([iri(node), Vec::from_iter(names).join(ARRAY_DELIMITER)].into_iter().chain(columns.cells(Some(node))))?;
+            let names: BTreeSet<&str> =
+                classes.filter_map(|[.., class]| labels.get(&class)).flatten().copied().collect();
+            file.write_record(
+                [iri(node), Vec::from_iter(names).join(ARRAY_DELIMITER)].into_iter().chain(columns.cells(Some(node))),
+            )?;
         }
         file.flush()?;
         Ok((all.len(), found.iter().map(|(_, instances)| instances.len()).sum()))

@@ -30,10 +30,14 @@ impl Translator<'_> {
             return Ok(Scalar::new(not(self.condition(operand)?), Kind::Boolean));
         }
         let Scalar { expression, kind } = self.number(operand)?;
-        let negated = |literal: &oxrdf::Literal| literal.value().parse::<i64>().ok()?.checked_neg().filter(|_| kind == Kind::Integer);
+        let negated = |literal: &oxrdf::Literal| {
+            literal.value().parse::<i64>().ok()?.checked_neg().filter(|_| kind == Kind::Integer)
+        };
         Ok(match (operator, expression) {
             (UnaryOperator::Plus, expression) => Scalar::new(expression, kind),
-            (_, Expression::Literal(literal)) if let Some(value) = negated(&literal) => Scalar::new(constant(value), kind),
+            (_, Expression::Literal(literal)) if let Some(value) = negated(&literal) => {
+                Scalar::new(constant(value), kind)
+            }
             (_, expression) => Scalar::new(Expression::UnaryMinus(Box::new(expression)), kind),
         })
     }
@@ -59,7 +63,10 @@ impl Translator<'_> {
             Operator::RegexMatch => {
                 let whole = format!("^(?:{})$", self.constant_text(right, Kind::String)?);
                 if regex::Regex::new(&whole).is_err() {
-                    return refuse(right.span, "the regular expression is invalid, or uses look-around or a back-reference");
+                    return refuse(
+                        right.span,
+                        "the regular expression is invalid, or uses look-around or a back-reference",
+                    );
                 }
                 call(Function::Regex, [self.typed(left, Kind::String)?, constant(whole)])
             }
@@ -78,7 +85,14 @@ impl Translator<'_> {
         Ok(call(function, [self.typed(text, Kind::String)?, self.typed(part, Kind::String)?]))
     }
 
-    fn comparison(&mut self, left: &Expr, operator: Operator, build: Build, right: &Expr, span: Span) -> Result<Expression> {
+    fn comparison(
+        &mut self,
+        left: &Expr,
+        operator: Operator,
+        build: Build,
+        right: &Expr,
+        span: Span,
+    ) -> Result<Expression> {
         // `a < b < c` means `a < b AND b < c`.
         if let ExprKind::Binary { operator: inner, right: middle, .. } = &left.kind
             && comparison(inner.kind).is_some()
@@ -87,7 +101,9 @@ impl Translator<'_> {
         }
         match (self.value(left)?, self.value(right)?) {
             (Value::Relationship(a), Value::Relationship(b)) if operator == Operator::Equal => Ok(a.same_as(&b)),
-            (Value::Relationship(a), Value::Relationship(b)) if operator == Operator::NotEqual => Ok(not(a.same_as(&b))),
+            (Value::Relationship(a), Value::Relationship(b)) if operator == Operator::NotEqual => {
+                Ok(not(a.same_as(&b)))
+            }
             (a, b) => {
                 let (a, b) = (self.as_scalar(a, left.span)?, self.as_scalar(b, right.span)?);
                 self.compare(build, a, b, span)
@@ -121,7 +137,8 @@ impl Translator<'_> {
         let number = if kinds == (Integer, Integer) { Integer } else { Float };
         let are_numbers = left.kind.is_number() && right.kind.is_number();
         let is_printable = |kind: Kind| kind == String || kind.is_number();
-        let simply = |build: Build, kind| Scalar::new(binary(build, left.expression.clone(), right.expression.clone()), kind);
+        let simply =
+            |build: Build, kind| Scalar::new(binary(build, left.expression.clone(), right.expression.clone()), kind);
         Ok(match (operator, kinds) {
             (Operator::Power, _) => return unsupported(span, "the operator ^"),
             (_, (Null, _) | (_, Null)) => Scalar::new(null(), Null),
@@ -154,7 +171,9 @@ impl Translator<'_> {
 fn comparable(value: Scalar, other: Kind, span: Span) -> Result<Expression> {
     match (value.kind, other) {
         (Kind::List, _) => unsupported(span, "comparing a list"),
-        (Kind::Null | Kind::Mixed, _) | (_, Kind::Null | Kind::Mixed) | (Kind::Date, Kind::String) => Ok(value.expression),
+        (Kind::Null | Kind::Mixed, _) | (_, Kind::Null | Kind::Mixed) | (Kind::Date, Kind::String) => {
+            Ok(value.expression)
+        }
         (Kind::String, Kind::Date) => crate::function::parsed(xsd::DATE, value.expression, span),
         (kind, other) if kind == other || kind.is_number() && other.is_number() => Ok(value.expression),
         (kind, other) => refuse(span, format!("{kind} cannot be compared with {other}")),

@@ -91,7 +91,10 @@ impl Translator<'_> {
                 };
                 let end = self.node(node_of(end)?, keys, false, &mut pending)?;
                 let own = &types[position];
-                let rivalled = types.iter().enumerate().any(|(at, other)| at != position && other.iter().any(|it| own.contains(it)));
+                let rivalled = types
+                    .iter()
+                    .enumerate()
+                    .any(|(at, other)| at != position && other.iter().any(|it| own.contains(it)));
                 let step = Step { pattern: relationship, span: *span, types: own, rivalled, position };
                 lengths.push(self.relationship(&step, [&start, &end], part.kind.binding.is_some(), &mut pending)?);
                 (start, position) = (end, position + 1);
@@ -113,8 +116,15 @@ impl Translator<'_> {
         Ok(has_lone_key || !pending.properties.is_empty() || !pending.conditions.is_empty())
     }
 
-    fn node<'p>(&mut self, node: &'p NodePattern, keys: &Keys, alone: bool, pending: &mut Pending<'p>) -> Result<Variable> {
-        let known = node.variable.as_ref().and_then(|name| Some((name, self.scope.names.get(&name.kind.text)?.clone())));
+    fn node<'p>(
+        &mut self,
+        node: &'p NodePattern,
+        keys: &Keys,
+        alone: bool,
+        pending: &mut Pending<'p>,
+    ) -> Result<Variable> {
+        let known =
+            node.variable.as_ref().and_then(|name| Some((name, self.scope.names.get(&name.kind.text)?.clone())));
         let mut anchored = !alone || node.labels.is_some();
         let variable = match known {
             Some((name, Value::Node { variable, nullable })) => {
@@ -144,7 +154,9 @@ impl Translator<'_> {
                     anchored |= name.kind.text != IRI_PROPERTY;
                     self.join(pattern);
                 }
-                None => pending.properties.push((Value::Node { variable: variable.clone(), nullable: false }, name, value)),
+                None => {
+                    pending.properties.push((Value::Node { variable: variable.clone(), nullable: false }, name, value))
+                }
             }
         }
         if !anchored {

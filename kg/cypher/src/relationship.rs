@@ -8,7 +8,9 @@ use open_cypher::ast::{QuantifierKind, RelationshipDirection, RelationshipPatter
 use oxrdf::Variable;
 use spargebra::algebra::{Expression, Function, GraphPattern, PropertyPathExpression as Path};
 
-use crate::algebra::{NULL, all, binary, call, choose, constant, extend, filter, holds, join, not, null, triple, union};
+use crate::algebra::{
+    NULL, all, binary, call, choose, constant, extend, filter, holds, join, not, null, triple, union,
+};
 use crate::pattern::{Pending, alternatives, entries};
 use crate::translator::{Relationship, Translator, Value};
 use crate::{Link, RelationshipType, Result, refuse, unsupported};
@@ -171,14 +173,18 @@ impl<'a> Translator<'a> {
                 Link::Triple { predicate, alone } => plain.push((predicate, *alone, constant(it.name.as_str()))),
                 Link::Edge(edge) => {
                     let node = self.fresh();
-                    let pattern = join(triple(start, edge.from.clone(), node.clone()), triple(&node, edge.to.clone(), end.clone()));
+                    let pattern = join(
+                        triple(start, edge.from.clone(), node.clone()),
+                        triple(&node, edge.to.clone(), end.clone()),
+                    );
                     branches.push((pattern, node.into(), constant(it.name.as_str())));
                 }
             }
         }
         if plain.len() <= 4 {
             for (predicate, alone, name) in plain {
-                let pattern = filter(triple(start, predicate.clone(), end.clone()), all((!alone).then(|| is_node(end))));
+                let pattern =
+                    filter(triple(start, predicate.clone(), end.clone()), all((!alone).then(|| is_node(end))));
                 branches.push((pattern, predicate.clone().into(), name));
             }
         } else {
@@ -193,7 +199,12 @@ impl<'a> Translator<'a> {
         }
         union(branches.into_iter().map(|(pattern, link, name)| {
             let Some(it) = relationship else { return pattern };
-            let values = [(&it.start, start.clone().into()), (&it.link, link), (&it.end, end.clone().into()), (&it.type_name, name)];
+            let values = [
+                (&it.start, start.clone().into()),
+                (&it.link, link),
+                (&it.end, end.clone().into()),
+                (&it.type_name, name),
+            ];
             values.into_iter().fold(pattern, |pattern, (variable, value)| extend(pattern, variable, value))
         }))
     }

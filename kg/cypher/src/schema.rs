@@ -177,7 +177,8 @@ fn survey<'a>(view: &'a View, naming: &'a Naming) -> (BTreeMap<&'a str, Usage<'a
     for predicate in members(view, DATA_PROPERTY).chain(naming.properties.iter().map(|(_, iri)| iri.as_ref())) {
         let literals = &mut usages.entry(predicate.as_str()).or_default().literals;
         if literals.is_empty() {
-            let range = matching(view, Some(predicate), rdfs::RANGE, None).first().and_then(|[.., range]| named(*range));
+            let range =
+                matching(view, Some(predicate), rdfs::RANGE, None).first().and_then(|[.., range]| named(*range));
             literals.insert(None, (range.map_or(Kind::String, Kind::of), false, None));
         }
     }
@@ -231,7 +232,8 @@ impl Schema {
         for (&language, &(kind, several, _)) in &usage.literals {
             let name = language.map_or_else(|| local.to_owned(), |tag| format!("{local}_{}", tag.replace('-', "_")));
             let name = claim(&mut self.property_names, name, iri, self.properties.len());
-            let (alone, list) = (!usage.nodes && usage.literals.len() == 1, several || naming.lists.contains(&predicate));
+            let (alone, list) =
+                (!usage.nodes && usage.literals.len() == 1, several || naming.lists.contains(&predicate));
             let language = language.map(String::from);
             self.properties.push(Property { name, predicate: predicate.clone(), language, alone, kind, list });
         }
@@ -266,7 +268,9 @@ impl Schema {
         }
         for (at, relationship) in self.relationships.iter().enumerate() {
             if let Link::Triple { predicate, .. } = &relationship.link {
-                names(predicate, &[]).into_iter().for_each(|name| _ = self.relationship_names.entry(name).or_insert(at));
+                names(predicate, &[])
+                    .into_iter()
+                    .for_each(|name| _ = self.relationship_names.entry(name).or_insert(at));
             }
         }
         // A bare name reads the values without a language, or else those in the preferred one.

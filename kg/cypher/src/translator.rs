@@ -41,10 +41,15 @@ pub struct Relationship {
 pub enum Value {
     Scalar(Scalar),
     /// `nullable` if it comes from an `OPTIONAL MATCH`.
-    Node { variable: Variable, nullable: bool },
+    Node {
+        variable: Variable,
+        nullable: bool,
+    },
     Relationship(Relationship),
     /// A named path, of which only the length is known.
-    Path { length: Variable },
+    Path {
+        length: Variable,
+    },
 }
 
 /// What changes from clause to clause.
@@ -80,8 +85,18 @@ impl<'a> Translator<'a> {
         schema: &'a Schema,
         parameters: &'a BTreeMap<String, Parameter>,
     ) -> Self {
-        let prefix = (0..).map(|number| format!("v{number}_")).find(|prefix| !text.contains(prefix)).unwrap_or_default();
-        Self { text, tokens, schema, parameters, pattern: GraphPattern::default(), scope: Scope::default(), prefix, variables: 0 }
+        let prefix =
+            (0..).map(|number| format!("v{number}_")).find(|prefix| !text.contains(prefix)).unwrap_or_default();
+        Self {
+            text,
+            tokens,
+            schema,
+            parameters,
+            pattern: GraphPattern::default(),
+            scope: Scope::default(),
+            prefix,
+            variables: 0,
+        }
     }
 
     pub fn fresh(&mut self) -> Variable {
@@ -135,7 +150,11 @@ impl<'a> Translator<'a> {
 
     /// A variable to join on. In SPARQL an unbound one would match everything, where `null` matches nothing.
     pub fn key(&mut self, variable: &Variable, nullable: bool) -> Variable {
-        if nullable { self.bind(Expression::Coalesce(vec![variable.clone().into(), null_node()])) } else { variable.clone() }
+        if nullable {
+            self.bind(Expression::Coalesce(vec![variable.clone().into(), null_node()]))
+        } else {
+            variable.clone()
+        }
     }
 
     pub fn join(&mut self, pattern: GraphPattern) {

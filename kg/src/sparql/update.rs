@@ -48,13 +48,18 @@ pub trait Rights {
         }
     }
 
+    /// The quad as it would be stored, if these rights allow adding it.
+    fn check<'a>(&'a self, quad: QuadRef<'a>) -> Result<QuadRef<'a>, QueryError> {
+        let triple = TripleRef::from(quad);
+        match self.objection(triple) {
+            Some(reason) => Err(QueryError::Refused(reason)),
+            None => Ok(triple.in_graph(self.target(quad.graph_name)?)),
+        }
+    }
+
     /// Adds a quad, if these rights allow it.
     fn insert(&self, changes: &mut Changes, quad: QuadRef<'_>) -> Result<(), QueryError> {
-        let triple = TripleRef::from(quad);
-        if let Some(reason) = self.objection(triple) {
-            return Err(QueryError::Refused(reason));
-        }
-        changes.insert(triple.in_graph(self.target(quad.graph_name)?));
+        changes.insert(self.check(quad)?);
         Ok(())
     }
 }

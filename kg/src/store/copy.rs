@@ -31,34 +31,32 @@ fn live_data(state: &State) -> Delta {
     Delta { terms, added, removed: Vec::new() }
 }
 
-/// The contents of a new file: the quads of `state`, and the side tables of `source` with `side` applied.
+/// The contents of a new file: a snapshot and one more commit.
 struct Copy<'a> {
     source: &'a Snapshot,
-    state: &'a State,
-    side: &'a SideChanges,
-    /// Newest first. The first is the new file's head.
+    state: State,
+    side: SideChanges,
+    /// Newest first.
     log: Vec<Commit>,
 }
 
 impl<'a> Copy<'a> {
-    fn of(source: &'a Snapshot) -> Result<Self, Error> {
-        static UNCHANGED: SideChanges = SideChanges::new();
-        Ok(Self { source, state: &source.state, side: &UNCHANGED, log: source.log(None, usize::MAX)? })
-    }
-
-    fn head(&self) -> u64 {
-        self.log.first().map_or(0, |commit| commit.id)
-    }
-
-    /// Ends the log with the entry of a restore, numbered after every commit of the store that it replaces.
-    fn restored(mut self, after: u64, author: &str, summary: &str) -> Self {
-        let id = after.max(self.head()) + 1;
-        self.log.insert(0, Commit::now(id, author, summary, &live_data(&State::default())));
-        self
+    fn new<T, E: From<Error>>(
+        source: &'a Snapshot,
+        id: u64,
+        [author, summary]: [&str; 2],
+        change: impl FnOnce(&Snapshot, &mut Changes, &mut [Commit]) -> Result<T, E>,
+    ) -> Result<(Self, T), E> {
+        let mut log = source.log(None, usize::MAX)?;
+        let mut changes = Changes::new(source.state.clone(), id);
+        let result = change(source, &mut changes, &mut log)?;
+        let (delta, side) = changes.finish();
+        log.insert(0, Commit::now(id, author, summary, &delta));
+        Ok((Self { source, state: source.state.with(id, delta), side, log }, result))
     }
 
     fn write(&self, transaction: &WriteTransaction) -> Result<(), Error> {
-        format::write_delta(transaction, self.head(), &live_data(self.state))?;
+        format::write_delta(transaction, self.state.commit, &live_data(&self.state))?;
         format::write_log(transaction, self.log.iter().rev())?;
         for name in self.source.tables()? {
             let Some(source) = self.source.side_table(&name)? else { continue };
@@ -72,15 +70,51 @@ impl<'a> Copy<'a> {
                 }
             }
         }
-        format::write_side(transaction, self.side)
+        format::write_side(transaction, &self.side)
     }
 }
 
 impl Snapshot {
     /// Writes the snapshot to a new file, which is itself a store. Readers and writers carry on meanwhile.
-    pub fn backup(&self, path: &Path) -> Result<(), Error> {
-        let copy = Copy::of(self)?;
-        file::create(path, |transaction| copy.write(transaction))
+    ///
+    /// The copy ends with a commit of its own, to which `change` may add.
+    pub fn backup<E: From<Error>>(
+        &self,
+        path: &Path,
+        author: &str,
+        change: impl FnOnce(&mut Changes) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (copy, ()) = Copy::new(self, self.commit_id() + 1, [author, "back up"], |_, changes, _| change(changes))?;
+        Ok(file::create(path, |transaction| copy.write(transaction))?)
+    }
+
+    /// Makes the store at `path` a copy of this snapshot, whether that store is in use, damaged or missing.
+    ///
+    /// The copy ends with a commit of its own, numbered after all those of the store that it replaces, to which
+    /// `change` may add. A damaged store is kept beside the new one, with the extension `damaged`.
+    pub fn restore_to<E: From<Error>>(
+        &self,
+        path: &Path,
+        author: &str,
+        change: impl FnOnce(&mut Changes) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let copy = |after: u64| {
+            let id = after.max(self.commit_id()) + 1;
+            Copy::new(self, id, [author, "restore"], |_, changes, _| change(changes)).map(|(copy, ())| copy)
+        };
+        match Store::open(path) {
+            Ok(store) => {
+                store.with_write_lock(|transaction, old| Ok(store.replace(transaction, &copy(old.commit_id())?)?))
+            }
+            Err(lost @ (Error::Damaged(_) | Error::Missing(_))) => {
+                let copy = copy(0)?;
+                if matches!(lost, Error::Damaged(_)) {
+                    std::fs::rename(path, path.with_added_extension("damaged")).map_err(Error::from)?;
+                }
+                Ok(file::create(path, |transaction| copy.write(transaction))?)
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 }
 
@@ -95,44 +129,17 @@ impl Store {
         change: impl FnOnce(&Snapshot, &mut Changes, &mut [Commit]) -> Result<T, E>,
     ) -> Result<T, E> {
         self.with_write_lock(|transaction, snapshot| {
-            let mut log = snapshot.log(None, usize::MAX)?;
-            let mut changes = Changes::new(snapshot.state.clone());
-            let result = change(snapshot, &mut changes, &mut log)?;
-            let id = changes.commit_id();
-            let (delta, side) = changes.finish();
-            log.insert(0, Commit::now(id, author, summary, &delta));
-            let state = snapshot.state.with(id, delta);
-            self.replace(transaction, &Copy { source: snapshot, state: &state, side: &side, log })?;
+            let (copy, result) = Copy::new(snapshot, snapshot.commit_id() + 1, [author, summary], change)?;
+            self.replace(transaction, &copy)?;
             Ok(result)
         })
     }
 
-    /// Makes the store at `path` a copy of a backup, whether that store is in use, damaged or missing.
-    ///
-    /// The backup is verified first. A damaged store is kept beside the new one, with the extension `damaged`.
-    pub fn restore(path: &Path, backup: &Path, author: &str, summary: &str) -> Result<Self, Error> {
-        let source = Self::open(backup)?.snapshot()?;
-        let copy = Copy::of(&source)?;
-        match Self::open(path) {
-            Ok(store) => {
-                store.with_write_lock(|transaction, current| {
-                    store.replace(transaction, &copy.restored(current.commit_id(), author, summary))
-                })?;
-                return Ok(store);
-            }
-            Err(Error::Damaged(_)) => std::fs::rename(path, path.with_added_extension("damaged"))?,
-            Err(Error::Missing(_)) => {}
-            Err(error) => return Err(error),
-        }
-        let copy = copy.restored(0, author, summary);
-        file::create(path, |transaction| copy.write(transaction))?;
-        Self::open(path)
-    }
-
     /// The commit that marks the old file is the moment of change: from then on, every reader installs the new one.
     fn replace(&self, transaction: WriteTransaction, copy: &Copy<'_>) -> Result<(), Error> {
-        file::write_new(&file::successor_path(&self.path, copy.head()), |new| copy.write(new))?;
-        format::mark_superseded(&transaction, copy.head())?;
+        file::remove_unfinished_successors(&self.path)?;
+        file::write_new(&file::successor_path(&self.path, copy.state.commit), |new| copy.write(new))?;
+        format::mark_superseded(&transaction, copy.state.commit)?;
         transaction.commit()?;
         self.snapshot().map(drop)
     }

@@ -128,6 +128,18 @@ pub(super) fn successor_path(path: &Path, first_commit: u64) -> PathBuf {
     path.with_added_extension(format!("next-{first_commit}"))
 }
 
+/// Removes the copies that interrupted rewrites left, which may hold what is now to be erased. Needs the write lock.
+pub(super) fn remove_unfinished_successors(path: &Path) -> Result<(), Error> {
+    let stem = path.with_added_extension("next-");
+    for entry in path.parent().unwrap_or(path).read_dir()? {
+        let other = entry?.path();
+        if other.as_os_str().as_encoded_bytes().starts_with(stem.as_os_str().as_encoded_bytes()) {
+            fs::remove_file(other)?;
+        }
+    }
+    Ok(())
+}
+
 /// Moves a successor into place. Any process that finds the old file marked does so, in case its writer died.
 pub(super) fn install_successor(path: &Path, first_commit: u64) -> Result<(), Error> {
     match fs::rename(successor_path(path, first_commit), path) {

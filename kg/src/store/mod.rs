@@ -75,7 +75,7 @@ impl Store {
         change: impl FnOnce(&Snapshot, &mut Changes) -> Result<T, E>,
     ) -> Result<T, E> {
         self.with_write_lock(|transaction, snapshot| {
-            let mut changes = Changes::new(Arc::clone(&snapshot.state));
+            let mut changes = Changes::new(Arc::clone(&snapshot.state), snapshot.commit_id() + 1);
             let result = change(snapshot, &mut changes)?;
             write_commit(transaction, snapshot, changes, author, summary)?;
             Ok(result)

@@ -56,6 +56,11 @@ impl History {
         Ok(history)
     }
 
+    /// Whether a quad is a piece of some record's history.
+    pub(crate) fn holds(quad: QuadRef<'_>) -> bool {
+        [ROW, PERSONAL, FINDINGS, DECISION].contains(&quad.predicate)
+    }
+
     /// The current version; none once every import that supplied the record is undone.
     pub fn row(&self) -> Option<&Row> {
         self.rows.values().next_back()

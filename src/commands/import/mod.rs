@@ -1,5 +1,6 @@
 //! `import`: one subcommand for each thing that can be loaded.
 
+mod rdf;
 mod records;
 
 use anyhow::Result;
@@ -18,12 +19,16 @@ pub enum What {
 
     /// Accident reports: documents, a folder of them, or a table with one report in each row
     Accidents(records::Args),
+
+    /// RDF files, into graphs of your own
+    Rdf(rdf::Args),
 }
 
 pub fn run(context: &Context, what: What) -> Result<()> {
     match what {
         What::Violations(args) => records::run(context, RecordKind::Violation, args),
         What::Jobs(args) => records::run(context, RecordKind::Job, args),
+        What::Rdf(args) => rdf::run(context, args),
         What::Accidents(args) => records::run(context, RecordKind::Accident, args),
     }
 }

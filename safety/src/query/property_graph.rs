@@ -1,0 +1,41 @@
+//! The workspace's names for Cypher and Neo4j.
+
+use std::sync::Arc;
+
+use oxrdf::NamedNode;
+use oxrdf::vocab::rdfs;
+use tailboard_cypher::{Edge, Naming, Schema};
+use tailboard_ontology::ns::{field, mint, skos, tb};
+
+use crate::{Reading, Result};
+
+/// Every actor has the same default graph, so all share one schema.
+pub(super) fn schema(reading: &Reading) -> Result<Arc<Schema>> {
+    let language = reading.workspace.settings().language.pick("zh", "en");
+    reading.cached("property graph", || {
+        let iri = |id| NamedNode::new_unchecked(reading.text(id));
+        let edge = |(class, name)| {
+            let [from, to] =
+                [tb::EDGE_FROM, tb::EDGE_TO].map(|end| reading.objects(class, end).first().copied().map(iri));
+            Some((reading.text(name).to_owned(), Edge { from: from?, to: to? }))
+        };
+        let fields =
+            reading.ontology.code_lists.iter().flat_map(|list| {
+                [&list.field, &list.label.zh].map(|name| (name.clone(), mint(field::BASE, &list.field)))
+            });
+        let rdfs = rdfs::LABEL.as_str().trim_end_matches("label");
+        let naming = Naming {
+            language: language.into(),
+            namespaces: [tb::BASE, field::BASE, skos::BASE, rdfs].map(String::from).into(),
+            labels: ["Violation", "违章"].map(|name| (name.into(), tb::VIOLATION_RECORD.into())).into(),
+            properties: ["name", "名称"]
+                .map(|name| (name.into(), skos::PREF_LABEL.into()))
+                .into_iter()
+                .chain(fields)
+                .collect(),
+            lists: [skos::ALT_LABEL, tb::CUE, tb::WORKER].map(NamedNode::from).into(),
+            edges: reading.pairs(tb::EDGE_TYPE).into_iter().filter_map(edge).collect(),
+        };
+        Ok(Schema::new(&reading.view, &naming))
+    })
+}

@@ -1,0 +1,233 @@
+//! Erasure: removing a person or a record, and then rewriting the store so that none of its bytes is left.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
+
+use itertools::Itertools;
+use oxrdf::{Literal, LiteralRef, QuadRef, TermRef};
+use serde::Serialize;
+use tailboard_kg::{Commit, lexical_form};
+use tailboard_ontology::ns::tb;
+
+use super::redact::Redactor;
+use crate::commit::Edit;
+use crate::records::{History, Identities, RecordKind, digest};
+use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs, query};
+
+/// Side tables by which people sign in. Accounts are removed by their own command.
+const CREDENTIALS: [&str; 2] = ["accounts", "tokens"];
+/// The longest Chinese name that a shorter one is told apart from.
+const LONGEST_NAME: usize = 4;
+
+/// What to erase.
+#[derive(Clone, Copy, Debug)]
+pub enum Erasure<'a> {
+    /// By name or staff number. Their records stay, without any personal detail.
+    Person(&'a str),
+    /// By IRI, with every version, finding and decision.
+    Record(&'a str),
+}
+
+/// What an erasure changed, or would change.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Erased {
+    /// The IRIs of the records that were removed or stripped.
+    pub records: Vec<String>,
+    /// Other triples that were masked or removed: of the roster, of users' graphs and so on.
+    pub triples: usize,
+    /// Issued briefings and other stored documents that were masked.
+    pub documents: usize,
+    /// Whether this was only a preview.
+    pub dry_run: bool,
+}
+
+/// Erases for good, along with whatever earlier commits removed. Backups and exports keep what they hold.
+pub fn erase(workspace: &Workspace, actor: &Actor, erasure: Erasure<'_>, dry_run: bool) -> Result<Erased> {
+    let mut erased = Erased { dry_run, ..Erased::default() };
+    actor.require(Role::Admin)?;
+    let summary = if matches!(erasure, Erasure::Person(_)) { "erase a person" } else { "erase a record" };
+    let outcome = workspace.rewrite(actor, summary, |edit, log| {
+        match erasure {
+            Erasure::Person(name) => erase_person(edit, name.trim(), log, &mut erased)?,
+            Erasure::Record(iri) => erase_record(edit, query::expand(iri)?.as_str(), &mut erased)?,
+        }
+        if dry_run { Err(Error::Cancelled) } else { Ok(()) }
+    });
+    match outcome {
+        Ok(()) | Err(Error::Cancelled) => Ok(erased),
+        Err(error) => Err(error),
+    }
+}
+
+/// The quads of the named graphs, but for the applied ontology files, which hold no records.
+fn quads(reading: &Reading) -> impl Iterator<Item = QuadRef<'_>> {
+    let ontology = reading.view.id(&graphs::ontology());
+    reading
+        .view
+        .quads(None, None, None, None)
+        .filter(move |ids| Some(ids[3]) != ontology)
+        .map(|ids| reading.view.quad(ids))
+}
+
+fn subject_of(quad: QuadRef<'_>) -> &str {
+    lexical_form(quad.subject.into())
+}
+
+fn erase_record(edit: &mut Edit<'_>, record: &str, erased: &mut Erased) -> Result<()> {
+    let before = edit.before;
+    let node = before
+        .node(record)
+        .filter(|_| RecordKind::of(record).is_some() && !record.rsplit('/').take(1).any(|id| id.contains('.')));
+    let node = node.ok_or_else(|| Error::NotFound(format!("there is no record {record}")))?;
+    let history = edit.update_record(record, |history| Ok(take(history)))?;
+    erased.records.push(record.to_owned());
+
+    let mut redactor = Redactor::default();
+    for text in history.rows.values().map(|row| &row.text).filter(|text| !text.trim().is_empty()) {
+        // A text that another record also has is that record's.
+        if before.subjects(tb::TEXT, LiteralRef::new_simple_literal(text)).iter().all(|&holder| holder == node) {
+            edit.forget_vectors(text)?;
+            redactor.phrases.push(text.clone());
+        }
+    }
+    let texts = history.rows.into_values().flat_map(|row| [Some(row.text), row.title, row.work]).flatten();
+    redactor.quoted = Some((record.to_owned(), texts.collect()));
+
+    let is_part = |iri: &str| iri.strip_prefix(record).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    for quad in quads(before).filter(|quad| !History::holds(*quad)) {
+        if is_part(subject_of(quad)) || is_part(lexical_form(quad.object)) {
+            edit.remove(quad);
+            erased.triples += 1;
+        } else if lexical_form(quad.object).contains(record) {
+            erased.triples += usize::from(mask(edit, quad, &redactor));
+        }
+    }
+    query::forget_rdf(edit, is_part)?;
+    mask_documents(
+        edit,
+        &redactor,
+        |text| text.contains(record) || redactor.phrases.iter().any(|it| text.contains(it)),
+        erased,
+    )
+}
+
+/// Other people's names that contain this one.
+fn longer_names(reading: &Reading, name: &str) -> Vec<String> {
+    let details =
+        quads(reading).filter(|quad| graphs::is_restricted(quad.graph_name)).map(|quad| lexical_form(quad.object));
+    let cells = details.filter(|text| text.contains(name)).flat_map(|text| {
+        let mut cells: BTreeMap<String, String> =
+            serde_json::from_str(text).unwrap_or_else(|_| [(String::new(), text.into())].into());
+        cells.retain(|field, _| !["text", "title", "work"].contains(&field.as_str()));
+        cells.into_values()
+    });
+    let names = cells.flat_map(|cell| cell.split(|c: char| !c.is_alphanumeric()).map(String::from).collect_vec());
+    names
+        .filter(|other| other != name && other.contains(name) && other.chars().count() <= LONGEST_NAME)
+        .unique()
+        .collect()
+}
+
+fn erase_person(edit: &mut Edit<'_>, name: &str, log: &mut [Commit], erased: &mut Erased) -> Result<()> {
+    let before = edit.before;
+    if name.chars().count() < 2 || name.contains(['*', '"', '\\']) || before.ontology.vocabulary.named(name).is_some() {
+        return Err(Error::Invalid(format!("{name:?} is not a person's whole name or staff number")));
+    }
+    let pseudonym = Identities::new(before)?.pseudonym(name);
+    let redactor =
+        Redactor { phrases: vec![name.into(), pseudonym.clone()], spared: longer_names(before, name), quoted: None };
+    let may_hold = |text: &str| text.contains(name) || text.contains(&pseudonym);
+    let holds = |text: &str| may_hold(text) && redactor.text(text).is_some();
+
+    let (mut records, mut people) = (BTreeSet::new(), BTreeSet::new());
+    for quad in quads(before).filter(|quad| holds(subject_of(*quad)) || holds(lexical_form(quad.object))) {
+        if History::holds(quad) {
+            records.insert(subject_of(quad));
+        } else if graphs::is_restricted(quad.graph_name) {
+            people.insert(subject_of(quad));
+        } else {
+            if holds(subject_of(quad)) || !mask(edit, quad, &redactor) {
+                edit.remove(quad);
+            }
+            erased.triples += 1;
+        }
+    }
+    for quad in
+        quads(before).filter(|quad| graphs::is_restricted(quad.graph_name) && people.contains(subject_of(*quad)))
+    {
+        edit.remove(quad);
+        erased.triples += 1;
+    }
+    for record in records {
+        for (old, new) in edit.update_record(record, |history| strip(history, &redactor))? {
+            edit.move_vectors(&old, &new)?;
+        }
+        erased.records.push(record.to_owned());
+    }
+    for text in log.iter_mut().flat_map(|commit| [&mut commit.author, &mut commit.summary]) {
+        redactor.plain(text).into_iter().for_each(|masked| *text = masked);
+    }
+    query::forget_rdf(edit, holds)?;
+    mask_documents(edit, &redactor, may_hold, erased)
+}
+
+/// Masks a record's history and drops the personal details that name the person. Returns the texts that changed.
+fn strip(history: &mut History, redactor: &Redactor) -> Result<Vec<(String, String)>> {
+    let mut changed = Vec::new();
+    let mut findings = BTreeMap::new();
+    for row in history.rows.values_mut() {
+        let mut masked = redactor.value(&*row)?;
+        // Which of a row's other details are this person's cannot be told, so all go.
+        if masked.workers == row.workers && row.personal.values().all(|detail| redactor.plain(detail).is_none()) {
+            masked.personal = take(&mut row.personal);
+        } else {
+            masked.workers.clear();
+        }
+        // Findings and decisions are keyed by the text, and their spans still hold.
+        if let Some(found) = history.findings.get(&row.source_digest()) {
+            findings.insert(masked.source_digest(), redactor.value(found)?);
+        }
+        if masked.text != row.text {
+            let decisions = history.decisions.iter_mut().filter(|decision| decision.text == digest(&row.text));
+            decisions.for_each(|decision| decision.text = digest(&masked.text));
+            changed.push((row.text.clone(), masked.text.clone()));
+        }
+        *row = masked;
+    }
+    history.findings = findings;
+    history.decisions = redactor.value(&history.decisions)?;
+    Ok(changed)
+}
+
+/// Masks a quad's literal in place, and says whether there was anything to mask.
+fn mask(edit: &mut Edit<'_>, quad: QuadRef<'_>, redactor: &Redactor) -> bool {
+    let TermRef::Literal(literal) = quad.object else { return false };
+    let Some(text) = redactor.text(literal.value()) else { return false };
+    let masked = match literal.language() {
+        Some(language) => Literal::new_language_tagged_literal_unchecked(text, language),
+        None => Literal::from(text),
+    };
+    edit.remove(quad);
+    edit.insert(QuadRef { object: masked.as_ref().into(), ..quad });
+    true
+}
+
+/// Masks the JSON documents of the side tables.
+fn mask_documents(
+    edit: &mut Edit<'_>,
+    redactor: &Redactor,
+    may_hold: impl Fn(&str) -> bool,
+    erased: &mut Erased,
+) -> Result<()> {
+    let snapshot = &edit.before.snapshot;
+    for table in snapshot.tables()?.iter().filter(|table| !CREDENTIALS.contains(&table.as_str())) {
+        snapshot.visit(table, &[], |key, value| {
+            let document = str::from_utf8(value).ok().filter(|text| text.starts_with(['{', '[']) && may_hold(text));
+            if let Some(masked) = document.and_then(|text| redactor.text(text)) {
+                edit.put(table, key, masked.as_bytes());
+                erased.documents += 1;
+            }
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! Looking after the store: its log, backups, and erasure.
+
+mod backup;
+mod erase;
+mod redact;
+
+use async_graphql::SimpleObject;
+use serde::Serialize;
+
+pub use self::backup::{Backup, backup, restore};
+pub use self::erase::{Erased, Erasure, erase};
+use crate::{Reading, Result, Role};
+
+/// One commit.
+#[derive(Clone, Debug, PartialEq, Serialize, SimpleObject)]
+pub struct LogEntry {
+    pub id: u64,
+    /// As an RFC 3339 instant.
+    pub at: String,
+    pub author: String,
+    pub summary: String,
+    /// Triples added to any graph, history included.
+    pub added: u64,
+    /// Triples removed from any graph.
+    pub removed: u64,
+}
+
+/// Up to `limit` commits, newest first, from just before the id `before` or else from the last.
+pub fn log(reading: &Reading, before: Option<u64>, limit: usize) -> Result<Vec<LogEntry>> {
+    // The log names accounts and tokens.
+    reading.actor.require(Role::Editor)?;
+    let entries = reading.snapshot.log(before, limit)?.into_iter().map(|commit| LogEntry {
+        id: commit.id,
+        at: format!("{:.0}", commit.time),
+        author: commit.author,
+        summary: commit.summary,
+        added: commit.added,
+        removed: commit.removed,
+    });
+    Ok(entries.collect())
+}

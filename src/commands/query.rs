@@ -1,0 +1,150 @@
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail};
+use clap::ValueEnum;
+use oxrdf::TermRef;
+use oxrdfio::RdfFormat;
+use serde_json::{Map, Value};
+use sparesults::QueryResultsFormat;
+use tailboard_ingest::Source;
+use tailboard_kg::{Answer, Format, lexical_form};
+use tailboard_safety::Reading;
+use tailboard_safety::query::{self, QueryLanguage, Questions, Request};
+
+use crate::context::Context;
+use crate::output::{self, table};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Lang {
+    Sparql,
+    Cypher,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A query, a file that holds one, `-` for standard input, or a saved question; without one, those are listed
+    #[arg(value_name = "TEXT|FILE|NAME")]
+    query: Option<String>,
+    /// The query's language [default: by the file's extension, or else by the first word]
+    #[arg(long)]
+    lang: Option<Lang>,
+    /// The value of a parameter
+    #[arg(short, long = "param", value_name = "NAME=VALUE")]
+    parameters: Vec<String>,
+    /// json, xml, csv or tsv for rows; ttl, nt, nq, trig, rdf or jsonld for a graph [default: a table, or Turtle]
+    #[arg(long, conflicts_with = "json")]
+    format: Option<String>,
+    /// Print the SPARQL that would run, with its parameters in place, and stop
+    #[arg(long)]
+    explain: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let reading = context.read()?;
+    let questions = Questions::load(&reading.workspace)?;
+    let Some(given) = &args.query else { return list(context, &reading, &questions) };
+    let prepared = if questions.contains(given) {
+        questions.get(given)?.prepare(&reading, &values(&args.parameters, false)?)?
+    } else {
+        let (text, extension) = text_of(given)?;
+        let language = match (args.lang, extension.as_str()) {
+            (Some(Lang::Cypher), _) | (None, "cypher" | "cql") => QueryLanguage::Cypher,
+            (Some(Lang::Sparql), _) => QueryLanguage::Sparql,
+            (None, _) => QueryLanguage::guess(&text),
+        };
+        if language == QueryLanguage::Sparql && query::is_update(&text) {
+            return update(context, &reading, &text, &args);
+        }
+        Request { parameters: values(&args.parameters, true)?, ..Request::new(language, text) }.prepare(&reading)?
+    };
+    if args.explain {
+        return context.print(&prepared.to_string(), String::clone);
+    }
+    let format = args.format.as_deref().map(|name| format(name, prepared.gives_graph())).transpose()?;
+    print_answer(context, &query::evaluate(&reading, prepared)?, format)
+}
+
+/// The query's text, and the extension of the file that it came from.
+fn text_of(given: &str) -> Result<(String, String)> {
+    let source = if given == "-" {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes)?;
+        Source::new("standard input", bytes)?
+    } else if Path::new(given).is_file() {
+        Source::open(given)?
+    } else if given.trim().is_empty() || given.contains(|c: char| c.is_whitespace() || "{(".contains(c)) {
+        return Ok((given.to_owned(), String::new()));
+    } else {
+        bail!("{given} is neither a file nor a saved question; `tailboard query` lists those");
+    };
+    Ok((source.text()?, source.extension()))
+}
+
+/// A saved question knows its parameters' types. In a query's, whatever is valid JSON is read as such.
+fn values(pairs: &[String], as_json: bool) -> Result<Map<String, Value>> {
+    let value = |text: &str| serde_json::from_str(text).ok().filter(|_| as_json).unwrap_or_else(|| text.into());
+    let pair = |pair: &String| {
+        let (name, text) = pair.split_once('=').with_context(|| format!("write the parameter {pair} as NAME=VALUE"))?;
+        Ok((name.to_owned(), value(text)))
+    };
+    pairs.iter().map(pair).collect()
+}
+
+fn format(name: &str, graph: bool) -> Result<Format> {
+    if graph {
+        return Ok(Format::Rdf(super::export::rdf_format(name)?));
+    }
+    QueryResultsFormat::from_extension(name)
+        .map(Format::Results)
+        .context("rows can be written as json, xml, csv or tsv")
+}
+
+fn update(context: &Context, reading: &Reading, text: &str, args: &Args) -> Result<()> {
+    if args.explain || !args.parameters.is_empty() {
+        bail!("an update takes neither --explain nor --param");
+    }
+    let written = query::update(&reading.workspace, &reading.actor, text, None)?;
+    context.print(&written, |written| format!("Added {} triples and removed {}.", written.added, written.removed))
+}
+
+/// Prints an answer in a standard format, as JSON if that was asked for, or else for people.
+pub fn print_answer(context: &Context, answer: &Answer, format: Option<Format>) -> Result<()> {
+    let json = context.json.then(|| query::json_format(matches!(answer, Answer::Graph { .. })));
+    match (answer, format.or(json)) {
+        (_, Some(format)) => {
+            let bytes = answer.serialize(format)?;
+            let end = if bytes.ends_with(b"\n") { "" } else { "\n" };
+            io::stdout().lock().write_all(&[&bytes, end.as_bytes()].concat())?;
+        }
+        (Answer::Boolean(value), None) => output::line(&value.to_string())?,
+        (Answer::Graph { .. }, None) => return print_answer(context, answer, Some(Format::Rdf(RdfFormat::Turtle))),
+        (Answer::Solutions(solutions), None) => {
+            let header: Vec<_> = solutions.variables().iter().map(|variable| variable.as_str()).collect();
+            let cell = |term: Option<TermRef<'_>>| match term {
+                Some(TermRef::NamedNode(node)) => query::abbreviate(node.as_str()),
+                Some(TermRef::BlankNode(node)) => node.to_string(),
+                other => other.map(lexical_form).unwrap_or_default().to_owned(),
+            };
+            output::line(&output::harmless(&table(&header, solutions.rows().map(|row| row.map(cell)))))?;
+        }
+    }
+    if answer.is_truncated() {
+        eprintln!(
+            "warning: the result was cut at the limit on its size; narrow the query, or page with LIMIT and OFFSET"
+        );
+    }
+    Ok(())
+}
+
+fn list(context: &Context, reading: &Reading, questions: &Questions) -> Result<()> {
+    questions.problems().for_each(|problem| eprintln!("warning: {}", output::harmless(problem)));
+    context.print(&questions.iter().collect::<Vec<_>>(), |questions| {
+        let rows = questions.iter().map(|question| {
+            let parameters: Vec<_> = question.parameters.keys().map(String::as_str).collect();
+            [question.name.clone(), question.title.get(reading.language).to_owned(), parameters.join(", ")]
+        });
+        let say = |zh, en| reading.language.pick(zh, en);
+        table(&[say("名称", "name"), say("问题", "question"), say("参数", "parameters")], rows)
+    })
+}
