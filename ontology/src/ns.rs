@@ -31,6 +31,8 @@ namespace! {
     BEHAVIOR = "behavior", RETURN = "return",
     EDGE_TYPE = "edgeType", EDGE_FROM = "edgeFrom", EDGE_TO = "edgeTo", MATCHES_TEXT = "matchesText",
     NEAREST_TO = "nearestTo", NEAREST_COUNT = "nearestCount", SIMILARITY = "similarity",
+    ACCIDENT_TYPE = "accidentType", ACCEPTED_CAUSE = "acceptedCause", SENTENCE_CLASS = "Sentence",
+    SENTENCE = "sentence", SECTION = "section", IN_SENTENCE = "inSentence",
 }
 namespace! {
     skos, "http://www.w3.org/2004/02/skos/core#",

@@ -5,6 +5,7 @@
 
 mod about;
 mod actor;
+pub mod analyse;
 mod assets;
 pub mod batch;
 mod cache;

@@ -1,6 +1,8 @@
 //! One module for each command: its arguments, one call into `safety`, and its readable output.
 
+mod analyze;
 mod backup;
+mod causes;
 mod completions;
 mod erase;
 mod evaluate;
@@ -52,6 +54,12 @@ pub enum Command {
     /// Get an encoder
     #[command(subcommand)]
     Model(model::What),
+    /// Find the causes of an accident in its report
+    Analyze(analyze::Args),
+
+    /// Count and review the causes of the stored accidents
+    #[command(subcommand)]
+    Causes(causes::Command),
 
     /// Run a SPARQL or Cypher query, a SPARQL update or a saved question
     Query(query::Args),
@@ -93,6 +101,8 @@ impl Command {
             Self::Backup(args) => backup::run(context, args),
             Self::Restore(args) => backup::restore(context, args),
             Self::Erase(args) => erase::run(context, args),
+            Self::Analyze(args) => analyze::run(context, args),
+            Self::Causes(command) => causes::run(context, command),
             Self::Completions(args) => completions::run(args),
         }
     }

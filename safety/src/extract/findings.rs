@@ -25,6 +25,12 @@ pub struct Findings {
     /// The date that the text gives; a column of the row outranks it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<Date>,
+    /// The unit that a report names; a column of the row outranks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+    /// The term for an accident's type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accident_type: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub typical: Vec<TypicalFinding>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

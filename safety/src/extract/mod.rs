@@ -35,12 +35,15 @@ pub fn require_text(what: &str, text: &str) -> Result<()> {
 pub(crate) fn findings(
     reading: &Reading,
     rows: &[&Row],
-    _models: bool,
+    models: bool,
     progress: &dyn Progress,
 ) -> Result<Vec<Findings>> {
     let ontology = &*reading.ontology;
     let typical = TypicalMatcher::of(reading)?;
-    let found = rows.par_iter().map(|row| by_dictionary(ontology, &typical, row)).collect();
+    let mut found: Vec<_> = rows.par_iter().map(|row| by_dictionary(ontology, &typical, row)).collect();
+    if rows.first().is_some_and(|row| row.kind == RecordKind::Accident) {
+        crate::analyse::read_reports(reading, rows, &mut found, models, progress)?;
+    }
     if progress.cancelled() { Err(Error::Cancelled) } else { Ok(found) }
 }
 

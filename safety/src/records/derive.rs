@@ -5,7 +5,7 @@ use oxrdf::{LiteralRef, NamedNodeRef, TermRef, TripleRef};
 use tailboard_ontology::ns::{field, mint, tb};
 use tailboard_text::Span;
 
-use super::{History, Review, Row};
+use super::{History, RecordKind, Review, Row};
 use crate::extract::Findings;
 use crate::{Error, Result};
 
@@ -73,6 +73,9 @@ pub(super) fn current_triples(iri: &str, history: &History, sink: &mut dyn FnMut
     fields(&mut record, row, &findings);
     mentions(&mut record, &row.text, &findings)?;
     causes(&mut record, &row.text, &findings)?;
+    if row.kind == RecordKind::Accident {
+        sentences(&mut record, &row.text, &findings)?;
+    }
     for typical in &findings.typical {
         record.link(tb::TYPICAL, &typical.typical);
     }
@@ -89,7 +92,7 @@ fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {
         (tb::TITLE, &row.title),
         (tb::WORK, &row.work),
         (tb::BUREAU, &row.bureau),
-        (tb::UNIT, &row.unit),
+        (tb::UNIT, if row.unit.is_some() || row.bureau.is_some() { &row.unit } else { &findings.unit }),
         (tb::STATION, &row.station),
     ];
     for (property, text) in texts {
@@ -107,6 +110,7 @@ fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {
     if row.sample {
         record.typed(tb::SAMPLE, true, xsd::BOOLEAN);
     }
+    findings.accident_type.iter().for_each(|term| record.link(tb::ACCIDENT_TYPE, term));
     row.level.iter().for_each(|level| record.link(tb::LEVEL, level));
     row.workers.iter().for_each(|worker| record.text(tb::WORKER, worker));
     findings.about.iter().for_each(|term| record.link(tb::ABOUT, term));
@@ -117,7 +121,7 @@ fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {
 
 fn mentions(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
     let base = record.iri;
-    let iri = |span: Span| format!("{base}.m{}-{}", span.start, span.end);
+    let iri = |span| mention_iri(base, span);
     for mention in &findings.mentions {
         mention.term.iter().for_each(|term| record.link(tb::MENTIONS, term));
         let own = iri(mention.span);
@@ -137,9 +141,11 @@ fn mentions(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()
 fn causes(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
     for cause in &findings.causes {
         record.link(tb::CAUSE, &cause.cause);
+        if cause.review == Review::Accepted {
+            record.link(tb::ACCEPTED_CAUSE, &cause.cause);
+        }
         for evidence in &cause.evidence {
-            let Span { start, end } = evidence.span;
-            let own = format!("{}.e{start}-{end}-{}", record.iri, &super::digest(&cause.cause)[..8]);
+            let own = evidence_iri(record.iri, &cause.cause, evidence.span);
             let mut node = record.part(tb::EVIDENCE, &own, tb::EVIDENCE_CLASS);
             node.link(tb::SUPPORTS, &cause.cause);
             node.quote(text, evidence.span)?;
@@ -147,4 +153,33 @@ fn causes(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> 
         }
     }
     Ok(())
+}
+
+/// A report's sentences, which its mentions and evidence stand in.
+fn sentences(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
+    let base = record.iri;
+    for sentence in tailboard_text::report::outline(text) {
+        let own = format!("{base}.s{}-{}", sentence.span.start, sentence.span.end);
+        let mut node = record.part(tb::SENTENCE, &own, tb::SENTENCE_CLASS);
+        node.quote(text, sentence.span)?;
+        node.text(tb::SECTION, sentence.section.name());
+        let mentions =
+            findings.mentions.iter().map(|mention| mention.span).filter(|&span| sentence.span.overlaps(span));
+        let evidence = findings.causes.iter().flat_map(|cause| {
+            let within = cause.evidence.iter().filter(|evidence| sentence.span.overlaps(evidence.span));
+            within.map(|evidence| evidence_iri(base, &cause.cause, evidence.span))
+        });
+        for iri in mentions.map(|span| mention_iri(base, span)).chain(evidence) {
+            Node { iri: &iri, sink: record.sink }.link(tb::IN_SENTENCE, &own);
+        }
+    }
+    Ok(())
+}
+
+fn mention_iri(record: &str, Span { start, end }: Span) -> String {
+    format!("{record}.m{start}-{end}")
+}
+
+fn evidence_iri(record: &str, cause: &str, Span { start, end }: Span) -> String {
+    format!("{record}.e{start}-{end}-{}", &super::digest(cause)[..8])
 }

@@ -103,6 +103,7 @@ impl Row {
 
     /// Identifies everything that extraction reads, so that findings never outlive their source.
     pub fn source_digest(&self) -> String {
-        digest(&serde_json::json!([self.text, self.heading(), self.violated, self.attributes.get("code")]).to_string())
+        let coded = ["code", "accident_type"].map(|field| self.attributes.get(field));
+        digest(&serde_json::json!([self.text, self.heading(), self.violated, coded]).to_string())
     }
 }

@@ -1,0 +1,209 @@
+//! The `analyze` use case, and the same view of a stored accident.
+
+use async_graphql::SimpleObject;
+use serde::{Deserialize, Serialize};
+use tailboard_ingest::{Source, read_document};
+use tailboard_ontology::Cause;
+use tailboard_text::mask::mask;
+use tailboard_text::report::{Section, cases, outline};
+use tailboard_text::{Progress, Voltage};
+
+use crate::extract::{CauseFinding, Entity, EvidenceFinding, Extraction, Findings, findings};
+use crate::records::{History, RecordKind, Review, Row};
+use crate::{Error, Reading, Result};
+
+/// The longest report that is analysed on request, in characters.
+pub const MAX_REPORT_CHARS: usize = 500_000;
+
+/// The causes of one accident, with the sentences behind them.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct Analysis {
+    /// The IRI of the accident, if it is a stored one.
+    pub record: Option<String>,
+    /// The report with personal details masked. All offsets refer to it.
+    pub text: String,
+    /// Each cause as the codes on its path, from the root.
+    pub labels: Vec<Vec<String>>,
+    /// The evidence of every cause, best first for each.
+    pub evidence: Vec<CauseEvidence>,
+    /// The same causes with their names, scores and review states, in the taxonomy's order.
+    pub causes: Vec<AnalysedCause>,
+    pub entities: Vec<Entity>,
+    /// As YYYY-MM-DD.
+    pub date: Option<String>,
+    pub accident_type: Option<String>,
+    pub unit: Option<String>,
+    pub kilovolts: Option<f64>,
+    /// Each accident by itself, if the text is a compilation of several.
+    pub cases: Vec<Analysis>,
+    /// Synthetic data of the demo.
+    pub sample: bool,
+}
+
+/// One node of the cause taxonomy.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct CauseName {
+    /// Its IRI.
+    pub id: String,
+    pub code: String,
+    pub label: String,
+}
+
+/// A cause and its place in the taxonomy.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct CausePath {
+    /// Its IRI.
+    pub id: String,
+    pub code: String,
+    pub label: String,
+    /// From the root down to the cause itself.
+    pub path: Vec<CauseName>,
+}
+
+/// A cause of one accident.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct AnalysedCause {
+    pub cause: CausePath,
+    /// From 0 to 1. It ranks causes and is not a calibrated probability.
+    pub score: f32,
+    /// `cues`, `person` or a model's version.
+    pub producer: String,
+    pub review: Review,
+    /// Best first. Empty only where a person added the cause without marking a sentence.
+    pub evidence: Vec<CauseEvidence>,
+}
+
+/// Exact words of a report that support a cause. Offsets are Unicode code points, end exclusive.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct CauseEvidence {
+    /// The codes on the cause's path.
+    pub label: Vec<String>,
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
+    /// How strongly the words point to the cause, from 0 to 1. It says nothing of causation.
+    pub relevance: f32,
+    /// The part of the report that they stand in, such as `course` or `direct-causes`.
+    pub section: String,
+}
+
+impl CausePath {
+    /// The cause that `iri` now stands for; none if the taxonomy no longer has it.
+    pub fn of(reading: &Reading, iri: &str) -> Option<Self> {
+        let name = |cause: &Cause| CauseName {
+            id: cause.iri.clone(),
+            code: cause.code.clone(),
+            label: cause.label.get(reading.language).to_owned(),
+        };
+        let path: Vec<_> = reading.ontology.taxonomy.path(iri).into_iter().map(name).collect();
+        let CauseName { id, code, label } = path.last()?.clone();
+        Some(Self { id, code, label, path })
+    }
+
+    pub fn codes(&self) -> Vec<String> {
+        self.path.iter().map(|node| node.code.clone()).collect()
+    }
+
+    /// The names on the path, as one line.
+    pub fn names(&self) -> String {
+        self.path.iter().map(|node| node.label.as_str()).collect::<Vec<_>>().join(" > ")
+    }
+}
+
+/// Reads a report as an import would, and stores nothing. Without `models` it matches cues and needs no encoder.
+pub fn analyse(reading: &Reading, text: &str, models: bool, progress: &dyn Progress) -> Result<Analysis> {
+    if !text.chars().any(char::is_alphabetic) {
+        return Err(Error::Invalid("the report is empty".into()));
+    }
+    let length = text.chars().count();
+    if length > MAX_REPORT_CHARS {
+        let message =
+            format!("the report has {length} characters; the limit is {MAX_REPORT_CHARS}, so import it instead");
+        return Err(Error::Invalid(message));
+    }
+    let text = mask(text);
+    let row = |text: &str, title: Option<&str>| Row {
+        kind: RecordKind::Accident,
+        text: text.to_owned(),
+        title: title.map(str::to_owned),
+        ..Row::default()
+    };
+    let parts = cases(&text);
+    let title = |at: usize| parts[at].title.map(|title| title.slice(&text));
+    let mut rows = vec![row(&text, title(0))];
+    if parts.len() > 1 {
+        rows.extend((0..parts.len()).map(|at| row(parts[at].span.slice(&text), title(at))));
+    }
+    let found = findings(reading, &rows.iter().collect::<Vec<_>>(), models, progress)?;
+    let mut analyses = rows.iter().zip(&found).map(|(row, found)| Analysis::new(reading, row, found));
+    let whole = analyses.next().expect("the whole text comes first");
+    Ok(match analyses.collect::<Vec<_>>() {
+        cases if cases.is_empty() => whole,
+        cases => Analysis { date: None, accident_type: None, unit: None, kilovolts: None, cases, ..whole },
+    })
+}
+
+/// [`analyse`] for a text, Markdown, Word or PDF file.
+pub fn analyse_document(reading: &Reading, source: &Source, models: bool, progress: &dyn Progress) -> Result<Analysis> {
+    let text = read_document(source).map_err(|error| Error::Invalid(error.to_string()))?;
+    analyse(reading, &text, models, progress)
+}
+
+/// The causes of a stored accident, with people's decisions applied.
+pub fn analysis_of(reading: &Reading, record: &str) -> Result<Analysis> {
+    let history = History::load(reading, record)?;
+    let row = accident(&history, record)?;
+    Ok(Analysis { record: Some(record.to_owned()), ..Analysis::new(reading, row, &history.reviewed()) })
+}
+
+pub(super) fn accident<'a>(history: &'a History, record: &str) -> Result<&'a Row> {
+    let row = history.row().filter(|row| row.kind == RecordKind::Accident);
+    row.ok_or_else(|| Error::NotFound(format!("there is no accident {record}")))
+}
+
+impl Analysis {
+    fn new(reading: &Reading, row: &Row, findings: &Findings) -> Self {
+        let outline = outline(&row.text);
+        let analysed = |found: &CauseFinding| {
+            let cause = CausePath::of(reading, &found.cause)?;
+            let evidence = |&EvidenceFinding { span, relevance }: &EvidenceFinding| {
+                let sentence = outline.iter().find(|sentence| sentence.span.overlaps(span));
+                CauseEvidence {
+                    label: cause.codes(),
+                    start: span.start,
+                    end: span.end,
+                    text: span.slice(&row.text).to_owned(),
+                    relevance,
+                    section: sentence.map_or(Section::Other, |sentence| sentence.section).name().to_owned(),
+                }
+            };
+            let evidence = found.evidence.iter().map(evidence).collect();
+            Some(AnalysedCause {
+                cause,
+                score: found.score,
+                producer: found.producer.clone(),
+                review: found.review,
+                evidence,
+            })
+        };
+        let mut causes: Vec<_> = findings.causes.iter().filter_map(analysed).collect();
+        causes.sort_by_cached_key(|found| (found.cause.codes(), found.review.is_unreviewed()));
+        // Two causes may since have been merged into one.
+        causes.dedup_by(|a, b| a.cause.id == b.cause.id);
+        let accident_type = findings.accident_type.as_deref().and_then(|iri| reading.ontology.vocabulary.get(iri));
+        Self {
+            record: None,
+            text: row.text.clone(),
+            labels: causes.iter().map(|found| found.cause.codes()).collect(),
+            evidence: causes.iter().flat_map(|found| found.evidence.clone()).collect(),
+            causes,
+            entities: Extraction::new(reading, &row.text, findings).entities,
+            date: row.date.or(findings.date).map(|date| date.to_string()),
+            accident_type: accident_type.map(|term| term.label.get(reading.language).to_owned()),
+            unit: row.unit.as_ref().or(row.bureau.as_ref()).or(findings.unit.as_ref()).cloned(),
+            kilovolts: row.voltage.or(findings.voltage).map(Voltage::kilovolts),
+            cases: Vec::new(),
+            sample: row.sample,
+        }
+    }
+}
