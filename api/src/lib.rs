@@ -1,1 +1,20 @@
-//! Tailboard's server: GraphQL, the SPARQL protocol and the console.
+//! Tailboard's server: GraphQL, the SPARQL protocol and the console, with no domain logic of its own.
+//!
+//! Routes are registered in `app::routes`, behind the guards. A handler takes a [`Caller`], which is who asks and the
+//! way to run a use case off the worker threads, and fails with an [`ApiError`].
+
+mod app;
+mod caller;
+mod error;
+mod guard;
+mod lane;
+mod metrics;
+mod serve;
+mod session;
+mod sign_in;
+pub mod tasks;
+mod throttle;
+
+pub use caller::Caller;
+pub use error::ApiError;
+pub use serve::{Server, ServerOptions, Tls};

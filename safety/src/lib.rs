@@ -4,6 +4,7 @@
 //! `Workspace::commit`, the only way into the store.
 
 mod about;
+pub mod accounts;
 mod actor;
 pub mod analyse;
 mod assets;

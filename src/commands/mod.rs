@@ -1,5 +1,6 @@
 //! One module for each command: its arguments, one call into `safety`, and its readable output.
 
+mod account;
 mod analyze;
 mod backup;
 mod causes;
@@ -14,7 +15,9 @@ mod log;
 mod model;
 mod predict;
 mod query;
+mod serve;
 mod stats;
+mod token;
 mod train;
 mod undo;
 
@@ -78,6 +81,16 @@ pub enum Command {
 
     /// Remove a person or a record for good
     Erase(erase::Args),
+    /// Serve GraphQL, SPARQL, Cypher and the console
+    Serve(serve::Args),
+
+    /// Make, list and revoke tokens for programs
+    #[command(subcommand)]
+    Token(token::Command),
+
+    /// Make, disable and reset people's accounts
+    #[command(subcommand)]
+    Account(account::Command),
 
     /// Print a shell's completion script
     Completions(completions::Args),
@@ -103,6 +116,9 @@ impl Command {
             Self::Erase(args) => erase::run(context, args),
             Self::Analyze(args) => analyze::run(context, args),
             Self::Causes(command) => causes::run(context, command),
+            Self::Serve(args) => serve::run(context, args),
+            Self::Token(command) => token::run(context, command),
+            Self::Account(command) => account::run(context, command),
             Self::Completions(args) => completions::run(args),
         }
     }

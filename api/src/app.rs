@@ -1,0 +1,141 @@
+//! The routes, and the layers that every request and response passes.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use actix_cors::Cors;
+use actix_web::body::MessageBody;
+use actix_web::dev::{ServiceFactory, ServiceRequest, ServiceResponse};
+use actix_web::http::header;
+use actix_web::middleware::{Condition, DefaultHeaders, Next, from_fn};
+use actix_web::{App, HttpMessage, HttpResponse, web};
+use serde_json::json;
+use tailboard_safety::Workspace;
+
+use crate::lane::Lane;
+use crate::metrics::{self, Metrics};
+use crate::session::Sessions;
+use crate::tasks::Tasks;
+use crate::throttle::Throttle;
+use crate::{ApiError, Caller, ServerOptions, guard, sign_in};
+
+/// No inline script or style, and nothing from another server.
+pub(crate) const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+fn routes(routes: &mut web::ServiceConfig) {
+    routes.service(web::resource("/health").get(health).head(health));
+    routes.service(web::resource("/metrics").get(metrics::show));
+    sign_in::routes(routes);
+}
+
+/// What all workers share.
+pub(crate) struct State {
+    pub workspace: Workspace,
+    pub options: ServerOptions,
+    pub credentials: Lane,
+    pub queries: Lane,
+    pub models: Lane,
+    pub writes: Lane,
+    /// Narrow, as each password hash takes 19 MiB.
+    pub sign_ins: Lane,
+    pub tasks: Tasks,
+    pub sessions: Sessions,
+    pub throttle: Throttle,
+    pub metrics: Metrics,
+}
+
+impl State {
+    pub fn new(workspace: Workspace, options: ServerOptions) -> Self {
+        let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        Self {
+            workspace,
+            credentials: Lane::new("requests", cores, 4096),
+            // More than the cores, so that a few slow queries leave room for quick ones.
+            queries: Lane::new("queries", 4 * cores, 512),
+            models: Lane::new("model requests", cores.div_ceil(2).max(2), options.model_queue),
+            writes: Lane::new("changes", 2, 64),
+            sign_ins: Lane::new("sign-ins", 2, 32),
+            tasks: Tasks::default(),
+            sessions: Sessions::new(),
+            throttle: Throttle::default(),
+            metrics: Metrics::default(),
+            options,
+        }
+    }
+}
+
+/// What these locks hold stays sound if a holder panics.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn app(
+    state: web::Data<State>,
+) -> App<
+    impl ServiceFactory<
+        ServiceRequest,
+        Config = (),
+        Response = ServiceResponse<impl MessageBody>,
+        Error = actix_web::Error,
+        InitError = (),
+    >,
+> {
+    let options = &state.options;
+    let secure = options.tls.is_some() || options.behind_tls_proxy;
+    // A request meets these from the last to the first.
+    App::new()
+        .app_data(state.clone())
+        .configure(routes)
+        .default_service(web::to(async || Err::<HttpResponse, _>(ApiError::not_found("there is no such page"))))
+        .wrap(from_fn(guard::guard))
+        .wrap(state.sessions.middleware(secure))
+        .wrap(Condition::new(!options.origins.is_empty(), cors(&options.origins)))
+        .wrap(headers(secure))
+        .wrap(from_fn(observe))
+}
+
+/// Other sites' scripts send tokens. Cookies are never allowed across sites.
+fn cors(origins: &[String]) -> Cors {
+    let cors = Cors::default().allowed_methods(["GET", "HEAD", "POST", "PUT", "DELETE"]).max_age(3600);
+    let cors = cors.allowed_headers([header::AUTHORIZATION, header::CONTENT_TYPE, header::ACCEPT]).expose_any_header();
+    origins.iter().fold(cors, |cors, origin| cors.allowed_origin(origin))
+}
+
+/// A handler's own value of any of these stands.
+fn headers(secure: bool) -> DefaultHeaders {
+    let headers = DefaultHeaders::new()
+        .add((header::CONTENT_SECURITY_POLICY, CONTENT_POLICY))
+        .add((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .add((header::X_FRAME_OPTIONS, "DENY"))
+        .add((header::REFERRER_POLICY, "same-origin"))
+        .add((header::CACHE_CONTROL, "no-store"));
+    if secure { headers.add((header::STRICT_TRANSPORT_SECURITY, "max-age=15552000")) } else { headers }
+}
+
+/// Logs and counts a request by its route's pattern: a path or a query may hold users' text or a sign-in code.
+async fn observe(
+    state: web::Data<State>,
+    request: ServiceRequest,
+    next: Next<impl MessageBody>,
+) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
+    let start = Instant::now();
+    let route = request.match_pattern().unwrap_or_else(|| "other".to_owned());
+    let response = next.call(request).await?;
+    let (request, status, time) = (response.request(), response.status().as_u16(), start.elapsed());
+    tracing::info!(
+        method = request.method().as_str(),
+        route,
+        status,
+        ms = time.as_micros() as f64 / 1000.0,
+        actor = request.extensions().get::<Caller>().map(|caller| caller.actor.name.as_str()),
+        address = request.peer_addr().map(|peer| peer.ip().to_string()),
+        "request"
+    );
+    state.metrics.count(route, status, time);
+    Ok(response)
+}
+
+async fn health() -> HttpResponse {
+    HttpResponse::Ok().json(json!({ "status": "ok" }))
+}

@@ -1,0 +1,125 @@
+//! A running server, and a client for it.
+
+use std::thread::{self, JoinHandle};
+
+use serde_json::Value;
+use tailboard_api::{Server, ServerOptions};
+use tailboard_safety::Role;
+use tailboard_safety::accounts::{create_account, create_token};
+use tailboard_safety::testing::{TestWorkspace, admin};
+use tokio::sync::oneshot;
+use ureq::http::{HeaderMap, Request};
+
+pub const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+
+/// It stops when it is dropped.
+pub struct TestServer {
+    pub test: TestWorkspace,
+    pub url: String,
+    pub sign_in_link: Option<String>,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+/// Sends the same headers with every request, and follows no redirect.
+#[derive(Clone)]
+pub struct Client {
+    url: String,
+    headers: Vec<(String, String)>,
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+impl TestServer {
+    pub fn new(test: TestWorkspace) -> Self {
+        Self::with(test, ServerOptions::default())
+    }
+
+    pub fn with(test: TestWorkspace, options: ServerOptions) -> Self {
+        let server = Server::bind(test.workspace.clone(), ServerOptions { port: 0, ..options }).unwrap();
+        let (url, sign_in_link) = (server.url.clone(), server.sign_in_link.clone());
+        let (stop, stopped) = oneshot::channel();
+        let thread = thread::spawn(|| server.run_until(async { drop(stopped.await) }).unwrap());
+        Self { test, url, sign_in_link, running: Some((stop, thread)) }
+    }
+
+    /// A client with no credentials.
+    pub fn stranger(&self) -> Client {
+        Client { url: self.url.clone(), headers: Vec::new() }
+    }
+
+    pub fn token(&self, role: Role) -> String {
+        create_token(&self.test.workspace, &admin(), role.into()).unwrap().token
+    }
+
+    /// A client with a new token.
+    pub fn client(&self, role: Role) -> Client {
+        self.stranger().with("authorization", &format!("Bearer {}", self.token(role)))
+    }
+
+    /// A browser that is signed in to a new account, and its CSRF token.
+    pub fn browser(&self, name: &str, role: Role) -> (Client, String) {
+        let link = create_account(&self.test.workspace, &admin(), name, role).unwrap().link;
+        let browser = self.stranger().with("cookie", self.stranger().get(&link).cookie());
+        let page = browser.get("/password").body;
+        (browser, page.split_once(r#"name="csrf" value=""#).unwrap().1[..64].to_owned())
+    }
+}
+
+impl Drop for TestServer {
+    fn drop(&mut self) {
+        let (stop, thread) = self.running.take().unwrap();
+        drop(stop);
+        thread.join().unwrap();
+    }
+}
+
+impl Client {
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let mut client = self.clone();
+        client.headers.push((name.to_owned(), value.to_owned()));
+        client
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, &[], "")
+    }
+
+    pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Reply {
+        let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        let agent = config.build().new_agent();
+        let own = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request =
+            own.chain(headers.iter().copied()).fold(request, |built, (name, value)| built.header(name, value));
+        let response = match method {
+            "POST" | "PUT" => agent.run(request.body(body.as_ref()).unwrap()),
+            _ => agent.run(request.body(()).unwrap()),
+        };
+        let (parts, mut body) = response.unwrap().into_parts();
+        let body = String::from_utf8_lossy(&body.read_to_vec().unwrap()).into_owned();
+        Reply { status: parts.status.as_u16(), headers: parts.headers, body }
+    }
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    pub fn cookie(&self) -> &str {
+        self.header("set-cookie").split(';').next().unwrap()
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("{}: {}", self.status, self.body))
+    }
+
+    /// The code of the first error.
+    pub fn code(&self) -> String {
+        self.json()["errors"][0]["extensions"]["code"].as_str().unwrap_or_default().to_owned()
+    }
+}

@@ -1,0 +1,4 @@
+//! The server as clients meet it, on loopback.
+
+mod harness;
+mod sessions;

@@ -1,0 +1,60 @@
+use anyhow::Result;
+use clap::Subcommand;
+use tailboard_safety::Role;
+use tailboard_safety::accounts::{Account, Invitation, accounts, create_account, reset_account, update_account};
+
+use crate::context::Context;
+use crate::output::table;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make an account, and print the one-time link by which its owner chooses a password
+    Create {
+        name: String,
+        /// reader, editor or admin
+        #[arg(long)]
+        role: Role,
+    },
+    /// List the accounts
+    List,
+    /// Give an account another role
+    Role { name: String, role: Role },
+    /// Stop an account's sessions and tokens, and its signing in
+    Disable { name: String },
+    /// Let a disabled account sign in again
+    Enable { name: String },
+    /// Drop an account's password, sessions and tokens, and print a new one-time link
+    Reset { name: String },
+}
+
+pub fn run(context: &Context, command: Command) -> Result<()> {
+    let (workspace, actor) = (context.open()?, context.actor());
+    let update = |name: &str, role, disabled| {
+        let account = update_account(&workspace, &actor, name, role, disabled)?;
+        context.print(&account, |account| list(std::slice::from_ref(account)))
+    };
+    match command {
+        Command::Create { name, role } => context.print(&create_account(&workspace, &actor, &name, role)?, invite),
+        Command::List => context.print(&accounts(&workspace.read(&actor)?)?, |accounts| list(accounts)),
+        Command::Role { name, role } => update(&name, Some(role), None),
+        Command::Disable { name } => update(&name, None, Some(true)),
+        Command::Enable { name } => update(&name, None, Some(false)),
+        Command::Reset { name } => context.print(&reset_account(&workspace, &actor, &name)?, invite),
+    }
+}
+
+fn invite(Invitation { account, link }: &Invitation) -> String {
+    format!("{} signs in once, within 24 hours, at the server's address followed by\n{link}", account.name)
+}
+
+fn list(accounts: &[Account]) -> String {
+    let rows = accounts.iter().map(|account| {
+        let state = match account {
+            Account { disabled: true, .. } => "disabled",
+            Account { has_password: false, .. } => "no password yet",
+            _ => "active",
+        };
+        [account.name.clone(), account.role.to_string(), state.to_owned(), account.created.clone()]
+    });
+    table(&["name", "role", "state", "created"], rows)
+}
