@@ -33,6 +33,8 @@ namespace! {
     NEAREST_TO = "nearestTo", NEAREST_COUNT = "nearestCount", SIMILARITY = "similarity",
     ACCIDENT_TYPE = "accidentType", ACCEPTED_CAUSE = "acceptedCause", SENTENCE_CLASS = "Sentence",
     SENTENCE = "sentence", SECTION = "section", IN_SENTENCE = "inSentence",
+    WORDING = "wording", QUALIFIER = "qualifier", UNLESS = "unless", PROCEDURE = "Procedure", DEVICE = "Device",
+    DEVICE_LINK = "DeviceLink", FROM_DEVICE = "fromDevice", TO_DEVICE = "toDevice",
 }
 namespace! {
     skos, "http://www.w3.org/2004/02/skos/core#",
@@ -42,6 +44,8 @@ namespace! {
 namespace! {
     term, "https://tailboard.example/term/",
     DE_ENERGISED = "de-energised", NOT_DE_ENERGISED = "not-de-energised", LIVE = "live", NEAR_LIVE = "near-live",
+    LINE = "line", LIVE_PART = "live-part", LOW_VOLTAGE_EQUIPMENT = "low-voltage-equipment",
+    SECONDARY_EQUIPMENT = "secondary-equipment", SUBSTATION = "substation",
 }
 namespace! { code, "https://tailboard.example/code/", JOB_RISK = "job-risk" }
 namespace! { entity, "https://tailboard.example/entity-type/" }

@@ -1,11 +1,13 @@
+use oxrdf::vocab::{rdf, xsd};
+use oxrdf::{Literal, NamedNode, Term, Triple};
 use tailboard_text::{Voltage, VoltageRange};
 
-use crate::ns::tb;
+use crate::ns::{skos, tb};
 use crate::resource::Resource;
 use crate::{Error, Label};
 
 /// One row of a grading table. Each list means "any of these, or anything narrower"; an empty one matches anything.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct GradingRule {
     pub iri: String,
     pub code: String,
@@ -21,6 +23,12 @@ pub struct GradingRule {
     pub modes: Vec<String>,
     pub positions: Vec<String>,
     pub exceptions: Vec<String>,
+    /// Words that a task must hold, for equipment or an act that the vocabulary lacks.
+    pub wording: Vec<String>,
+    /// Further conditions, such as 超过5米 or 主变. A task that does not speak of one could still meet it.
+    pub qualifiers: Vec<String>,
+    /// Exceptions that are no terms, such as a voltage.
+    pub unless: Vec<String>,
 }
 
 impl GradingRule {
@@ -39,6 +47,49 @@ impl GradingRule {
             modes: resource.iris(tb::MODE),
             positions: resource.iris(tb::POSITION),
             exceptions: resource.iris(tb::EXCEPT),
+            wording: resource.texts(tb::WORDING),
+            qualifiers: resource.texts(tb::QUALIFIER),
+            unless: resource.texts(tb::UNLESS),
         })
+    }
+
+    /// A fingerprint of the rule's wording, conditions and level.
+    pub fn version(&self) -> String {
+        let stated = Self { origin: None, ..self.clone() }.triples();
+        let mut lines: Vec<String> =
+            stated.iter().map(|triple| format!("{} {}", triple.predicate, triple.object)).collect();
+        lines.sort_unstable();
+        blake3::hash(lines.join("\n").as_bytes()).to_hex()[..8].to_owned()
+    }
+
+    /// The triples that read back as this rule.
+    pub fn triples(&self) -> Vec<Triple> {
+        let node = |iri: &String| Term::from(NamedNode::new_unchecked(iri));
+        let text = |text: &String| Term::from(Literal::from(text.as_str()));
+        let mut stated = vec![
+            (rdf::TYPE, tb::GRADING_RULE.into()),
+            (skos::NOTATION, text(&self.code)),
+            (tb::LEVEL, node(&self.level)),
+        ];
+        for (wording, tag) in self.label.both().into_iter().zip(["zh", "en"]) {
+            stated.push((skos::PREF_LABEL, Literal::new_language_tagged_literal_unchecked(wording, tag).into()));
+        }
+        stated.extend(self.example.then(|| (tb::EXAMPLE, Literal::from(true).into())));
+        stated.extend(self.origin.iter().map(|origin| (tb::ORIGIN, text(origin))));
+        for (property, bound) in [(tb::MIN_VOLTAGE, self.voltage.min), (tb::MAX_VOLTAGE, self.voltage.max)] {
+            let kilovolts = bound.map(|bound| Literal::new_typed_literal(bound.kilovolts().to_string(), xsd::DECIMAL));
+            stated.extend(kilovolts.map(|kilovolts| (property, kilovolts.into())));
+        }
+        let terms = [&self.equipment, &self.acts, &self.modes, &self.positions, &self.exceptions];
+        for (property, iris) in [tb::EQUIPMENT, tb::ACT, tb::MODE, tb::POSITION, tb::EXCEPT].into_iter().zip(terms) {
+            stated.extend(iris.iter().map(|iri| (property, node(iri))));
+        }
+        for (property, words) in
+            [(tb::WORDING, &self.wording), (tb::QUALIFIER, &self.qualifiers), (tb::UNLESS, &self.unless)]
+        {
+            stated.extend(words.iter().map(|words| (property, text(words))));
+        }
+        let subject = NamedNode::new_unchecked(&self.iri);
+        stated.into_iter().map(|(property, value)| Triple::new(subject.clone(), property, value)).collect()
     }
 }

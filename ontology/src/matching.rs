@@ -1,0 +1,292 @@
+//! Which grading rules a task meets, and which rules contradict each other.
+
+use oxrdf::NamedNodeRef;
+use tailboard_text::{Folded, VoltageRange, fold, quantities, voltages};
+
+use crate::ns::term;
+use crate::{GradingRule, Level, Ontology, Scale, Task, Term, Vocabulary, Word, read_tasks};
+
+/// One kind of condition that a rule can set.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Facet {
+    Voltage,
+    Equipment,
+    Act,
+    Mode,
+    Position,
+    Qualifier,
+}
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+enum Fit {
+    No,
+    /// The task does not say.
+    Open,
+    Yes,
+}
+
+/// A rule that a task meets, or would if its open facets fell the rule's way.
+#[derive(Clone, Debug)]
+pub struct RuleMatch<'a> {
+    pub rule: &'a GradingRule,
+    pub level: &'a Level,
+    pub open: Vec<Facet>,
+}
+
+/// What the rules say of one task.
+#[derive(Clone, Debug, Default)]
+pub struct Ruling<'a> {
+    /// The most severe first; of equally severe ones, the surest and then the narrowest.
+    pub matches: Vec<RuleMatch<'a>>,
+    /// Whether each act of the task has a rule that names its work, so that the floor can stand as a level.
+    pub covered: bool,
+}
+
+impl<'a> Ruling<'a> {
+    /// The most severe rule that the task could meet.
+    pub fn floor(&self) -> Option<&RuleMatch<'a>> {
+        self.matches.first()
+    }
+
+    /// The most severe rule that it meets whatever it leaves out.
+    pub fn certain(&self) -> Option<&RuleMatch<'a>> {
+        self.matches.iter().find(|found| found.open.is_empty())
+    }
+}
+
+/// The rules in force on one scale.
+pub struct RuleBook<'a> {
+    vocabulary: &'a Vocabulary,
+    rules: Vec<(&'a GradingRule, &'a Level)>,
+}
+
+impl<'a> RuleBook<'a> {
+    /// The ontology's rules on `scale`. Example rules count only if they are adopted.
+    pub fn new(ontology: &'a Ontology, scale: &'a Scale, with_examples: bool) -> Self {
+        Self::of(&ontology.vocabulary, scale, ontology.rules.iter().filter(|rule| with_examples || !rule.example))
+    }
+
+    /// Those of `rules` that are on `scale`.
+    pub fn of(vocabulary: &'a Vocabulary, scale: &'a Scale, rules: impl IntoIterator<Item = &'a GradingRule>) -> Self {
+        let on_scale = |rule: &'a GradingRule| Some((rule, scale.levels.iter().find(|level| level.iri == rule.level)?));
+        Self { vocabulary, rules: rules.into_iter().filter_map(on_scale).collect() }
+    }
+
+    pub fn rules(&self) -> &[(&'a GradingRule, &'a Level)] {
+        &self.rules
+    }
+
+    /// The most severe level that any task of a text could be given by rule.
+    pub fn floor_of(&self, text: &str) -> Option<&'a Level> {
+        let tasks = read_tasks(self.vocabulary, text);
+        tasks.iter().filter_map(|task| Some(self.rule_on(task).floor()?.level)).min_by_key(|level| level.rank)
+    }
+
+    pub fn rule_on(&self, task: &Task<'_>) -> Ruling<'a> {
+        let facts = Facts::new(self.vocabulary, task);
+        let mut matches: Vec<_> = (self.rules.iter())
+            .filter_map(|&(rule, level)| Some(RuleMatch { rule, level, open: facts.open_facets(rule)? }))
+            .collect();
+        // A table that has a row for 检修 itself does not mean 大修 by it.
+        let is_named = |act: &Word<'_>| {
+            let names = |rule: &GradingRule| rule.acts.contains(&act.term.iri) && facts.equipment(rule) == Fit::Yes;
+            self.rules.iter().any(|(rule, _)| names(rule))
+        };
+        if task.acts.iter().all(is_named) {
+            matches.retain(|found| !found.open.contains(&Facet::Act));
+        }
+        let depth = |iris: &[String]| iris.iter().map(|iri| self.vocabulary.ancestors(iri).count()).max();
+        matches.sort_by_key(|RuleMatch { rule, level, open }| {
+            (level.rank, open.len(), std::cmp::Reverse((depth(&rule.equipment), depth(&rule.acts), rule.voltage.min)))
+        });
+        let naming: Vec<_> = matches.iter().filter(|found| names_the_work(found)).map(|found| found.rule).collect();
+        let has_rule = |act: &Word<'_>| {
+            let names = |rule: &&GradingRule| rule.acts.iter().any(|iri| self.vocabulary.is_a(&act.term.iri, iri));
+            naming.iter().any(|rule| rule.acts.is_empty() || names(rule))
+        };
+        Ruling { covered: !naming.is_empty() && task.acts.iter().all(has_rule), matches }
+    }
+}
+
+/// Whether a task is surely the rule's kind of work, though perhaps at another voltage or in another mode.
+fn names_the_work(RuleMatch { rule, open, .. }: &RuleMatch<'_>) -> bool {
+    let names_plant = !rule.equipment.is_empty() || !rule.wording.is_empty();
+    open.iter().all(|facet| match facet {
+        Facet::Equipment | Facet::Act | Facet::Qualifier => false,
+        Facet::Voltage => true,
+        Facet::Position => names_plant,
+        Facet::Mode => names_plant || !rule.acts.is_empty(),
+    })
+}
+
+impl GradingRule {
+    /// The facets that `task` leaves open, or none if it cannot meet this rule.
+    pub fn open_facets(&self, vocabulary: &Vocabulary, task: &Task<'_>) -> Option<Vec<Facet>> {
+        Facts::new(vocabulary, task).open_facets(self)
+    }
+}
+
+/// A task as rules see it.
+struct Facts<'t, 'a> {
+    vocabulary: &'a Vocabulary,
+    task: &'t Task<'a>,
+    worked_on: Vec<&'a Term>,
+}
+
+impl<'t, 'a> Facts<'t, 'a> {
+    fn new(vocabulary: &'a Vocabulary, task: &'t Task<'a>) -> Self {
+        Self { vocabulary, task, worked_on: task.worked_on(vocabulary) }
+    }
+
+    fn open_facets(&self, rule: &GradingRule) -> Option<Vec<Facet>> {
+        let mut open = Vec::new();
+        let mut check = |facet, fit| {
+            if fit == Fit::Open {
+                open.push(facet);
+            }
+            (fit != Fit::No).then_some(())
+        };
+        check(Facet::Voltage, self.voltage(rule.voltage))?;
+        check(Facet::Act, self.any_of(&rule.acts, self.task.acts.iter().map(|word| word.term)))?;
+        check(Facet::Equipment, self.equipment(rule))?;
+        check(Facet::Mode, rule.modes.iter().map(|mode| self.mode(mode)).max().unwrap_or(Fit::Yes))?;
+        check(
+            Facet::Position,
+            self.any_of(&rule.positions, self.task.places.iter().map(|word| word.term)).max(Fit::Open),
+        )?;
+        check(Facet::Qualifier, rule.qualifiers.iter().map(|words| self.qualifier(words)).min().unwrap_or(Fit::Yes))?;
+        let has_wording = rule.wording.iter().all(|words| self.task.wording.contains(&fold(words)));
+        let says_something =
+            self.task.names_work() || !rule.wording.is_empty() || !rule.positions.is_empty() && open.is_empty();
+        (has_wording && says_something && !self.is_excepted(rule)).then_some(open)
+    }
+
+    /// A narrower term meets a broader one. A broader one, such as 保护 for 母差保护, leaves it open.
+    fn any_of<'x>(&self, wanted: &[String], held: impl Iterator<Item = &'x Term>) -> Fit {
+        let fit = |held: &Term, wanted: &str| match () {
+            () if self.vocabulary.is_a(&held.iri, wanted) => Fit::Yes,
+            () if self.vocabulary.is_a(wanted, &held.iri) => Fit::Open,
+            () => Fit::No,
+        };
+        let best = held.flat_map(|held| wanted.iter().map(move |wanted| fit(held, wanted))).max();
+        if wanted.is_empty() { Fit::Yes } else { best.unwrap_or(Fit::No) }
+    }
+
+    fn equipment(&self, rule: &GradingRule) -> Fit {
+        let sure = self.any_of(&rule.equipment, self.worked_on.iter().copied());
+        // A whole whose part is named is no vaguer for it: 线路绝缘子更换 is not perhaps 导线更换.
+        let has_part = |whole: &Term| {
+            self.worked_on.iter().any(|part| part.iri != whole.iri && !part.general && self.follows(whole, part))
+        };
+        let vague = self.worked_on.iter().copied().filter(|term| !has_part(term));
+        if sure == Fit::Open { self.any_of(&rule.equipment, vague) } else { sure }
+    }
+
+    fn follows(&self, whole: &Term, part: &Term) -> bool {
+        let at = |term: &Term| self.task.equipment.iter().position(|word| word.term.iri == term.iri);
+        !whole.general && at(whole).zip(at(part)).is_some_and(|(whole, part)| whole < part)
+    }
+
+    fn voltage(&self, wanted: VoltageRange) -> Fit {
+        let (stated, station) = (&self.task.voltages, self.task.station.map(|station| station.range));
+        if wanted == VoltageRange::default() || stated.iter().any(|voltage| voltage.range.overlaps(wanted)) {
+            return Fit::Yes;
+        }
+        match station {
+            Some(station) if station.overlaps(wanted) && stated.is_empty() => Fit::Yes,
+            Some(station) if (VoltageRange { min: None, ..station }).overlaps(wanted) => Fit::Open,
+            None if stated.is_empty() => Fit::Open,
+            _ => Fit::No,
+        }
+    }
+
+    fn mode(&self, wanted: &str) -> Fit {
+        let has = |mode: &str| self.task.modes.iter().any(|word| self.vocabulary.is_a(&word.term.iri, mode));
+        let is = |mode: NamedNodeRef<'_>| self.vocabulary.is_a(wanted, mode.as_str());
+        let (dead, in_service) = (has(term::DE_ENERGISED.as_str()), has(term::NOT_DE_ENERGISED.as_str()));
+        match () {
+            () if has(wanted) => Fit::Yes,
+            // Work on plant in service is near live parts, and may be on them.
+            () if in_service && !is(term::DE_ENERGISED) => Fit::Open,
+            () if dead || in_service => Fit::No,
+            () => Fit::Open,
+        }
+    }
+
+    fn has_term(&self, iri: &str) -> bool {
+        let mut terms = self.task.words().map(|word| word.term).chain(self.worked_on.iter().copied());
+        terms.any(|term| self.vocabulary.is_a(&term.iri, iri))
+    }
+
+    fn qualifier(&self, words: &str) -> Fit {
+        let words = Folded::new(words);
+        if let [wanted] = quantities(&words)[..] {
+            let stated = self.task.quantities.iter().filter(|stated| stated.unit == wanted.unit);
+            return stated
+                .map(|stated| if stated.overlaps(&wanted) { Fit::Yes } else { Fit::No })
+                .max()
+                .unwrap_or(Fit::Open);
+        }
+        let is_there = match self.vocabulary.named(words.as_str()) {
+            Some(term) if self.has_term(&term.iri) => true,
+            None if !words.as_str().is_ascii() => {
+                // Most of its characters will do, so that a rewording still meets it.
+                let shared = words.as_str().chars().filter(|&c| self.task.wording.contains(c)).count();
+                2 * shared > words.as_str().chars().count()
+            }
+            _ => self.task.wording.contains(words.as_str()),
+        };
+        if is_there { Fit::Yes } else { Fit::Open }
+    }
+
+    /// An exception lifts a rule only from a task that surely falls under it.
+    fn is_excepted(&self, rule: &GradingRule) -> bool {
+        let falls_under = |words: &String| match voltages(&Folded::new(words))[..] {
+            [excepted] => {
+                let within = |bound: Option<_>| bound.is_some_and(|bound| excepted.range.contains(bound));
+                let stated = &self.task.voltages;
+                !stated.is_empty()
+                    && stated.iter().all(|voltage| within(voltage.range.min) && within(voltage.range.max))
+            }
+            _ => self.task.unread.iter().any(|unread| unread.contains(&fold(words))),
+        };
+        rule.exceptions.iter().any(|iri| self.has_term(iri)) || rule.unless.iter().any(falls_under)
+    }
+}
+
+/// Two rules that give the very same work different levels, by their positions in the list that was checked.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct Conflict {
+    pub first: usize,
+    pub second: usize,
+}
+
+/// The contradictions among `rules`: same scale, voltages, equipment, act, mode and other conditions, yet two levels.
+///
+/// Rules that only overlap do not contradict, as the more severe wins; nor does an example contradict a user's rule.
+pub fn conflicts(vocabulary: &Vocabulary, scales: &[Scale], rules: &[GradingRule]) -> Vec<Conflict> {
+    let scale =
+        |rule: &GradingRule| scales.iter().position(|scale| scale.levels.iter().any(|level| level.iri == rule.level));
+    let current = |iri: &String| vocabulary.get(iri).map_or(iri.clone(), |term| term.iri.clone());
+    let share = |a: &[String], b: &[String]| {
+        a.is_empty() && b.is_empty() || a.iter().any(|iri| b.iter().any(|other| current(iri) == current(other)))
+    };
+    let same = |a: &[String], b: &[String]| a.iter().all(|one| b.contains(one)) && b.iter().all(|one| a.contains(one));
+    let contradict = |a: &GradingRule, b: &GradingRule| {
+        (a.level != b.level && a.voltage == b.voltage && a.example == b.example)
+            && [(&a.equipment, &b.equipment), (&a.acts, &b.acts), (&a.modes, &b.modes), (&a.positions, &b.positions)]
+                .iter()
+                .all(|(a, b)| share(a, b))
+            && [
+                (&a.exceptions, &b.exceptions),
+                (&a.wording, &b.wording),
+                (&a.qualifiers, &b.qualifiers),
+                (&a.unless, &b.unless),
+            ]
+            .iter()
+            .all(|(a, b)| same(a, b))
+            && scale(a) == scale(b)
+    };
+    let pairs = (0..rules.len()).flat_map(|second| (0..second).map(move |first| Conflict { first, second }));
+    pairs.filter(|pair| contradict(&rules[pair.first], &rules[pair.second])).collect()
+}

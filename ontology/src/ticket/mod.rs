@@ -1,0 +1,74 @@
+//! Reading a work ticket, or a row of a grading table, as tasks.
+//!
+//! The text is marked (`marks`), cut into pieces at punctuation and conjunctions (`pieces`), and the pieces then share
+//! what was written once for several (`sharing`). Where a reading is in doubt the fact is left out, because rules take
+//! the worst case of a missing fact.
+
+mod marks;
+mod pieces;
+mod sharing;
+
+use tailboard_text::{Quantity, Span, VoltageMention};
+
+use crate::{Term, Vocabulary};
+
+/// A vocabulary term and the words that name it. The span is empty if no words do.
+#[derive(Clone, Copy, Debug)]
+pub struct Word<'a> {
+    pub span: Span,
+    pub term: &'a Term,
+}
+
+/// One act, or several, on one piece of equipment.
+#[derive(Clone, Debug, Default)]
+pub struct Task<'a> {
+    pub span: Span,
+    /// The sentence or numbered item that it is part of.
+    pub sentence: Span,
+    /// Clauses that say something about it without being work themselves.
+    pub remarks: Vec<Span>,
+    /// What is worked on, the whole before its part.
+    pub equipment: Vec<Word<'a>>,
+    /// Plant that only says where the work is: the transformer of a transformer's terminal box.
+    pub context: Vec<Word<'a>>,
+    pub acts: Vec<Word<'a>>,
+    pub modes: Vec<Word<'a>>,
+    pub places: Vec<Word<'a>>,
+    /// The voltages of what is worked on.
+    pub voltages: Vec<VoltageMention>,
+    /// The station's voltage, where the task states none of its own. The work may be at that voltage or below.
+    pub station: Option<VoltageMention>,
+    pub quantities: Vec<Quantity>,
+    /// What the text rules out: the 母差保护 of 不含母差保护.
+    pub excluded: Vec<Span>,
+    /// Folded words that are neither terms nor filler.
+    pub unread: Vec<String>,
+    /// The folded text of the task and its remarks.
+    pub wording: String,
+}
+
+/// The tasks of a text, in order. There is always at least one, though nothing in it may be known.
+pub fn read_tasks<'a>(vocabulary: &'a Vocabulary, text: &str) -> Vec<Task<'a>> {
+    let marked = marks::Marked::new(vocabulary, text);
+    sharing::tasks(vocabulary, &marked, pieces::cut(vocabulary, &marked))
+}
+
+impl<'a> Task<'a> {
+    /// The equipment, with what the words imply: 立杆 is work on a pole.
+    pub fn worked_on(&self, vocabulary: &'a Vocabulary) -> Vec<&'a Term> {
+        let words = self.equipment.iter().chain(&self.acts).chain(&self.places);
+        let implied = words.flat_map(|word| &word.term.implies).filter_map(|iri| vocabulary.get(iri));
+        let named = self.equipment.iter().map(|word| word.term);
+        named.chain(implied.filter(|term| term.kind == crate::Kind::Equipment)).collect()
+    }
+
+    /// Every term of the task.
+    pub fn words(&self) -> impl Iterator<Item = &Word<'a>> {
+        [&self.context, &self.equipment, &self.acts, &self.modes, &self.places].into_iter().flatten()
+    }
+
+    /// Whether it names any equipment, act or working mode.
+    pub fn names_work(&self) -> bool {
+        !(self.equipment.is_empty() && self.acts.is_empty() && self.modes.is_empty())
+    }
+}

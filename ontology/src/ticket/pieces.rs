@@ -1,0 +1,151 @@
+//! Cutting a marked ticket into pieces, each with at most one run of equipment and its acts.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tailboard_text::{Span, VoltageMention, is_han};
+
+use super::marks::{Joint, Mark, Marked, patterns};
+use super::{Task, Word};
+use crate::ns::term;
+use crate::{Kind, Vocabulary};
+
+/// The words between two joints.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Piece<'a> {
+    pub task: Task<'a>,
+    /// What parts it from the piece before.
+    pub opening: Joint,
+    /// What parts it from the piece after.
+    pub closing: Joint,
+    /// It names a person, a tool, a document, the weather or the like.
+    pub circumstantial: bool,
+    /// It names a single step, such as 短接, that is no kind of work of the vocabulary.
+    pub has_step: bool,
+}
+
+impl Piece<'_> {
+    /// Whether its act comes before its object, as in 更换绝缘子.
+    pub fn leads_with_act(&self) -> bool {
+        let (act, equipment) = (self.task.acts.first(), self.task.equipment.last());
+        act.zip(equipment).is_some_and(|(act, equipment)| act.span < equipment.span)
+    }
+}
+
+patterns! {
+    /// Words that tell nothing about which work it is: grammar, time, numbering, and the parts that any device has.
+    FILLER = concat!(
+        "进行|开展|实施|完成|需要|计划|安排|准备|配合|结合|相关|有关|涉及|包括|包含|其他|其它|其余|各类|各种|所有|全部|全面|部分|例行|定期|",
+        "日常|常规|年度|首年|首次|专项|整体|整套|整屏|重新|逐[个一路]?|今[天日]|明[天日]|[本下上]周|[上下]午|[两各三本对]侧|[高中低]压侧|",
+        "电压等级|电压|等级|[及或]?以[上下]|之间|第[一二三四五六0-9]+[套组段台回]?|[一二三四五六两各单双][号套组段台回面]|任务|项目|内容|工程|",
+        "不含|不包含|不包括|不涉及|除外|以外|之外|不需要?|无[需须法]|不[用能]|情况下?|状态下?|方式|期间|本体|屏柜|回路|通道|系统|二次|一次|",
+        "极性|绕组|机构|防火|功能|逻辑|软件|程序|版本|遥[信测控]|缺陷|异常|故障|告警|附件|部件|元件|",
+        r"[的了对在将把等由于为含除仅只新旧原该此屏套号侧段母站年月日不未无]|[^\p{Han}a-z]|",
+        r"\b(?:the|for|its|our|all|any|new|old|set|with|from|work|works|today|tomorrow|will|are|main|carry|out|except|excluding|not|without)\b"
+    );
+}
+
+/// The folded words of `gap` that could name something.
+fn unread(gap: &str) -> impl Iterator<Item = String> {
+    let says_something =
+        |word: &&str| word.chars().filter(|&c| is_han(c)).count() >= 2 || word.is_ascii() && word.len() > 3;
+    FILLER.split(gap).filter(says_something).map(str::to_owned)
+}
+
+pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Piece<'a>> {
+    let mut cutter = Cutter { marked, pieces: Vec::new(), open: Piece::default(), read_to: 0 };
+    for (at, &(span, mark)) in marked.marks.iter().enumerate() {
+        if cutter.starts_anew(at) {
+            cutter.close(cutter.read_to, Joint::List);
+        }
+        cutter.read_gap(span.start);
+        cutter.read_to = span.end;
+        let piece = &mut cutter.open;
+        let task = &mut piece.task;
+        match mark {
+            Mark::Joint(joint) => cutter.close(span.start, joint),
+            Mark::Voltage(range) => task.voltages.push(VoltageMention { span, range }),
+            Mark::Station(range) => {
+                task.station = range.map(|range| VoltageMention { span, range });
+                task.places.extend(vocabulary.get(term::SUBSTATION.as_str()).map(|term| Word { span, term }));
+            }
+            Mark::Quantity(quantity) => task.quantities.push(quantity),
+            Mark::Excluded => task.excluded.push(span),
+            Mark::Doubtful => piece.circumstantial = true,
+            Mark::Name(term) => task.context.push(Word { span, term }),
+            Mark::Term(term) => match term.kind {
+                Kind::Equipment if term.iri == term::LIVE_PART.as_str() => {
+                    task.modes.extend(vocabulary.get(term::NEAR_LIVE.as_str()).map(|term| Word { span, term }));
+                }
+                Kind::Equipment => task.equipment.push(Word { span, term }),
+                Kind::Act if term.general => {}
+                Kind::Act => task.acts.push(Word { span, term }),
+                Kind::Mode => task.modes.push(Word { span, term }),
+                Kind::Place if term.general => {}
+                Kind::Place => task.places.push(Word { span, term }),
+                kind => {
+                    // A tool or a step may be the work itself, for which the vocabulary has no term: 灭火器更换.
+                    task.unread.push(marked.text.slice(span).to_owned());
+                    piece.has_step |= kind == Kind::Action;
+                    piece.circumstantial |= kind != Kind::Action;
+                }
+            },
+        }
+    }
+    cutter.read_gap(marked.length);
+    cutter.close(marked.length, Joint::Sentence);
+    cutter.pieces
+}
+
+struct Cutter<'m, 'a> {
+    marked: &'m Marked<'a>,
+    pieces: Vec<Piece<'a>>,
+    open: Piece<'a>,
+    read_to: usize,
+}
+
+impl Cutter<'_, '_> {
+    fn read_gap(&mut self, end: usize) {
+        self.open.task.unread.extend(unread(self.marked.text.slice(Span::new(self.read_to, end))));
+        self.read_to = end;
+    }
+
+    /// Whether a second task follows with no joint: 母差保护更换 10kV线路巡视, 更换开关检查保护.
+    fn starts_anew(&self, at: usize) -> bool {
+        if self.open.task.acts.is_empty() || self.open.task.equipment.is_empty() && self.open.task.voltages.is_empty() {
+            return false;
+        }
+        let rest = self.marked.marks[at..].iter().map(|(_, mark)| mark);
+        let mut rest = rest.take_while(|mark| !matches!(mark, Mark::Joint(_))).take(16);
+        let is = |mark: &Mark<'_>, kind| matches!(mark, Mark::Term(term) if term.kind == kind && !(term.general && kind == Kind::Act));
+        let Some(first) = rest.next() else { return false };
+        let is_voltage = matches!(first, Mark::Voltage(_) | Mark::Station(_));
+        if self.open.leads_with_act() {
+            (is(first, Kind::Act) && rest.any(|mark| is(mark, Kind::Equipment)))
+                || (is_voltage && rest.any(|mark| is(mark, Kind::Act)))
+        } else {
+            (is_voltage || is(first, Kind::Equipment) && !self.open.task.equipment.is_empty())
+                && rest.any(|mark| is(mark, Kind::Act))
+        }
+    }
+
+    fn close(&mut self, end: usize, joint: Joint) {
+        let next = Task { span: Span::new(self.read_to.max(end), 0), ..Task::default() };
+        let mut piece = std::mem::replace(&mut self.open, Piece { task: next, opening: joint, ..Piece::default() });
+        let words = self.marked.text.slice(Span::new(piece.task.span.start, end));
+        let trimmed = words.trim_matches(|c: char| !c.is_alphanumeric() && !"#%".contains(c));
+        if !trimmed.is_empty() {
+            let start =
+                self.marked.text.slice(Span::new(0, piece.task.span.start)).len() + words.find(trimmed).unwrap_or(0);
+            piece.task.span = self.marked.text.span(start..start + trimmed.len());
+            piece.closing = joint;
+            self.pieces.push(piece);
+        } else if let Some(last) = self.pieces.last_mut() {
+            // Of joints in a row the firmest counts, but a heading stays one before a numbered item.
+            self.open.opening = piece.opening.max(joint);
+            last.closing = if last.closing == Joint::Colon { Joint::Colon } else { self.open.opening };
+        } else {
+            self.open.opening = Joint::Sentence;
+        }
+    }
+}

@@ -1,0 +1,330 @@
+//! From pieces to tasks: what a ticket writes once, its tasks share.
+//!
+//! A fact that could lower a level never passes from one sentence's task to another's, so that adding a task to a
+//! ticket leaves the others as they were.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tailboard_text::{Span, Voltage, VoltageMention};
+
+use super::marks::{Joint, Marked, is_a, patterns};
+use super::pieces::Piece;
+use super::{Task, Word};
+use crate::Vocabulary;
+use crate::ns::term;
+
+patterns! {
+    /// Words of a clause that describes, instructs or asks, and so is no further work.
+    REMARK = concat!(
+        "正值|期间|处于|存在|带有|属于|[为是须应]|注意|要求|确保|防止|做好|负责人|联系|电话|时间|日期|工期|单位|班组|风险|天气|夜间|",
+        r"重要|用户|负荷|复杂|不符|什么|哪|吗|几级|怎么|如何|多少|[0-9]+[月日时点]|\b(?:what|which|how|must|should|is|are)\b"
+    );
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Work,
+    /// It stands before a colon and speaks for all that follows.
+    Heading,
+    Remark,
+}
+
+pub(super) fn tasks<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, mut pieces: Vec<Piece<'a>>) -> Vec<Task<'a>> {
+    for sentence in pieces.chunk_by_mut(|_, next| next.opening != Joint::Sentence) {
+        let span = Span::new(sentence[0].task.span.start, sentence[sentence.len() - 1].task.span.end);
+        sentence.iter_mut().for_each(|piece| piece.task.sentence = span);
+    }
+    complete_ellipses(vocabulary, marked, &mut pieces);
+    let roles: Vec<Role> = (0..pieces.len()).map(|at| role(vocabulary, marked, &pieces, at)).collect();
+    let ticket = Ticket { vocabulary, pieces, roles };
+    let mut tasks: Vec<(usize, Task<'a>)> = Vec::new();
+    for at in ticket.work() {
+        let mut task = ticket.pieces[at].task.clone();
+        ticket.share_equipment_and_acts(at, &mut task);
+        ticket.share_voltage(at, &mut task, tasks.last().map(|(_, last)| last));
+        settle_equipment(vocabulary, marked, &mut task);
+        tasks.push((at, task));
+    }
+    ticket.share_modes(&mut tasks);
+    let mut tasks: Vec<_> = tasks.into_iter().map(|(_, task)| task).collect();
+    if tasks.is_empty() {
+        tasks.push(ticket.whole(marked));
+    }
+    for task in &mut tasks {
+        let spans = task.words().map(|word| word.span).filter(|span| !task.span.contains(*span));
+        let spans = [task.span].into_iter().chain(spans).chain(task.remarks.iter().copied());
+        task.wording = spans.map(|span| marked.text.slice(span)).collect::<Vec<_>>().join(" ");
+    }
+    tasks
+}
+
+/// In 母线、主变保护 and 差动及后备保护 the first item borrows the end of the second.
+fn complete_ellipses<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, pieces: &mut [Piece<'a>]) {
+    let mut ending = "";
+    for piece in pieces.iter_mut().rev() {
+        let task = &mut piece.task;
+        let words = marked.text.slice(task.span);
+        if piece.closing != Joint::List
+            || !task.acts.is_empty() && !task.equipment.is_empty() && !ends_in_equipment(task)
+        {
+            ending = "";
+        }
+        let tails = |text: &str, most| text.char_indices().rev().take(most).map(|(at, _)| at).collect::<Vec<_>>();
+        let joined = tails(words, 6).into_iter().rev().flat_map(|start| {
+            tails(ending, 4).into_iter().skip(1).map(move |from| format!("{}{}", &words[start..], &ending[from..]))
+        });
+        let completed =
+            joined.filter_map(|name| vocabulary.named(&name)).find(|term| term.kind == crate::Kind::Equipment);
+        if let Some(term) = completed {
+            let span = task.equipment.last().map_or(task.span, |word| word.span);
+            task.equipment.push(Word { span, term });
+            task.unread.retain(|word| !words.ends_with(word.as_str()));
+        } else if let Some(word) = task.equipment.last() {
+            ending = marked.text.slice(word.span);
+        }
+    }
+}
+
+fn ends_in_equipment(task: &Task<'_>) -> bool {
+    task.equipment.last().is_some_and(|word| word.span.end == task.span.end)
+}
+
+fn role(vocabulary: &Vocabulary, marked: &Marked<'_>, pieces: &[Piece<'_>], at: usize) -> Role {
+    let piece = &pieces[at];
+    let task = &piece.task;
+    let words = marked.text.slice(task.span);
+    if !task.acts.is_empty() {
+        return Role::Work;
+    }
+    if piece.closing == Joint::Colon {
+        return Role::Heading;
+    }
+    let rest = pieces[at..].iter().take(16).enumerate();
+    let mut listed = rest.take_while(|(after, next)| *after == 0 || next.opening <= Joint::List).map(|(_, next)| next);
+    let awaits_act = listed.any(|next| !next.task.acts.is_empty());
+    let is_live = task.modes.iter().any(|mode| is_a(vocabulary, mode.term, term::NOT_DE_ENERGISED));
+    let is_live_work = is_live && (words.ends_with("作业") || words.ends_with("工作")) && !task.voltages.is_empty();
+    let only_says_mode = !task.modes.is_empty() && !(piece.has_step && !task.equipment.is_empty());
+    let follows_label = at > 0 && pieces[at - 1].closing == Joint::Colon && piece.opening != Joint::Sentence && {
+        let label = &pieces[at - 1];
+        label.circumstantial || REMARK.is_match(marked.text.slice(label.task.span))
+    };
+    let describes = only_says_mode
+        || follows_label
+        || REMARK.is_match(words)
+        || !task.excluded.is_empty() && piece.opening >= Joint::Comma && at > 0;
+    let is_work = if task.equipment.is_empty() {
+        !task.unread.is_empty()
+            && !describes
+            && !(piece.circumstantial && !piece.has_step)
+            && piece.opening != Joint::Aside
+            && !names_only_a_site(task, words)
+    } else {
+        awaits_act || !describes
+    };
+    if is_work || is_live_work { Role::Work } else { Role::Remark }
+}
+
+/// A clause such as 松风变电站 or 松风变.
+fn names_only_a_site(task: &Task<'_>, words: &str) -> bool {
+    task.places.last().is_some_and(|place| place.span.end == task.span.end) || words.ends_with(['变', '站', '局'])
+}
+
+/// Joins a compound that other words have parted (主变第三套保护), and tells the plant from its secondary equipment.
+fn settle_equipment<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, task: &mut Task<'a>) {
+    for at in (1..task.equipment.len()).rev() {
+        let (first, second) = (task.equipment[at - 1], task.equipment[at]);
+        let name = [first, second].map(|word| marked.text.slice(word.span)).concat();
+        if let Some(term) =
+            vocabulary.named(&name).filter(|term| term.kind == first.term.kind && first.span < second.span)
+        {
+            task.equipment.splice(at - 1..=at, [Word { span: Span::new(first.span.start, second.span.end), term }]);
+        }
+    }
+    let all = task.equipment.clone();
+    let is_secondary = |word: &Word<'_>| is_a(vocabulary, word.term, term::SECONDARY_EQUIPMENT);
+    let acts = &task.acts;
+    let is_context = |word: &Word<'_>| {
+        let unparted = |later: &Word<'_>| !acts.iter().any(|act| word.span < act.span && act.span < later.span);
+        !is_secondary(word) && all.iter().any(|later| word.span < later.span && is_secondary(later) && unparted(later))
+    };
+    task.context.extend(task.equipment.extract_if(.., |word| is_context(word)));
+    // 保护 and 装置 add nothing to 母差保护.
+    let says_more = |vague: &Word<'_>, other: &Word<'_>| {
+        !other.term.general && (vague.term.broader.is_empty() || vocabulary.is_a(&other.term.iri, &vague.term.iri))
+    };
+    let kept = task.equipment.clone();
+    task.equipment.retain(|word| !(word.term.general && kept.iter().any(|other| says_more(word, other))));
+    // A line that is only named is what is worked on if nothing else is, known or not.
+    if task.equipment.is_empty() && task.unread.is_empty() {
+        task.equipment = std::mem::take(&mut task.context);
+    }
+    // The 220V of a protection's supply is not the voltage that its work is graded by.
+    if task.equipment.iter().any(is_secondary) {
+        task.voltages.retain(|voltage| !is_low(voltage));
+    }
+    if task.voltages.iter().any(|voltage| task.span.contains(voltage.span) && !is_low(voltage)) {
+        task.station = None;
+    }
+}
+
+fn is_low(voltage: &VoltageMention) -> bool {
+    voltage.range.max.is_some_and(|max| max < Voltage::from_kilovolts(1.0))
+}
+
+struct Ticket<'a> {
+    vocabulary: &'a Vocabulary,
+    pieces: Vec<Piece<'a>>,
+    roles: Vec<Role>,
+}
+
+impl<'a> Ticket<'a> {
+    fn work(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.pieces.len()).filter(|&at| self.roles[at] == Role::Work)
+    }
+
+    /// The pieces before `at`, nearest first, as far as no joint is firmer than `reach`.
+    fn back(&self, at: usize, reach: Joint) -> impl Iterator<Item = usize> {
+        (0..at).rev().take_while(move |&before| self.pieces[before + 1].opening <= reach)
+    }
+
+    fn ahead(&self, at: usize, reach: Joint) -> impl Iterator<Item = usize> {
+        (at + 1..self.pieces.len()).take_while(move |&after| self.pieces[after].opening <= reach)
+    }
+
+    fn heading(&self, at: usize) -> Option<&Task<'a>> {
+        (0..at).rev().find(|&before| self.roles[before] == Role::Heading).map(|before| &self.pieces[before].task)
+    }
+
+    fn share_equipment_and_acts(&self, at: usize, task: &mut Task<'a>) {
+        let piece = |at: usize| &self.pieces[at];
+        let has_acts = |at: &usize| !piece(*at).task.acts.is_empty();
+        let has_equipment = |at: &usize| !(piece(*at).task.equipment.is_empty() && piece(*at).task.context.is_empty());
+        if task.acts.is_empty() && !task.equipment.is_empty() && !piece(at).has_step {
+            // A bare act may follow a comma or a line break: 母差保护，更换.
+            let bare =
+                (at + 1 < self.pieces.len()).then_some(at + 1).filter(|next| has_acts(next) && !has_equipment(next));
+            let next = self.ahead(at, Joint::List).find(has_acts).filter(|&next| !piece(next).leads_with_act());
+            let last = self.back(at, Joint::List).find(has_acts);
+            let last = last.filter(|&last| next.is_none() && task.unread.is_empty() || piece(last).leads_with_act());
+            let lenders = last.into_iter().chain(next.or(bare));
+            task.acts.extend(lenders.flat_map(|from| &piece(from).task.acts));
+            if let Some(from) = next.or(bare).filter(|_| task.modes.is_empty()) {
+                let shared = &piece(from).task;
+                let after_its_equipment = |mode: &&Word<'a>| shared.equipment.iter().all(|word| word.span < mode.span);
+                task.modes
+                    .extend(shared.modes.iter().filter(after_its_equipment).filter(|_| shared.voltages.is_empty()));
+            }
+        }
+        // An act with an unknown object of its own must not pass for work on its neighbour's.
+        if task.equipment.is_empty() && task.unread.is_empty() && task.context.is_empty() && !task.acts.is_empty() {
+            let next = self.ahead(at, Joint::List).find(has_equipment).filter(|&next| piece(next).leads_with_act());
+            let awaiting = at.checked_sub(1).filter(|last| self.roles[*last] == Role::Work && !has_acts(last));
+            let last = self.back(at, Joint::Comma).find(has_equipment).or(awaiting);
+            for from in last.into_iter().chain(next).filter(|_| task.voltages.is_empty()) {
+                task.equipment.extend(&piece(from).task.equipment);
+                task.context.extend(&piece(from).task.context);
+            }
+        }
+        if let Some(heading) = self.heading(at) {
+            if task.equipment.is_empty() && !task.unread.is_empty() {
+                task.context.extend(&heading.equipment);
+            } else {
+                task.equipment.splice(..0, heading.equipment.iter().copied());
+            }
+            task.context.extend(&heading.context);
+        }
+    }
+
+    fn share_voltage(&self, at: usize, task: &mut Task<'a>, last: Option<&Task<'a>>) {
+        let piece = |at: usize| &self.pieces[at].task;
+        // A sentence that holds no work speaks for the whole ticket.
+        let speaks_for_all = |from: &usize| {
+            let mut sentence = self.back(*from, Joint::Colon).chain([*from]).chain(self.ahead(*from, Joint::Colon));
+            self.roles[*from] == Role::Heading || sentence.all(|at| self.roles[at] != Role::Work)
+        };
+        let earlier = || self.back(at, Joint::Colon).chain((0..at).rev().filter(speaks_for_all));
+        let later = || self.ahead(at, Joint::Comma).filter(|&from| self.roles[from] == Role::Remark);
+        task.station = task.station.or_else(|| earlier().chain(later()).find_map(|from| piece(from).station));
+        if task.voltages.iter().any(|voltage| !is_low(voltage)) {
+            return;
+        }
+        let is_bare = |from: &usize| piece(*from).equipment.is_empty() && piece(*from).modes.is_empty();
+        let follows_its_equipment = last.is_some_and(|last| last.acts.iter().any(|act| task.span.contains(act.span)));
+        let inherited =
+            last.filter(|last| last.sentence == task.sentence || follows_its_equipment).map(|last| &last.voltages);
+        let stated = earlier().chain(later().filter(is_bare)).map(|from| &piece(from).voltages);
+        let nearest = stated.chain(inherited).find(|voltages| voltages.iter().any(|voltage| !is_low(voltage)));
+        // In 110kV、220kV母差保护更换 the bare voltages before the task's own are its too.
+        task.voltages.extend(nearest.into_iter().flatten());
+    }
+
+    fn share_modes(&self, tasks: &mut [(usize, Task<'a>)]) {
+        let is_dead = |mode: &Word<'a>| is_a(self.vocabulary, mode.term, term::DE_ENERGISED);
+        let ranges = |task: &Task<'a>| task.voltages.iter().map(|voltage| voltage.range).collect::<Vec<_>>();
+        for at in 1..tasks.len() {
+            let (last, (own, task)) = (tasks[at - 1].1.clone(), &mut tasks[at]);
+            if last.sentence == task.sentence && task.modes.is_empty() && self.pieces[*own].task.voltages.is_empty() {
+                task.modes = last.modes;
+            }
+        }
+        let stated: Vec<bool> = tasks.iter().map(|(at, _)| !self.pieces[*at].task.modes.is_empty()).collect();
+        let voltages: Vec<_> = tasks.iter().map(|(_, task)| ranges(task)).collect();
+        for from in (0..self.pieces.len()).filter(|&from| self.roles[from] != Role::Work) {
+            let piece = &self.pieces[from];
+            let remark = &piece.task;
+            let next = tasks.partition_point(|(at, _)| *at < from);
+            let in_sentence = |at: &usize| tasks.get(*at).is_some_and(|(_, task)| task.sentence == remark.sentence);
+            let anchor = next.checked_sub(1).into_iter().chain([next]).find(in_sentence);
+            let is_heading = self.roles[from] == Role::Heading;
+            let listed: Vec<usize> = self.back(from, Joint::List).collect();
+            for (index, (at, task)) in tasks.iter_mut().enumerate() {
+                let reaches = match anchor {
+                    _ if is_heading => self.heading(*at).is_some_and(|heading| heading.span == remark.span),
+                    None => true,
+                    Some(_) if piece.opening == Joint::Aside && !listed.is_empty() => listed.contains(at),
+                    Some(_) => task.sentence == remark.sentence,
+                };
+                if !reaches {
+                    continue;
+                }
+                let same_plant = match (remark.voltages.is_empty(), anchor) {
+                    (false, _) => ranges(remark) == voltages[index],
+                    (true, Some(anchor)) => is_heading || voltages[anchor] == voltages[index],
+                    (true, None) => true,
+                };
+                let holds = |mode: &&Word<'a>| !is_dead(mode) || same_plant && !stated[index];
+                task.modes.extend(remark.modes.iter().filter(holds));
+                // Plant left live nearby sets the voltage of the hazard, and 110kV、220kV母差保护 has both.
+                let is_listed = remark.modes.is_empty() && self.back(*at, Joint::List).any(|before| before == from)
+                    || remark.modes.is_empty() && listed.contains(at);
+                if is_listed || !task.voltages.is_empty() && remark.modes.iter().any(|mode| !is_dead(mode)) {
+                    task.voltages.extend(remark.voltages.iter().filter(|voltage| !is_low(voltage)));
+                    task.voltages.dedup();
+                }
+                task.remarks.push(remark.span);
+                task.places.extend(&remark.places);
+                task.quantities.extend(&remark.quantities);
+                task.excluded.extend(&remark.excluded);
+            }
+        }
+    }
+
+    /// A ticket without any work, as one task of all that it does say.
+    fn whole(&self, marked: &Marked<'a>) -> Task<'a> {
+        let span = Span::new(0, marked.length);
+        let mut whole = Task { span, sentence: span, ..Task::default() };
+        for Piece { task, .. } in &self.pieces {
+            whole.equipment.extend(task.equipment.iter().chain(&task.context));
+            whole.modes.extend(&task.modes);
+            whole.places.extend(&task.places);
+            whole.voltages.extend(&task.voltages);
+            whole.station = whole.station.or(task.station);
+            whole.quantities.extend(&task.quantities);
+            whole.excluded.extend(&task.excluded);
+            whole.unread.extend(task.unread.iter().cloned());
+        }
+        whole
+    }
+}
