@@ -4,6 +4,7 @@
 //! own terms, causes, scales and rules need no rebuild.
 
 mod code;
+mod conditions;
 mod entity_type;
 mod error;
 mod label;
@@ -19,6 +20,7 @@ mod typical;
 mod vocabulary;
 
 pub use code::{Code, CodeList};
+pub use conditions::{Conditions, conditions};
 pub use entity_type::EntityType;
 pub use error::Error;
 pub use label::Label;

@@ -173,18 +173,15 @@ impl<'t, 'a> Facts<'t, 'a> {
     }
 
     fn equipment(&self, rule: &GradingRule) -> Fit {
-        let sure = self.any_of(&rule.equipment, self.worked_on.iter().copied());
-        // A whole whose part is named is no vaguer for it: 线路绝缘子更换 is not perhaps 导线更换.
-        let has_part = |whole: &Term| {
-            self.worked_on.iter().any(|part| part.iri != whole.iri && !part.general && self.follows(whole, part))
-        };
-        let vague = self.worked_on.iter().copied().filter(|term| !has_part(term));
-        if sure == Fit::Open { self.any_of(&rule.equipment, vague) } else { sure }
-    }
-
-    fn follows(&self, whole: &Term, part: &Term) -> bool {
-        let at = |term: &Term| self.task.equipment.iter().position(|word| word.term.iri == term.iri);
-        !whole.general && at(whole).zip(at(part)).is_some_and(|(whole, part)| whole < part)
+        if self.any_of(&rule.equipment, self.worked_on.iter().copied()) == Fit::Yes {
+            return Fit::Yes;
+        }
+        // A whole whose part is named is not vague: 线路绝缘子更换 is not perhaps 导线更换.
+        let named = &self.task.equipment;
+        let vague = named.iter().enumerate().filter(|(at, word)| word.term.general || at + 1 == named.len());
+        // With nothing else known to be worked on, the line that a task names may be.
+        let context = self.task.context.iter().filter(|_| named.is_empty());
+        self.any_of(&rule.equipment, vague.map(|(_, word)| word).chain(context).map(|word| word.term)).min(Fit::Open)
     }
 
     fn voltage(&self, wanted: VoltageRange) -> Fit {
@@ -241,14 +238,17 @@ impl<'t, 'a> Facts<'t, 'a> {
 
     /// An exception lifts a rule only from a task that surely falls under it.
     fn is_excepted(&self, rule: &GradingRule) -> bool {
-        let falls_under = |words: &String| match voltages(&Folded::new(words))[..] {
-            [excepted] => {
-                let within = |bound: Option<_>| bound.is_some_and(|bound| excepted.range.contains(bound));
-                let stated = &self.task.voltages;
-                !stated.is_empty()
-                    && stated.iter().all(|voltage| within(voltage.range.min) && within(voltage.range.max))
+        let falls_under = |words: &String| {
+            let words = Folded::new(words);
+            let (stated, terms, excepted) = (&self.task.voltages, self.vocabulary.find(&words), voltages(&words));
+            let within =
+                |bound: Option<_>| bound.is_some_and(|bound| excepted.iter().any(|one| one.range.contains(bound)));
+            let at_its_voltage =
+                !stated.is_empty() && stated.iter().all(|one| within(one.range.min) && within(one.range.max));
+            if terms.is_empty() && excepted.is_empty() {
+                return self.task.unread.iter().any(|unread| unread.contains(words.as_str()));
             }
-            _ => self.task.unread.iter().any(|unread| unread.contains(&fold(words))),
+            (excepted.is_empty() || at_its_voltage) && terms.iter().all(|(_, term)| self.has_term(&term.iri))
         };
         rule.exceptions.iter().any(|iri| self.has_term(iri)) || rule.unless.iter().any(falls_under)
     }

@@ -14,6 +14,7 @@ mod commit;
 mod encoders;
 mod error;
 pub mod extract;
+pub mod grade;
 pub mod graphs;
 pub mod import;
 pub mod profile;

@@ -22,6 +22,10 @@ pub(super) struct Piece<'a> {
     pub circumstantial: bool,
     /// It names a single step, such as 短接, that is no kind of work of the vocabulary.
     pub has_step: bool,
+    /// It names a working mode that may not hold.
+    pub doubtful: bool,
+    /// How much of it is no term of any kind.
+    pub unknown_characters: usize,
 }
 
 impl Piece<'_> {
@@ -35,11 +39,12 @@ impl Piece<'_> {
 patterns! {
     /// Words that tell nothing about which work it is: grammar, time, numbering, and the parts that any device has.
     FILLER = concat!(
+        r"^\p{Han}{2,3}(?:变电站|[站变村])|",
         "进行|开展|实施|完成|需要|计划|安排|准备|配合|结合|相关|有关|涉及|包括|包含|其他|其它|其余|各类|各种|所有|全部|全面|部分|例行|定期|",
         "日常|常规|年度|首年|首次|专项|整体|整套|整屏|重新|逐[个一路]?|今[天日]|明[天日]|[本下上]周|[上下]午|[两各三本对]侧|[高中低]压侧|",
         "电压等级|电压|等级|[及或]?以[上下]|之间|第[一二三四五六0-9]+[套组段台回]?|[一二三四五六两各单双][号套组段台回面]|任务|项目|内容|工程|",
         "不含|不包含|不包括|不涉及|除外|以外|之外|不需要?|无[需须法]|不[用能]|情况下?|状态下?|方式|期间|本体|屏柜|回路|通道|系统|二次|一次|",
-        "极性|绕组|机构|防火|功能|逻辑|软件|程序|版本|遥[信测控]|缺陷|异常|故障|告警|附件|部件|元件|",
+        "极性|绕组|机构|防火|功能|逻辑|软件|程序|版本|遥[信测控]|缺陷|异常|故障|告警|附件|部件|元件|sf6|",
         r"[的了对在将把等由于为含除仅只新旧原该此屏套号侧段母站年月日不未无]|[^\p{Han}a-z]|",
         r"\b(?:the|for|its|our|all|any|new|old|set|with|from|work|works|today|tomorrow|will|are|main|carry|out|except|excluding|not|without)\b"
     );
@@ -71,7 +76,7 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
             }
             Mark::Quantity(quantity) => task.quantities.push(quantity),
             Mark::Excluded => task.excluded.push(span),
-            Mark::Doubtful => piece.circumstantial = true,
+            Mark::Doubtful => piece.doubtful = true,
             Mark::Name(term) => task.context.push(Word { span, term }),
             Mark::Term(term) => match term.kind {
                 Kind::Equipment if term.iri == term::LIVE_PART.as_str() => {
@@ -106,7 +111,10 @@ struct Cutter<'m, 'a> {
 
 impl Cutter<'_, '_> {
     fn read_gap(&mut self, end: usize) {
-        self.open.task.unread.extend(unread(self.marked.text.slice(Span::new(self.read_to, end))));
+        for word in unread(self.marked.text.slice(Span::new(self.read_to, end))) {
+            self.open.unknown_characters += word.chars().count();
+            self.open.task.unread.push(word);
+        }
         self.read_to = end;
     }
 

@@ -17,8 +17,8 @@ use crate::ns::term;
 patterns! {
     /// Words of a clause that describes, instructs or asks, and so is no further work.
     REMARK = concat!(
-        "正值|期间|处于|存在|带有|属于|[为是须应]|注意|要求|确保|防止|做好|负责人|联系|电话|时间|日期|工期|单位|班组|风险|天气|夜间|",
-        r"重要|用户|负荷|复杂|不符|什么|哪|吗|几级|怎么|如何|多少|[0-9]+[月日时点]|\b(?:what|which|how|must|should|is|are)\b"
+        "^[该本此].{0,6}[为是]|^[须应]|正值|期间|处于|存在|带有|属于|必须|应当|注意|要求|确保|防止|做好|负责人|联系人|电话|时间|日期|工期|",
+        r"单位|班组|风险|天气|复杂|不符|什么|哪|吗|几级|怎么|如何|多少|[0-9]+[月日时点]|\b(?:what|which|how|must|should)\b"
     );
 }
 
@@ -37,7 +37,13 @@ pub(super) fn tasks<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, mut pie
     }
     complete_ellipses(vocabulary, marked, &mut pieces);
     let roles: Vec<Role> = (0..pieces.len()).map(|at| role(vocabulary, marked, &pieces, at)).collect();
-    let ticket = Ticket { vocabulary, pieces, roles };
+    let mut speaks_for_all = Vec::new();
+    for sentence in pieces.chunk_by(|piece, next| piece.task.sentence == next.task.sentence) {
+        let roles = &roles[speaks_for_all.len()..][..sentence.len()];
+        let has_work = roles.contains(&Role::Work);
+        speaks_for_all.extend(roles.iter().map(|&role| role == Role::Heading || !has_work));
+    }
+    let ticket = Ticket { vocabulary, pieces, roles, speaks_for_all };
     let mut tasks: Vec<(usize, Task<'a>)> = Vec::new();
     for at in ticket.work() {
         let mut task = ticket.pieces[at].task.clone();
@@ -48,6 +54,22 @@ pub(super) fn tasks<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, mut pie
     }
     ticket.share_modes(&mut tasks);
     let mut tasks: Vec<_> = tasks.into_iter().map(|(_, task)| task).collect();
+    // The two halves of 母差保护，更换 have each borrowed the other.
+    tasks.dedup_by(|task, last| {
+        let spans = |task: &Task<'_>| {
+            task.words()
+                .map(|word| word.span)
+                .chain(task.voltages.iter().map(|voltage| voltage.span))
+                .collect::<Vec<_>>()
+        };
+        let is_twin = !task.acts.is_empty() && spans(task) == spans(last);
+        if is_twin {
+            last.span.end = task.span.end;
+            last.unread.append(&mut task.unread);
+            last.quantities.append(&mut task.quantities);
+        }
+        is_twin
+    });
     if tasks.is_empty() {
         tasks.push(ticket.whole(marked));
     }
@@ -71,8 +93,10 @@ fn complete_ellipses<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, pieces
             ending = "";
         }
         let tails = |text: &str, most| text.char_indices().rev().take(most).map(|(at, _)| at).collect::<Vec<_>>();
-        let joined = tails(words, 6).into_iter().rev().flat_map(|start| {
-            tails(ending, 4).into_iter().skip(1).map(move |from| format!("{}{}", &words[start..], &ending[from..]))
+        let stems = tails(words, 6).into_iter().rev().map(|start| &words[start..]);
+        let stems = stems.chain(task.equipment.last().map(|word| marked.text.slice(word.span)));
+        let joined = stems.flat_map(|stem| {
+            tails(ending, 4).into_iter().skip(1).map(move |from| format!("{stem}{}", &ending[from..]))
         });
         let completed =
             joined.filter_map(|name| vocabulary.named(&name)).find(|term| term.kind == crate::Kind::Equipment);
@@ -105,21 +129,21 @@ fn role(vocabulary: &Vocabulary, marked: &Marked<'_>, pieces: &[Piece<'_>], at: 
     let awaits_act = listed.any(|next| !next.task.acts.is_empty());
     let is_live = task.modes.iter().any(|mode| is_a(vocabulary, mode.term, term::NOT_DE_ENERGISED));
     let is_live_work = is_live && (words.ends_with("作业") || words.ends_with("工作")) && !task.voltages.is_empty();
-    let only_says_mode = !task.modes.is_empty() && !(piece.has_step && !task.equipment.is_empty());
+    let is_near = task.modes.iter().any(|mode| is_a(vocabulary, mode.term, term::NEAR_LIVE));
+    let only_says_mode =
+        piece.doubtful && !piece.has_step || is_near || !task.modes.is_empty() && task.unread.is_empty();
     let follows_label = at > 0 && pieces[at - 1].closing == Joint::Colon && piece.opening != Joint::Sentence && {
         let label = &pieces[at - 1];
         label.circumstantial || REMARK.is_match(marked.text.slice(label.task.span))
     };
-    let describes = only_says_mode
-        || follows_label
-        || REMARK.is_match(words)
-        || !task.excluded.is_empty() && piece.opening >= Joint::Comma && at > 0;
+    let only_excludes = !task.excluded.is_empty() && task.unread.is_empty();
+    // Plant with a voltage of its own is work even among a remark's words.
+    let names_plant = !task.voltages.is_empty() && !task.equipment.is_empty();
+    let describes = only_says_mode || (follows_label || only_excludes || REMARK.is_match(words)) && !names_plant;
     let is_work = if task.equipment.is_empty() {
-        !task.unread.is_empty()
-            && !describes
-            && !(piece.circumstantial && !piece.has_step)
-            && piece.opening != Joint::Aside
-            && !names_only_a_site(task, words)
+        let is_circumstance = piece.circumstantial && !piece.has_step && piece.unknown_characters < 3;
+        let is_aside = piece.opening == Joint::Aside && !piece.has_step;
+        !(task.unread.is_empty() || describes || is_circumstance || is_aside || names_only_a_site(task, words))
     } else {
         awaits_act || !describes
     };
@@ -177,6 +201,8 @@ struct Ticket<'a> {
     vocabulary: &'a Vocabulary,
     pieces: Vec<Piece<'a>>,
     roles: Vec<Role>,
+    /// For each piece, whether it is a heading or its sentence holds no work.
+    speaks_for_all: Vec<bool>,
 }
 
 impl<'a> Ticket<'a> {
@@ -219,10 +245,11 @@ impl<'a> Ticket<'a> {
         }
         // An act with an unknown object of its own must not pass for work on its neighbour's.
         if task.equipment.is_empty() && task.unread.is_empty() && task.context.is_empty() && !task.acts.is_empty() {
-            let next = self.ahead(at, Joint::List).find(has_equipment).filter(|&next| piece(next).leads_with_act());
+            let next = self.ahead(at, Joint::List).find(has_equipment);
+            let next = next.filter(|next| piece(*next).leads_with_act() || !has_acts(next));
             let awaiting = at.checked_sub(1).filter(|last| self.roles[*last] == Role::Work && !has_acts(last));
             let last = self.back(at, Joint::Comma).find(has_equipment).or(awaiting);
-            for from in last.into_iter().chain(next).filter(|_| task.voltages.is_empty()) {
+            for from in last.filter(|_| task.voltages.is_empty()).into_iter().chain(next) {
                 task.equipment.extend(&piece(from).task.equipment);
                 task.context.extend(&piece(from).task.context);
             }
@@ -239,12 +266,7 @@ impl<'a> Ticket<'a> {
 
     fn share_voltage(&self, at: usize, task: &mut Task<'a>, last: Option<&Task<'a>>) {
         let piece = |at: usize| &self.pieces[at].task;
-        // A sentence that holds no work speaks for the whole ticket.
-        let speaks_for_all = |from: &usize| {
-            let mut sentence = self.back(*from, Joint::Colon).chain([*from]).chain(self.ahead(*from, Joint::Colon));
-            self.roles[*from] == Role::Heading || sentence.all(|at| self.roles[at] != Role::Work)
-        };
-        let earlier = || self.back(at, Joint::Colon).chain((0..at).rev().filter(speaks_for_all));
+        let earlier = || self.back(at, Joint::Colon).chain((0..at).rev().filter(|&from| self.speaks_for_all[from]));
         let later = || self.ahead(at, Joint::Comma).filter(|&from| self.roles[from] == Role::Remark);
         task.station = task.station.or_else(|| earlier().chain(later()).find_map(|from| piece(from).station));
         if task.voltages.iter().any(|voltage| !is_low(voltage)) {
@@ -256,8 +278,7 @@ impl<'a> Ticket<'a> {
             last.filter(|last| last.sentence == task.sentence || follows_its_equipment).map(|last| &last.voltages);
         let stated = earlier().chain(later().filter(is_bare)).map(|from| &piece(from).voltages);
         let nearest = stated.chain(inherited).find(|voltages| voltages.iter().any(|voltage| !is_low(voltage)));
-        // In 110kV、220kV母差保护更换 the bare voltages before the task's own are its too.
-        task.voltages.extend(nearest.into_iter().flatten());
+        task.voltages.extend(nearest.or(inherited.filter(|_| task.voltages.is_empty())).into_iter().flatten());
     }
 
     fn share_modes(&self, tasks: &mut [(usize, Task<'a>)]) {

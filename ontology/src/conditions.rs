@@ -1,0 +1,85 @@
+//! Reading the prose of a grading table's row, or a procedure's heading, as the conditions of rules.
+
+use tailboard_text::{Folded, Span, VoltageRange, fold, voltages};
+
+use crate::{GradingRule, Task, Vocabulary, Word, read_tasks};
+
+/// What a description of work asks of a task.
+#[derive(Clone, Debug, Default)]
+pub struct Conditions {
+    /// One for each task and voltage. They have no name or level yet.
+    pub rules: Vec<GradingRule>,
+    /// The tasks in which no equipment, act or mode is known. Their rules match those very words only.
+    pub unknown: Vec<Span>,
+}
+
+/// The rules that `text` describes. It is read as a ticket is, so the same words as a ticket meet them.
+pub fn conditions(vocabulary: &Vocabulary, text: &str) -> Conditions {
+    let mut read = Conditions::default();
+    for task in read_tasks(vocabulary, text) {
+        let rule = rule_of(vocabulary, text, &task);
+        if !task.names_work() {
+            read.unknown.push(task.span);
+            if rule.wording.is_empty() {
+                continue;
+            }
+        }
+        let stated = task.voltages.iter().chain(task.station.iter().filter(|_| task.voltages.is_empty()));
+        let mut ranges: Vec<VoltageRange> = stated.map(|voltage| voltage.range).collect();
+        ranges.resize(ranges.len().max(1), VoltageRange::default());
+        for rule in ranges.into_iter().map(|voltage| GradingRule { voltage, ..rule.clone() }) {
+            if !read.rules.contains(&rule) {
+                read.rules.push(rule);
+            }
+        }
+    }
+    read
+}
+
+fn sorted(items: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut items: Vec<_> = items.into_iter().collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}
+
+fn rule_of(vocabulary: &Vocabulary, text: &str, task: &Task<'_>) -> GradingRule {
+    let iris = |words: &[Word<'_>]| sorted(words.iter().map(|word| word.term.iri.clone()));
+    // The rule for 主变套管更换 is about the bushing; the transformer only narrows it.
+    let (whole, part) = task.equipment.split_at(task.equipment.len().saturating_sub(1));
+    // 设备 alone stands for any equipment.
+    let is_anything = |word: &Word<'_>| word.term.general && vocabulary.family(&word.term.iri).count() == 1;
+    let part = if part.iter().all(is_anything) && !task.acts.is_empty() { &[] } else { part };
+    let narrows = |word: &&Word<'_>| {
+        !part.iter().any(|part| part.span == word.span || vocabulary.is_a(&part.term.iri, &word.term.iri))
+    };
+    let wholes = whole.iter().chain(&task.context).filter(narrows).map(|word| word.term.label.zh.clone());
+    let measures = task.quantities.iter().map(|measure| fold(measure.span.slice(text)));
+    let mut rule = GradingRule {
+        equipment: iris(part),
+        acts: iris(&task.acts),
+        modes: iris(&task.modes),
+        positions: iris(&task.places),
+        ..GradingRule::default()
+    };
+    // Unknown words beside known equipment and a known act narrow the rule. In place of either, they are the rule.
+    let (wording, narrowing) = match rule.equipment.is_empty() || rule.acts.is_empty() {
+        true => (&task.unread[..], &[][..]),
+        false => (&[][..], &task.unread[..]),
+    };
+    rule.wording = sorted(wording.iter().cloned());
+    rule.qualifiers = sorted(wholes.chain(measures).chain(narrowing.iter().cloned()));
+    for words in task.excluded.iter().flat_map(|span| span.slice(text).split(['、', '及', '和', '或'])) {
+        let folded = Folded::new(words);
+        match (&vocabulary.find(&folded)[..], &voltages(&folded)[..]) {
+            ([(_, term)], []) => rule.exceptions.push(term.iri.clone()),
+            _ if folded.as_str().starts_with('以') => {
+                rule.unless.last_mut().into_iter().for_each(|last| last.push_str(folded.as_str()))
+            }
+            _ => rule.unless.push(folded.as_str().to_owned()),
+        }
+    }
+    rule.unless.retain(|words| !words.is_empty());
+    rule.exceptions = sorted(rule.exceptions);
+    rule
+}

@@ -1,0 +1,55 @@
+//! A request's tasks, with the user's word in place of the reader's.
+
+use tailboard_ontology::{Kind, Task, Vocabulary, Word, read_tasks};
+use tailboard_text::{Span, Voltage, VoltageMention};
+
+use super::JobRequest;
+use crate::extract::require_text;
+use crate::{Error, Reading, Result};
+
+pub(super) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Vec<Task<'a>>> {
+    require_text("job text", &request.text)?;
+    let vocabulary = &reading.ontology.vocabulary;
+    let mut tasks = read_tasks(vocabulary, &request.text);
+    let voltage = given(&request.voltage).map(stated_voltage).transpose()?;
+    let equipment = word(vocabulary, &request.equipment, Kind::Equipment, "equipment")?;
+    let act = word(vocabulary, &request.act, Kind::Act, "an act")?;
+    let mode = word(vocabulary, &request.mode, Kind::Mode, "a working mode")?;
+    let replaces = tasks.len() == 1 || request.task.is_some();
+    let corrected = match request.task {
+        None => &mut tasks[..],
+        Some(number) if (1..=tasks.len()).contains(&number) => &mut tasks[number - 1..number],
+        Some(number) => {
+            return Err(Error::Invalid(format!("there is no task {number}; the job text holds {}", tasks.len())));
+        }
+    };
+    for task in corrected {
+        if let Some(voltage) = voltage.filter(|_| replaces || task.voltages.is_empty()) {
+            (task.voltages, task.station) = (vec![voltage], task.station.filter(|_| !replaces));
+        }
+        for (words, word) in [(&mut task.equipment, equipment), (&mut task.acts, act), (&mut task.modes, mode)] {
+            if let Some(word) = word.filter(|_| replaces || words.is_empty()) {
+                *words = vec![word];
+            }
+        }
+    }
+    Ok(tasks)
+}
+
+/// A form sends its empty fields too.
+fn given(field: &Option<String>) -> Option<&str> {
+    field.as_deref().map(str::trim).filter(|value| !value.is_empty())
+}
+
+fn stated_voltage(cell: &str) -> Result<VoltageMention> {
+    let voltage = Voltage::from_cell(cell);
+    let voltage = voltage.ok_or_else(|| Error::Invalid(format!("{cell} is not a voltage; write one as 220kV")))?;
+    Ok(VoltageMention { span: Span::default(), range: voltage.into() })
+}
+
+fn word<'a>(vocabulary: &'a Vocabulary, field: &Option<String>, kind: Kind, what: &str) -> Result<Option<Word<'a>>> {
+    let Some(name) = given(field) else { return Ok(None) };
+    let term = vocabulary.get(name).or_else(|| vocabulary.named(name)).filter(|term| term.kind == kind);
+    let term = term.ok_or_else(|| Error::Invalid(format!("the vocabulary does not know {name} as {what}")))?;
+    Ok(Some(Word { span: Span::default(), term }))
+}

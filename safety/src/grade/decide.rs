@@ -1,0 +1,174 @@
+//! The level of one task.
+
+use tailboard_ontology::{Ruling, Task, read_tasks};
+use tailboard_text::fold;
+
+use super::compare::{self, counterpart, is_graver, share};
+use super::history::{Found, Neighbour};
+use super::{AbstentionKind, Basis, Judge};
+use crate::Result;
+
+/// Precedents propose the most severe level at or above which this share of their weight lies.
+const RAISING_SHARE: f32 = 0.15;
+/// A precedent's weight falls by a factor of e with each such step of similarity below the closest one's.
+const SIMILARITY_STEP: f32 = 0.08;
+/// Texts this alike are the same job, however little of it is understood.
+const SAME_TEXT: f32 = 0.9;
+
+/// A close precedent, read as the task was.
+pub(super) struct Weighed<'a> {
+    pub neighbour: Neighbour,
+    pub rank: usize,
+    /// Its task that is most like the one being graded.
+    pub task: Task<'a>,
+    pub raised: bool,
+    /// The rank that the rules require of its whole ticket.
+    floor: Option<usize>,
+    wording: String,
+}
+
+/// A task's level as a rank, 0 being the most severe.
+pub(super) struct Verdict<'a> {
+    pub ruling: Ruling<'a>,
+    pub precedents: Vec<Weighed<'a>>,
+    pub at_least: Option<usize>,
+    pub basis: Option<Basis>,
+    /// Why `at_least` cannot stand as the level.
+    pub abstention: Option<AbstentionKind>,
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn ruling(&self, task: &Task<'_>) -> Ruling<'a> {
+        self.rules.as_ref().map(|rules| rules.rule_on(task)).unwrap_or_default()
+    }
+
+    pub(super) fn decide(&self, text: &str, task: &Task<'a>, is_narrative: bool) -> Result<Verdict<'a>> {
+        let ruling = self.ruling(task);
+        let floor = ruling.floor().map(|found| found.level.rank);
+        let is_understood =
+            ruling.covered || !task.acts.is_empty() && !task.worked_on(&self.reading.ontology.vocabulary).is_empty();
+        // A task that is understood is looked up by its own words, so that its neighbours on the ticket cannot dilute it.
+        let words =
+            if is_understood && !is_narrative { own_words(text, task) } else { task.sentence.slice(text).to_owned() };
+        let Found { close, cheapest } =
+            self.history.find(self.reading, &words, task, !ruling.covered, self.progress)?;
+        let precedents = close.into_iter().map(|neighbour| self.weigh(task, neighbour)).collect();
+        let mut verdict =
+            Verdict { ruling, precedents, at_least: floor, basis: floor.map(|_| Basis::Rule), abstention: None };
+        if let Some(floor) = floor.filter(|_| verdict.ruling.covered) {
+            self.raise(task, floor, &mut verdict);
+        } else if is_narrative && cheapest.is_some() {
+            (verdict.at_least, verdict.basis) = (cheapest, Some(Basis::Precedents));
+        } else if is_narrative || !self.follow_precedents(task, is_understood, cheapest, &mut verdict) {
+            let has_rules = self.rules.as_ref().is_some_and(|rules| !rules.rules().is_empty());
+            verdict.abstention = Some(match () {
+                () if !has_rules && self.history.jobs.is_empty() => AbstentionKind::NothingToGradeBy,
+                () if !task.names_work() => AbstentionKind::NoKnownWork,
+                () if is_narrative || is_understood && floor.is_none() => AbstentionKind::NotCovered,
+                () if is_understood && verdict.ruling.matches.iter().any(|found| found.open.is_empty()) => {
+                    AbstentionKind::NotCovered
+                }
+                () => AbstentionKind::NotUnderstood,
+            });
+        }
+        Ok(verdict)
+    }
+
+    fn weigh(&self, task: &Task<'_>, neighbour: Neighbour) -> Weighed<'a> {
+        let (job, vocabulary) = (&self.history.jobs[neighbour.job], &self.reading.ontology.vocabulary);
+        let mut ticket = read_tasks(vocabulary, &job.text);
+        job.lend_voltage(&mut ticket);
+        let floor = ticket.iter().filter_map(|task| Some(self.ruling(task).certain()?.level.rank)).min();
+        let task = counterpart(vocabulary, task, &ticket).clone();
+        Weighed { neighbour, rank: job.rank, task, raised: false, floor, wording: fold(&job.text) }
+    }
+
+    /// A precedent that was graded higher only because the rules ask more of it, as of 500 kV, raises nothing.
+    fn raise(&self, task: &Task<'_>, floor: usize, verdict: &mut Verdict<'_>) {
+        let vocabulary = &self.reading.ontology.vocabulary;
+        let vote = |precedent: &Weighed<'_>| {
+            let is_explained = precedent.floor.is_some_and(|own| own < floor)
+                || compare::voltage(task).is_some() && compare::voltage(&precedent.task) > compare::voltage(task)
+                || precedent.floor.is_none() && is_graver(vocabulary, &precedent.task, task);
+            if is_explained { floor } else { precedent.rank.min(floor) }
+        };
+        let votes: Vec<_> =
+            verdict.precedents.iter().map(|precedent| (precedent.neighbour.similarity, vote(precedent))).collect();
+        if let Some(proposed) = proposal(&votes).filter(|&rank| rank < floor) {
+            (verdict.at_least, verdict.basis) = (Some(proposed), Some(Basis::Raised));
+            verdict
+                .precedents
+                .iter_mut()
+                .zip(votes)
+                .for_each(|(precedent, (_, rank))| precedent.raised = rank <= proposed);
+        }
+    }
+
+    /// Grades work that no rule covers, and tells whether that gives a level.
+    fn follow_precedents(
+        &self,
+        task: &Task<'_>,
+        is_understood: bool,
+        cheapest: Option<usize>,
+        verdict: &mut Verdict<'_>,
+    ) -> bool {
+        let vocabulary = &self.reading.ontology.vocabulary;
+        let is_alike = |precedent: &&Weighed<'_>| {
+            let has_its_words =
+                || !task.unread.is_empty() && task.unread.iter().all(|word| precedent.wording.contains(word));
+            let has_its_act = task.acts.is_empty() || share(vocabulary, &task.acts, &precedent.task.acts);
+            precedent.neighbour.text >= SAME_TEXT && task.unread.is_empty()
+                || has_its_act && (is_understood || has_its_words())
+        };
+        let alike: Vec<_> = verdict.precedents.iter().filter(is_alike).collect();
+        let (milder, comparable): (Vec<_>, Vec<_>) =
+            alike.iter().partition(|precedent| is_graver(vocabulary, task, &precedent.task));
+        let votes = |precedents: &[&&Weighed<'_>]| {
+            precedents.iter().map(|one| (one.neighbour.similarity, one.rank)).collect::<Vec<_>>()
+        };
+        let lacks_voltage = compare::voltage(task).is_none();
+        let worst = alike.iter().filter(|precedent| lacks_voltage && compare::voltage(&precedent.task).is_some());
+        let proposals = [proposal(&votes(&comparable)), proposal(&votes(&milder)), worst.map(|one| one.rank).min()];
+        // The model may lean to the severe side of the precedents, but not beyond them.
+        let severest = comparable.iter().map(|precedent| precedent.rank).min();
+        let by_cost = cheapest.zip(severest).map(|(cheapest, severest)| cheapest.max(severest));
+        let proposed = proposals.into_iter().chain([by_cost]).flatten().min();
+        if let Some(proposed) = proposed.filter(|&rank| verdict.at_least.is_none_or(|floor| rank <= floor)) {
+            (verdict.at_least, verdict.basis) = (Some(proposed), Some(Basis::Precedents));
+        }
+        !comparable.is_empty()
+    }
+}
+
+/// The task's own words, with those that it shares with others and the remarks on it, in the order of the text.
+fn own_words(text: &str, task: &Task<'_>) -> String {
+    let shared =
+        task.words().map(|word| word.span).chain(task.voltages.iter().chain(&task.station).map(|stated| stated.span));
+    let mut spans: Vec<_> = [task.span].into_iter().chain(task.remarks.iter().copied()).chain(shared).collect();
+    spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+    spans.dedup_by(|inner, outer| outer.contains(*inner));
+    let parts: Vec<_> = spans.iter().map(|span| span.slice(text)).filter(|part| !part.is_empty()).collect();
+    parts.join("，")
+}
+
+/// The rank that precedents propose, from each one's similarity and rank.
+fn proposal(votes: &[(f32, usize)]) -> Option<usize> {
+    let closest = votes.iter().map(|vote| vote.0).reduce(f32::max)?;
+    let weight_down_to = |rank: usize| {
+        votes.iter().filter(|vote| vote.1 <= rank).map(|vote| ((vote.0 - closest) / SIMILARITY_STEP).exp()).sum::<f32>()
+    };
+    let needed = RAISING_SHARE * weight_down_to(usize::MAX);
+    votes.iter().map(|vote| vote.1).filter(|&rank| weight_down_to(rank) >= needed).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_severe_precedent_in_five_is_not_averaged_away() {
+        assert_eq!(proposal(&[(0.8, 3), (0.8, 3), (0.8, 0), (0.8, 3), (0.8, 3)]), Some(0));
+        assert_eq!(proposal(&[(1.0, 3), (0.6, 0)]), Some(3));
+        assert_eq!(proposal(&[]), None);
+    }
+}

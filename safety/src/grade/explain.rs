@@ -1,0 +1,337 @@
+//! From the verdicts on a ticket's tasks to an answer that can be defended.
+
+use itertools::Itertools;
+use tailboard_ontology::{Facet, RuleMatch, Task, Word};
+use tailboard_text::{Language, Span, Voltage, VoltageMention};
+
+use super::compare::{contrast, voltage};
+use super::decide::{Verdict, Weighed};
+use super::{Abstention, AbstentionKind, Basis, Fact, Grade, Judge, Precedent, RuleCitation, TaskGrade, Understood};
+
+/// The precedents listed for their similarity alone.
+const LISTED: usize = 5;
+
+impl Fact {
+    pub fn label(self, language: Language) -> &'static str {
+        match self {
+            Self::Voltage => language.pick("电压等级", "voltage"),
+            Self::Equipment => language.pick("具体设备", "equipment"),
+            Self::Act => language.pick("作业行为", "act"),
+            Self::Mode => language.pick("是否停电", "working mode"),
+            Self::Position => language.pick("作业位置", "position"),
+            Self::Detail => language.pick("附加条件", "further conditions"),
+        }
+    }
+}
+
+impl From<Facet> for Fact {
+    fn from(facet: Facet) -> Self {
+        match facet {
+            Facet::Voltage => Self::Voltage,
+            Facet::Equipment => Self::Equipment,
+            Facet::Act => Self::Act,
+            Facet::Mode => Self::Mode,
+            Facet::Position => Self::Position,
+            Facet::Qualifier => Self::Detail,
+        }
+    }
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn level_name(&self, rank: usize) -> String {
+        self.scale.map_or_else(String::new, |scale| scale.levels[rank].name.clone())
+    }
+
+    fn say(&self, chinese: String, english: String) -> String {
+        if self.reading.language == Language::Chinese { chinese } else { english }
+    }
+
+    pub(super) fn cite(&self, RuleMatch { rule, level, .. }: &RuleMatch<'_>) -> RuleCitation {
+        RuleCitation {
+            id: rule.iri.clone(),
+            code: rule.code.clone(),
+            text: rule.label.get(self.reading.language).to_owned(),
+            level: level.name.clone(),
+            version: rule.version(),
+            example: rule.example,
+            origin: rule.origin.clone(),
+        }
+    }
+
+    pub(super) fn explain(&self, text: &str, tasks: &[Task<'a>], verdicts: &[Verdict<'_>]) -> Grade {
+        let graded =
+            tasks.iter().zip(verdicts).map(|(task, verdict)| self.explain_task(text, task, verdict)).collect_vec();
+        let ranked = verdicts
+            .iter()
+            .enumerate()
+            .filter_map(|(at, verdict)| Some((verdict.at_least?, graded[at].missing.len(), at)));
+        let deciding_task = ranked.min().map(|(.., at)| at);
+        let deciding = deciding_task.map(|at| &graded[at]);
+        let floors = verdicts.iter().filter_map(|verdict| verdict.ruling.floor());
+        let rule = floors.min_by_key(|found| (found.level.rank, found.open.len())).map(|found| self.cite(found));
+        let ungraded = verdicts.iter().positions(|verdict| verdict.abstention.is_some()).collect_vec();
+        let about = |at: usize| match tasks.len() {
+            1 => graded[at].reason.clone(),
+            _ => {
+                let (number, TaskGrade { text, reason, .. }) = (at + 1, &graded[at]);
+                self.say(format!("第{number}项“{text}”：{reason}"), format!("Task {number}, “{text}”: {reason}"))
+            }
+        };
+        let gap = self.reading.language.pick("", " ");
+        let abstention = ungraded.first().and_then(|&at| verdicts[at].abstention).map(|kind| Abstention {
+            kind: if kind == AbstentionKind::NoKnownWork && tasks.iter().any(Task::names_work) {
+                AbstentionKind::NotUnderstood
+            } else {
+                kind
+            },
+            message: ungraded.iter().take(3).map(|&at| about(at)).join(gap),
+            tasks: ungraded.clone(),
+        });
+        let at_least = deciding.and_then(|task| task.at_least.clone());
+        let heading = self.heading(at_least.as_deref(), abstention.is_some(), tasks.len());
+        let grounds = deciding_task.filter(|at| !ungraded.contains(at)).map(about);
+        let reason =
+            [heading].into_iter().chain(abstention.iter().map(|why| why.message.clone())).chain(grounds).join(gap);
+        let precedents = self.list_precedents(tasks, verdicts, deciding_task);
+        let unsettled = ungraded.iter().chain(&deciding_task).flat_map(|&at| &graded[at].missing);
+        Grade {
+            text: text.to_owned(),
+            level: at_least.clone().filter(|_| abstention.is_none()),
+            at_least,
+            floor: rule.as_ref().map(|rule| rule.level.clone()),
+            scale: self.scale.iter().flat_map(|scale| &scale.levels).map(|level| level.name.clone()).collect(),
+            reason,
+            basis: deciding.and_then(|task| task.basis),
+            provisional: abstention.is_none()
+                && (graded.iter().any(|task| task.basis == Some(Basis::Precedents))
+                    || deciding.is_some_and(|task| !task.missing.is_empty())),
+            abstention,
+            sample: rule.as_ref().is_some_and(|rule| rule.example)
+                || precedents.iter().any(|precedent| precedent.sample),
+            rule,
+            deciding_task,
+            missing: unsettled.copied().sorted().dedup().collect(),
+            by_mode: self.by_mode(tasks),
+            precedents,
+            tasks: graded,
+        }
+    }
+
+    fn heading(&self, at_least: Option<&str>, abstains: bool, tasks: usize) -> String {
+        let Some(level) = at_least else { return self.say("无法定级。".into(), "Cannot be graded.".into()) };
+        let severest = self.level_name(0);
+        match (abstains, tasks) {
+            (true, _) => self.say(
+                format!("无法定级，但不低于 {level}（{severest} 最严重）。"),
+                format!("Cannot be graded, but is at least {level} ({severest} is the most severe)."),
+            ),
+            (false, 1) => self.say(
+                format!("定为 {level}（{severest} 最严重）。"),
+                format!("Level {level} ({severest} is the most severe)."),
+            ),
+            (false, _) => self.say(
+                format!("{tasks}项工作按最严重的一项定为 {level}（{severest} 最严重）。"),
+                format!("Level {level}, that of the most severe of {tasks} tasks ({severest} is the most severe)."),
+            ),
+        }
+    }
+
+    fn explain_task(&self, text: &str, task: &Task<'_>, verdict: &Verdict<'_>) -> TaskGrade {
+        let (floor, certain) = (verdict.ruling.floor(), verdict.ruling.certain());
+        let mut missing: Vec<Fact> = floor.iter().flat_map(|found| &found.open).map(|&facet| facet.into()).collect();
+        if !verdict.ruling.covered && !self.history.is_narrative {
+            let has_equipment = !task.worked_on(&self.reading.ontology.vocabulary).is_empty();
+            let absent = [
+                (Fact::Voltage, voltage(task).is_none()),
+                (Fact::Equipment, !has_equipment),
+                (Fact::Act, task.acts.is_empty()),
+            ];
+            missing.extend(absent.iter().filter(|(_, is_absent)| *is_absent).map(|(fact, _)| fact));
+        }
+        let at_least = verdict.at_least.map(|rank| self.level_name(rank));
+        let mut graded = TaskGrade {
+            text: task.span.slice(text).to_owned(),
+            start: task.span.start,
+            end: task.span.end,
+            understood: self.understood(text, task),
+            kilovolts: voltage(task).map(Voltage::kilovolts),
+            unread: task.unread.clone(),
+            missing: missing.into_iter().sorted().dedup().collect(),
+            level: at_least.clone().filter(|_| verdict.abstention.is_none()),
+            at_least,
+            basis: verdict.basis,
+            rule: floor.map(|found| self.cite(found)),
+            certain_rule: certain
+                .filter(|_| floor.is_some_and(|floor| !floor.open.is_empty()))
+                .map(|found| self.cite(found)),
+            reason: String::new(),
+        };
+        let grounds =
+            [self.why_not(&graded, verdict), self.by_rule(&graded, verdict), self.by_precedents(&graded, verdict)];
+        graded.reason = grounds.into_iter().flatten().join(self.reading.language.pick("", " "));
+        graded
+    }
+
+    fn list(&self, facts: impl IntoIterator<Item = Fact>) -> String {
+        let language = self.reading.language;
+        facts.into_iter().map(|fact| fact.label(language)).join(language.pick("、", ", "))
+    }
+
+    fn why_not(&self, task: &TaskGrade, verdict: &Verdict<'_>) -> Option<String> {
+        let (missing, unread) =
+            (self.list(task.missing.iter().copied()), task.unread.join(self.reading.language.pick("、", ", ")));
+        let unknown = match unread.as_str() {
+            "" => String::new(),
+            _ => self
+                .say(format!("词表中没有“{unread}”。"), format!(" The vocabulary has no equipment or act “{unread}”.")),
+        };
+        Some(match verdict.abstention? {
+            AbstentionKind::NothingToGradeBy => self.say(
+                "工作区里既没有定级规则，也没有已定级的作业；请用 import rules 或 import jobs 导入。".into(),
+                "The workspace has neither grading rules nor graded jobs; load them with import rules or import jobs."
+                    .into(),
+            ),
+            AbstentionKind::NoKnownWork => self.say(
+                "没有读出已知的设备或作业行为，也没有相近的已定级作业。".into(),
+                "It names no known equipment or act, and no graded job is close to it.".into(),
+            ),
+            AbstentionKind::NotUnderstood => {
+                self.say(format!("缺少{missing}。{unknown}"), format!("Missing: {missing}.{unknown}"))
+            }
+            AbstentionKind::NotCovered => self.say(
+                "没有规则完整涵盖这项工作，也没有可比的已定级作业。".into(),
+                "No rule covers all of this work, and no comparable job was graded.".into(),
+            ),
+        })
+    }
+
+    fn by_rule(&self, task: &TaskGrade, verdict: &Verdict<'_>) -> Option<String> {
+        let RuleCitation { code, text, level, version, example, .. } = task.rule.as_ref()?;
+        let language = self.reading.language;
+        let name =
+            if *example { language.pick("示例规则", "example rule") } else { language.pick("规则", "rule") };
+        let rule = self.say(
+            format!("{name} {code}“{text}”（版本 {version}）"),
+            format!("{name} {code}, “{text}” (version {version})"),
+        );
+        let open = self.list(verdict.ruling.floor()?.open.iter().map(|&facet| facet.into()));
+        if open.is_empty() {
+            let words = task
+                .understood
+                .iter()
+                .map(|fact| fact.text.as_ref().unwrap_or(&fact.label))
+                .unique()
+                .join(language.pick("、", ", "));
+            return Some(self.say(
+                format!("“{words}”符合{rule}，下限为 {level}。"),
+                format!("“{words}” meets {rule}, so the floor is {level}."),
+            ));
+        }
+        let otherwise = task.certain_rule.as_ref().map_or_else(String::new, |RuleCitation { code, level, .. }| {
+            self.say(
+                format!("补全后可能降低，最低到 {level}（{code}）。"),
+                format!(" Stating it may lower that as far as {level} ({code})."),
+            )
+        });
+        Some(self.say(
+            format!("未写明{open}，按可能适用的最严{rule}，下限为 {level}。{otherwise}"),
+            format!("With the {open} not stated, the most severe that could apply is {rule}, so the floor is {level}.{otherwise}"),
+        ))
+    }
+
+    fn by_precedents(&self, task: &TaskGrade, verdict: &Verdict<'_>) -> Option<String> {
+        let level = task.at_least.as_ref()?;
+        Some(match task.basis? {
+            Basis::Rule => return None,
+            Basis::Raised => {
+                let closest = verdict.precedents.iter().find(|precedent| precedent.raised)?;
+                let (text, given) = (&self.history.jobs[closest.neighbour.job].text, self.level_name(closest.rank));
+                self.say(
+                    format!("相近的作业曾定得更严，如“{text}”为 {given}，因此提高到 {level}。"),
+                    format!("Similar jobs were graded more severely, such as “{text}” at {given}, which raises it to {level}."),
+                )
+            }
+            Basis::Precedents if verdict.abstention.is_some() => self.say(
+                format!("电压更低、停电进行或规模更小的同类作业已定为 {level}。"),
+                format!(
+                    "Such work at a lower voltage, on dead plant or on a smaller scale was already graded {level}."
+                ),
+            ),
+            Basis::Precedents => self.say(
+                format!("没有规则涵盖这项工作，按相近的已定级作业暂定为 {level}。"),
+                format!("No rule covers this work; similar graded jobs make it {level}, provisionally."),
+            ),
+        })
+    }
+
+    fn understood(&self, text: &str, task: &Task<'_>) -> Vec<Understood> {
+        let fact = |fact, label: String, term: Option<&String>, span: Span, context| {
+            let span = Some(span).filter(|span| !span.is_empty());
+            let (start, end) = span.map(|span| (span.start, span.end)).unzip();
+            Understood {
+                fact,
+                label,
+                term: term.cloned(),
+                text: span.map(|span| span.slice(text).to_owned()),
+                start,
+                end,
+                context,
+            }
+        };
+        let voltage = |stated: &VoltageMention, context| {
+            let bounds = [stated.range.min, stated.range.max]
+                .map(|bound| bound.map_or_else(String::new, |bound| bound.to_string()));
+            fact(Fact::Voltage, bounds.iter().dedup().join("~"), None, stated.span, context)
+        };
+        let mut facts = task.voltages.iter().map(|stated| voltage(stated, false)).collect_vec();
+        facts.extend(task.station.iter().map(|stated| voltage(stated, true)));
+        let lists: [(_, &[Word<'_>], _); 5] = [
+            (Fact::Equipment, &task.context, true),
+            (Fact::Equipment, &task.equipment, false),
+            (Fact::Act, &task.acts, false),
+            (Fact::Mode, &task.modes, false),
+            (Fact::Position, &task.places, false),
+        ];
+        for (kind, words, context) in lists {
+            let label = |word: &Word<'_>| word.term.label.get(self.reading.language).to_owned();
+            let words = words.iter().unique_by(|word| (word.span, &word.term.iri));
+            facts.extend(words.map(|word| fact(kind, label(word), Some(&word.term.iri), word.span, context)));
+        }
+        facts
+    }
+
+    /// The closest precedents of each task in turn, then any that raised a level, and the most severe of all.
+    fn list_precedents(&self, tasks: &[Task<'_>], verdicts: &[Verdict<'_>], deciding: Option<usize>) -> Vec<Precedent> {
+        let mut all: Vec<(usize, usize, &Weighed<'_>)> = Vec::new();
+        for (task, verdict) in verdicts.iter().enumerate() {
+            all.extend(verdict.precedents.iter().enumerate().map(|(place, precedent)| (place, task, precedent)));
+        }
+        all.sort_by_key(|&(place, task, precedent)| (!precedent.raised, place, Some(task) != deciding));
+        let mut all = all.into_iter().unique_by(|(.., precedent)| precedent.neighbour.job).collect_vec();
+        all.sort_by_key(|&(place, task, _)| (place, Some(task) != deciding));
+        let severest = all.iter().position_min_by_key(|(.., precedent)| precedent.rank);
+        let raising = all.iter().positions(|(.., precedent)| precedent.raised).take(2);
+        let listed = (0..all.len().min(LISTED)).chain(raising).chain(severest).unique();
+        let describe = |at: usize| {
+            let (_, task, Weighed { neighbour, rank, task: theirs, raised, .. }) = all[at];
+            let quote = self.reading.quote(self.history.jobs[neighbour.job].record, None);
+            let (matches, differences) = contrast(&tasks[task], theirs, self.reading.language);
+            let rounded = |similarity: f32| (similarity * 1000.0).round() / 1000.0;
+            Precedent {
+                record: quote.record.clone(),
+                sample: quote.sample,
+                quote,
+                level: self.level_name(*rank),
+                similarity: rounded(neighbour.similarity),
+                text_similarity: rounded(neighbour.text),
+                structure_similarity: neighbour.structure.map(rounded),
+                task,
+                matches,
+                differences,
+                raised: *raised,
+                most_severe: Some(at) == severest,
+            }
+        };
+        listed.map(describe).sorted_by(|a, b| b.similarity.total_cmp(&a.similarity)).collect()
+    }
+}
