@@ -1,5 +1,6 @@
 //! Short ways to write SPARQL algebra.
 
+use itertools::Itertools;
 use oxrdf::{Literal, NamedNodeRef, Variable};
 use spargebra::algebra::{Expression, Function, GraphPattern};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
@@ -41,7 +42,8 @@ pub fn not(value: Expression) -> Expression {
 }
 
 pub fn all(conditions: impl IntoIterator<Item = Expression>) -> Expression {
-    conditions.into_iter().reduce(|left, right| binary(Expression::And, left, right)).unwrap_or(constant(true))
+    // As a balanced tree, which stays shallow.
+    conditions.into_iter().tree_reduce(|left, right| binary(Expression::And, left, right)).unwrap_or(constant(true))
 }
 
 pub fn choose(condition: Expression, then: Expression, otherwise: Expression) -> Expression {

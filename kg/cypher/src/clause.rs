@@ -86,10 +86,9 @@ impl Translator<'_> {
                 self.restrict(with.where_clause.as_ref())
             }
             ClauseKind::Return(_) => refuse(clause.span, "RETURN must be the last clause"),
-            other => {
+            _ => {
                 let spelling = self.spelling(clause.span).to_uppercase();
-                let words =
-                    if spelling.starts_with("DETACH") || matches!(other, ClauseKind::LoadCsv(_)) { 2 } else { 1 };
+                let words = if spelling.starts_with("DETACH") { 2 } else { 1 };
                 let name = spelling.split(' ').take(words).collect::<Vec<_>>().join(" ");
                 refuse(
                     clause.span,

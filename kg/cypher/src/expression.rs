@@ -62,6 +62,7 @@ impl<'a> Translator<'a> {
     pub fn value(&mut self, expression: &Expr) -> Result<Value> {
         let span = expression.span;
         if !self.scope.known.is_empty()
+            && !matches!(expression.kind, ExprKind::Literal(_) | ExprKind::Parameter(_))
             && let Some(value) = self.scope.known.get(&self.spelling(span))
         {
             return Ok(value.clone());

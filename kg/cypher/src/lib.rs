@@ -82,7 +82,8 @@ pub fn translate(
         stacker::maybe_grow(stack, stack, || {
             let parsed = open_cypher::parse(text).map_err(|errors| {
                 let first = &errors.diagnostics()[0];
-                Refusal(first.primary_span, format!("syntax error: {}", first.message))
+                let word: String = first.primary_span.text(text).unwrap_or_default().chars().take(20).collect();
+                Refusal(first.primary_span, format!("syntax error at `{word}`: {}", first.message))
             })?;
             translator::Translator::new(text, &tokens, schema, parameters).program(&parsed.program)
         })

@@ -17,6 +17,8 @@ use crate::{Link, RelationshipType, Result, refuse, unsupported};
 
 /// The longest path that is spelt out.
 const MAX_LENGTH: usize = 10;
+/// Relationships in all the paths that one query spells out. Each pair may need a condition.
+const MAX_HOPS: usize = 64;
 
 /// One relationship pattern of a `MATCH`.
 pub struct Step<'p, 'a> {
@@ -125,6 +127,7 @@ impl<'a> Translator<'a> {
             }
             return self.path(step, ends, directed, lengths, measured, pending);
         }
+        self.count_hops(1, step.span)?;
         let relationship = (is_read || step.rivalled).then(|| self.new_relationship(step.types));
         let hop = self.hop(step.types, ends, directed, relationship.as_ref());
         self.join(hop);
@@ -136,6 +139,14 @@ impl<'a> Translator<'a> {
             pending.hops.extend(step.rivalled.then_some(Hop { relationship, step: step.position, length: 1 }));
         }
         Ok(constant(1))
+    }
+
+    fn count_hops(&mut self, more: usize, span: Span) -> Result<()> {
+        self.hops += more;
+        if self.hops > MAX_HOPS {
+            return refuse(span, format!("the query spells out more than {MAX_HOPS} relationships; shorten its paths"));
+        }
+        Ok(())
     }
 
     fn new_relationship(&mut self, types: &[&RelationshipType]) -> Relationship {
@@ -231,6 +242,7 @@ impl<'a> Translator<'a> {
             self.scope.inexact = Some(step.span);
             return Ok(null());
         };
+        self.count_hops((least..=most).sum(), step.span)?;
         let (counter, mut branches) = (self.fresh(), Vec::new());
         for length in least..=most {
             let mut branch = GraphPattern::default();

@@ -76,6 +76,7 @@ pub struct Translator<'a> {
     /// Begins our own variables, and no column's name.
     prefix: String,
     variables: usize,
+    pub hops: usize,
 }
 
 impl<'a> Translator<'a> {
@@ -96,6 +97,7 @@ impl<'a> Translator<'a> {
             scope: Scope::default(),
             prefix,
             variables: 0,
+            hops: 0,
         }
     }
 

@@ -6,14 +6,14 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use oxrdf::{Literal, NamedNode, Term, Variable};
+use oxrdf::{Literal, Term, Variable};
 use rustc_hash::FxHashMap;
 use spareval::{QueryEvaluator, QueryResults};
 use spargebra::algebra::{AggregateExpression, AggregateFunction, Expression, GraphPattern, OrderExpression};
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern, TriplePattern};
 
-use super::dataset::{STAND_IN, Terms};
-use super::prepare::evaluator;
+use super::dataset::Terms;
+use super::prepare::{evaluator, make_sorts_total};
 use super::tree::inputs;
 use super::{QueryError, limits, order};
 use crate::count::{Grouping, Rows, Slot};
@@ -151,9 +151,10 @@ impl<'a> Selection<'a> {
     fn stream(
         &self,
         evaluator: &QueryEvaluator,
-        pattern: GraphPattern,
+        mut pattern: GraphPattern,
         wanted: usize,
     ) -> Result<Table<'a>, QueryError> {
+        make_sorts_total(&mut pattern);
         let query = spargebra::Query::Select { dataset: None, pattern, base_iri: self.query.base_iri().cloned() };
         let QueryResults::Solutions(solutions) = evaluator.prepare(&query).execute(self.terms)? else {
             return Err(QueryError::Failed("a SELECT gave no solutions".into()));
@@ -301,9 +302,8 @@ impl<'a> Selection<'a> {
     /// A term as `VALUES` can hold it.
     fn ground(&self, id: u32) -> Option<GroundTerm> {
         (id != NO_TERM).then(|| match self.terms.with_term(id, |term| term.into_owned()) {
-            Term::NamedNode(node) => node.into(),
             Term::Literal(literal) => literal.into(),
-            Term::BlankNode(_) => NamedNode::new_unchecked(format!("{STAND_IN}{id}")).into(),
+            _ => self.terms.iri_or_stand_in(id).into(),
         })
     }
 

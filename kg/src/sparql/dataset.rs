@@ -19,7 +19,7 @@ use crate::{Access, View, lexical_form};
 const PARSED_LITERALS: usize = 1 << 14;
 
 /// `VALUES` cannot hold a blank node, so our own blocks hold this prefix and the node's id. No valid IRI has it.
-pub(super) const STAND_IN: &str = "blank node ";
+const STAND_IN: &str = "blank node ";
 
 /// The terms of one query: the store's, and after them those that the query names or computes.
 pub(super) struct Terms<'a> {
@@ -66,6 +66,14 @@ impl<'a> Terms<'a> {
             Some(segment) => read(segment.term(id)),
             None => read(self.computed.borrow().term(id)),
         }
+    }
+
+    /// A node as the algebra can hold it.
+    pub fn iri_or_stand_in(&self, id: u32) -> NamedNode {
+        self.with_term(id, |term| match term {
+            TermRef::NamedNode(node) => node.into(),
+            _ => NamedNode::new_unchecked(format!("{STAND_IN}{id}")),
+        })
     }
 
     /// The ids of a triple pattern's constants.

@@ -152,16 +152,26 @@ impl Scanner {
     }
 }
 
-/// Refuses text that would take the parser too long or too deep. Returns a bound on the depth of its tree.
-pub(super) fn check(text: &str, max_bytes: usize) -> Result<usize, QueryError> {
+/// What the scan learnt.
+#[derive(Default)]
+pub(super) struct Outline {
+    /// A bound on the depth of the tree.
+    pub depth: usize,
+    /// Whether the outermost query selects `*`, which the parser does not record.
+    pub selects_all: bool,
+}
+
+/// Refuses text that would take the parser too long or too deep.
+pub(super) fn check(text: &str, max_bytes: usize) -> Result<Outline, QueryError> {
     if text.len() > max_bytes {
         return Err(QueryError::TooLarge(format!("it is longer than {} MiB", max_bytes >> 20)));
     }
-    let (mut readings, mut forks, mut depth) = (vec![Scanner::default()], FxHashSet::default(), 0);
+    let (mut readings, mut forks, mut outline) = (vec![Scanner::default()], FxHashSet::default(), Outline::default());
     while let Some(mut scanner) = readings.pop() {
         while scanner.at < text.len() {
+            outline.selects_all |= scanner.open.is_empty() && text.as_bytes()[scanner.at] == b'*';
             let fork = scanner.step(text.as_bytes())?;
-            depth = depth.max(scanner.open.len() + scanner.operators);
+            outline.depth = outline.depth.max(scanner.open.len() + scanner.operators);
             let Some(fork) = fork else { continue };
             if !forks.insert(fork.clone()) {
                 break;
@@ -172,5 +182,5 @@ pub(super) fn check(text: &str, max_bytes: usize) -> Result<usize, QueryError> {
             readings.push(fork);
         }
     }
-    Ok(depth)
+    Ok(outline)
 }

@@ -120,7 +120,8 @@ impl Drop for Held {
 
 /// Runs `work` on a stack deep enough for a tree of `nodes` nodes, which every stage walks by recursion.
 pub(super) fn with_stack_for<T>(nodes: usize, work: impl FnOnce() -> T) -> T {
-    let bytes = (256 << 10) + nodes * (48 << 10);
+    // Unoptimised, one of spareval's frames takes 52 KiB.
+    let bytes = (256 << 10) + nodes * if cfg!(debug_assertions) { 160 << 10 } else { 32 << 10 };
     stacker::maybe_grow(bytes, bytes, work)
 }
 

@@ -94,6 +94,21 @@ fn parts(algebra: &mut Algebra) -> (&mut GraphPattern, &mut Option<QueryDataset>
     (pattern, dataset)
 }
 
+/// The parser sorts the variables of `SELECT *` by name, where people expect them in the order of the pattern.
+fn order_columns_as_written(pattern: &mut GraphPattern) {
+    match pattern {
+        GraphPattern::Slice { inner, .. } | GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } => {
+            order_columns_as_written(inner);
+        }
+        GraphPattern::Project { inner, variables } => {
+            let mut written = Vec::new();
+            inner.on_in_scope_variable(|variable| written.push(variable));
+            variables.sort_by_cached_key(|variable| written.iter().position(|other| *other == variable));
+        }
+        _ => {}
+    }
+}
+
 fn rewrite<E>(
     pattern: &mut GraphPattern,
     depth: usize,
@@ -110,8 +125,14 @@ fn rewrite<E>(
 impl Query {
     /// Parses a query with the parser's base IRI and prefixes. `SERVICE` is refused.
     pub fn parse(text: &str, parser: SparqlParser) -> Result<Self, QueryError> {
-        let depth = guard::check(text, MAX_QUERY_BYTES)?;
-        limits::with_stack_for(depth, || Self::from_algebra(parser.parse_query(text)?))
+        let outline = guard::check(text, MAX_QUERY_BYTES)?;
+        limits::with_stack_for(outline.depth, || {
+            let mut query = Self::from_algebra(parser.parse_query(text)?)?;
+            if outline.selects_all {
+                order_columns_as_written(parts(&mut query.algebra).0);
+            }
+            Ok(query)
+        })
     }
 
     /// A query built as algebra, such as a translation from another language.
@@ -166,6 +187,7 @@ impl Query {
                     limits,
                 )));
             }
+            prepare::make_sorts_total(parts(&mut algebra).0);
             match prepare::evaluator().prepare(&algebra).execute(&terms)? {
                 QueryResults::Boolean(value) => Ok(Answer::Boolean(value)),
                 QueryResults::Graph(triples) => collect_graph(triples, limits),

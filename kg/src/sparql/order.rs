@@ -64,6 +64,18 @@ fn key(term: TermRef<'_>) -> Key<'_> {
     if is_text { text } else { by_value().unwrap_or(text) }
 }
 
+/// A number for each kind of term, within which spareval's order is total. It sorts the kinds as [`ranks`] does.
+pub(super) fn kind(term: TermRef<'_>) -> i64 {
+    match key(term) {
+        Key::Unbound | Key::Blank(_) | Key::Iri(_) => 0,
+        Key::Number(..) => 1,
+        Key::Boolean(_) => 2,
+        Key::Instant(_) => 3,
+        Key::Duration(..) => 4,
+        Key::Text(..) => 5,
+    }
+}
+
 /// For each row, a number that sorts as its term does. Terms of equal value get equal numbers.
 pub(super) fn ranks(ids: &[u32], terms: &Terms<'_>) -> Vec<u32> {
     let distinct = Grouping::of_column(ids);

@@ -1,7 +1,10 @@
 //! Walks over the SPARQL algebra.
 
-use oxrdf::Variable;
-use spargebra::algebra::{AggregateExpression, Expression, Function, GraphPattern, OrderExpression};
+use oxrdf::{BlankNode, Variable};
+use spargebra::algebra::{
+    AggregateExpression, Expression, Function, GraphPattern, OrderExpression, PropertyPathExpression as Path,
+};
+use spargebra::term::{TermPattern, TriplePattern};
 
 use super::QueryError;
 
@@ -105,13 +108,38 @@ pub(super) fn inputs(expression: &Expression) -> Option<Vec<Variable>> {
     Some(variables)
 }
 
+/// A path as the unions and joins that define it. spareval would give the ends of `a|b` once, not once for each route.
+fn unfold(subject: TermPattern, path: Path, object: TermPattern) -> GraphPattern {
+    match path {
+        Path::NamedNode(node) => {
+            GraphPattern::Bgp { patterns: vec![TriplePattern { subject, predicate: node.into(), object }] }
+        }
+        Path::Reverse(path) => unfold(object, *path, subject),
+        Path::Alternative(first, second) => {
+            let left = Box::new(unfold(subject.clone(), *first, object.clone()));
+            GraphPattern::Union { left, right: Box::new(unfold(subject, *second, object)) }
+        }
+        Path::Sequence(first, second) => {
+            let middle = TermPattern::from(BlankNode::default());
+            let left = Box::new(unfold(subject, *first, middle.clone()));
+            GraphPattern::Join { left, right: Box::new(unfold(middle, *second, object)) }
+        }
+        path => GraphPattern::Path { subject, path, object },
+    }
+}
+
 /// The optimiser cannot be stopped. Its time grows steeply with the patterns, and doubles with each nested OPTIONAL.
 const MAX_PATTERNS: usize = 200;
 const MAX_NESTED_OPTIONALS: usize = 8;
 
-/// Refuses what is never evaluated, and returns a bound on the depth of the tree that will be.
+/// Unfolds paths, refuses what is never evaluated, and returns a bound on the depth of the tree that will be.
 pub(super) fn admit(pattern: &mut GraphPattern) -> Result<usize, QueryError> {
     fn measure(mut node: Node<'_>, optionals: usize, patterns: &mut usize) -> Result<usize, QueryError> {
+        if let Node::Pattern(pattern) = &mut node
+            && let GraphPattern::Path { subject, path, object } = pattern
+        {
+            **pattern = unfold(subject.clone(), path.clone(), object.clone());
+        }
         *patterns += match &node {
             Node::Pattern(GraphPattern::Service { .. }) => {
                 return Err(QueryError::Unsupported("SERVICE is refused: a query never reaches the network".into()));

@@ -78,18 +78,14 @@ pub struct Update {
 }
 
 impl Update {
-    /// Parses an update with the parser's base IRI and prefixes. `LOAD` and `SERVICE` are refused.
+    /// Parses an update with the parser's base IRI and prefixes. `SERVICE` is refused, as `LOAD` is when applied.
     pub fn parse(text: &str, parser: SparqlParser) -> Result<Self, QueryError> {
-        let mut depth = guard::check(text, MAX_UPDATE_BYTES)?;
+        let mut depth = guard::check(text, MAX_UPDATE_BYTES)?.depth;
         limits::with_stack_for(depth, || {
             let mut algebra = parser.parse_update(text)?;
             for operation in &mut algebra.operations {
-                match operation {
-                    Operation::DeleteInsert { pattern, .. } => depth = depth.max(tree::admit(pattern)?),
-                    Operation::Load { silent: false, .. } => {
-                        return Err(QueryError::Unsupported("LOAD is refused: import the file instead".into()));
-                    }
-                    _ => {}
+                if let Operation::DeleteInsert { pattern, .. } = operation {
+                    depth = depth.max(tree::admit(pattern)?);
                 }
             }
             Ok(Self { algebra, depth })
@@ -176,6 +172,7 @@ impl Writer<'_> {
                 let terms = Terms::new(&selected);
                 let mut pattern = pattern.clone();
                 prepare::prepare(&mut pattern, &terms);
+                prepare::make_sorts_total(&mut pattern);
                 let evaluator = prepare::evaluator();
                 let prepared = evaluator.prepare_delete_insert(
                     delete.clone(),
@@ -209,8 +206,10 @@ impl Writer<'_> {
                     return Err(QueryError::Failed(format!("the graph {graph} already exists")));
                 }
             }
-            // Only a silent one was let through, and it fails silently.
-            Operation::Load { .. } => {}
+            Operation::Load { silent: true, .. } => {}
+            Operation::Load { .. } => {
+                return Err(QueryError::Unsupported("LOAD is refused: import the file instead".into()));
+            }
         }
         Ok(())
     }

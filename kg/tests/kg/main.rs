@@ -1,0 +1,9 @@
+//! The store from outside: against oxigraph, the W3C suite, damage and kills.
+
+mod conformance;
+mod counting;
+mod crash;
+mod limits;
+mod oracle;
+mod storage;
+mod support;
