@@ -26,12 +26,25 @@ adopt_example_rules = false
 # en = "sentence-transformers/all-MiniLM-L6-v2"
 "#;
 
+/// The template with the example rules adopted or not.
+pub(crate) fn adopting(example_rules: bool) -> String {
+    TEMPLATE.replace("adopt_example_rules = false", &format!("adopt_example_rules = {example_rules}"))
+}
+
+pub(crate) fn for_demo() -> String {
+    format!(
+        "# `tailboard demo` made this workspace and may add its sample records to it.\ndemo = true\n\n{}",
+        adopting(true)
+    )
+}
+
 /// A workspace's `tailboard.toml`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub language: Language,
     pub adopt_example_rules: bool,
+    pub(crate) demo: bool,
     pub queries: QuerySettings,
     pub(crate) encoders: Encoders,
 }

@@ -43,7 +43,7 @@ impl TestWorkspace {
         std::fs::create_dir(&encoder).unwrap();
         tailboard_inference::testing::write_tiny_encoder(&encoder);
         let options = Options { assets, encoder: Some(encoder.to_string_lossy().into_owned()), language: None };
-        let settings = settings::TEMPLATE.replace("rules = false", &format!("rules = {example_rules}"));
+        let settings = settings::adopting(example_rules);
         Self { workspace: Workspace::init_with(&folder.path().join("workspace"), options, &settings).unwrap(), folder }
     }
 

@@ -3,8 +3,11 @@
 mod account;
 mod analyze;
 mod backup;
+mod brief;
 mod causes;
 mod completions;
+mod corrections;
+mod demo;
 mod erase;
 mod evaluate;
 mod export;
@@ -28,6 +31,12 @@ use crate::context::Context;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Make a sample workspace, print one briefing and serve the console
+    Demo(demo::Args),
+
+    /// Give the pre-job briefing for one job
+    Brief(brief::Args),
+
     /// Make an empty workspace with the starter ontology
     Init(init::Args),
 
@@ -99,6 +108,8 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
+            Self::Demo(args) => demo::run(context, args),
+            Self::Brief(args) => brief::run(context, args),
             Self::Init(args) => init::run(context, args),
             Self::Import(what) => import::run(context, what),
             Self::Undo(args) => undo::run(context, args),

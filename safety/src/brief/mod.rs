@@ -1,0 +1,125 @@
+//! The pre-job briefing: a job's grade and precedents, with what has gone wrong on such work and why.
+
+mod controls;
+mod issued;
+mod join;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+use std::cmp::Reverse;
+
+use async_graphql::SimpleObject;
+pub use controls::{Control, ControlBasis, Watch};
+pub use issued::{IssuedBriefing, issue, issued, issued_briefings};
+use itertools::Itertools;
+use join::Work;
+pub use join::{Join, JoinKey};
+use serde::{Deserialize, Serialize};
+use tailboard_kg::TermId;
+use tailboard_ontology::ns::tb;
+use tailboard_text::mask::mask;
+use tailboard_text::{Folded, Progress, Voltage, sentences};
+
+use crate::analyse::{self, CauseCount};
+use crate::extract;
+use crate::grade::{self, Grade, JobRequest, Precedent};
+use crate::profile::{self, Behaviour};
+use crate::records::{Quote, RecordKind};
+use crate::{Reading, Result};
+
+/// The lines of a section, so that a briefing fits one page.
+const LINES: usize = 5;
+/// A join widens until it has this many records with a violation, and this many accidents.
+const ENOUGH_VIOLATIONS: usize = 12;
+const ENOUGH_ACCIDENTS: usize = 3;
+
+/// Everything to tell a crew before one job. An empty list means that there are no records, never that there is no risk.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct Briefing {
+    /// The job's text, with personal details masked.
+    pub text: String,
+    /// The level, and what was understood of each task.
+    pub grade: Grade,
+    /// Up to three things to say first.
+    pub watch: Vec<Watch>,
+    pub precedents: Vec<Precedent>,
+    /// The commonest violations on such work.
+    pub violations: Vec<Behaviour>,
+    /// The inspections that `violations` are counted among.
+    pub violation_join: Join,
+    /// The commonest causes of accidents on such work.
+    pub causes: Vec<CauseCount>,
+    /// The accidents that `causes` are counted among.
+    pub cause_join: Join,
+    /// The closest of those accidents, each by the sentence that names the work.
+    pub accidents: Vec<Quote>,
+    pub controls: Vec<Control>,
+    /// Example rules or synthetic records shaped this briefing.
+    pub sample: bool,
+    /// The commit of the store that it was made from.
+    pub commit: u64,
+}
+
+/// The briefing for one job.
+pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Briefing> {
+    let request = JobRequest { text: mask(&request.text).into_owned(), ..request.clone() };
+    let grade = grade::grade(reading, &request, progress)?;
+    let tasks = tasks(reading, &grade);
+    let job = (request.text.as_str(), &tasks[..]);
+    let violated = |record| reading.value(record, tb::VIOLATED) == Some("true");
+    let (violation_join, inspections) = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
+    let (cause_join, accidents) = join::join(reading, RecordKind::Accident, job, ENOUGH_ACCIDENTS, |_| true);
+
+    let mut briefing = Briefing {
+        text: request.text.clone(),
+        watch: Vec::new(),
+        precedents: grade.precedents.clone(),
+        violations: profile::behaviours(reading, &inspections, LINES)?,
+        causes: analyse::commonest(reading, &accidents).causes.into_iter().take(LINES).collect(),
+        accidents: accidents
+            .iter()
+            .take(ENOUGH_ACCIDENTS)
+            .map(|&record| naming_sentence(reading, record, &cause_join))
+            .collect(),
+        controls: Vec::new(),
+        sample: grade.sample || violation_join.sample || cause_join.sample,
+        commit: reading.commit_id(),
+        grade,
+        violation_join,
+        cause_join,
+    };
+    briefing.controls = controls::controls(reading, &briefing, grade::control_measures(reading, &request)?, &tasks);
+    briefing.sample |= briefing.controls.iter().any(|control| control.sample);
+    briefing.watch = controls::watch(reading, &briefing);
+    Ok(briefing)
+}
+
+/// Each task as the grader read it, corrections included, with the tools, gear and places that rules do not look at.
+fn tasks<'a>(reading: &'a Reading, grade: &Grade) -> Vec<Work<'a>> {
+    let work = |text: &str, understood: &[grade::Understood], kilovolts: Option<f64>| {
+        let read = understood.iter().filter(|fact| !fact.context);
+        let read = read.filter_map(|fact| reading.ontology.vocabulary.get(fact.term.as_ref()?));
+        let named = extract::terms(&reading.ontology, &Folded::new(text));
+        let others = named.iter().map(|found| found.term).filter(|term| join::SURROUNDINGS.contains(&term.kind));
+        Work { terms: read.chain(others).collect(), voltage: kilovolts.map(Voltage::from_kilovolts) }
+    };
+    if grade.tasks.is_empty() {
+        return vec![work(&grade.text, &[], None)];
+    }
+    grade.tasks.iter().map(|task| work(&task.text, &task.understood, task.kilovolts)).collect()
+}
+
+/// The first of a report's sentences that names the most of what joined it.
+fn naming_sentence(reading: &Reading, record: TermId, join: &Join) -> Quote {
+    let text = reading.value(record, tb::TEXT).unwrap_or_default();
+    let keys = join.keys.iter().flat_map(|key| &key.terms).unique().collect_vec();
+    let found = extract::terms(&reading.ontology, &Folded::new(text));
+    let best = sentences(text).into_iter().min_by_key(|sentence| {
+        let inside = found.iter().filter(|mention| sentence.contains(mention.span)).collect_vec();
+        let names =
+            |key: &&&String| inside.iter().any(|mention| reading.ontology.vocabulary.is_a(&mention.term.iri, key));
+        Reverse(keys.iter().filter(names).count())
+    });
+    reading.quote(record, best)
+}

@@ -1,0 +1,55 @@
+//! The sample workspace, made from the synthetic files that the binary embeds.
+
+use std::path::Path;
+
+use tailboard_ingest::Source;
+use tailboard_text::Progress;
+
+use crate::import::{ImportOptions, import_records};
+use crate::records::RecordKind;
+use crate::{Actor, Error, Options, Result, Workspace, settings};
+
+/// The job that the demo briefs.
+pub const JOB: &str = "220kV母差保护更换";
+
+/// The files of `data/demo`, in the order in which they are imported.
+const FILES: [&str; 3] = ["violations.csv", "jobs.csv", "accidents.csv"];
+
+/// Opens the demo in `folder`, first making whatever of it is missing. It never writes to any other workspace.
+pub fn prepare(
+    folder: &Path,
+    options: Options,
+    actor: &Actor,
+    models: bool,
+    progress: &dyn Progress,
+) -> Result<Workspace> {
+    let workspace = if Workspace::exists(folder) {
+        Workspace::open(folder, options)?
+    } else {
+        Workspace::init_with(folder, options, &settings::for_demo())?
+    };
+    if !workspace.settings().demo {
+        let message = format!("{} is a workspace of its own; give the demo another folder with -w", folder.display());
+        return Err(Error::Conflict(message));
+    }
+    let done = workspace.read(actor)?.imports()?;
+    for name in FILES.into_iter().filter(|name| !done.iter().any(|import| import.source == *name)) {
+        let text = workspace.options().assets.get(&format!("data/demo/{name}"));
+        let text = text.ok_or_else(|| Error::NotFound(format!("this build has no demo file {name}")))?;
+        import(&workspace, actor, &[Source::new(name, text.as_bytes().to_vec())?], models, progress)?;
+    }
+    Ok(workspace)
+}
+
+fn import(workspace: &Workspace, actor: &Actor, files: &[Source], models: bool, progress: &dyn Progress) -> Result<()> {
+    let records = |kind| {
+        let options = ImportOptions { models, sample: true, ..ImportOptions::default() };
+        import_records(workspace, actor, kind, files, &options, progress).map(drop)
+    };
+    match files[0].name() {
+        "violations.csv" => records(RecordKind::Violation),
+        "jobs.csv" => records(RecordKind::Job),
+        "accidents.csv" => records(RecordKind::Accident),
+        other => unreachable!("{other} is not among the demo's files"),
+    }
+}

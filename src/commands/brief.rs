@@ -1,0 +1,135 @@
+use anyhow::Result;
+use tailboard_safety::brief::{self, Briefing, Join};
+use tailboard_safety::records::Quote;
+use tailboard_text::Language;
+
+use super::corrections::Corrections;
+use crate::context::Context;
+use crate::progress::Terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The job, as its ticket words it
+    #[arg(required_unless_present = "issued")]
+    text: Option<String>,
+    /// Keep the briefing as issued, and print its id
+    #[arg(long)]
+    issue: bool,
+    /// Reopen an issued briefing
+    #[arg(long, value_name = "ID", conflicts_with_all = ["text", "issue"])]
+    issued: Option<u64>,
+    #[command(flatten)]
+    corrections: Corrections,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let reading = context.read()?;
+    let issued = if let Some(id) = args.issued {
+        brief::issued(&reading, id)?
+    } else {
+        let request = args.corrections.request(args.text.unwrap_or_default());
+        let briefing = brief::brief(&reading, &request, &Terminal::new())?;
+        if !args.issue {
+            return context.print(&briefing, |briefing| readable(briefing, reading.language));
+        }
+        brief::issue(&reading.workspace, &reading.actor, briefing)?
+    };
+    context.print(&issued, |issued| {
+        let lead = reading.language.pick("已签发的交底", "Issued briefing");
+        format!(
+            "{lead} {} · {} · {}\n{}",
+            issued.id,
+            issued.author,
+            issued.at,
+            readable(&issued.briefing, reading.language)
+        )
+    })
+}
+
+/// The briefing as a page of plain text.
+pub fn readable(briefing: &Briefing, language: Language) -> String {
+    let say = |zh, en| language.pick(zh, en);
+    let grade = &briefing.grade;
+    let mut page = vec![format!("{}{}", say("班前交底：", "Pre-job briefing: "), briefing.text)];
+    if briefing.sample {
+        page.push(
+            say(
+                "【示例】含示例规则或合成记录，不可用于实际作业。",
+                "[Sample] Shaped by example rules or synthetic records; not for real work.",
+            )
+            .into(),
+        );
+    }
+    let mut section = |title: &str, join: Option<&Join>, lines: Vec<String>| {
+        page.push(format!("\n■ {title}"));
+        match join {
+            Some(join) if join.records > 0 => page.push(format!("  {}", join.summary)),
+            _ => {}
+        }
+        if lines.is_empty() {
+            page.push(format!("  {}", say("无记录", "no records")));
+        }
+        page.extend(lines.iter().map(|line| format!("  {line}")));
+    };
+
+    let level = match (&grade.level, &grade.at_least) {
+        (Some(level), _) => level.clone(),
+        (None, Some(floor)) => format!("{} {floor}", say("无法定级，至少", "cannot grade; at least")),
+        (None, None) => say("无法定级", "cannot grade").to_owned(),
+    };
+    let mut lines = vec![grade.reason.clone()];
+    for task in &grade.tasks {
+        let understood: Vec<_> = task.understood.iter().map(|fact| fact.label.as_str()).collect();
+        lines.extend(
+            (!understood.is_empty()).then(|| format!("{}{}", say("识别为：", "Read as: "), understood.join(" · "))),
+        );
+    }
+    lines.extend(
+        (!grade.scale.is_empty())
+            .then(|| format!("{}{}", say("由重到轻：", "Most severe first: "), grade.scale.join(" > "))),
+    );
+    section(&format!("{}{level}", say("风险等级：", "Risk level: ")), None, lines);
+
+    let watch =
+        briefing.watch.iter().zip(1..).map(|(watch, number)| format!("{number}. {} ({})", watch.title, watch.basis));
+    section(say("重点提醒", "Watch for"), None, watch.collect());
+
+    let precedents = briefing.precedents.iter().map(|precedent| {
+        let differences = precedent.differences.iter().map(|difference| {
+            let [job, earlier] = [&difference.job, &difference.precedent].map(|side| side.as_deref().unwrap_or("—"));
+            format!("  {job} ≠ {earlier}")
+        });
+        format!("{:<4}{}{}", precedent.level, quoted(&precedent.quote), differences.collect::<String>())
+    });
+    section(say("类似作业", "Precedents"), None, precedents.collect());
+
+    let violations = briefing
+        .violations
+        .iter()
+        .flat_map(|found| counted(found.count, &briefing.violation_join, found.label.clone(), found.examples.first()));
+    section(say("典型违章", "Typical violations"), Some(&briefing.violation_join), violations.collect());
+
+    let causes = briefing.causes.iter().flat_map(|found| {
+        let mark = if found.reviewed == 0 { say("［未审核］", " [unreviewed]") } else { "" };
+        let label = format!("{} {}{mark}", found.cause.code, found.cause.names());
+        counted(found.accidents, &briefing.cause_join, label, found.evidence.first())
+    });
+    section(say("事故致因", "Accident causes"), Some(&briefing.cause_join), causes.collect());
+    if !briefing.accidents.is_empty() {
+        section(say("相关事故", "Related accidents"), None, briefing.accidents.iter().map(quoted).collect());
+    }
+
+    let controls = briefing.controls.iter().map(|control| format!("- {} [{}]", control.text, control.source));
+    section(say("控制措施", "Control measures"), None, controls.collect());
+    page.push(say("\n无记录不等于无风险。本交底仅供参考，定级和许可由有资质的人员负责。", "\nNo records does not mean no risk. This is advice: a qualified person grades the job and issues the permit.").into());
+    page.join("\n")
+}
+
+fn counted(count: usize, among: &Join, label: String, source: Option<&Quote>) -> Vec<String> {
+    let line = format!("{:<8}{label}", format!("{count}/{}", among.records));
+    [line].into_iter().chain(source.map(|quote| format!("{:8}{}", "", quoted(quote)))).collect()
+}
+
+fn quoted(quote: &Quote) -> String {
+    format!("“{}” {}", quote.text, quote.date.as_deref().unwrap_or_default()).trim_end().to_owned()
+}
