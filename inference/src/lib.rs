@@ -1,5 +1,6 @@
 //! The encoder, its training and the predictors built on it.
 
+pub mod align;
 pub mod encoder;
 pub mod entities;
 mod error;

@@ -27,7 +27,7 @@ namespace! {
     KILOVOLTS = "kilovolts", VIOLATED = "violated", WORKER = "worker", SAMPLE = "sample",
     MENTIONS = "mentions", ABOUT = "about", TYPICAL = "typical", FINDING = "finding", MENTION = "mention", EVIDENCE = "evidence",
     TERM = "term", SUPPORTS = "supports", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
-    NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
+    NAMES_DEVICE = "device", NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
     BEHAVIOR = "behavior", RETURN = "return",
     EDGE_TYPE = "edgeType", EDGE_FROM = "edgeFrom", EDGE_TO = "edgeTo", MATCHES_TEXT = "matchesText",
     NEAREST_TO = "nearestTo", NEAREST_COUNT = "nearestCount", SIMILARITY = "similarity",

@@ -4,8 +4,9 @@ use async_graphql::SimpleObject;
 use oxrdf::{LiteralRef, NamedNodeRef, QuadRef, Triple};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use tailboard_inference::training::fill;
 use tailboard_ontology::Scale;
-use tailboard_text::{Progress, Silent};
+use tailboard_text::{Language, Progress, Silent};
 
 use crate::commit::Edit;
 use crate::extract::{self, Findings};
@@ -100,17 +101,7 @@ impl Batch {
         actor.require(Role::Editor)?;
         let reading = workspace.read(actor)?;
         let rows = self.standing_rows();
-        let mut unread = Vec::new();
-        for &(at, record, row) in &rows {
-            if !History::load(&reading, record)?.findings.contains_key(&row.source_digest()) {
-                unread.push((at, row));
-            }
-        }
-        let texts: Vec<&str> = rows.iter().map(|(_, _, row)| row.text.as_str()).filter(|_| models).collect();
-        let vectors = NewVectors::encode(&reading, &texts, progress)?;
-        let (positions, unread): (Vec<_>, Vec<_>) = unread.into_iter().unzip();
-        let findings = extract::findings(&reading, &unread, models, progress)?;
-        let mut findings: FxHashMap<usize, Findings> = positions.into_iter().zip(findings).collect();
+        let (mut findings, vectors) = read_rows(&reading, &rows, models, progress)?;
         let digest = self.digest();
 
         progress.stage("storing", rows.len() as u64);
@@ -174,6 +165,43 @@ impl Batch {
         parts.sort_unstable();
         digest(&format!("{}\n{}", self.what, parts.join("\n")))
     }
+}
+
+/// The findings of the rows that have none yet, by their position, and the vectors of the texts that have none.
+fn read_rows(
+    reading: &Reading,
+    rows: &[(usize, &str, &Row)],
+    models: bool,
+    progress: &dyn Progress,
+) -> Result<(FxHashMap<usize, Findings>, NewVectors)> {
+    /// The encoder still remembers this much text, so findings and vectors share one pass through it.
+    const BYTES_AT_ONCE: usize = 40_000;
+    let language = Language::of(rows.iter().map(|(.., row)| row.text.as_str()));
+    let mut by_text = rows.to_vec();
+    by_text.sort_by_key(|(.., row)| &row.text);
+    let (mut findings, mut vectors) = (FxHashMap::default(), NewVectors::default());
+    for (index, group) in fill(by_text, BYTES_AT_ONCE, |(.., row)| row.text.len()).into_iter().enumerate() {
+        if progress.cancelled() {
+            return Err(Error::Cancelled);
+        }
+        // The first group may download an encoder or train a starter model, which take stages of their own.
+        let inner = if index == 0 { progress } else { &Silent };
+        let (mut positions, mut unread) = (Vec::new(), Vec::new());
+        for &(at, record, row) in &group {
+            if !History::load(reading, record)?.findings.contains_key(&row.source_digest()) {
+                positions.push(at);
+                unread.push(row);
+            }
+        }
+        findings.extend(positions.into_iter().zip(extract::findings(reading, &unread, models, inner)?));
+        let texts: Vec<&str> = group.iter().map(|(.., row)| row.text.as_str()).filter(|_| models).collect();
+        vectors.encode(reading, &texts, language, inner)?;
+        if index == 0 {
+            progress.stage("reading", rows.len() as u64);
+        }
+        progress.advance(group.len() as u64);
+    }
+    Ok((findings, vectors))
 }
 
 impl Effect {

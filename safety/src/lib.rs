@@ -16,6 +16,7 @@ pub mod demo;
 mod encoders;
 mod error;
 pub mod extract;
+pub mod fuse;
 pub mod grade;
 pub mod graphs;
 pub mod import;

@@ -34,7 +34,7 @@ pub struct DormantDecision {
 
 /// Withdraws an import, with all that was derived from it, in a new commit.
 pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
-    workspace.commit(actor, &format!("undo import {id}"), |edit| {
+    let (undone, entry) = workspace.commit(actor, &format!("undo import {id}"), |edit| {
         let before = edit.before;
         let entry = before.imports()?.into_iter().find(|entry| entry.id == id);
         let entry = entry.ok_or_else(|| Error::NotFound(format!("there is no import {id}")))?;
@@ -73,7 +73,9 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
             edit.clear(&graph);
         }
         crate::query::undo_rdf(edit, id)?;
-        edit.put_import(&ImportEntry { undone: true, ..entry });
-        Ok(undone)
-    })
+        edit.put_import(&ImportEntry { undone: true, ..entry.clone() });
+        Ok((undone, entry))
+    })?;
+    crate::fuse::after_undo(workspace, actor, &entry)?;
+    Ok(undone)
 }

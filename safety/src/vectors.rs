@@ -46,15 +46,18 @@ pub(crate) struct NewVectors(Vec<(Vec<u8>, Vec<u8>)>);
 
 impl NewVectors {
     /// Encodes those of `texts` that have no vector yet.
-    pub fn encode(reading: &Reading, texts: &[&str], progress: &dyn Progress) -> Result<Self> {
-        /// Bounds the memory of unpacked vectors.
-        const TEXTS_AT_ONCE: usize = 20_000;
-        let mut new = Self::default();
+    pub fn encode(
+        &mut self,
+        reading: &Reading,
+        texts: &[&str],
+        language: Language,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let texts: Vec<&str> = texts.iter().copied().filter(|text| !text.trim().is_empty()).unique().collect();
         if texts.is_empty() {
-            return Ok(new);
+            return Ok(());
         }
-        let encoder = reading.workspace.encoder(Language::of(texts.iter().copied()), progress)?;
+        let encoder = reading.workspace.encoder(language, progress)?;
         let model = model_name(&encoder);
         let mut missing = Vec::new();
         for text in texts {
@@ -62,12 +65,10 @@ impl NewVectors {
                 missing.push(text);
             }
         }
-        for texts in missing.chunks(TEXTS_AT_ONCE) {
-            for (text, vector) in texts.iter().zip(encoder.sentence_vectors(texts, progress)?) {
-                new.push(text, &model, &vector);
-            }
+        for (text, vector) in missing.iter().zip(encoder.sentence_vectors(&missing, progress)?) {
+            self.push(text, &model, &vector);
         }
-        Ok(new)
+        Ok(())
     }
 
     pub fn push(&mut self, text: &str, model: &str, vector: &[f32]) {

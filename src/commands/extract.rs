@@ -19,21 +19,26 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+pub enum Kind {
     Violation,
     Job,
     Accident,
 }
 
+impl From<Kind> for RecordKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Violation => RecordKind::Violation,
+            Kind::Job => RecordKind::Job,
+            Kind::Accident => RecordKind::Accident,
+        }
+    }
+}
+
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    let kind = match args.kind {
-        Kind::Violation => RecordKind::Violation,
-        Kind::Job => RecordKind::Job,
-        Kind::Accident => RecordKind::Accident,
-    };
     let reading = context.read()?;
     let say = |zh, en| reading.language.pick(zh, en);
-    let extraction = extract(&reading, kind, &args.text, !args.no_models, &Terminal::new())?;
+    let extraction = extract(&reading, args.kind.into(), &args.text, !args.no_models, &Terminal::new())?;
     context.print(&extraction, |found| {
         let rows = found.entities.iter().cloned().map(|entity| {
             let span = format!("{}..{}", entity.start, entity.end);

@@ -12,12 +12,14 @@ mod erase;
 mod evaluate;
 mod export;
 mod extract;
+mod fuse;
 mod import;
 mod init;
 mod log;
 mod model;
 mod predict;
 mod query;
+mod reextract;
 mod serve;
 mod stats;
 mod token;
@@ -52,6 +54,13 @@ pub enum Command {
 
     /// Find the entities and relations of a text
     Extract(extract::Args),
+
+    /// Read the stored records again with the present models and vocabulary; people's decisions stay
+    Reextract(reextract::Args),
+
+    /// Review the records' terms, and merge spellings that name the same thing
+    #[command(subcommand)]
+    Fuse(fuse::What),
 
     /// Train a model
     #[command(subcommand)]
@@ -115,6 +124,8 @@ impl Command {
             Self::Undo(args) => undo::run(context, args),
             Self::Stats => stats::run(context),
             Self::Extract(args) => extract::run(context, args),
+            Self::Reextract(args) => reextract::run(context, args),
+            Self::Fuse(what) => fuse::run(context, what),
             Self::Train(what) => train::run(context, what),
             Self::Predict(args) => predict::run(context, args),
             Self::Evaluate(args) => evaluate::run(context, args),

@@ -2,28 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use tailboard_text::{Annotation, Entity, Relation};
 
 use super::document::{Document, Link, within};
 use super::network::{Input, Network, Reading};
-use super::schema::Schema;
+use super::{Description, Thresholds};
 use crate::Result;
 use crate::nn::TokenSpan;
-
-/// The least probability of an entity and of a relation.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Thresholds {
-    pub entities: f32,
-    pub relations: f32,
-}
-
-impl Default for Thresholds {
-    /// F1 peaks where the threshold is half of it.
-    fn default() -> Self {
-        Self { entities: 0.4, relations: 0.4 }
-    }
-}
 
 /// A text with the readings of its windows.
 pub(super) struct ReadText<'a> {
@@ -34,7 +19,12 @@ pub(super) struct ReadText<'a> {
 
 impl ReadText<'_> {
     /// The likeliest spans that can stand together, by start and then longest first.
-    pub fn entities(&self, schema: &Schema, threshold: f32) -> Vec<(TokenSpan, f32)> {
+    fn entities(&self, model: &Description, thresholds: Thresholds) -> Vec<(TokenSpan, f32)> {
+        let Description { schema, mentions, .. } = model;
+        let likely = |&(span, probability): &(TokenSpan, f32)| {
+            let seen = mentions.was_entity(self.document.key(span.start..span.end));
+            probability >= if seen { thresholds.entities } else { thresholds.unseen }
+        };
         let mut candidates: BTreeMap<TokenSpan, f32> = BTreeMap::new();
         for (Input { window, .. }, reading) in self.inputs.iter().zip(&self.readings) {
             for (span, share) in &reading.spans {
@@ -45,8 +35,7 @@ impl ReadText<'_> {
                 }
             }
         }
-        let mut candidates: Vec<_> =
-            candidates.into_iter().filter(|&(_, probability)| probability >= threshold).collect();
+        let mut candidates: Vec<_> = candidates.into_iter().filter(likely).collect();
         candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut taken: Vec<Vec<TokenSpan>> = vec![Vec::new(); self.document.len()];
         candidates.retain(|(span, _)| {
@@ -62,12 +51,12 @@ impl ReadText<'_> {
     }
 
     /// The entities, and the relations between them that reach the threshold.
-    pub fn annotation(&self, network: &Network, schema: &Schema, thresholds: Thresholds) -> Result<Annotation> {
-        let entities = self.entities(schema, thresholds.entities);
+    pub fn annotation(&self, network: &Network, model: &Description, thresholds: Thresholds) -> Result<Annotation> {
+        let (schema, entities) = (&model.schema, self.entities(model, thresholds));
         let spans: Vec<_> = entities.iter().map(|&(span, _)| span).collect();
         // A pair in the overlap of two windows takes their mean.
         let mut links: BTreeMap<Link, (f32, f32)> = BTreeMap::new();
-        for (input, reading) in self.inputs.iter().zip(&self.readings).filter(|_| !schema.links.is_empty()) {
+        for (input, reading) in self.inputs.iter().zip(&self.readings).filter(|_| thresholds.relations <= 1.0) {
             let (indexes, spans) = within(&spans, &input.window.tokens);
             for (head, states) in network.members.iter().flat_map(|member| &member.relations).zip(&reading.states) {
                 for (link, probability) in head.links(states, &spans, &input.breaks)? {

@@ -12,6 +12,7 @@ mod relations;
 mod schema;
 mod scores;
 mod settings;
+mod thresholds;
 mod train;
 mod vocabulary;
 
@@ -22,7 +23,6 @@ use serde::{Deserialize, Serialize};
 use tailboard_text::{Annotated, Annotation, Entity, Progress, Silent};
 
 use self::decode::ReadText;
-pub use self::decode::Thresholds;
 use self::document::Document;
 use self::features::Reader;
 use self::mentions::{Mentions, Seen, Stretch, leftmost_longest, stretches};
@@ -30,6 +30,7 @@ use self::network::{Input, Network};
 use self::schema::Schema;
 pub use self::scores::{Evaluation, Scores, Tally};
 pub use self::settings::{Decoder, QUICK_DEPTH, Settings, Source};
+pub use self::thresholds::Thresholds;
 pub use self::train::{Material, Term, hold_out};
 use self::vocabulary::{Vectors, Vocabulary};
 use crate::training::fill;
@@ -37,6 +38,9 @@ use crate::{Encoder, Error, ModelFolder, Result};
 
 /// The kind in the manifest of an extractor's folder.
 pub const KIND: &str = "entities";
+
+/// Changes whenever the same material would train another model, so that cached models are trained again.
+pub const REVISION: &str = "2";
 
 /// The tokens that go through the network together.
 const BATCH_TOKENS: usize = 512;
@@ -104,17 +108,25 @@ impl Extractor {
         self.description.dev.as_ref()
     }
 
+    /// Replaces the listed terms that it was trained with. A new term of a known class counts at once, without training.
+    pub fn list_terms(&mut self, terms: &[Term]) -> Result<()> {
+        if self.description.settings.has(Source::DomainLexicon) {
+            self.description.vocabulary.list(terms, &self.encoder)?;
+        }
+        Ok(())
+    }
+
     /// The entities and relations of each text, of any length. A text's answer does not depend on the others.
     pub fn extract(&self, texts: &[&str], progress: &dyn Progress) -> Result<Vec<Annotation>> {
         progress.stage("Extracting", texts.len() as u64);
-        let Description { schema, thresholds, .. } = &self.description;
         let mut annotations = Vec::with_capacity(texts.len());
         for group in fill(texts.iter().copied(), GROUP_BYTES, str::len) {
             let documents = self.documents(&group)?;
             let documents: Vec<_> = documents.iter().collect();
             let inputs = self.new_inputs(&documents, &Silent)?;
             let read = self.read(&documents, &inputs, progress)?;
-            let annotate = |text: &ReadText| text.annotation(&self.network, schema, *thresholds);
+            let annotate =
+                |text: &ReadText| text.annotation(&self.network, &self.description, self.description.thresholds);
             annotations.extend(read.par_iter().map(annotate).collect::<Result<Vec<_>>>()?);
             progress.advance(group.len() as u64);
         }
@@ -194,14 +206,9 @@ impl Extractor {
 
     fn evaluation(&self, rows: &[Annotated], documents: &[&Document], predicted: &[Annotation]) -> Evaluation {
         let labelled = || rows.iter().map(|row| &row.annotation);
-        let unseen = |(annotation, document): (&Annotation, &&Document)| {
-            let known = |entity: &Entity| {
-                document.tokens_of(entity.span).is_some_and(|at| self.description.mentions.was_entity(document.key(at)))
-            };
-            Annotation {
-                entities: annotation.entities.iter().filter(|e| !known(e)).cloned().collect(),
-                relations: Vec::new(),
-            }
+        let unseen = |(annotation, document): (&Annotation, &&Document)| Annotation {
+            entities: annotation.entities.iter().filter(|e| !self.has_seen(document, e)).cloned().collect(),
+            relations: Vec::new(),
         };
         let unseen_labels: Vec<_> = labelled().zip(documents).map(unseen).collect();
         let unseen_predictions: Vec<_> = predicted.iter().zip(documents).map(unseen).collect();
@@ -211,6 +218,11 @@ impl Extractor {
             unseen: Scores::new(unseen_labels.iter().zip(&unseen_predictions)).entities,
             dictionary: Scores::new(labelled().zip(&looked_up)).entities,
         }
+    }
+
+    /// Whether the entity's text was an entity in the training rows.
+    fn has_seen(&self, document: &Document, entity: &Entity) -> bool {
+        document.tokens_of(entity.span).is_some_and(|at| self.description.mentions.was_entity(document.key(at)))
     }
 
     /// The baseline: the leftmost-longest of the stretches that were mostly entities in training.

@@ -60,6 +60,8 @@ pub struct Settings {
     /// The BiLSTM's units each way.
     pub hidden: usize,
     pub dropout: f32,
+    /// The percentage of the dev rows' unseen entities that should be found, at a cost of up to two points of F1.
+    pub unseen_recall: f64,
     pub schedule: Schedule,
 }
 
@@ -88,6 +90,7 @@ impl Settings {
             embedding: width.min(50),
             hidden: width.min(128),
             dropout: 0.1,
+            unseen_recall: 0.0,
             schedule: Schedule {
                 epochs: 128,
                 batch: BatchSize::Rows(32),
@@ -110,6 +113,7 @@ impl Settings {
             embedding: (width / 4).clamp(1, 32),
             hidden: (width / 2).clamp(1, 128),
             dropout: 0.3,
+            unseen_recall: 45.0,
             schedule: Schedule {
                 epochs,
                 patience: epochs.div_ceil(2),
@@ -123,6 +127,15 @@ impl Settings {
             },
             ..paper
         })
+    }
+
+    /// The settings of a model that is trained on first use: quick, and on frozen layers only, so that it shares
+    /// their pass with the sentence vectors.
+    pub fn starter(rows: &[Annotated], encoder: &Encoder) -> Result<Self> {
+        let mut settings = Self { trainable: 0, members: 1, ..Self::new(Preset::Quick, rows, encoder)? };
+        // A very narrow encoder has little to teach.
+        settings.schedule.epochs = (encoder.width() / 8).clamp(1, 12);
+        Ok(settings)
     }
 
     pub(super) fn has(&self, source: Source) -> bool {

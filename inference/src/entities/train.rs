@@ -5,21 +5,19 @@ use std::path::Path;
 use candle_core::Tensor;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use tailboard_text::{Annotated, Annotation, Progress, Silent};
+use tailboard_text::{Annotated, Annotation, Entity, Progress, Silent, Span};
 
-use super::decode::{ReadText, Thresholds};
+use super::decode::ReadText;
 use super::document::{Document, Gold, key};
 use super::mentions::Counts;
 use super::network::{Input, Network};
 use super::schema::Schema;
+use super::thresholds::{self, Candidates, STEP, Thresholds};
 use super::vocabulary::{Vectors, Vocabulary};
-use super::{Description, Extractor, KIND, Scores, Settings, Source};
+use super::{Description, Extractor, KIND, Settings, Source};
 use crate::nn::{Params, Pass};
 use crate::training::{History, Learner, fit};
 use crate::{Encoder, Error, ModelFolder, Result};
-
-/// The thresholds that are tried on the dev rows.
-const THRESHOLDS: [f32; 9] = [0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6];
 
 /// A term of the user's own lexicon.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -199,27 +197,42 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn scores(&self, predicted: &[Annotation]) -> Scores {
-        Scores::new(self.dev.iter().map(|row| &row.annotation).zip(predicted))
+    /// The thresholds of seen and of unseen entities, from predictions down to the lowest.
+    fn entity_thresholds(&self, predicted: &[Annotation]) -> (f32, f32) {
+        let mut sides = [Candidates::default(), Candidates::default()];
+        for ((row, document), predicted) in self.dev.iter().zip(&self.dev_documents).zip(predicted) {
+            let (labelled, side) =
+                (&row.annotation.entities, |entity| usize::from(self.model.has_seen(document, entity)));
+            labelled.iter().for_each(|entity| sides[side(entity)].labelled += 1);
+            for entity in &predicted.entities {
+                let right = labelled.iter().any(|label| identity(label) == identity(entity));
+                sides[side(entity)].scored.push((entity.score.unwrap_or_default(), right));
+            }
+        }
+        thresholds::for_entities(&sides[1], &sides[0], self.model.settings().unseen_recall)
     }
 
-    /// The threshold at which `figure` peaks, smoothed over its neighbours, since a few hundred rows are noisy.
-    fn threshold(
-        &self,
-        predicted: &[Annotation],
-        cut: impl Fn(&mut Annotation, f32),
-        figure: impl Fn(Scores) -> f64,
-    ) -> f32 {
-        let mut predicted = predicted.to_vec();
-        let figures = THRESHOLDS.map(|threshold| {
-            predicted.iter_mut().for_each(|annotation| cut(annotation, threshold));
-            figure(self.scores(&predicted))
-        });
-        let smoothed = |at: usize| figures[at - 1..=at + 1].iter().sum::<f64>();
-        // Of equals, the one nearest the middle.
-        let rank = |at: usize| (smoothed(at), std::cmp::Reverse(at.abs_diff(THRESHOLDS.len() / 2)));
-        THRESHOLDS[(1..THRESHOLDS.len() - 1).reduce(|a, b| if rank(b) > rank(a) { b } else { a }).unwrap_or(0)]
+    fn relation_threshold(&self, predicted: &[Annotation]) -> f32 {
+        let mut candidates = Candidates::default();
+        for (Annotated { annotation: labelled, .. }, predicted) in self.dev.iter().zip(predicted) {
+            candidates.labelled += labelled.relations.len();
+            for found in &predicted.relations {
+                let same = |label: usize, end: usize| {
+                    identity(&labelled.entities[label]) == identity(&predicted.entities[end])
+                };
+                let right = labelled
+                    .relations
+                    .iter()
+                    .any(|r| r.kind == found.kind && same(r.head, found.head) && same(r.tail, found.tail));
+                candidates.scored.push((found.score.unwrap_or_default(), right));
+            }
+        }
+        candidates.best()
     }
+}
+
+fn identity(entity: &Entity) -> (Span, &str) {
+    (entity.span, &entity.kind)
 }
 
 impl Learner for Run<'_> {
@@ -233,23 +246,20 @@ impl Learner for Run<'_> {
         if self.dev.is_empty() {
             return Ok(None);
         }
-        let Extractor { network, description: Description { schema, .. }, .. } = &self.model;
         let documents: Vec<_> = self.dev_documents.iter().collect();
         let texts = self.model.read(&documents, &self.dev_inputs, &Silent)?;
-        let annotate = |entities, relations| {
-            let annotate = |text: &ReadText| text.annotation(network, schema, Thresholds { entities, relations });
+        let annotate = |thresholds| {
+            let annotate = |text: &ReadText| text.annotation(&self.model.network, &self.model.description, thresholds);
             texts.par_iter().map(annotate).collect::<Result<Vec<_>>>()
         };
-        let cut_entities =
-            |annotation: &mut Annotation, threshold| annotation.entities.retain(|e| e.score >= Some(threshold));
-        let cut_relations =
-            |annotation: &mut Annotation, threshold| annotation.relations.retain(|r| r.score >= Some(threshold));
-        let entities =
-            self.threshold(&annotate(THRESHOLDS[0], f32::INFINITY)?, cut_entities, |scores| scores.entities.f1);
-        let relations = self.threshold(&annotate(entities, THRESHOLDS[0])?, cut_relations, |scores| scores.overall());
-        let evaluation = self.model.evaluation(self.dev, &documents, &annotate(entities, relations)?);
+        let (entities, unseen) =
+            self.entity_thresholds(&annotate(Thresholds { entities: STEP, unseen: STEP, relations: f32::INFINITY })?);
+        let mut predicted = annotate(Thresholds { entities, unseen, relations: STEP })?;
+        let relations = self.relation_threshold(&predicted);
+        predicted.iter_mut().for_each(|text| text.relations.retain(|relation| relation.score >= Some(relations)));
+        let evaluation = self.model.evaluation(self.dev, &documents, &predicted);
         let score = evaluation.model.overall();
-        self.model.description.thresholds = Thresholds { entities, relations };
+        self.model.description.thresholds = Thresholds { entities, unseen, relations };
         self.model.description.dev = Some(evaluation);
         Ok(Some(score))
     }

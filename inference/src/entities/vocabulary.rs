@@ -1,5 +1,6 @@
 //! The tokens, bigrams and terms that a model has vectors for, and where those vectors start.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -86,6 +87,13 @@ impl Vocabulary {
         Ok((this, vectors))
     }
 
+    /// Sets the given terms.
+    pub fn list(&mut self, given: &[Term], encoder: &Encoder) -> Result<()> {
+        let entry = |Term { text, class }: &Term| Ok((key_of(text, encoder)?, key(class.bytes().map(u64::from))));
+        self.classes = given.par_iter().map(entry).collect::<Result<Vec<_>>>()?.into_iter().collect();
+        Ok(())
+    }
+
     fn learn_terms(
         &mut self,
         documents: &[&Document],
@@ -93,14 +101,11 @@ impl Vocabulary {
         encoder: &Encoder,
         settings: &Settings,
     ) -> Result<Vec<f32>> {
-        let key_of = |text: &str| Document::new(text, encoder).map(|term| term.key(0..term.len()));
-        for Term { text, class } in given {
-            self.classes.insert(key_of(text)?, key(class.bytes().map(u64::from)));
-        }
+        self.list(given, encoder)?;
         let texts: Vec<String> = documents.iter().map(|document| document.characters.iter().collect()).collect();
         let mut candidates = self.classes.clone();
         for mined in lexicon::mine(texts.iter().map(String::as_str), MINED_TERMS) {
-            candidates.insert(key_of(&mined.term)?, 0);
+            candidates.insert(key_of(&mined.term, encoder)?, 0);
         }
         let matches = |document: &&Document| {
             let all = stretches(document, 0..document.len(), LONGEST_TERM);
@@ -128,6 +133,10 @@ impl Vocabulary {
         vectors.truncate(self.terms.len() * settings.embedding);
         Ok(vectors)
     }
+}
+
+fn key_of(term: &str, encoder: &Encoder) -> Result<Key> {
+    Document::new(term, encoder).map(|term| term.key(0..term.len()))
 }
 
 /// The key of a token with the next.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_text::Progress;
 
 use super::{Findings, Mention, findings, require_text};
+use crate::fuse::Device;
 use crate::records::{RecordKind, Review, Row};
 use crate::{Reading, Result};
 
@@ -32,6 +33,8 @@ pub struct Entity {
     pub term: Option<String>,
     /// That term's preferred name.
     pub label: Option<String>,
+    /// The numbered piece of plant that it names.
+    pub device: Option<Device>,
     /// `dictionary`, `person` or a model's version.
     pub producer: String,
     pub score: f32,
@@ -74,6 +77,7 @@ impl Extraction {
                 cue: mention.negation.map(|negation| negation.cue.slice(text).to_owned()),
                 term: term.map(|term| term.iri.clone()),
                 label: term.map(|term| term.label.get(reading.language).to_owned()),
+                device: mention.device.clone(),
                 producer: mention.producer.clone(),
                 score: mention.score,
                 review: mention.review,

@@ -2,6 +2,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use tailboard_text::{Negation, Span, Voltage};
 
+use crate::fuse::Device;
 use crate::records::{Decision, Review, Subject, Verdict};
 
 /// The producer of whatever a person added.
@@ -19,6 +20,9 @@ pub struct Findings {
     /// The terms that say what work the record is about.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub about: Vec<String>,
+    /// Terms that the text names only inside a longer mention.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub named: Vec<String>,
     /// The voltage of that work; a column of the row outranks it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub voltage: Option<Voltage>,
@@ -49,6 +53,9 @@ pub struct Mention {
     pub term: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub negation: Option<Negation>,
+    /// The numbered piece of plant that it names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
     pub producer: String,
     pub score: f32,
     #[serde(default, skip_serializing_if = "Review::is_unreviewed")]
@@ -114,10 +121,20 @@ impl Findings {
                     mention.span == *span && (accepted || mention.entity_type == *entity_type)
                 });
                 if accepted {
+                    let device = proposed.as_ref().and_then(|mention| mention.device.clone());
                     let (negation, proposed_term, producer, score) = proposed
                         .map_or((None, None, PERSON.to_owned(), 1.0), |m| (m.negation, m.term, m.producer, m.score));
                     let (entity_type, term) = (entity_type.clone(), term.clone().or(proposed_term));
-                    self.mentions.push(Mention { span: *span, entity_type, term, negation, producer, score, review });
+                    self.mentions.push(Mention {
+                        span: *span,
+                        entity_type,
+                        term,
+                        negation,
+                        device,
+                        producer,
+                        score,
+                        review,
+                    });
                     self.mentions.sort_by_key(|mention| mention.span);
                 } else if let Some(rejected) = proposed {
                     self.relations.retain(|relation| relation.head != *span && relation.tail != *span);

@@ -2,6 +2,9 @@
 
 mod entities;
 mod findings;
+mod models;
+mod reextract;
+mod retrain;
 mod terms;
 mod typical;
 
@@ -9,6 +12,9 @@ pub use entities::{Entity, EntityRelation, Extraction, extract};
 pub use findings::{BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
 use itertools::Itertools;
 use rayon::prelude::*;
+pub(crate) use reextract::reread;
+pub use reextract::{Reextracted, reextract};
+pub use retrain::{Retrained, Retraining, retrain};
 use tailboard_ontology::Ontology;
 use tailboard_text::{Folded, Progress};
 pub use terms::{DICTIONARY, TermMention, names_station, terms, work_terms, work_voltage};
@@ -41,6 +47,10 @@ pub(crate) fn findings(
     let ontology = &*reading.ontology;
     let typical = TypicalMatcher::of(reading)?;
     let mut found: Vec<_> = rows.par_iter().map(|row| by_dictionary(ontology, &typical, row)).collect();
+    if models {
+        models::read(reading, rows, &mut found, progress)?;
+    }
+    rows.par_iter().zip(&mut found).for_each(|(row, found)| crate::fuse::link_devices(ontology, row, found));
     if rows.first().is_some_and(|row| row.kind == RecordKind::Accident) {
         crate::analyse::read_reports(reading, rows, &mut found, models, progress)?;
     }

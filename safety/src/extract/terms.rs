@@ -39,6 +39,7 @@ pub(super) fn mentions(ontology: &Ontology, kind: RecordKind, terms: &[TermMenti
             entity_type: ontology.entity_type(found.term, kind.class().as_str())?.name.clone(),
             term: Some(found.term.iri.clone()),
             negation: found.negation,
+            device: None,
             producer: DICTIONARY.to_owned(),
             score: 1.0,
             review: Review::Unreviewed,

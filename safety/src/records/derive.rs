@@ -71,7 +71,7 @@ pub(super) fn current_triples(iri: &str, history: &History, sink: &mut dyn FnMut
     let findings = history.reviewed();
     let mut record = Node { iri, sink };
     fields(&mut record, row, &findings);
-    mentions(&mut record, &row.text, &findings)?;
+    mentions(&mut record, row, &findings)?;
     causes(&mut record, &row.text, &findings)?;
     if row.kind == RecordKind::Accident {
         sentences(&mut record, &row.text, &findings)?;
@@ -119,7 +119,9 @@ fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {
     }
 }
 
-fn mentions(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
+fn mentions(record: &mut Node<'_>, row: &Row, findings: &Findings) -> Result<()> {
+    let text = &row.text;
+    findings.named.iter().for_each(|term| record.link(tb::MENTIONS, term));
     let base = record.iri;
     let iri = |span| mention_iri(base, span);
     for mention in &findings.mentions {
@@ -130,6 +132,9 @@ fn mentions(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()
         node.text(tb::ENTITY_TYPE, &mention.entity_type);
         node.provenance(&mention.producer, mention.score, mention.review);
         mention.term.iter().for_each(|term| node.link(tb::TERM, term));
+        if let Some(device) = mention.device.as_ref().and_then(|device| device.iri(row.station.as_deref())) {
+            node.link(tb::NAMES_DEVICE, &device);
+        }
         mention.negation.iter().for_each(|negation| node.text(tb::NEGATION, negation.cue.slice(text)));
         for relation in findings.relations.iter().filter(|relation| relation.head == mention.span) {
             node.link(mint(tb::BASE, &relation.name).as_ref(), &iri(relation.tail));

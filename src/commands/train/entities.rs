@@ -5,10 +5,12 @@ use serde::Serialize;
 use tailboard_inference::entities::{Evaluation, Extractor, Material, Settings, Term, hold_out};
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::read_annotations;
+use tailboard_safety::extract::{Retrained, Retraining, retrain};
 use tailboard_text::{Annotated, Language, Progress};
 
 use super::Common;
 use crate::commands::evaluate::entities::readable;
+use crate::commands::extract::Kind;
 use crate::context::Context;
 use crate::output::harmless;
 use crate::progress::Terminal;
@@ -17,6 +19,12 @@ use crate::progress::Terminal;
 pub struct Args {
     #[command(flatten)]
     common: Common,
+    /// The workspace's records that the model is for. It also learns from the starter examples and reviewed records
+    #[arg(long, value_enum, conflicts_with = "out")]
+    kind: Option<Kind>,
+    /// Replace the workspace's model even if the new one scores lower
+    #[arg(long, requires = "kind")]
+    force: bool,
     /// Terms of the trade, one a line; after a tab, optionally, the term's class
     #[arg(long, value_name = "FILE")]
     lexicon: Option<PathBuf>,
@@ -32,7 +40,7 @@ struct Trained<'a> {
     dev: Option<&'a Evaluation>,
 }
 
-pub fn run(context: &Context, Args { common, lexicon, corpus }: Args) -> Result<()> {
+pub fn run(context: &Context, Args { common, kind, force, lexicon, corpus }: Args) -> Result<()> {
     let progress = Terminal::new();
     let read = |path: &Option<PathBuf>| path.as_deref().map(|path| labelled_rows(path, &progress)).transpose();
     let (rows, dev) = (read(&common.train)?.unwrap_or_default(), read(&common.dev)?);
@@ -41,7 +49,15 @@ pub fn run(context: &Context, Args { common, lexicon, corpus }: Args) -> Result<
         Term { text: text.trim().to_owned(), class: class.trim().to_owned() }
     };
     let (terms, corpus): (Vec<_>, _) = (lines(lexicon)?.into_iter().map(term).collect(), lines(corpus)?);
-    let out = common.out.as_deref().context("name the model's folder with --out")?;
+    let Some(out) = &common.out else {
+        let kind =
+            kind.context("name the model's folder with --out, or with --kind the workspace's records that it is for")?;
+        let Common { preset, depth, .. } = common;
+        let request = Retraining { kind: kind.into(), rows, dev, terms, corpus, preset, depth, force };
+        let adjust =
+            |preset| common.adjust(preset).map_err(|error| tailboard_safety::Error::Invalid(error.to_string()));
+        return context.print(&retrain(&context.read()?, request, adjust, &progress)?, comparison);
+    };
 
     let (rows, dev) = match dev {
         Some(dev) => (rows, dev),
@@ -56,6 +72,16 @@ pub fn run(context: &Context, Args { common, lexicon, corpus }: Args) -> Result<
         let scores = trained.dev.map(|dev| format!(" On the dev rows:\n{}", readable(dev))).unwrap_or_default();
         format!("Model {} is in {}.{scores}", trained.version, out.display())
     })
+}
+
+fn comparison(Retrained { version, dev, current, installed }: &Retrained) -> String {
+    let scores = [("The current model", current), ("The new model", dev)];
+    let scores = scores.iter().filter_map(|(name, scores)| Some(format!("{name}:\n{}\n", readable(scores.as_ref()?))));
+    let outcome = match installed {
+        true => "now reads new records; `tailboard reextract` reads the stored ones again",
+        false => "scores lower, so the current one stays; --force replaces it anyway",
+    };
+    format!("{}Model {version} {outcome}.", scores.collect::<String>())
 }
 
 /// The usable rows of a file of annotations. The others are named on standard error.
