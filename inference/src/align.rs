@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use candle_core::{Device, Tensor};
-use pinyin::ToPinyinMulti;
+use pinyin::{ToPinyin, ToPinyinMulti};
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use tailboard_text::{Silent, fold};
@@ -22,8 +22,10 @@ const SHORTLIST: usize = 24;
 pub struct Form {
     text: String,
     characters: Vec<char>,
-    /// Every toneless reading of each character.
-    sounds: Vec<Vec<&'static str>>,
+    /// Every reading of each character, blurred.
+    sounds: Vec<Vec<String>>,
+    /// The commonest readings, exact but for their tones.
+    pinyin: String,
     /// Hashed characters, character pairs and sounds, to shortlist with.
     sketch: [u128; 4],
     vector: Vec<f32>,
@@ -35,7 +37,9 @@ impl Form {
     pub fn new(text: &str, vector: Vec<f32>, class: &str) -> Self {
         let text = fold(text);
         let characters: Vec<char> = text.chars().collect();
-        let readings = |c: &char| c.to_pinyin_multi().into_iter().flatten().map(|pinyin| pinyin.plain()).collect();
+        let readings =
+            |c: &char| c.to_pinyin_multi().into_iter().flatten().map(|pinyin| blurred(pinyin.plain())).collect();
+        let pinyin = text.as_str().to_pinyin().flatten().map(|pinyin| pinyin.plain()).collect();
         let sounds: Vec<Vec<_>> = characters.iter().map(readings).collect();
         fn bit(part: impl Hash) -> usize {
             FxBuildHasher.hash_one(part) as usize % 512
@@ -45,7 +49,7 @@ impl Form {
         for bit in characters.iter().map(bit).chain(pairs).chain(sounds.iter().filter_map(|all| all.first()).map(bit)) {
             sketch[bit / 128] |= 1 << (bit % 128);
         }
-        Self { text, characters, sounds, sketch, vector, class: class.to_owned() }
+        Self { text, characters, sounds, pinyin, sketch, vector, class: class.to_owned() }
     }
 
     fn resemblance(&self, other: &Self) -> f32 {
@@ -67,8 +71,6 @@ impl Form {
             let mut rest = long.iter();
             short.iter().filter(|c| c.is_alphanumeric()).all(|c| rest.any(|other| other == c))
         };
-        let pinyin = |form: &Self| form.sounds.iter().filter_map(|all| all.first().copied()).collect::<String>();
-        let (own_pinyin, target_pinyin) = (pinyin(self), pinyin(target));
         [
             1.0 - share(edits),
             f32::from(edits == 1),
@@ -84,10 +86,10 @@ impl Form {
             f32::from(longer.ends_with(shorter)),
             share(alike),
             f32::from(alike == longer.len()),
-            if own_pinyin.is_empty() {
+            if self.pinyin.is_empty() {
                 0.0
             } else {
-                strsim::normalized_levenshtein(&own_pinyin, &target_pinyin) as f32
+                strsim::normalized_levenshtein(&self.pinyin, &target.pinyin) as f32
             },
             dot(&self.vector, &target.vector),
             f32::from(self.class == target.class),
@@ -106,6 +108,13 @@ impl Form {
             .take(SHORTLIST)
             .collect()
     }
+}
+
+/// A syllable without the differences that many accents lack and input methods forgive: 师 (shi) then sounds as 司 (si).
+fn blurred(syllable: &str) -> String {
+    [("zh", "z"), ("ch", "c"), ("sh", "s"), ("ng", "n"), ("l", "n")]
+        .iter()
+        .fold(syllable.into(), |s: String, (from, to)| s.replace(from, to))
 }
 
 /// A spelling to learn from.
