@@ -15,6 +15,7 @@ mod commit;
 pub mod demo;
 mod encoders;
 mod error;
+pub mod explore;
 pub mod extract;
 pub mod fuse;
 pub mod grade;
@@ -24,6 +25,7 @@ pub mod profile;
 pub mod query;
 mod reading;
 pub mod records;
+pub mod review;
 mod settings;
 pub mod stats;
 #[doc(hidden)]

@@ -25,6 +25,7 @@ pub use self::import::{RdfImport, import_rdf};
 pub(crate) use self::import::{forget_rdf, undo_rdf};
 pub use self::parameter::{Argument, Arguments, Parameter, ParameterType};
 pub use self::saved::{Bilingual, Body, Question, Questions};
+pub(crate) use self::search::{matching, occurs};
 pub use self::write::{DEFAULT_GRAPH, GraphWrite, Written, read_graph, update, write_graph};
 pub use tailboard_kg::{Answer, Limits};
 

@@ -21,7 +21,7 @@ fn records(reading: &Reading, kind: Option<RecordKind>) -> impl Iterator<Item = 
 }
 
 /// Whether `word` occurs other than inside a longer number or Latin word, and other than after `shield`.
-fn occurs(text: &str, word: &str, shield: Option<char>) -> bool {
+pub(crate) fn occurs(text: &str, word: &str, shield: Option<char>) -> bool {
     let is_numeric = |c: char| c.is_ascii_digit();
     let continues =
         |edge: Option<char>, mut beyond: &mut dyn Iterator<Item = char>| match (edge, Iterator::next(&mut beyond)) {
@@ -40,7 +40,7 @@ fn occurs(text: &str, word: &str, shield: Option<char>) -> bool {
 }
 
 /// The records that hold every word of `words`. A term of the vocabulary also finds its synonyms and narrower terms.
-pub(super) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
+pub(crate) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
     let texts = reading.cached("", || {
         let parts =
             |record| [tb::TEXT, tb::TITLE, tb::WORK].into_iter().filter_map(move |part| reading.value(record, part));

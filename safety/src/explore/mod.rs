@@ -1,0 +1,13 @@
+//! Finding one's way about the graph: nodes by name, the neighbours of any node, and small subgraphs to draw.
+
+mod neighbours;
+mod node;
+mod search;
+mod subgraph;
+#[cfg(test)]
+mod tests;
+
+pub use neighbours::{Links, MAX_NEIGHBOURS, NeighbourFilter, Neighbourhood, neighbours};
+pub use node::{GraphNode, NodeKind};
+pub use search::search;
+pub use subgraph::{GraphEdge, Subgraph, among, around, of_accident};

@@ -1,0 +1,45 @@
+//! Nodes by name, and records by their words.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use oxrdf::vocab::rdfs;
+use tailboard_kg::TermId;
+use tailboard_ontology::ns::{skos, tb};
+use tailboard_text::fold;
+
+use super::node::is_node;
+use super::{GraphNode, MAX_NEIGHBOURS};
+use crate::extract::require_text;
+use crate::query::{expand, matching, occurs};
+use crate::{Error, Reading, Result};
+
+/// Every name, synonym and code of a node, folded.
+struct Names(Vec<(String, TermId)>);
+
+/// The node with this IRI, then nodes whose name holds `words`, the closest first, then the latest records that do.
+pub fn search(reading: &Reading, words: &str, limit: usize) -> Result<Vec<GraphNode>> {
+    require_text("search", words)?;
+    if limit > MAX_NEIGHBOURS {
+        return Err(Error::Invalid(format!("a search lists at most {MAX_NEIGHBOURS} nodes")));
+    }
+    let words = words.trim();
+    let exact = expand(words).ok().and_then(|iri| reading.view.id(&iri));
+    let exact = exact.filter(|&node| reading.view.triples(Some(node), None, None).next().is_some());
+
+    let names = reading.cached("", || {
+        let properties = [skos::PREF_LABEL, skos::ALT_LABEL, skos::NOTATION, rdfs::LABEL].into_iter();
+        let pairs = properties.flat_map(|property| reading.pairs(property)).filter(|&(node, _)| is_node(reading, node));
+        Ok(Names(pairs.map(|(node, name)| (fold(reading.text(name)), node)).collect()))
+    })?;
+    let folded = fold(words);
+    let named = names.0.iter().filter(|(name, _)| occurs(name, &folded, None));
+    let named = named.sorted_by_key(|(name, node)| (name.len(), reading.text(*node))).map(|&(_, node)| node);
+
+    let dated = |record| (Reverse(reading.value(record, tb::DATE)), reading.text(record), record);
+    let records = matching(reading, words)?.into_iter().map(dated).k_smallest(limit).map(|(.., record)| record);
+    // Neither kind of match crowds the other out.
+    let named = named.unique().take(limit - records.len().min(limit / 2));
+    let found = exact.into_iter().chain(named).chain(records).unique().take(limit);
+    Ok(found.map(|node| GraphNode::of(reading, node)).collect())
+}

@@ -1,0 +1,125 @@
+//! What the models proposed and no person has decided yet, least certain first.
+
+mod causes;
+mod mentions;
+#[cfg(test)]
+mod tests;
+
+use async_graphql::{Enum, SimpleObject};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+pub use mentions::{MentionDecision, decide_mentions};
+use serde::{Deserialize, Serialize};
+use tailboard_kg::TermId;
+use tailboard_ontology::ns::tb;
+use tailboard_text::{Span, sentences};
+
+use crate::analyse::{self, CauseDecision};
+use crate::records::{Attribute, Quote, Verdict, digest};
+use crate::{Actor, Error, Reading, Result, Workspace};
+
+/// The most items on one page of the queue.
+pub const MAX_ITEMS: usize = 200;
+
+/// What is proposed.
+#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReviewKind {
+    /// That some words of a record are an entity of a type.
+    Entity,
+    /// That two spellings are one term.
+    Merge,
+    /// That an accident had a cause.
+    Cause,
+}
+
+/// One page of the queue, and how much is waiting in all.
+#[derive(Clone, Debug, PartialEq, Serialize, SimpleObject)]
+pub struct ReviewQueue {
+    /// Least certain first.
+    pub items: Vec<ReviewItem>,
+    pub entities: usize,
+    /// Null until merges have been looked for.
+    pub merges: Option<usize>,
+    pub causes: usize,
+}
+
+/// One proposal.
+#[derive(Clone, Debug, PartialEq, Serialize, SimpleObject)]
+pub struct ReviewItem {
+    /// What deciding it takes. It is opaque.
+    pub id: String,
+    pub kind: ReviewKind,
+    /// From 0 to 1. It ranks proposals and is not a calibrated probability.
+    pub score: f32,
+    /// The entity's words, the two spellings or the cause.
+    pub subject: String,
+    /// The entity's type, how often each spelling occurs, or the cause's path.
+    pub detail: String,
+    /// The words that it rests on.
+    pub quote: Option<Quote>,
+    /// The sentence that holds them.
+    pub context: Option<Quote>,
+    /// For an entity, the other types that it can be accepted as: each one's name, and its label as the value.
+    pub other_types: Vec<Attribute>,
+}
+
+/// What an item's id stands for. `text` is the digest of the text that was shown.
+#[derive(Deserialize, Serialize)]
+enum Key {
+    Entity { record: String, text: String, span: Span, entity_type: String },
+    Cause { record: String, text: String, cause: String },
+}
+
+impl Key {
+    fn encode(&self) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(postcard::to_stdvec(self).expect("plain data"))
+    }
+
+    fn decode(id: &str) -> Result<Self> {
+        let key = BASE64_URL_SAFE_NO_PAD.decode(id).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        key.ok_or_else(|| Error::Invalid("that is not the id of an item of the review queue".into()))
+    }
+}
+
+/// Up to `limit` waiting proposals after the first `skip`, of one kind or of all.
+pub fn queue(reading: &Reading, kind: Option<ReviewKind>, skip: usize, limit: usize) -> Result<ReviewQueue> {
+    if limit > MAX_ITEMS {
+        return Err(Error::Invalid(format!("a page of the queue has at most {MAX_ITEMS} items")));
+    }
+    let wanted = |of| if kind.is_none_or(|kind| kind == of) { skip.saturating_add(limit) } else { 0 };
+    let (entities, mut items) = mentions::waiting(reading, wanted(ReviewKind::Entity))?;
+    let (causes, proposed) = causes::waiting(reading, wanted(ReviewKind::Cause))?;
+    items.extend(proposed);
+    items.sort_by(|a, b| a.score.total_cmp(&b.score));
+    Ok(ReviewQueue { items: items.into_iter().skip(skip).take(limit).collect(), entities, merges: None, causes })
+}
+
+/// Accepts or rejects one item, whether or not it was decided before. An entity may be accepted as another type.
+pub fn decide(workspace: &Workspace, actor: &Actor, id: &str, verdict: Verdict, as_type: Option<&str>) -> Result<()> {
+    let unchanged = |record: &str, shown: &str| match digest(&workspace.read(actor)?.record(record)?.text) == shown {
+        true => Ok(()),
+        false => Err(Error::Conflict("the record's text has changed since this was proposed".into())),
+    };
+    match Key::decode(id)? {
+        Key::Entity { record, text, span, entity_type } => {
+            unchanged(&record, &text)?;
+            let entity_type = as_type.map_or(entity_type, str::to_owned);
+            let decision = MentionDecision { start: span.start, end: span.end, entity_type, term: None, verdict };
+            decide_mentions(workspace, actor, &record, &[decision]).map(drop)
+        }
+        _ if as_type.is_some() => Err(Error::Invalid("only an entity has a type".into())),
+        Key::Cause { record, text, cause } => {
+            unchanged(&record, &text)?;
+            analyse::decide(workspace, actor, &record, &[CauseDecision { cause, verdict, evidence: Vec::new() }])
+                .map(drop)
+        }
+    }
+}
+
+/// The sentences of a record that `span` touches.
+fn context(reading: &Reading, record: TermId, span: Span) -> Quote {
+    let text = reading.value(record, tb::TEXT).unwrap_or_default();
+    let touched = sentences(text).into_iter().filter(|sentence| sentence.overlaps(span));
+    let whole = touched.fold(span, |all, one| Span::new(all.start.min(one.start), all.end.max(one.end)));
+    reading.quote(record, Some(whole))
+}
