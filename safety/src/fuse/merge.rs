@@ -94,7 +94,7 @@ pub(crate) fn after_undo(workspace: &Workspace, actor: &Actor, entry: &ImportEnt
 }
 
 /// The pairs that people refused to merge, in both orders.
-pub(super) fn kept_apart(reading: &Reading) -> FxHashSet<(String, String)> {
+pub(crate) fn kept_apart(reading: &Reading) -> FxHashSet<(String, String)> {
     let pairs = reading.pairs(KEPT_APART).into_iter().filter_map(|(_, pair)| reading.text(pair).split_once(ARROW));
     pairs.flat_map(|(a, b)| [(a.to_owned(), b.to_owned()), (b.to_owned(), a.to_owned())]).collect()
 }

@@ -2,20 +2,22 @@
 
 mod causes;
 mod mentions;
+mod merges;
 #[cfg(test)]
 mod tests;
 
 use async_graphql::{Enum, SimpleObject};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 pub use mentions::{MentionDecision, decide_mentions};
+pub use merges::find_merges;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Span, sentences};
+use tailboard_text::{Silent, Span, sentences};
 
 use crate::analyse::{self, CauseDecision};
 use crate::records::{Attribute, Quote, Verdict, digest};
-use crate::{Actor, Error, Reading, Result, Workspace};
+use crate::{Actor, Error, Reading, Result, Workspace, fuse};
 
 /// The most items on one page of the queue.
 pub const MAX_ITEMS: usize = 200;
@@ -67,6 +69,7 @@ pub struct ReviewItem {
 #[derive(Deserialize, Serialize)]
 enum Key {
     Entity { record: String, text: String, span: Span, entity_type: String },
+    Merge { variant: String, into: String },
     Cause { record: String, text: String, cause: String },
 }
 
@@ -89,9 +92,10 @@ pub fn queue(reading: &Reading, kind: Option<ReviewKind>, skip: usize, limit: us
     let wanted = |of| if kind.is_none_or(|kind| kind == of) { skip.saturating_add(limit) } else { 0 };
     let (entities, mut items) = mentions::waiting(reading, wanted(ReviewKind::Entity))?;
     let (causes, proposed) = causes::waiting(reading, wanted(ReviewKind::Cause))?;
-    items.extend(proposed);
+    let (merges, spellings) = merges::waiting(reading, wanted(ReviewKind::Merge))?;
+    items.extend(proposed.into_iter().chain(spellings));
     items.sort_by(|a, b| a.score.total_cmp(&b.score));
-    Ok(ReviewQueue { items: items.into_iter().skip(skip).take(limit).collect(), entities, merges: None, causes })
+    Ok(ReviewQueue { items: items.into_iter().skip(skip).take(limit).collect(), entities, merges, causes })
 }
 
 /// Accepts or rejects one item, whether or not it was decided before. An entity may be accepted as another type.
@@ -108,6 +112,13 @@ pub fn decide(workspace: &Workspace, actor: &Actor, id: &str, verdict: Verdict, 
             decide_mentions(workspace, actor, &record, &[decision]).map(drop)
         }
         _ if as_type.is_some() => Err(Error::Invalid("only an entity has a type".into())),
+        Key::Merge { variant, into } => match verdict {
+            Verdict::Accepted => fuse::merge(workspace, actor, &variant, &into, &Silent).map(drop),
+            Verdict::Rejected if workspace.read(actor)?.ontology.vocabulary.named(&variant).is_some() => {
+                Err(Error::Conflict(format!("{variant} is merged already; undo that in the list of imports")))
+            }
+            Verdict::Rejected => fuse::keep_apart(workspace, actor, &variant, &into).map(drop),
+        },
         Key::Cause { record, text, cause } => {
             unchanged(&record, &text)?;
             analyse::decide(workspace, actor, &record, &[CauseDecision { cause, verdict, evidence: Vec::new() }])
