@@ -54,8 +54,8 @@ pub fn readable(briefing: &Briefing, language: Language) -> String {
     if briefing.sample {
         page.push(
             say(
-                "【示例】含示例规则或合成记录，不可用于实际作业。",
-                "[Sample] Shaped by example rules or synthetic records; not for real work.",
+                "【示例】本交底用到了示例规则或合成记录。",
+                "[Sample] Example rules or synthetic records shaped this briefing.",
             )
             .into(),
         );

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use tailboard_ontology::TypicalViolation;
 
 use super::Briefing;
-use super::join::Work;
 use crate::Reading;
 use crate::grade::ControlMeasure;
 use crate::records::Quote;
@@ -56,7 +55,7 @@ pub(super) fn controls(
     reading: &Reading,
     briefing: &Briefing,
     procedures: Vec<ControlMeasure>,
-    tasks: &[Work<'_>],
+    concerning: &[&TypicalViolation],
 ) -> Vec<Control> {
     let own = procedures.into_iter().map(|measure| Control {
         text: measure.text,
@@ -75,7 +74,7 @@ pub(super) fn controls(
     let recorded = briefing.violations.iter().filter_map(|found| reading.ontology.typical_violation(&found.id));
     let mut controls = own.chain(recorded.map(|typical| against(typical, ControlBasis::Recorded))).collect_vec();
     let wanted = controls.len().max(FILLED_TO);
-    controls.extend(concerning(reading, tasks).into_iter().map(|typical| against(typical, ControlBasis::Ontology)));
+    controls.extend(concerning.iter().map(|typical| against(typical, ControlBasis::Ontology)));
     controls
         .into_iter()
         .filter(|control| !control.text.is_empty())
@@ -84,28 +83,7 @@ pub(super) fn controls(
         .collect()
 }
 
-/// The typical violations that the ontology ties to this work: the most closely tied first, then the most severe.
-fn concerning<'a>(reading: &'a Reading, tasks: &[Work<'_>]) -> Vec<&'a TypicalViolation> {
-    let ontology = &reading.ontology;
-    let severity = |typical: &TypicalViolation| {
-        let mut codes = ontology.code_list("severity").into_iter().flat_map(|list| &list.codes);
-        codes.position(|code| Some(&code.iri) == typical.severity.as_ref()).unwrap_or(usize::MAX)
-    };
-    let distance = |typical: &TypicalViolation| {
-        let terms =
-            tasks.iter().flat_map(|task| &task.terms).flat_map(|term| [&term.iri].into_iter().chain(&term.implies));
-        terms
-            .filter_map(|iri| {
-                ontology.vocabulary.ancestors(iri).position(|above| typical.concerns.contains(&above.iri))
-            })
-            .min()
-    };
-    let tied =
-        ontology.typical_violations.iter().filter_map(|typical| Some((distance(typical)?, severity(typical), typical)));
-    tied.sorted_by_key(|&(distance, severity, _)| (distance, severity)).map(|(.., typical)| typical).collect()
-}
-
-/// The commonest violation and the commonest accident cause in turn, and failing those the ontology's warnings.
+/// The first violations and accident causes in turn, and failing those the ontology's warnings.
 pub(super) fn watch(reading: &Reading, briefing: &Briefing) -> Vec<Watch> {
     let say = |zh: String, en: String| reading.language.pick(&zh, &en).to_owned();
     let (inspections, accidents) = (briefing.violation_join.records, briefing.cause_join.records);

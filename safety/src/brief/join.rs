@@ -57,6 +57,22 @@ pub struct JoinKey {
     pub records: usize,
 }
 
+/// The records of a join, closest first.
+pub(super) struct Joined {
+    pub join: Join,
+    pub records: Vec<TermId>,
+    /// For each record, how much of its task the key left out.
+    losses: Vec<u32>,
+}
+
+impl Joined {
+    /// 1 for a record of the very same work, a half for one of the next broader equipment, and so on down.
+    pub fn closeness(&self) -> FxHashMap<TermId, f32> {
+        let closeness = |&loss: &u32| LOSS_BROADER_STEP as f32 / (LOSS_BROADER_STEP + loss) as f32;
+        self.records.iter().copied().zip(self.losses.iter().map(closeness)).collect()
+    }
+}
+
 /// The terms and voltage that a record must have, and how much of the task that leaves out.
 #[derive(Clone)]
 struct Candidate<'a> {
@@ -79,14 +95,15 @@ pub(super) fn join(
     (text, tasks): (&str, &[Work<'_>]),
     enough: usize,
     useful: impl Fn(TermId) -> bool,
-) -> (Join, Vec<TermId>) {
+) -> Joined {
     let mut about: FxHashMap<&str, FxHashSet<TermId>> = FxHashMap::default();
     let mut joined = Vec::new();
     let mut seen = FxHashSet::default();
-    let mut keys = Vec::new();
-    let mut add = |key: JoinKey, records: &[TermId]| {
+    let (mut keys, mut losses) = (Vec::new(), Vec::new());
+    let mut add = |key: JoinKey, loss: u32, records: &[TermId]| {
         let before = joined.len();
         joined.extend(records.iter().filter(|&&record| seen.insert(record)));
+        losses.resize(joined.len(), loss);
         if joined.len() > before {
             keys.push(JoinKey { records: joined.len() - before, ..key });
         }
@@ -98,8 +115,8 @@ pub(super) fn join(
             for candidate in equally_wide {
                 for term in &candidate.terms {
                     about.entry(&term.iri).or_insert_with(|| match term.kind {
-                        Kind::Act | Kind::Mode => reading.about(kind, &term.iri),
-                        _ => reading.mentioning(kind, &term.iri),
+                        Kind::Gear => reading.mentioning(kind, &term.iri),
+                        _ => reading.about(kind, &term.iri),
                     });
                 }
                 let sets = candidate
@@ -113,7 +130,7 @@ pub(super) fn join(
                     |&record: &TermId| candidate.voltage.is_none() || reading.voltage(record) == candidate.voltage;
                 let records = records.filter(at_voltage).sorted().collect_vec();
                 found.extend(records.iter().copied().filter(|&record| useful(record)));
-                add(candidate.key(reading), &records);
+                add(candidate.key(reading), candidate.loss, &records);
             }
             if found.len() >= enough {
                 break;
@@ -125,10 +142,11 @@ pub(super) fn join(
         let label = reading.language.pick("措辞相近", "similar wording").to_owned();
         add(
             JoinKey { terms: Vec::new(), kilovolts: None, label, widened: true, records: 0 },
+            LOSS_EQUIPMENT,
             &wording::alike(reading, kind, text),
         );
     }
-    (describe(reading, kind, keys, &joined), joined)
+    Joined { join: describe(reading, kind, keys, &joined), records: joined, losses }
 }
 
 /// Every key that still stands for the task, closest first.

@@ -3,6 +3,7 @@
 mod controls;
 mod issued;
 mod join;
+mod ranking;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -21,15 +22,13 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::mask::mask;
 use tailboard_text::{Folded, Progress, Voltage, sentences};
 
-use crate::analyse::{self, CauseCount};
+use crate::analyse::CauseCount;
 use crate::extract;
 use crate::grade::{self, Grade, JobRequest, Precedent};
-use crate::profile::{self, Behaviour};
+use crate::profile::Behaviour;
 use crate::records::{Quote, RecordKind};
 use crate::{Reading, Result};
 
-/// The lines of a section, so that a briefing fits one page.
-const LINES: usize = 5;
 /// A join widens until it has this many records with a violation, and this many accidents.
 const ENOUGH_VIOLATIONS: usize = 12;
 const ENOUGH_ACCIDENTS: usize = 3;
@@ -44,11 +43,11 @@ pub struct Briefing {
     /// Up to three things to say first.
     pub watch: Vec<Watch>,
     pub precedents: Vec<Precedent>,
-    /// The commonest violations on such work.
+    /// The commonest violations on such work, with closer work counting for more.
     pub violations: Vec<Behaviour>,
     /// The inspections that `violations` are counted among.
     pub violation_join: Join,
-    /// The commonest causes of accidents on such work.
+    /// The commonest causes of accidents on such work, with closer work counting for more.
     pub causes: Vec<CauseCount>,
     /// The accidents that `causes` are counted among.
     pub cause_join: Join,
@@ -68,28 +67,27 @@ pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -
     let tasks = tasks(reading, &grade);
     let job = (request.text.as_str(), &tasks[..]);
     let violated = |record| reading.value(record, tb::VIOLATED) == Some("true");
-    let (violation_join, inspections) = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
-    let (cause_join, accidents) = join::join(reading, RecordKind::Accident, job, ENOUGH_ACCIDENTS, |_| true);
+    let inspections = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
+    let accidents = join::join(reading, RecordKind::Accident, job, ENOUGH_ACCIDENTS, |_| true);
+    let concerning = ranking::concerning(reading, &tasks);
+    let closest = accidents.records.iter().take(ENOUGH_ACCIDENTS);
 
     let mut briefing = Briefing {
         text: request.text.clone(),
         watch: Vec::new(),
         precedents: grade.precedents.clone(),
-        violations: profile::behaviours(reading, &inspections, LINES)?,
-        causes: analyse::commonest(reading, &accidents).causes.into_iter().take(LINES).collect(),
-        accidents: accidents
-            .iter()
-            .take(ENOUGH_ACCIDENTS)
-            .map(|&record| naming_sentence(reading, record, &cause_join))
-            .collect(),
+        violations: ranking::violations(reading, &inspections, &concerning)?,
+        causes: ranking::causes(reading, &accidents, &concerning),
+        accidents: closest.map(|&record| naming_sentence(reading, record, &accidents.join)).collect(),
         controls: Vec::new(),
-        sample: grade.sample || violation_join.sample || cause_join.sample,
+        sample: grade.sample || inspections.join.sample || accidents.join.sample,
         commit: reading.commit_id(),
         grade,
-        violation_join,
-        cause_join,
+        violation_join: inspections.join,
+        cause_join: accidents.join,
     };
-    briefing.controls = controls::controls(reading, &briefing, grade::control_measures(reading, &request)?, &tasks);
+    briefing.controls =
+        controls::controls(reading, &briefing, grade::control_measures(reading, &request)?, &concerning);
     briefing.sample |= briefing.controls.iter().any(|control| control.sample);
     briefing.watch = controls::watch(reading, &briefing);
     Ok(briefing)

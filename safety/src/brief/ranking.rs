@@ -1,0 +1,72 @@
+//! Which violations and causes come first.
+//!
+//! A record weighs less the wider the key that joined it, and a line weighs more if the ontology ties it to this work.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tailboard_kg::TermId;
+use tailboard_ontology::TypicalViolation;
+
+use super::join::{Joined, Work};
+use crate::analyse::{self, CauseCount};
+use crate::profile::{self, Behaviour, BehaviourCount};
+use crate::{Reading, Result};
+
+/// The lines of a section, so that a briefing fits one page.
+const LINES: usize = 5;
+const TIED_TO_THIS_WORK: f32 = 1.6;
+
+pub(super) fn violations(
+    reading: &Reading,
+    joined: &Joined,
+    concerning: &[&TypicalViolation],
+) -> Result<Vec<Behaviour>> {
+    let closeness = joined.closeness();
+    let weight = |counted: &BehaviourCount<'_>| {
+        let tied = concerning.iter().any(|typical| typical.iri == counted.id);
+        weigh(counted.records.iter().copied(), &closeness, tied)
+    };
+    let severity =
+        |counted: &BehaviourCount<'_>| counted.typical.map_or(usize::MAX, |typical| severity(reading, typical));
+    let counted =
+        profile::count_behaviours(reading, &joined.records).into_iter().map(|counted| (weight(&counted), counted));
+    let ranked = counted.sorted_by(|a, b| b.0.total_cmp(&a.0).then_with(|| severity(&a.1).cmp(&severity(&b.1))));
+    ranked.take(LINES).map(|(_, counted)| counted.describe(reading)).collect()
+}
+
+pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalViolation]) -> Vec<CauseCount> {
+    let closeness = joined.closeness();
+    let weighed = analyse::commonest(reading, &joined.records).causes.into_iter().map(|count| {
+        let tied = concerning.iter().any(|typical| typical.causes.contains(&count.cause.id));
+        (weigh(count.records.iter().filter_map(|iri| reading.node(iri)), &closeness, tied), count)
+    });
+    weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(LINES).map(|(_, count)| count).collect()
+}
+
+fn weigh(records: impl Iterator<Item = TermId>, closeness: &FxHashMap<TermId, f32>, tied: bool) -> f32 {
+    records.filter_map(|record| closeness.get(&record)).sum::<f32>() * if tied { TIED_TO_THIS_WORK } else { 1.0 }
+}
+
+/// The typical violations that the ontology ties to this work: the most closely tied first, then the most severe.
+pub(super) fn concerning<'a>(reading: &'a Reading, tasks: &[Work<'_>]) -> Vec<&'a TypicalViolation> {
+    let ontology = &reading.ontology;
+    let distance = |typical: &TypicalViolation| {
+        let terms =
+            tasks.iter().flat_map(|task| &task.terms).flat_map(|term| [&term.iri].into_iter().chain(&term.implies));
+        terms
+            .filter_map(|iri| {
+                ontology.vocabulary.ancestors(iri).position(|above| typical.concerns.contains(&above.iri))
+            })
+            .min()
+    };
+    let tied = ontology.typical_violations.iter().filter_map(|typical| Some((distance(typical)?, typical)));
+    tied.sorted_by_key(|&(distance, typical)| (distance, severity(reading, typical)))
+        .map(|(_, typical)| typical)
+        .collect()
+}
+
+/// Smaller is more severe.
+fn severity(reading: &Reading, typical: &TypicalViolation) -> usize {
+    let mut codes = reading.ontology.code_list("severity").into_iter().flat_map(|list| &list.codes);
+    codes.position(|code| Some(&code.iri) == typical.severity.as_ref()).unwrap_or(usize::MAX)
+}

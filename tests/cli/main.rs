@@ -1,0 +1,4 @@
+//! End-to-end tests through the binary, with a tiny encoder and no network.
+
+mod briefing;
+mod harness;
