@@ -13,7 +13,7 @@ use crate::nn::{Linear, Params, Pass, binary_cross_entropy};
 use crate::training::{BatchSize, Learner, Schedule, fit};
 use crate::{Error, Result};
 
-const FEATURES: usize = 16;
+const FEATURES: usize = 17;
 /// The targets that are scored in full for one spelling.
 const SHORTLIST: usize = 24;
 
@@ -30,11 +30,12 @@ pub struct Form {
     sketch: [u128; 4],
     vector: Vec<f32>,
     class: String,
+    count: usize,
 }
 
 impl Form {
-    /// `vector` has length 1, and `class` is the entity type or kind of term, if there is one.
-    pub fn new(text: &str, vector: Vec<f32>, class: &str) -> Self {
+    /// `vector` has length 1, `class` is the entity type if there is one, and `count` is how often the spelling occurs.
+    pub fn new(text: &str, vector: Vec<f32>, class: &str, count: usize) -> Self {
         let text = fold(text);
         let characters: Vec<char> = text.chars().collect();
         let readings =
@@ -49,14 +50,15 @@ impl Form {
         for bit in characters.iter().map(bit).chain(pairs).chain(sounds.iter().filter_map(|all| all.first()).map(bit)) {
             sketch[bit / 128] |= 1 << (bit % 128);
         }
-        Self { text, characters, sounds, pinyin, sketch, vector, class: class.to_owned() }
+        Self { text, characters, sounds, pinyin, sketch, vector, class: class.to_owned(), count }
     }
 
     fn resemblance(&self, other: &Self) -> f32 {
         let count = |join: fn(u128, u128) -> u128| {
             self.sketch.iter().zip(other.sketch).map(|(&a, b)| join(a, b).count_ones()).sum::<u32>()
         };
-        count(|a, b| a & b) as f32 / count(|a, b| a | b).max(1) as f32
+        // What only the other has counts less, since this one may be its abbreviation.
+        count(|a, b| a & b) as f32 / (count(|a, _| a).max(1) as f32 + 0.3 * count(|a, b| b & !a) as f32)
     }
 
     fn features(&self, target: &Self) -> [f32; FEATURES] {
@@ -93,6 +95,7 @@ impl Form {
             },
             dot(&self.vector, &target.vector),
             f32::from(self.class == target.class),
+            (target.count as f32).ln_1p(),
         ]
     }
 
@@ -131,6 +134,9 @@ pub struct Aligner {
 }
 
 impl Aligner {
+    /// The least score that is worth a person's look.
+    pub const THRESHOLD: f32 = 0.3;
+
     /// Learns from each example against its shortlist, so that the negatives are the look-alikes that it will meet.
     /// `allowed` says whether an example may be merged into a target at all.
     pub fn learn(

@@ -76,6 +76,9 @@ fn is_content(word: &str) -> bool {
 
 /// Rows of `width` values on their first `components` principal axes, by subspace iteration, scaled to a mean square of 1.
 pub fn principal_components(rows: &[f32], width: usize, components: usize) -> Vec<f32> {
+    if rows.is_empty() {
+        return Vec::new();
+    }
     let (mut centred, sums) = (rows.to_vec(), column_sums(rows, width));
     centred.chunks_mut(width).for_each(|row| add_scaled(row, &sums, -(width as f32) / rows.len() as f32));
     let (data, mut rng) = (matrix(&centred, width), ChaCha8Rng::seed_from_u64(0));

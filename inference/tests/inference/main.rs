@@ -1,8 +1,11 @@
 //! The crate's behaviour through its public interface, on a tiny checkpoint.
 
 mod encoder;
+mod entities;
 mod hub;
+mod lexicon;
 mod ops;
+mod sequences;
 mod training;
 
 use std::sync::LazyLock;

@@ -1,6 +1,7 @@
 //! Each custom operation against a plain twin and against finite differences.
 
 use candle_core::{Device, Tensor};
+use tailboard_inference::kernels;
 use tailboard_inference::nn::{self, Bags, Pass};
 use tailboard_inference::testing::{assert_gradients, random};
 
@@ -10,6 +11,17 @@ use crate::{assert_close, values};
 fn linear() {
     assert_gradients(&[&[2, 3, 5], &[4, 5], &[4]], |x| nn::linear(&x[0], &x[1], Some(&x[2])));
     assert_gradients(&[&[1, 5], &[5, 4]], |x| nn::linear(&x[0], &x[1].t()?, None));
+}
+
+#[test]
+fn the_products_of_rten_and_of_candle_agree() {
+    let (a, b, bias) = (values(&random(&[7, 40], 1)), values(&random(&[9, 20], 2)), [0.5; 9]);
+    let (a, b) = (kernels::block(&a, 40, 1..7, 10..30), kernels::matrix(&b, 20).transposed());
+    assert_close(
+        &kernels::affine(a, b, Some(&bias)),
+        &kernels::affine_on(&Device::Cpu, a, b, Some(&bias)).unwrap(),
+        1e-5,
+    );
 }
 
 #[test]

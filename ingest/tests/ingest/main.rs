@@ -1,4 +1,5 @@
 //! Files as people save them, through the crate's public calls.
 
+mod annotations;
 mod documents;
 mod tables;

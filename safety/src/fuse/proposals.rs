@@ -20,9 +20,6 @@ use crate::{Reading, Result};
 /// The unlisted spellings that one call considers, commonest first.
 const MOST_SPELLINGS: usize = 5000;
 
-/// The least score of a proposal.
-const THRESHOLD: f32 = 0.5;
-
 /// A merge for a person to accept or refuse.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct MergeProposal {
@@ -121,7 +118,7 @@ pub fn propose_merges(reading: &Reading, progress: &dyn Progress) -> Result<Vec<
         .iter()
         .zip(vectors)
         .zip(&origins)
-        .map(|((text, vector), &at)| Form::new(text, vector, class(at)))
+        .map(|((text, vector), &at)| Form::new(text, vector, class(at), all[at].mentions))
         .collect();
 
     let meanings: Vec<_> = all.iter().map(Spelling::meaning).collect();
@@ -143,7 +140,7 @@ pub fn propose_merges(reading: &Reading, progress: &dyn Progress) -> Result<Vec<
             |into: usize| allowed(from, into) && !apart.contains(&(variant.text.clone(), all[into].text.clone()));
         // Whatever comes earlier is listed or commoner.
         let (into, score) =
-            aligner.best(&forms[from], &forms[..from], open).filter(|&(_, score)| score >= THRESHOLD)?;
+            aligner.best(&forms[from], &forms[..from], open).filter(|&(_, score)| score >= Aligner::THRESHOLD)?;
         let (variant_mentions, into_mentions) = (variant.mentions, all[into].mentions);
         Some(MergeProposal {
             variant: variant.text.clone(),
