@@ -64,7 +64,7 @@ fn maintnorm(name: &str) -> (Vec<(String, String)>, BTreeMap<String, usize>) {
 #[test]
 #[ignore = "needs ../shared and the English encoder"]
 fn the_aligner_beats_edit_distance_on_maintnorm() {
-    let ((train, listed), (test, _)) = (maintnorm("train.norm"), maintnorm(&std::env::var("SPLIT").unwrap()));
+    let ((train, listed), (test, _)) = (maintnorm("train.norm"), maintnorm("test.norm"));
     // Of the listed words, those seen once are most like the unlisted ones that are already right.
     let train = train.into_iter().filter(|(raw, _)| listed.get(raw).is_none_or(|&count| count == 1)).collect_vec();
     let encoder = Encoder::load(default_encoder(Language::English), 6, &Silent).unwrap();

@@ -15,7 +15,10 @@ packed, _ = lstm(rnn.pack_sequence(list(rows.split(LENGTHS)), enforce_sorted=Fal
 output = torch.cat(rnn.unpack_sequence(packed))
 output.square().sum().backward()
 
-sides = [{name: getattr(lstm, f"{name}_l0{side}") for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")} for side in ("", "_reverse")]
+sides = [
+    {name: getattr(lstm, f"{name}_l0{side}") for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")}
+    for side in ("", "_reverse")
+]
 tensors = {
     "input": rows,
     "input_weight": torch.cat([side["weight_ih"] for side in sides]),
@@ -24,5 +27,7 @@ tensors = {
     "output": output,
     "recurrent_gradient": torch.cat([side["weight_hh"].grad for side in sides]),
 }
-lines = [f'"{name}": {json.dumps([round(x, 7) for x in values.flatten().tolist()])}' for name, values in tensors.items()]
+lines = [
+    f'"{name}": {json.dumps([round(x, 7) for x in values.flatten().tolist()])}' for name, values in tensors.items()
+]
 Path(__file__).with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

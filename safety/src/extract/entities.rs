@@ -83,11 +83,9 @@ impl Extraction {
                 review: mention.review,
             }
         };
-        let position = |span| findings.mentions.iter().position(|mention| mention.span == span);
-        let relations = findings.relations.iter().filter_map(|relation| {
-            let relation_type = relation.name.clone();
-            Some(EntityRelation { head: position(relation.head)?, tail: position(relation.tail)?, relation_type })
-        });
+        let relations = findings.annotation().relations.into_iter();
+        let relations =
+            relations.map(|found| EntityRelation { head: found.head, tail: found.tail, relation_type: found.kind });
         Self {
             text: text.to_owned(),
             entities: findings.mentions.iter().map(entity).collect(),

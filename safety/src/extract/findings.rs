@@ -1,6 +1,6 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Negation, Span, Voltage};
+use tailboard_text::{Annotation, Entity, Negation, Span, Voltage};
 
 use crate::fuse::Device;
 use crate::records::{Decision, Review, Subject, Verdict};
@@ -111,6 +111,17 @@ pub struct EvidenceFinding {
 }
 
 impl Findings {
+    /// The mentions and their relations, in the form of labels.
+    pub(super) fn annotation(&self) -> Annotation {
+        let entities = self.mentions.iter().map(|m| Entity { span: m.span, kind: m.entity_type.clone(), score: None });
+        let place = |span| self.mentions.iter().position(|mention| mention.span == span);
+        let relations = self.relations.iter().filter_map(|found| {
+            let (head, tail) = (place(found.head)?, place(found.tail)?);
+            Some(tailboard_text::Relation { head, tail, kind: found.name.clone(), score: None })
+        });
+        Annotation { entities: entities.collect(), relations: relations.collect() }
+    }
+
     /// Puts a person's word in place of the models'.
     pub(crate) fn apply(&mut self, decision: &Decision) {
         let accepted = decision.verdict == Verdict::Accepted;

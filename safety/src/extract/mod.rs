@@ -1,6 +1,7 @@
 //! Reading records' texts: entities and relations, the work they are about, typical violations and accident causes.
 
 mod entities;
+mod evaluate;
 mod findings;
 mod models;
 mod reextract;
@@ -9,6 +10,7 @@ mod terms;
 mod typical;
 
 pub use entities::{Entity, EntityRelation, Extraction, extract};
+pub use evaluate::{ExtractionScores, evaluate};
 pub use findings::{BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
 use itertools::Itertools;
 use rayon::prelude::*;

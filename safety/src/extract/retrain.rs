@@ -6,7 +6,7 @@ use serde::Serialize;
 use tailboard_inference::entities::{Evaluation, Extractor, Material, Settings, Term, hold_out};
 use tailboard_inference::training::Preset;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Annotated, Annotation, Entity, Language, Progress, Relation};
+use tailboard_text::{Annotated, Language, Progress};
 
 use super::models::listed_terms;
 use crate::records::{History, RecordKind, Subject, digest};
@@ -126,17 +126,7 @@ fn reviewed_records(reading: &Reading, kind: RecordKind) -> Result<Vec<Annotated
         {
             continue;
         }
-        let findings = history.reviewed();
-        let entities =
-            findings.mentions.iter().map(|m| Entity { span: m.span, kind: m.entity_type.clone(), score: None });
-        let place = |span| findings.mentions.iter().position(|mention| mention.span == span);
-        let relations = findings.relations.iter().filter_map(|found| {
-            Some(Relation { head: place(found.head)?, tail: place(found.tail)?, kind: found.name.clone(), score: None })
-        });
-        rows.push(Annotated {
-            text,
-            annotation: Annotation { entities: entities.collect(), relations: relations.collect() },
-        });
+        rows.push(Annotated { text, annotation: history.reviewed().annotation() });
     }
     Ok(rows)
 }

@@ -21,6 +21,9 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
+    if let (Some(kind), Some(file)) = (args.entities.kind, &args.file) {
+        return entities::in_workspace(context, kind, file, &args.entities);
+    }
     let (Some(model), Some(file)) = (&args.model, &args.file) else {
         bail!("name a model and labelled rows, as in `evaluate --model DIR FILE`");
     };
