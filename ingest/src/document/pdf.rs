@@ -1,11 +1,11 @@
 //! The text of a PDF, with the lines that the page broke joined into paragraphs again.
 
 use pdf_oxide::PdfDocument;
-use pdf_oxide::layout::TextChar;
+use pdf_oxide::layout::TextSpan;
 
 use crate::{Problem, limits};
 
-/// Characters on one baseline with no wide gap between them. Lengths are in points.
+/// Text on one baseline with no wide gap in it. Lengths are in points.
 struct Line {
     text: String,
     page: usize,
@@ -15,91 +15,110 @@ struct Line {
     size: f32,
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<String, Problem> {
-    // One malformed report must not end the import of its folder.
-    std::panic::catch_unwind(|| lines(bytes))
-        .unwrap_or_else(|_| Err(Problem::damaged("malformed PDF")))
-        .map(|lines| paragraphs(&lines))
+impl Line {
+    /// Whether `next` begins the table cell to the right of this line's.
+    fn is_beside(&self, next: &Self) -> bool {
+        self.page == next.page && next.left > self.right && next.baseline > self.baseline - 0.6 * self.size
+    }
 }
 
-fn lines(bytes: &[u8]) -> Result<Vec<Line>, Problem> {
+pub(super) fn read(bytes: &[u8]) -> Result<String, Problem> {
+    // One malformed report must not end the import of its folder.
+    std::panic::catch_unwind(|| text(bytes)).unwrap_or_else(|_| Err(Problem::damaged("malformed PDF")))
+}
+
+fn text(bytes: &[u8]) -> Result<String, Problem> {
     let document = PdfDocument::from_bytes(bytes.to_vec()).map_err(Problem::damaged)?;
     let pages = document.page_count().map_err(Problem::damaged)?;
-    let (mut lines, mut without_text, mut characters) = (Vec::new(), Vec::new(), 0);
+    let (mut lines, mut without_text, mut characters) = (Vec::new(), 0, 0);
     for page in 0..pages {
-        let glyphs = document.extract_chars(page).map_err(Problem::damaged)?;
-        characters += glyphs.len();
+        let mut spans = document.extract_spans(page).map_err(Problem::damaged)?;
+        characters += spans.iter().map(|span| span.text.chars().count()).sum::<usize>();
         if characters > limits::DOCUMENT_CHARS {
             return Err(Problem::TooLarge(format!("{} characters a report", limits::DOCUMENT_CHARS)));
         }
-        let mut found = page_lines(&glyphs, page);
+        // Word processors draw a table cell by cell, while the order on the page would interleave the cells' lines.
+        spans.sort_by_key(|span| span.sequence);
+        let mut found = page_lines(&spans, page);
         drop_page_number(&mut found);
-        if found.is_empty() {
-            without_text.push(page);
-        }
+        without_text += usize::from(found.is_empty());
         lines.extend(found);
     }
     let unmapped =
         lines.iter().flat_map(|line| line.text.chars()).filter(|c| matches!(c, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}'));
-    if 2 * without_text.len() > pages || lines.is_empty() || 10 * unmapped.count() > characters {
+    if 2 * without_text > pages || lines.is_empty() || 10 * unmapped.count() > characters {
         let advice =
             "it has no readable text, as with a scan; put it through OCR, or import the Word file that it came from";
         return Err(Problem::Unreadable(advice.into()));
     }
-    Ok(lines)
+    // In a report whose lines are all short, the longest does not mark the margin.
+    let page_width = document.get_page_media_box(0).map_or(0.0, |(left, _, right, _)| right - left);
+    Ok(paragraphs(&lines, lines.iter().map(|line| line.right).fold(0.8 * page_width, f32::max)))
 }
 
-fn page_lines(glyphs: &[TextChar], page: usize) -> Vec<Line> {
+fn page_lines(spans: &[TextSpan], page: usize) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
-    for glyph in glyphs.iter().filter(|glyph| !glyph.char.is_control()) {
-        let (left, baseline, size) = (glyph.origin_x, glyph.origin_y, glyph.font_size.max(1.0));
-        let right = left + glyph.advance_width;
+    for span in spans {
+        let (left, baseline, size) = (span.bbox.x, span.bbox.y, span.font_size.max(1.0));
+        let right = left + span.bbox.width;
         match lines.last_mut() {
             Some(line)
-                if (line.baseline - baseline).abs() < 0.6 * line.size.max(size) && left > line.right - 2.0 * size =>
+                if (line.baseline - baseline).abs() < 0.6 * line.size.max(size)
+                    && (-2.0..0.8).contains(&((left - line.right) / size)) =>
             {
-                let gap = (left - line.right) / size;
                 // Chinese typesetting leaves a gap beside Latin letters, which is not a space.
-                if gap > 0.8 {
-                    line.text.push('\t');
-                } else if gap > 0.2
-                    && glyph.char.is_ascii_graphic()
-                    && line.text.ends_with(|c: char| c.is_ascii_graphic())
-                {
+                if left - line.right > 0.2 * size && is_between_words(&line.text, &span.text) {
                     line.text.push(' ');
                 }
-                line.text.push(glyph.char);
+                line.text.push_str(&span.text);
                 line.right = right;
             }
-            _ => lines.push(Line { text: glyph.char.into(), page, left, right, baseline, size }),
+            _ => lines.push(Line { text: span.text.clone(), page, left, right, baseline, size }),
         }
     }
     lines.retain(|line| !line.text.trim().is_empty());
     lines
 }
 
-/// Drops a top or bottom line such as `- 3 -` or 第3页 共8页, which would land inside a sentence.
-fn drop_page_number(lines: &mut Vec<Line>) {
-    let (low, high) =
-        lines.iter().fold((f32::MAX, f32::MIN), |(low, high), line| (low.min(line.baseline), high.max(line.baseline)));
-    lines.retain(|line| {
-        let text = line.text.to_lowercase().replace("page", "").replace("of", "");
-        let is_number = text.chars().all(|c| c.is_numeric() || c.is_whitespace() || "-—–/第页共，,".contains(c));
-        !(is_number && text.chars().filter(|c| c.is_numeric()).count() <= 5 && [low, high].contains(&line.baseline))
-    });
+fn is_between_words(before: &str, after: &str) -> bool {
+    before.ends_with(|c: char| c.is_ascii_graphic() && c != '-') && after.starts_with(|c: char| c.is_ascii_graphic())
 }
 
-fn paragraphs(lines: &[Line]) -> String {
-    let margin = lines.iter().map(|line| line.right).fold(0.0, f32::max);
+/// Drops a top or bottom line such as `- 3 -` or 第3页 共8页, which would land inside a sentence.
+fn drop_page_number(lines: &mut Vec<Line>) {
+    let baselines = lines.iter().map(|line| line.baseline);
+    for edge in [baselines.clone().fold(f32::MAX, f32::min), baselines.fold(f32::MIN, f32::max)] {
+        let at_edge = |line: &Line| (line.baseline - edge).abs() < 0.6 * line.size;
+        let text: String = lines.iter().filter(|line| at_edge(line)).map(|line| line.text.to_lowercase()).collect();
+        let text = text.replace("page", "").replace("of", "");
+        let is_number = text.chars().all(|c| c.is_numeric() || c.is_whitespace() || "-—–/第页共，,".contains(c));
+        if is_number && text.matches(char::is_numeric).count() <= 5 {
+            lines.retain(|line| !at_edge(line));
+        }
+    }
+}
+
+fn paragraphs(lines: &[Line], page_margin: f32) -> String {
+    // A cell's lines end where the next cell begins.
+    let mut margins = vec![page_margin; lines.len()];
+    for (index, pair) in lines.windows(2).enumerate().rev() {
+        let [line, next] = pair else { continue };
+        if line.is_beside(next) {
+            margins[index] = next.left;
+        } else if line.right < margins[index + 1]
+            && (line.left - next.left).abs() < 2.5 * line.size
+            && line.page == next.page
+        {
+            margins[index] = margins[index + 1];
+        }
+    }
     let mut text = String::new();
     for (index, line) in lines.iter().enumerate() {
         text.push_str(line.text.trim());
         match lines.get(index + 1) {
-            Some(next) if runs_on(line, next, margin) => {
-                let is_latin = |c: char| c.is_ascii_graphic() && c != '-';
-                if line.text.ends_with(' ') || line.text.ends_with(is_latin) && next.text.starts_with(is_latin) {
-                    text.push(' ');
-                }
+            Some(next) if line.is_beside(next) => text.push('\t'),
+            Some(next) if runs_on(line, next, margins[index]) => {
+                text.extend((line.text.ends_with(' ') || is_between_words(&line.text, &next.text)).then_some(' '));
             }
             _ => text.push('\n'),
         }
@@ -109,15 +128,19 @@ fn paragraphs(lines: &[Line]) -> String {
 
 /// Whether a line ended only because the next word did not fit.
 fn runs_on(line: &Line, next: &Line, margin: f32) -> bool {
-    let word = next.text.chars().take_while(char::is_ascii_graphic).count() as f32;
-    // Punctuation may hang past the margin, and may carry the character before it to the next line.
-    let is_full = margin - line.right < (3.2 + 0.6 * word) * line.size;
-    let is_close = line.page != next.page || (0.0..3.0 * line.size).contains(&(line.baseline - next.baseline));
+    let room = (margin - line.right) / line.size;
+    let word = 0.6 * next.text.chars().take_while(char::is_ascii_graphic).count() as f32;
+    let is_below = line.page != next.page || (0.0..3.0 * line.size).contains(&(line.baseline - next.baseline));
+    let is_alike = (line.size - next.size).abs() < 1.0 && next.left > line.left - 4.5 * line.size;
     let is_indented = next.left > line.left + 0.5 * line.size || next.text.starts_with(['\u{3000}', ' ']);
-    let is_finished = line.text.trim_end().ends_with(['。', '！', '？', '：', '；', '.', ':']);
-    is_full
-        && is_close
-        && (line.size - next.size).abs() < 1.0
-        && !(is_indented && is_finished)
-        && line.right - line.left > 8.0 * line.size
+    let is_item =
+        next.text.trim_start_matches(['(', '（']).trim_start_matches(|c| "0123456789一二三四五六七八九十".contains(c));
+    let is_item = is_item.len() < next.text.len() && is_item.starts_with(['、', '.', ')', '）']);
+    let is_full = if line.text.trim_end().ends_with(['。', '！', '？', '：', '；', '.', ':']) {
+        room < 1.5 + word && !is_indented && !is_item
+    } else {
+        // Punctuation may hang past the margin, and may carry the character before it to the next line.
+        room < 3.2 + word && line.right - line.left > 4.0 * line.size
+    };
+    is_below && is_alike && is_full
 }

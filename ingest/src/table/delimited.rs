@@ -68,16 +68,23 @@ fn split(mut rest: &str, separator: char, most_rows: usize) -> Result<Grid, Prob
     Ok(grid)
 }
 
-/// A well-formed quoted cell at the start of `text`, and what follows it.
+/// A quoted cell at the start of `text`, and what follows it.
 fn quoted(text: &str, separator: char) -> Option<(Cow<'_, str>, &str)> {
     let inside = text.trim_start_matches(' ').strip_prefix('"')?;
+    let after = |end: usize| inside[end + 1..].trim_start_matches(' ');
+    let closes = |&end: &usize| after(end).is_empty() || after(end).starts_with([separator, '\n']);
     let mut end = inside.find('"')?;
     while inside[end + 1..].starts_with('"') {
         end += 2 + inside[end + 2..].find('"')?;
     }
-    let (cell, after) = (&inside[..end], inside[end + 1..].trim_start_matches(' '));
-    let cell = if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() };
-    (after.is_empty() || after.starts_with([separator, '\n'])).then_some((cell, after))
+    if !closes(&end) {
+        // Some exporters do not double a quote inside a cell. It then ends on this line, before another cell opens.
+        let line = inside.split('\n').next()?;
+        end = line.match_indices('"').map(|(at, _)| at).find(closes)?;
+        (!line[..end].contains(&format!("{separator}\""))).then_some(())?;
+    }
+    let cell = &inside[..end];
+    Some((if cell.contains('"') { cell.replace("\"\"", "\"").into() } else { cell.into() }, after(end)))
 }
 
 /// Takes off what exporters add to keep a cell as text: `'=…` and `="007"`.

@@ -65,26 +65,29 @@ pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Resul
     let mut notes = Vec::new();
     let mut sections = Vec::new();
     if form != Form::Keyed {
-        let mut leave_out = |what: &str, numbers: Vec<usize>| {
+        let mut note = |what: &str, numbers: Vec<usize>| {
             if !numbers.is_empty() {
-                let numbers = numbers.iter().take(10).map(usize::to_string).collect::<Vec<_>>().join(", ");
-                notes.push(format!("left out as {what}: row {numbers}"));
+                let listed = numbers.iter().take(10).map(usize::to_string).collect::<Vec<_>>().join(", ");
+                notes.push(format!("{what}: row {listed}{}", if numbers.len() > 10 { ", …" } else { "" }));
             }
         };
         let footer = body.iter().rev().take_while(|line| is_footer(line, width) || is_total(line)).count();
-        leave_out(
-            "totals or notes under the table",
+        note(
+            "left out as totals or notes under the table",
             body.drain(body.len() - footer..).map(|line| line.number).collect(),
         );
-        leave_out("a total", body.extract_if(.., |line| is_total(line)).map(|line| line.number).collect());
+        note("left out as a total", body.extract_if(.., |line| is_total(line)).map(|line| line.number).collect());
         let own = &lines[header.start..];
         let repeats = |line: &mut Line| own.iter().any(|header| header.values().eq(line.values()));
-        leave_out("a repeat of the header", body.extract_if(.., repeats).map(|line| line.number).collect());
+        note("left out as a repeat of the header", body.extract_if(.., repeats).map(|line| line.number).collect());
         let named = header.names.iter().filter(|name| !name.is_empty()).count();
         let banners = merges.iter().filter(|area| named > 1 && (area.end.1 - area.start.1) as usize + 1 >= named);
         let banners: HashSet<_> = banners.map(|area| area.start.0 as usize + 1).collect();
         sections.extend(body.extract_if(.., |line| banners.contains(&line.number) && line.values().count() == 1));
-        leave_out("a heading across the table", sections.iter().map(|line| line.number).collect());
+        note("left out as a heading across the table", sections.iter().map(|line| line.number).collect());
+        let last_named = header.names.iter().rposition(|name| !name.is_empty()).unwrap_or(0);
+        let short = body.iter().filter(|line| form == Form::Delimited && line.cells.len() <= last_named);
+        note("has fewer cells than the header, so its last columns are empty", short.map(|line| line.number).collect());
     }
     spread_merges(&mut body, &merges, width, &mut budget)?;
 

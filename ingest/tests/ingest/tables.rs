@@ -53,8 +53,10 @@ fn ordinary_files_read_like_the_clean_one() {
 #[test]
 fn a_broken_row_is_reported_and_takes_no_other_with_it() {
     let long = "长".repeat(limits::CELL_CHARS + 1);
-    let found = table(&format!("序号,违章内容\n1,\"未关门\n2,\"甲\"\n3,乙,丙\n4,\"安全帽\"破损\n5,{long}\n"));
-    assert_eq!(values(&found, "text"), ["甲", "\"安全帽\"破损"]);
+    let found = table(&format!(
+        "序号,违章内容\n1,\"未关门\n2,\"甲\"\n3,乙,丙\n4,\"安全帽\"破损\n5,{long}\n6,\"挂\"止步\"牌,未锁\"\n"
+    ));
+    assert_eq!(values(&found, "text"), ["甲", "\"安全帽\"破损", "挂\"止步\"牌,未锁"]);
     assert_eq!(found.bad_rows.iter().map(|row| row.number).collect::<Vec<_>>(), [2, 4, 6]);
 }
 

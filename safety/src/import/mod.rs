@@ -16,11 +16,13 @@ use rustc_hash::FxHashSet;
 use tailboard_ingest::{Source, is_document, list_files, read_document, read_tables};
 use tailboard_ontology::Scale;
 use tailboard_text::mask::mask;
+use tailboard_text::report::cases;
 use tailboard_text::{Progress, fold};
 
 pub use self::personal::is_personal_column;
 pub use self::recipe::Recipe;
 pub use self::report::{ColumnUse, ImportReport, Overwrite, PreviewRecord, Rejection, SkippedFile, TableMapping};
+pub(crate) use self::rows::yes_or_no;
 use self::rows::{Identity, TableReader};
 use crate::batch::Batch;
 use crate::records::{Identities, RecordKind, Row};
@@ -163,19 +165,18 @@ impl<'a> Import<'a> {
 
     fn add_report(&mut self, source: &Source) -> Result<(), Failure> {
         let original = read_document(source)?;
-        let text = mask(&original).into_owned();
-        let first_line = text.lines().map(str::trim).find(|line| !line.is_empty());
-        let is_title = |line: &&str| line.chars().count() <= 60 && !line.contains(['。', '\t']) && !line.ends_with('.');
-        let title = first_line.filter(is_title).map(str::to_owned);
-        // The same report as DOCX and as PDF differs only in its blanks.
-        let content: String = fold(&original).split_whitespace().collect();
-        let record = Identities::new(&self.reading)?.by_cells(self.kind, [content.as_str()]);
-        let personal = (text != original).then(|| ("text".to_owned(), original)).into_iter().collect();
-        self.batch.rows.push((
-            record,
-            Row { kind: self.kind, text, title, personal, sample: self.options.sample, ..Row::default() },
-        ));
-        self.origins.push(None);
+        let masked = mask(&original);
+        for case in cases(&masked) {
+            let (text, original) = (case.span.slice(&masked).to_owned(), case.span.slice(&original));
+            let title = case.title.map(|title| title.slice(&masked).to_owned());
+            // The same report as DOCX and as PDF differs only in its blanks.
+            let content: String = fold(original).split_whitespace().collect();
+            let record = Identities::new(&self.reading)?.by_cells(self.kind, [content.as_str()]);
+            let personal = (text != original).then(|| ("text".to_owned(), original.to_owned())).into_iter().collect();
+            let row = Row { kind: self.kind, text, title, personal, sample: self.options.sample, ..Row::default() };
+            self.batch.rows.push((record, row));
+            self.origins.push(None);
+        }
         Ok(())
     }
 

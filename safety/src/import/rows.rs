@@ -273,7 +273,7 @@ impl<'a> TableReader<'a> {
                     self.workers(cell).iter().map(|worker| identities.pseudonym(worker)).sorted().dedup().collect()
             }
             "violated" => {
-                row.violated = Some(verdict(cell).ok_or_else(|| {
+                row.violated = Some(yes_or_no(cell).ok_or_else(|| {
                     format!("“{}” says neither that there was a violation nor that there was none", shown())
                 })?)
             }
@@ -346,7 +346,8 @@ fn is_placeholder(cell: &str) -> bool {
         || ["n/a", "#n/a", "null", "nan"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-fn verdict(cell: &str) -> Option<bool> {
+/// Reads 是 and 否, 1 and 0, and their like.
+pub(crate) fn yes_or_no(cell: &str) -> Option<bool> {
     match fold(cell).trim_end_matches(['.', '。']) {
         "是" | "有" | "违章" | "有违章" | "存在" | "不合格" | "√" | "✓" | "y" | "yes" | "true" | "t" => {
             Some(true)

@@ -9,125 +9,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::lists::{FOLLOWING, LISTS, NAMING, PLAIN, SURNAME, is};
 use crate::is_han;
-
-/// Surnames that seldom begin a word.
-const PLAIN_SURNAMES: &str = "王李张刘陈杨赵吴徐孙朱胡郭何罗郑梁谢宋唐韩冯邓曹彭肖萧董袁潘蒋蔡杜苏魏吕丁沈姚卢姜崔谭陆汪廖贾韦邹孟熊秦邱尹薛闫阎\
-    侯陶黎贺郝龚邵覃戚莫孔汤岳倪聂庞樊殷俞翟詹鲁葛伍柳邢裴涂翁祁耿芦梅童靳欧甄卓柯阮滕虞褚娄窦岑邬蒲瞿缪鞠闵佟卞晁臧邝邸荀郜濮仲冉骆鲍霍喻舒桂\
-    黄周林曾钟范夏傅贲冼郁巫甘谷苗凌纪焦柴蓝饶廉穆乔赖洪毕尤颜";
-/// Surnames that often do.
-const OTHER_SURNAMES: &str = "高马许田于余叶程任金石付方白江段雷龙史顾毛万钱严武戴向常温康施文牛安易齐庄章兰申季左包尚符辛管祝关成盛宁\
-    游路卫沙房古米席连车池景解华时代党隋苑司农吉单费项艾曲牟蒙简原师査查谈刁匡栾麦晏商宫丛屈寇荣敖封盖楚储宗郎花边应全明";
-const DOUBLE_SURNAMES: &str =
-    "欧阳 司马 上官 诸葛 司徒 夏侯 皇甫 尉迟 公孙 慕容 令狐 长孙 宇文 端木 南宫 轩辕 呼延 独孤 闻人 申屠";
-/// Characters that people are commonly named with.
-const GIVEN: &str = "伟芳娜秀英敏静丽强磊军洋勇艳杰娟涛明超兰霞平刚桂华建国文辉玲红志玉萍鹏飞宇浩凯俊峰波斌彬健亮林海龙鑫欣雪梅琳婷慧莉燕云春\
-    金宝德福贵荣永忠成东庆新民生山江河清泉松柏森树根良友才学兴旺发财富祥瑞康宁安泰顺昌盛胜利立卫兵武义仁礼智信孝勤俭光耀宏洪鸿洲远达通\
-    晓小大少长天世家子一三四五元亚中正传继克振卓越广全有彦炳焕锦锡银铁钢锋铭钧锐坤乾震雷霖雨冰寒阳旭晨曦昊晖晶星月亭航帆舟凡帅毅威雄豪\
-    彪虎骏驰腾翔鹤凤鸣群朋贤哲思睿聪颖博书诗雅琴棋珍珠琪琦瑶璐瑾瑜璇珊琼瑛玮琛莹倩妍娇娥婉媛姗妮嫣丹彤青翠素淑惠美佳嘉怡悦欢乐喜爱恩\
-    慈善贞洁芬芝花莲菊荷蓉薇萱茜菲蕾蓓芸苗茂芹荃萌梓桐楠栋梁杨柳枫桦权彩秋冬夏泽润源渊淼涵沛浪澜滨潮湘汉沐洛泓淳溪轩然熙烨炜煜灿炎焱\
-    奇启承绍宗祖先培基坚城增圣士守定宪宜容寿延庭廷征彭恒悟意应怀念忆恺慎敬斯方昆景晋曙朝木本来标梦殿水治法济润满炯照献环甫田男畅皓益\
-    相石祺禄禹科程穗章竹笑红纯继维綦羽翰耕胤臣致舒艺若茹荫营衡裕誉诚谦贺赞跃辰进连逸道邦郁野钊钦铎铮锴镇闯阔隆雁震韬颂风飚香馨高魁鲲\
-    麟齐万丰乃久之云亦京伦伯佑佩俐保俏倍健儒兆光克兰冠凌凌则剑力功加劲勋升占印厚双叶吉同君和咏唯啸垒堂复奎奕如娅孟宸家寅尚尧岚岩岭峻崇\
-    巍川巧希常幸庚开弘彰微心政旗昕昭显晗晴朗杉杏柱栓桥楷榕欧毓沙津浦涌淮渝漫潇烈焰牧玄玺珂琨璋璞登盈省祯秉秦立筱紫红绪联育能舜艾芮苏苑\
-    菁蒙蔚虹西观言训谊贝起轶运远迪选铜锁长雯霄露靖韵顶鼎默桃磐";
-/// Characters that follow a name and are not part of one.
-const NOT_GIVEN: &str = "未没无不在的了将把被与和及或等对向从到于为是有已正因由让叫称说带用持穿戴系站坐走去来上下进出擅违负担任作工操监指检\
-    发登爬拆装接验合拉打开关使按经给同并也都就又再则却但而且均仍即便当时后前中内外处某甲乙丙总师队班组长主经理科局所员人们其该此这那每各受\
-    触坠死送看听问答写签填办驾搬抬扶拿取放挂解移跨靠误私独单临离返回赶现随需应须要可能会想准擦清扫更换调试";
-/// Words that begin with a surname and go on like a name, or that follow a name and begin like the rest of one.
-const WORDS: &str = "安全 安排 安装 安规 安监 安放 安措 安康 文明 文书 方向 方法 方木 方正 高大 高空 高温 高风 高强 高达 高登 高能 高山 高原 \
-    高新 高铁 马上 马达 马路 马虎 许可 许久 严重 严禁 严明 严守 严寒 金属 金具 金钢 石子 石灰 石方 白天 白云 雷雨 雷电 雷鸣 雷达 龙门 江水 江河 毛巾 \
-    万用 万一 万能 万元 于是 余力 余光 叶子 程序 程控 任意 任何 任凭 付清 段长 向东 向西 向高 向大 向小 向安 向中 常开 常年 温升 温和 施工 施加 施救 易发 \
-    齐全 齐心 申请 包容 尚在 尚有 尚能 管理 管道 管子 关连 关联 关心 成功 成立 成本 成品 路基 路连 卫生 卫星 沙石 沙子 连同 连通 连连 车道 车长 \
-    解开 时常 时长 代开 代为 司法 单相 单一 单元 单方 简安 原先 原有 原本 原定 原来 原则 应长 应立 应先 应开 应保 应加 应定 应正 应全 应和 应同 应有 应能 \
-    应意 应进 应登 应学 应清 应佩 应明 应守 应树 应复 应选 应如 应继 应维 应迅 全程 全长 全家 全力 全天 全方 全然 全心 明显 明知 明天 明确 明火 明文 \
-    张贴 张开 张力 张挂 张紧 张拉 张大 陈述 陈旧 陈列 周围 周边 周期 周转 周一 周二 周三 周四 周五 周六 周日 周末 周全 周长 周密 周年 黄色 黄绿 黄金 \
-    黄河 黄油 黄沙 黄牌 黄线 黄昏 林木 林区 林地 林业 林中 林场 曾经 曾多 曾有 曾发 曾向 钟表 范围 范本 范文 夏季 夏天 杜绝 何时 何处 何种 罗列 胡乱 谢绝 郑重 \
-    孔洞 孔内 孔中 孔口 陆续 陆地 陶瓷 丁字 丁腈 杨树 杨柳 柳树 梁柱 梁上 凌晨 凌乱 纪律 纪要 焦点 焦黑 柴油 蓝色 蓝天 洪水 毕业 毕竟 尤其 颜色 舒适 \
-    苗木 苗头 甘心 欧姆 莫名 黎明 梅雨 梅花 乔木 徐徐 苏醒 谷物 熊熊 葛洲 芦苇 廉洁 涂改 涂抹 涂刷 童工 卓越 仲裁 江苏 苏州 郑州 桂林 \
-    进行 进入 进场 进站 发现 发生 发出 发令 发布 正在 正常 正确 立即 立刻 立杆 开始 开展 开工 开启 开具 登杆 登塔 登高 登上 登记 登梯 通知 通过 通报 同意 同时 同志 \
-    清理 清楚 清点 清扫 承担 承认 继续 连续 连接 先后 先行 保管 保护 保持 佩戴 佩带 启动 维护 维修 复诵 复核 复查 定期 加入 加装 运行 运送 选择 起身 起吊 \
-    中途 中午 中断 中毒 大声 大意 小心 一人 一起 一同 一直 一边 一行 三人 四人 五人 心存 本人 长期 长时 高处 高压 高声 相互 相继 应当 应急 如实 能够 有关 \
-    意识 意外 思想 学习 培训 建议 建立 传递 传达 联系 观察 增加 双手 双脚 登录 来到 来电 和其 守护 坚持 顺利 顺手 顺着 方可 成员 家属 生命 生前 政务 \
-    光脚 风险 全身 新建 新装 升压 升起 锁定 常用 治疗 言语 远离 远程 野蛮 闯入 越过 跃过 容易 雨中 站立 松开 松动 德高";
-/// After these, what looked like a name is a place, a line or a firm.
-const PLACES: &str = "线 变 站 村 庄 镇 乡 县 市 区 路 街 巷 桥 湾 屯 寨 沟 岭 厂 矿 台区 支线 分支 一线 二线 i 供电 电力 电厂 电气 公司 集团 建设 工程 小区 大道 大厦 开关站 配电 开闭所 间隔";
-/// What a name follows.
-const ROLES: &str = "负责人 监护人 许可人 签发人 操作人 发令人 受令人 联系人 责任人 检查人 当事人 违章人 填报人 审核人 批准人 见证人 代表人 法人 \
-    人员 成员 员工 职工 工人 民工 电工 焊工 普工 技工 辅工 学徒 徒弟 师傅 司机 死者 伤者 作业者 姓名 同事 工友 村民 业主 监理 专责 总监 总工 指挥 \
-    班长 队长 站长 所长 组长 值长 局长 科长 处长 厂长 工长 部长 董事长 主任 经理 主管 书记 工程师 正值 副值 主值 班员 队员 组员 学员 实习生 \
-    安全员 技术员 值班员 调度员 驾驶员 操作员 运行员 监理员 质检员 施工员 资料员 巡视员 试验员 检修员 管理员 督查员 操作手 起重工 司索工 架子工 检修工 线路工 临时工";
-/// Verbs and prepositions whose object is often a person.
-const LEADS: &str = "安排 通知 指派 指挥 要求 命令 告知 告诉 带领 协助 配合 监护 联系 电话 汇报 发现 看到 提醒 制止 造成 导致 致使 给予 免去 对 由 让 叫 派 令 与 和 及 向 将 被 同 给 经 致";
-/// What follows a name.
-const TITLES: &str = "同志 师傅 先生 女士 (男 (女 ,男 ,女 等人 二人 两人 三人";
-
-const PLAIN: u8 = 1;
-const SURNAME: u8 = 2;
-const NAMING: u8 = 4;
-const FOLLOWING: u8 = 8;
-
-/// Whether a character is in one of the lists above.
-fn is(c: char, class: u8) -> bool {
-    static CLASSES: LazyLock<Vec<u8>> = LazyLock::new(|| {
-        let mut classes = vec![0; 0x10000];
-        for (list, class) in
-            [(PLAIN_SURNAMES, PLAIN | SURNAME), (OTHER_SURNAMES, SURNAME), (GIVEN, NAMING), (NOT_GIVEN, FOLLOWING)]
-        {
-            list.chars().for_each(|c| classes[c as usize] |= class);
-        }
-        classes
-    });
-    CLASSES.get(c as usize).is_some_and(|classes| classes & class != 0)
-}
-
-/// A list of words, sorted for searching by first or last character.
-struct Words(Vec<Vec<char>>);
-
-impl Words {
-    fn new(list: &str) -> Self {
-        let mut words: Vec<Vec<char>> = list.split_whitespace().map(|word| word.chars().collect()).collect();
-        words.sort();
-        Self(words)
-    }
-
-    fn contains(&self, word: &[char]) -> bool {
-        self.0.binary_search_by(|known| known[..].cmp(word)).is_ok()
-    }
-
-    fn begin(&self, text: &[char]) -> bool {
-        (1..=text.len().min(3)).any(|length| self.contains(&text[..length]))
-    }
-
-    fn end(&self, text: &[char]) -> bool {
-        (1..=text.len().min(3)).any(|length| self.contains(&text[text.len() - length..]))
-    }
-}
-
-struct Lists {
-    double_surnames: Words,
-    words: Words,
-    places: Words,
-    roles: Words,
-    leads: Words,
-    titles: Words,
-}
-
-static LISTS: LazyLock<Lists> = LazyLock::new(|| Lists {
-    double_surnames: Words::new(DOUBLE_SURNAMES),
-    words: Words::new(WORDS),
-    places: Words::new(PLACES),
-    roles: Words::new(ROLES),
-    leads: Words::new(LEADS),
-    titles: Words::new(TITLES),
-});
 
 /// How strongly what comes before suggests a name.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Cue {
     None,
-    /// The start of a clause, or a word such as 安排.
+    /// A word such as 安排 or 对.
+    Lead,
+    /// The start of a clause.
     Position,
     /// A role, or another name in a list.
     Role,
@@ -161,6 +52,7 @@ fn cue(before: &[char], previous: Option<&Range<usize>>) -> Cue {
     let gap = before.iter().rev().take(4).take_while(|c| " \t:(\"为是系".contains(**c)).count();
     let (lead, gap) = before.split_at(before.len() - gap);
     let in_list = previous.is_some_and(|name| match before[name.end..] {
+        ['某', '、'] | ['某', '某', '、'] => true,
         [mark] => "、和与及 /".contains(mark),
         ['(', ref remark @ .., ')', '、'] => remark.len() < 16,
         _ => false,
@@ -169,10 +61,10 @@ fn cue(before: &[char], previous: Option<&Range<usize>>) -> Cue {
         Cue::Label
     } else if LISTS.roles.end(lead) || in_list {
         Cue::Role
-    } else if before.last().is_none_or(|&c| !is_han(c) && !c.is_ascii_alphabetic() || "分时许日后".contains(c))
-        || LISTS.leads.end(before)
-    {
+    } else if before.last().is_none_or(|&c| !is_han(c) && !c.is_ascii_alphabetic()) {
         Cue::Position
+    } else if LISTS.leads.end(before) {
+        Cue::Lead
     } else {
         Cue::None
     }
@@ -181,14 +73,18 @@ fn cue(before: &[char], previous: Option<&Range<usize>>) -> Cue {
 /// The end of the name that starts at `start`, if one does.
 fn name_at(chars: &[char], start: usize, previous: Option<&Range<usize>>) -> Option<usize> {
     let (before, rest) = chars.split_at(start);
-    if let Some(end) = dotted_name(chars, start, previous) {
+    if let Some(end) = dotted_name(chars, start, previous).or_else(|| short_name(chars, start)) {
         return Some(end);
     }
     let is_double = "欧司上诸夏皇尉公慕令长宇端南轩呼独闻申".contains(rest[0]) && LISTS.double_surnames.begin(rest);
     if !is_double && (!is(rest[0], SURNAME) || LISTS.words.begin(rest)) {
         return None;
     }
+    if start > 0 && LISTS.words.contains(&chars[start - 1..=start]) {
+        return None;
+    }
     let is_plain = is_double || is(rest[0], PLAIN);
+    let is_commonest = "王李刘陈杨赵吴郭孙朱".contains(rest[0]);
     let given = &rest[1 + usize::from(is_double)..];
     let cue = cue(before, previous);
     let ends_at = |length: usize| given.get(length).is_none_or(|&c| !is_han(c)) || LISTS.titles.begin(&given[length..]);
@@ -197,11 +93,6 @@ fn name_at(chars: &[char], start: usize, previous: Option<&Range<usize>>) -> Opt
     let names = |index: usize| given.get(index).is_some_and(|&c| is(c, NAMING));
     let may_name = |index: usize| given.get(index).is_some_and(|&c| is_han(c) && !is(c, FOLLOWING));
 
-    // 张某 and 张某某 are already anonymous; 张某华 is not quite.
-    if given.first().is_some_and(|c| "某×x*".contains(*c)) {
-        return (names(1) && !is(given[1], FOLLOWING) && !LISTS.words.begin(&given[1..]))
-            .then(|| chars.len() - given.len() + 2);
-    }
     if !given.first().is_some_and(|&c| is_han(c)) {
         return None;
     }
@@ -209,23 +100,71 @@ fn name_at(chars: &[char], start: usize, previous: Option<&Range<usize>>) -> Opt
     let takes_second = if names(1) {
         !second_begins_word && (!is(given[1], FOLLOWING) || is_followed(2))
     } else {
-        may_name(1) && !second_begins_word && cue >= Cue::Role && is_followed(2) && (ends_at(2) || !names(0))
+        let is_closed =
+            ends_at(2) || given.get(2).is_some_and(|&c| "未没无不在的将把被与和等对向从为是已正因".contains(c));
+        may_name(1)
+            && !second_begins_word
+            && (is_closed && (is_plain || cue >= Cue::Role) || cue >= Cue::Role && !names(0) && is_followed(2))
     };
     let length = 1 + usize::from(takes_second);
     let is_typical = (0..length).all(names);
     let is_titled = LISTS.titles.begin(&given[length..]);
     let is_place = LISTS.places.begin(&given[length..]) || LISTS.places.begin(&given[length - 1..]) && !is_typical;
-    let is_word = LISTS.words.begin(given) && length == 1 || is(given[0], FOLLOWING) && !(is_typical && length == 2);
+    let is_word = LISTS.words.begin(given) && (length == 1 || !is_plain)
+        || is(given[0], FOLLOWING) && !(is_typical && length == 2);
+    let is_full_name =
+        length == 2 && is_followed(2) && !"一三四五".contains(given[0]) && !"应全时原车边于常".contains(rest[0]);
     let is_name = match cue {
         Cue::Label if ends_at(length) => true,
         _ if is_titled => is_typical || is_plain && !is_word,
         _ if is_word => false,
+        // Roles on a ticket, which all end in 人, are usually followed by their holder.
+        Cue::Role if length == 2 && ends_at(2) && before.ends_with(&['人']) => true,
+        Cue::Lead | Cue::Position if is_typical && LISTS.deeds.begin(&given[length..]) => true,
         Cue::Label | Cue::Role => is_typical && (is_plain || length == 2 || is_followed(1)) || is_plain && !is_place,
-        _ if is_place || !is_typical => false,
-        Cue::Position => is_plain || length == 2 && is_followed(2),
-        Cue::None => is_plain && is_followed(length) && (length == 2 || "王李刘陈杨赵吴郭".contains(rest[0])),
+        _ if is_place => false,
+        _ if !is_typical => cue > Cue::None && is_commonest && is_followed(length),
+        Cue::Position => is_plain || is_full_name,
+        Cue::Lead => is_plain || given.get(length) == Some(&'、') || is_full_name,
+        Cue::None => is_commonest || is_plain && length == 2 && is_followed(2),
     };
     is_name.then(|| chars.len() - given.len() + length)
+}
+
+/// A surname that stands for a person: 张某, 李某华, 王××, 老刘, 赵师傅. What names nobody (某, 老, 师傅) stays to be read.
+fn short_name(chars: &[char], start: usize) -> Option<usize> {
+    let rest = &chars[start..];
+    let is_double = rest.len() > 2 && rest[2] == '某' && LISTS.double_surnames.begin(rest);
+    if !is_double && !is(rest[0], SURNAME) {
+        return None;
+    }
+    let end = start + 1 + usize::from(is_double);
+    let after = &chars[end..];
+    let is_plain = is(rest[0], PLAIN) && !LISTS.words.begin(rest);
+    match after {
+        // 于某日 and 向某公司 name no one.
+        ['某', next, ..]
+            if !is_plain && "日月年时天处地个些种一公单供电变线市县村工项".contains(*next) && *next != '某' =>
+        {
+            None
+        }
+        ['某', '一' | '三' | '四' | '五' | '连', ..] => Some(end),
+        ['某', given, ..] if is(*given, NAMING) && !is(*given, FOLLOWING) && !LISTS.words.begin(&after[1..]) => {
+            let is_last =
+                after.get(2).is_none_or(|&c| !is_han(c) || is(c, FOLLOWING)) || LISTS.words.begin(&after[2..]);
+            Some(if is_last { end + 2 } else { end })
+        }
+        ['某', ..] | ['×', '×', ..] | ['x', 'x', ..] => Some(end),
+        ['×', next, ..] if is_plain && !next.is_ascii_digit() => Some(end),
+        _ if is_plain && LISTS.addresses.begin(after) && !(start > 0 && chars[start - 1] == '一') => Some(end),
+        ['工', next, ..] if is_plain && !"作程器具地艺序期人单厂业".contains(*next) => Some(end),
+        _ => (is_plain
+            && start > 0
+            && "老小".contains(chars[start - 1])
+            && after.first().is_none_or(|&c| !is(c, NAMING) || is(c, FOLLOWING))
+            && !LISTS.places.begin(after))
+        .then_some(end),
+    }
 }
 
 /// A name such as 买买提·艾力, where something marks its start.
@@ -234,7 +173,7 @@ fn dotted_name(chars: &[char], start: usize, previous: Option<&Range<usize>>) ->
         + chars[start..].iter().take(6).position(|&c| !is_han(c)).filter(|&at| at > 1 && chars[start + at] == '·')?;
     let holds_role = (start + 1..dot).any(|at| LISTS.roles.end(&chars[..at]));
     let after = chars[dot + 1..].iter().take(5).take_while(|&&c| is_han(c) && !is(c, FOLLOWING)).count();
-    (after > 0 && !holds_role && cue(&chars[..start], previous) > Cue::None).then_some(dot + 1 + after)
+    (after > 0 && !holds_role && cue(&chars[..start], previous) >= Cue::Role).then_some(dot + 1 + after)
 }
 
 /// Capitalised words after a title or a role.
