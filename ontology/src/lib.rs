@@ -3,10 +3,12 @@
 //! Resources refer to each other by IRI. [`Ontology::from_graph`] reads whatever triples it is given, so a workspace's
 //! own terms, causes, scales and rules need no rebuild.
 
+mod check;
 mod code;
 mod conditions;
 mod entity_type;
 mod error;
+mod files;
 mod label;
 mod matching;
 pub mod ns;
@@ -18,11 +20,14 @@ mod ticket;
 mod turtle;
 mod typical;
 mod vocabulary;
+mod writer;
 
+pub use check::{Diagnostic, check};
 pub use code::{Code, CodeList};
 pub use conditions::{Conditions, conditions};
 pub use entity_type::EntityType;
 pub use error::Error;
+pub use files::OntologyFiles;
 pub use label::Label;
 pub use matching::{Conflict, Facet, RuleBook, RuleMatch, Ruling, conflicts};
 use oxrdf::Graph;
@@ -34,6 +39,7 @@ pub use ticket::{Task, Word, read_tasks};
 pub use turtle::{SHAPES_FILE, parse_turtle, starter_files, starter_graph};
 pub use typical::TypicalViolation;
 pub use vocabulary::{Kind, Term, Vocabulary};
+pub use writer::{abbreviated, write_turtle};
 
 use crate::ns::tb;
 

@@ -39,7 +39,7 @@ namespace! {
 namespace! {
     skos, "http://www.w3.org/2004/02/skos/core#",
     PREF_LABEL = "prefLabel", ALT_LABEL = "altLabel", NOTATION = "notation", BROADER = "broader",
-    DEFINITION = "definition", IN_SCHEME = "inScheme",
+    DEFINITION = "definition", IN_SCHEME = "inScheme", CONCEPT = "Concept",
 }
 namespace! {
     term, "https://tailboard.example/term/",
@@ -47,6 +47,7 @@ namespace! {
     LINE = "line", LIVE_PART = "live-part", LOW_VOLTAGE_EQUIPMENT = "low-voltage-equipment",
     SECONDARY_EQUIPMENT = "secondary-equipment", SUBSTATION = "substation",
 }
+namespace! { owl, "http://www.w3.org/2002/07/owl#", DEPRECATED = "deprecated" }
 namespace! { code, "https://tailboard.example/code/", JOB_RISK = "job-risk" }
 namespace! { entity, "https://tailboard.example/entity-type/" }
 namespace! { field, "https://tailboard.example/field/" }
@@ -63,7 +64,7 @@ pub const PREFIXES: &[(&str, &str)] = &[
     ("field", field::BASE),
     ("graph", graph::BASE),
     ("hfacs", hfacs::BASE),
-    ("owl", "http://www.w3.org/2002/07/owl#"),
+    ("owl", owl::BASE),
     ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
     ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
     ("record", record::BASE),

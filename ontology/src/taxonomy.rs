@@ -1,6 +1,6 @@
 use rustc_hash::FxHashMap;
 
-use crate::ns::{skos, tb};
+use crate::ns::{owl, skos, tb};
 use crate::resource::Resource;
 use crate::{Error, Label};
 
@@ -18,6 +18,8 @@ pub struct Cause {
     pub origin: Option<String>,
     /// The cause that this one was merged into.
     pub replaced_by: Option<String>,
+    /// Kept for the records that link to it, and proposed for no other.
+    pub retired: bool,
 }
 
 impl Cause {
@@ -32,6 +34,7 @@ impl Cause {
             parent: resource.link(skos::BROADER),
             origin: resource.text(tb::ORIGIN),
             replaced_by: resource.link(tb::REPLACED_BY),
+            retired: resource.flag(owl::DEPRECATED),
         })
     }
 }
@@ -39,13 +42,15 @@ impl Cause {
 /// The accident-cause tree, of any depth: HFACS unless the workspace replaced it.
 #[derive(Debug)]
 pub struct Taxonomy {
+    /// The retired ones come last.
     causes: Vec<Cause>,
     by_iri: FxHashMap<String, usize>,
 }
 
 impl Taxonomy {
     pub fn new(causes: Vec<Cause>) -> Result<Self, Error> {
-        let (merged, causes): (Vec<_>, Vec<_>) = causes.into_iter().partition(|cause| cause.replaced_by.is_some());
+        let (merged, mut causes): (Vec<_>, Vec<_>) = causes.into_iter().partition(|cause| cause.replaced_by.is_some());
+        causes.sort_by_key(|cause| cause.retired);
         let mut by_iri: FxHashMap<_, _> =
             causes.iter().enumerate().map(|(at, cause)| (cause.iri.clone(), at)).collect();
         // Each round follows a chain of merges one step further.
@@ -65,9 +70,9 @@ impl Taxonomy {
         }
     }
 
-    /// Every node, less those merged into others.
+    /// Every node, less those retired or merged into others.
     pub fn causes(&self) -> &[Cause] {
-        &self.causes
+        &self.causes[..self.causes.partition_point(|cause| !cause.retired)]
     }
 
     /// The cause that `iri` now stands for, after any merges.
@@ -92,10 +97,12 @@ impl Taxonomy {
 
     /// The children of a cause, or the roots.
     pub fn children<'a>(&'a self, parent: Option<&'a str>) -> impl Iterator<Item = &'a Cause> {
-        self.causes.iter().filter(move |cause| cause.parent.as_deref() == parent)
+        let current_parent =
+            |cause: &'a Cause| cause.parent.as_deref().map(|iri| self.get(iri).map_or(iri, |parent| &parent.iri));
+        self.causes().iter().filter(move |cause| current_parent(cause) == parent)
     }
 
     pub fn leaves(&self) -> impl Iterator<Item = &Cause> {
-        self.causes.iter().filter(|cause| self.children(Some(&cause.iri)).next().is_none())
+        self.causes().iter().filter(|cause| self.children(Some(&cause.iri)).next().is_none())
     }
 }

@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 use tailboard_text::{Dictionary, Folded, Span};
 
-use crate::ns::{skos, tb};
+use crate::ns::{owl, skos, tb};
 use crate::resource::Resource;
 use crate::{Error, Label};
 
@@ -61,6 +61,8 @@ pub struct Term {
     pub general: bool,
     /// The term that this one was merged into.
     pub replaced_by: Option<String>,
+    /// Kept for the records that link to it. Unless it was merged, it is no longer found in text.
+    pub retired: bool,
 }
 
 impl Term {
@@ -77,6 +79,7 @@ impl Term {
             implies: resource.iris(tb::IMPLIES),
             general: resource.flag(tb::GENERAL),
             replaced_by: resource.link(tb::REPLACED_BY),
+            retired: resource.flag(owl::DEPRECATED),
         })
     }
 
@@ -114,7 +117,11 @@ impl Vocabulary {
                 reached
             })
             .collect();
-        let spellings = terms.iter().enumerate().flat_map(|(at, term)| term.spellings().map(move |text| (text, at)));
+        // A spelling that a merged term shares with a current one is the current one's.
+        let (current, merged): (Vec<_>, Vec<_>) =
+            terms.iter().enumerate().partition(|(_, term)| term.replaced_by.is_none());
+        let in_use = current.into_iter().filter(|(_, term)| !term.retired).chain(merged);
+        let spellings = in_use.flat_map(|(at, term)| term.spellings().map(move |text| (text, at)));
         Ok(Self { dictionary: Dictionary::new(spellings)?, terms, by_iri, ancestors })
     }
 

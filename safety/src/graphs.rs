@@ -35,6 +35,11 @@ pub fn rows(import: u64) -> NamedNode {
     named(format_args!("history/rows/{import}"))
 }
 
+/// What one application of the ontology's files added to them, and what it removed.
+pub fn ontology_changes(import: u64) -> [NamedNode; 2] {
+    ["added", "removed"].map(|side| named(format_args!("history/ontology/{import}/{side}")))
+}
+
 /// One entry for each import.
 pub fn imports() -> NamedNode {
     named("history/imports")

@@ -21,6 +21,7 @@ pub mod fuse;
 pub mod grade;
 pub mod graphs;
 pub mod import;
+pub mod ontology;
 pub mod profile;
 pub mod query;
 mod reading;

@@ -73,9 +73,11 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
             edit.clear(&graph);
         }
         crate::query::undo_rdf(edit, id)?;
+        crate::ontology::revert(edit, id)?;
         edit.put_import(&ImportEntry { undone: true, ..entry.clone() });
         Ok((undone, entry))
     })?;
+    crate::ontology::restore_files(&workspace.read(actor)?, id)?;
     crate::fuse::after_undo(workspace, actor, &entry)?;
     Ok(undone)
 }

@@ -17,6 +17,7 @@ mod import;
 mod init;
 mod log;
 mod model;
+mod ontology;
 mod predict;
 mod query;
 mod reextract;
@@ -45,6 +46,10 @@ pub enum Command {
     /// Load records or knowledge from files
     #[command(subcommand)]
     Import(import::What),
+
+    /// Check, preview, apply and export the ontology
+    #[command(subcommand)]
+    Ontology(ontology::Action),
 
     /// List the imports, or take one back
     Undo(undo::Args),
@@ -121,6 +126,7 @@ impl Command {
             Self::Brief(args) => brief::run(context, args),
             Self::Init(args) => init::run(context, args),
             Self::Import(what) => import::run(context, what),
+            Self::Ontology(action) => ontology::run(context, action),
             Self::Undo(args) => undo::run(context, args),
             Self::Stats => stats::run(context),
             Self::Extract(args) => extract::run(context, args),

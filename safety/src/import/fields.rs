@@ -91,9 +91,7 @@ fn violations(bureau: Field, ontology: &Ontology) -> Vec<Field> {
         // A ledger with one column for the unit has its bureaus there.
         bureau.or("所属单位|管理单位|被检查单位|受检单位").or("违章单位|责任单位").or("单位|单位名称|company"),
         Field::new("unit", "作业单位|施工单位|承包单位|承包商|外包单位|contractor").or("分包单位").or("").or("违章单位|责任单位"),
-        Field::new("worker", "违章人员工号|违章人工号|工号|员工编号|人员编号|employee id|staff id|worker id")
-            .or("违章人员|违章人|违章人姓名|违章人员姓名|违章者|violator")
-            .or("责任人|姓名"),
+        Field::new("worker", "违章人员工号|违章人工号|工号|员工编号|人员编号|employee id|staff id|worker id"),
     ];
     for list in &ontology.code_lists {
         if list.field == "voltage" || fields.iter().any(|field| field.name() == list.field) {

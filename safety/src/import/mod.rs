@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use tailboard_ingest::{Source, is_document, list_files, read_document, read_tables};
+use tailboard_ingest::{Source, Table, Tables, is_document, list_files, read_document, read_tables};
 use tailboard_ontology::Scale;
 use tailboard_text::mask::mask;
 use tailboard_text::report::cases;
@@ -139,7 +139,7 @@ impl<'a> Import<'a> {
     }
 
     fn add(&mut self, source: &Source, in_folder: bool) -> Result<()> {
-        let is_report = self.kind == RecordKind::Accident && is_document(source.name()) && !self.maps_text(source);
+        let is_report = self.kind == RecordKind::Accident && is_document(source.name()) && !self.is_text_table(source);
         match if is_report { self.add_report(source) } else { self.add_tables(source) } {
             Ok(()) => {}
             Err(Failure::File(error)) if is_report || in_folder => self.skip(error),
@@ -150,11 +150,11 @@ impl<'a> Import<'a> {
     }
 
     /// Excel names its tab-separated exports `.txt`, so one with a column of report texts is a table.
-    fn maps_text(&self, source: &Source) -> bool {
+    fn is_text_table(&self, source: &Source) -> bool {
         let found = (source.extension() == "txt").then(|| self.read_tables(source).ok()).flatten();
-        found.is_some_and(|found| {
-            found.tables.iter().any(|table| table.fields.len() > 1 && table.bad_rows.len() < table.rows.len())
-        })
+        let is_mapped = self.options.recipe.mapping.columns.contains_key("text");
+        let is_headed = |table: &Table| table.fields.len() > 1 && table.rows.first().is_some_and(|row| row.number <= 4);
+        found.is_some_and(|found| is_mapped || found.tables.iter().any(is_headed))
     }
 
     fn skip(&mut self, error: tailboard_ingest::Error) {
@@ -180,12 +180,12 @@ impl<'a> Import<'a> {
         Ok(())
     }
 
-    fn read_tables(&self, source: &Source) -> Result<tailboard_ingest::Tables, tailboard_ingest::Error> {
+    fn read_tables(&self, source: &Source) -> Result<Tables, tailboard_ingest::Error> {
         let fields = fields::of(self.kind, &self.reading.ontology);
         read_tables(source, &fields, &fields::mapping(self.kind, &self.options.recipe.mapping))
     }
 
-    fn scale(&self, tables: &[tailboard_ingest::Table]) -> Result<Option<Scale>> {
+    fn scale(&self, tables: &[Table]) -> Result<Option<Scale>> {
         let has_levels = tables.iter().any(|table| table.rows.iter().any(|row| !table.get(row, "level").is_empty()));
         let scale = || self.reading.scale_for_import(self.options.recipe.scale.as_deref());
         (self.kind == RecordKind::Job && has_levels).then(scale).transpose()

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use tailboard_ingest::{Row as SourceRow, Table};
 use tailboard_ontology::{Ontology, Scale};
 use tailboard_text::date::{DateError, DateReader, is_month_only};
-use tailboard_text::mask::{MASK, Masker, mask_all};
+use tailboard_text::mask::{Masker, mask_all};
 use tailboard_text::{Voltage, fold, is_all_clear, is_han};
 
 use super::identity::{Canon, is_running_header, is_running_number};
@@ -269,8 +269,7 @@ impl<'a> TableReader<'a> {
             "unit" => row.unit = Some(label(row)),
             "station" => row.station = Some(label(row)),
             "worker" => {
-                row.workers =
-                    self.workers(cell).iter().map(|worker| identities.pseudonym(worker)).sorted().dedup().collect()
+                row.workers = staff_numbers(cell).map(|worker| identities.pseudonym(worker)).sorted().dedup().collect()
             }
             "violated" => {
                 row.violated = Some(yes_or_no(cell).ok_or_else(|| {
@@ -319,17 +318,12 @@ impl<'a> TableReader<'a> {
     fn code_label(&self, field: &str, cell: &str) -> Option<String> {
         Some(self.ontology.code_list(field)?.read_cell(cell)?.label.zh.clone())
     }
+}
 
-    /// The staff numbers or names in a cell, without words such as 全体人员 that would pass for one habitual violator.
-    fn workers(&self, cell: &str) -> Vec<String> {
-        let parts =
-            cell.split(['、', ',', '，', ';', '；', '/', '\n']).map(|part| fold(part.trim().trim_end_matches('等')));
-        let is_person = |part: &String| match part.contains(is_han) && !part.contains(|c: char| c.is_ascii_digit()) {
-            true => self.masker.mask_known(part).contains(MASK),
-            false => !is_placeholder(part),
-        };
-        parts.filter(is_person).collect()
-    }
+/// The staff numbers in a cell, without words such as 无 that would pass for one habitual violator.
+fn staff_numbers(cell: &str) -> impl Iterator<Item = &str> {
+    let parts = cell.split(['、', ',', '，', ';', '；', '/', '\n', ' ']);
+    parts.filter(|part| !is_placeholder(part) && (part.contains(char::is_numeric) || !part.contains(is_han)))
 }
 
 /// The masked value. If it differs, the original goes to the row's restricted part.

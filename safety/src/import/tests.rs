@@ -132,8 +132,8 @@ fn what_is_ambiguous_stops_the_import_and_names_the_option() {
 #[test]
 fn personal_details_reach_only_the_restricted_graph() {
     let test = TestWorkspace::empty();
-    let ledger = "供电局,违章人员,工作负责人联系方式,违章内容,备注,是否违章\n\
-        杨林,路遥,13812345678,路遥未戴安全帽,工作负责人王建国在场,是\n杨林,全体人员,,未交底,,是\n杨林,安宁,,安宁无票作业,,问安宁\n";
+    let ledger = "工号,供电局,违章人员,工作负责人联系方式,违章内容,备注,是否违章\n\
+        G1,杨林,路遥,13812345678,路遥未戴安全帽,工作负责人王建国在场,是\n无,杨林,全体人员,,未交底,,是\nG2,杨林,安宁,,安宁无票作业,,问安宁\n";
     let report = import(&test, Violation, ledger, &ImportOptions::default()).unwrap();
     let reading = test.read();
     let visible = reading

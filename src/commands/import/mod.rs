@@ -1,10 +1,12 @@
 //! `import`: one subcommand for each thing that can be loaded.
 
+mod concepts;
 mod rdf;
 mod records;
 
 use anyhow::Result;
 use clap::Subcommand;
+use tailboard_safety::ontology::ConceptKind;
 use tailboard_safety::records::RecordKind;
 
 use crate::context::Context;
@@ -22,11 +24,19 @@ pub enum What {
 
     /// RDF files, into graphs of your own
     Rdf(rdf::Args),
+
+    /// The tree of accident causes, from a spreadsheet
+    Taxonomy(concepts::Args),
+
+    /// Terms of the trade and their synonyms, from a spreadsheet
+    Terms(concepts::Args),
 }
 
 pub fn run(context: &Context, what: What) -> Result<()> {
     match what {
         What::Violations(args) => records::run(context, RecordKind::Violation, args),
+        What::Taxonomy(args) => concepts::run(context, ConceptKind::Taxonomy, args),
+        What::Terms(args) => concepts::run(context, ConceptKind::Terms, args),
         What::Jobs(args) => records::run(context, RecordKind::Job, args),
         What::Rdf(args) => rdf::run(context, args),
         What::Accidents(args) => records::run(context, RecordKind::Accident, args),

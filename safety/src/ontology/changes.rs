@@ -1,0 +1,198 @@
+//! What a new state of the files changes: resources, the grades of stored jobs, and models.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_graphql::{Enum, SimpleObject};
+use itertools::Itertools;
+use oxrdf::{Graph, NamedOrBlankNodeRef, TermRef, TripleRef};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use tailboard_ontology::ns::{owl, skos, tb};
+use tailboard_ontology::{Level, Ontology, RuleBook, abbreviated};
+use tailboard_text::{Dictionary, Folded, fold};
+
+use super::{applied, imported};
+use crate::records::RecordKind;
+use crate::{Reading, Result};
+
+/// What applying the ontology's files changes.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct OntologyDiff {
+    /// What `undo` takes; null when nothing was stored.
+    pub id: Option<u64>,
+    pub changes: Vec<ResourceChange>,
+    /// The stored jobs whose level by rule moves, those that become milder first.
+    pub jobs: Vec<GradeMove>,
+    /// The models that were trained on labels or terms that change.
+    pub stale_models: Vec<String>,
+    /// The records whose text holds a spelling that is new, gone or now another term's. `reextract` reads them again.
+    pub records_to_reread: usize,
+}
+
+/// What happens to a resource.
+#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    Added,
+    Removed,
+    /// It stays, for the records that refer to it, and is given to no new one.
+    Retired,
+    /// It now stands for another.
+    Merged,
+    Changed,
+}
+
+/// One term, cause, rule or other resource that changes.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct ResourceChange {
+    /// As a prefixed name where it has one.
+    pub resource: String,
+    pub label: Option<String>,
+    pub change: ChangeKind,
+    /// Each as a property and a value, in Turtle.
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+}
+
+/// A stored job to which the rules would give another level.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct GradeMove {
+    /// The job's IRI.
+    pub record: String,
+    pub text: String,
+    /// The level that a person gave it, which does not change.
+    pub given: Option<String>,
+    /// Its level by rule; null when no rule covers it.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// The floor drops, or goes altogether.
+    pub milder: bool,
+}
+
+impl OntologyDiff {
+    pub(super) fn new(reading: &Reading, files: &Graph) -> Result<Self> {
+        let changes = resource_changes(&applied(reading), files, reading.language.pick("zh", "en"));
+        if changes.is_empty() {
+            return Ok(Self::default());
+        }
+        let mut whole = imported(reading);
+        whole.extend(files);
+        // Only for calls that cache nothing: caches are keyed by the stored ontology's version.
+        let after = Reading { ontology: Arc::new(Ontology::from_graph(&whole)?), ..reading.clone() };
+        let respelt = respelt(&reading.ontology, &after.ontology);
+        Ok(Self {
+            id: None,
+            changes,
+            jobs: grade_moves(reading, &after)?,
+            stale_models: stale_models(reading, &after.ontology, !respelt.is_empty()),
+            records_to_reread: records_holding(reading, &respelt)?,
+        })
+    }
+}
+
+fn resource_changes(before: &Graph, after: &Graph, language: &str) -> Vec<ResourceChange> {
+    let mut by_subject = BTreeMap::<String, [Vec<TripleRef<'_>>; 2]>::new();
+    for (side, (graph, other)) in [(after, before), (before, after)].into_iter().enumerate() {
+        for triple in graph.iter().filter(|&triple| !other.contains(triple)) {
+            by_subject.entry(abbreviated(triple.subject)).or_default()[side].push(triple);
+        }
+    }
+    let label = |graph: &Graph, subject: NamedOrBlankNodeRef<'_>| {
+        let labels = graph.objects_for_subject_predicate(subject, skos::PREF_LABEL).filter_map(|label| match label {
+            TermRef::Literal(label) => Some((label.language() != Some(language), label.value().to_owned())),
+            _ => None,
+        });
+        labels.min().map(|(_, label)| label)
+    };
+    let lines = |triples: &[TripleRef<'_>]| {
+        triples
+            .iter()
+            .map(|triple| format!("{} {}", abbreviated(triple.predicate), abbreviated(triple.object)))
+            .sorted()
+            .collect()
+    };
+    let changes = by_subject.into_iter().map(|(resource, [added, removed])| {
+        let subject = added.first().or(removed.first()).expect("a subject has a changed triple").subject;
+        let gains = |property| added.iter().any(|triple| triple.predicate == property);
+        let change = match () {
+            () if before.triples_for_subject(subject).next().is_none() => ChangeKind::Added,
+            () if after.triples_for_subject(subject).next().is_none() => ChangeKind::Removed,
+            () if gains(tb::REPLACED_BY) => ChangeKind::Merged,
+            () if gains(owl::DEPRECATED) => ChangeKind::Retired,
+            () => ChangeKind::Changed,
+        };
+        let label = label(after, subject).or_else(|| label(before, subject));
+        ResourceChange { resource, label, change, added: lines(&added), removed: lines(&removed) }
+    });
+    changes.collect()
+}
+
+fn grade_moves(before: &Reading, after: &Reading) -> Result<Vec<GradeMove>> {
+    let examples = before.workspace.settings().adopt_example_rules;
+    let old = before.scale()?.map(|scale| RuleBook::new(&before.ontology, scale, examples));
+    let new = after.scale()?.map(|scale| RuleBook::new(&after.ontology, scale, examples));
+    let jobs = before.records(RecordKind::Job);
+    let moves = jobs.par_iter().filter_map(|&job| {
+        let text = before.value(job, tb::TEXT)?;
+        let [was, is] = [&old, &new].map(|book| book.as_ref().and_then(|book| book.floor_of(text)));
+        let rank = |level: Option<&Level>| level.map_or(i64::from(u32::MAX), |level| level.rank as i64);
+        // The old level is placed on the new scale, so that inserting a level moves no job.
+        let was_now = was.map(|was| after.ontology.level(&was.iri).map_or(was, |(_, level)| level));
+        let steps = rank(is) - rank(was_now);
+        let name = |level: Option<&Level>| level.map(|level| level.name.clone());
+        let given = before.value(job, tb::LEVEL).and_then(|iri| before.ontology.level(iri)).map(|(_, level)| level);
+        (was.map(|level| &level.iri) != is.map(|level| &level.iri)).then(|| {
+            let (record, milder) = (before.text(job).into(), steps > 0);
+            (
+                -steps,
+                GradeMove { record, text: text.into(), given: name(given), before: name(was), after: name(is), milder },
+            )
+        })
+    });
+    let moves = moves
+        .collect::<Vec<_>>()
+        .into_iter()
+        .sorted_by(|(a, first), (b, second)| (a, &first.text).cmp(&(b, &second.text)));
+    Ok(moves.map(|(_, moved)| moved).collect())
+}
+
+/// The folded spellings that do not name the same term in both. A merge alone changes none: it resolves when queried.
+fn respelt(before: &Ontology, after: &Ontology) -> Vec<String> {
+    let spellings = |ontology: &Ontology| -> FxHashSet<(String, String)> {
+        let terms = ontology.vocabulary.terms().iter().filter(|term| !term.retired || term.replaced_by.is_some());
+        terms.flat_map(|term| term.spellings().map(|spelling| (fold(spelling), term.iri.clone()))).collect()
+    };
+    spellings(before).symmetric_difference(&spellings(after)).map(|(spelling, _)| spelling.clone()).collect()
+}
+
+fn records_holding(reading: &Reading, spellings: &[String]) -> Result<usize> {
+    if spellings.is_empty() {
+        return Ok(0);
+    }
+    let dictionary =
+        Dictionary::new(spellings.iter().map(|spelling| (spelling, ()))).map_err(tailboard_ontology::Error::from)?;
+    let texts = reading.pairs(tb::TEXT);
+    Ok(texts.par_iter().filter(|(_, text)| !dictionary.find(&Folded::new(reading.text(*text))).is_empty()).count())
+}
+
+fn stale_models(reading: &Reading, after: &Ontology, vocabulary_changes: bool) -> Vec<String> {
+    let before = &*reading.ontology;
+    let types = |ontology: &Ontology| {
+        ontology.entity_types.iter().map(|found| (found.name.clone(), found.record_class.clone())).collect_vec()
+    };
+    let causes = |ontology: &Ontology| {
+        let causes = ontology.taxonomy.causes().iter().cloned();
+        causes.map(|cause| (cause.iri, cause.parent, cause.label, cause.definition, cause.cues)).collect_vec()
+    };
+    let causes_change = causes(before) != causes(after);
+    let is_stale = |name: &String| match name.split('-').next() {
+        Some("entities") => vocabulary_changes || types(before) != types(after),
+        Some("causes") => causes_change,
+        _ => vocabulary_changes,
+    };
+    let folders = std::fs::read_dir(reading.workspace.folder().join("models")).into_iter().flatten().flatten();
+    let own = folders.map(|folder| folder.file_name().to_string_lossy().into_owned()).filter(is_stale).sorted();
+    own.map(|name| format!("models/{name}")).chain(causes_change.then(|| "the starter cause model".into())).collect()
+}
