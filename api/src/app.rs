@@ -27,6 +27,7 @@ fn routes(routes: &mut web::ServiceConfig) {
     routes.service(web::resource("/health").get(health).head(health));
     routes.service(web::resource("/metrics").get(metrics::show));
     sign_in::routes(routes);
+    crate::sparql::routes(routes);
 }
 
 /// What all workers share.

@@ -12,6 +12,7 @@ mod metrics;
 mod serve;
 mod session;
 mod sign_in;
+mod sparql;
 pub mod tasks;
 mod throttle;
 

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use tailboard_kg::{Rights, Staged, lexical_form};
 
-use super::write::UserRights;
+use super::write::{USERS_BASE, UserRights};
 use crate::batch::ImportEntry;
 use crate::commit::Edit;
 use crate::{Actor, Error, Result, Role, Workspace};
@@ -32,7 +32,7 @@ pub struct RdfImport {
 }
 
 fn own_graph(import: u64) -> NamedNode {
-    NamedNode::new_unchecked(format!("https://tailboard.example/user/import/{import}"))
+    NamedNode::new_unchecked(format!("{USERS_BASE}import/{import}"))
 }
 
 fn format_of(path: &Path) -> Result<RdfFormat> {

@@ -7,6 +7,8 @@ mod property_graph;
 mod reserved;
 mod saved;
 mod search;
+#[cfg(test)]
+pub(crate) mod tests;
 mod write;
 
 use std::sync::LazyLock;
@@ -26,7 +28,7 @@ pub(crate) use self::import::{forget_rdf, undo_rdf};
 pub use self::parameter::{Argument, Arguments, Parameter, ParameterType};
 pub use self::saved::{Bilingual, Body, Question, Questions};
 pub(crate) use self::search::{matching, occurs};
-pub use self::write::{DEFAULT_GRAPH, GraphWrite, Written, read_graph, update, write_graph};
+pub use self::write::{GraphWrite, USERS_BASE, Written, read_graph, update, write_graph};
 pub use tailboard_kg::{Answer, Limits};
 
 use crate::{Error, Reading, Result};

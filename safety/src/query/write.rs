@@ -6,13 +6,16 @@ use oxrdfio::{RdfFormat, RdfParser};
 use serde::Serialize;
 use spargebra::algebra::QueryDataset;
 use tailboard_kg::{Access, Answer, Changes, Query, Rights, Update, lexical_form};
-use tailboard_ontology::ns::{graph, skos};
+use tailboard_ontology::ns::skos;
 
 use super::{abbreviate, parser, reserved};
 use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
 
+/// Begins the names that we give to users' graphs.
+pub const USERS_BASE: &str = "https://tailboard.example/user/";
+
 /// Takes what users write to the default graph.
-pub const DEFAULT_GRAPH: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/user/default");
+const DEFAULT_GRAPH: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/user/default");
 
 /// What a change to users' graphs did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -25,7 +28,7 @@ pub struct Written {
 pub(super) struct UserRights(pub Role);
 
 fn is_ours(iri: &str) -> bool {
-    iri.strip_prefix(graph::BASE.trim_end_matches("graph/")).is_some_and(|path| !path.starts_with("user/"))
+    iri.starts_with(USERS_BASE.trim_end_matches("user/")) && !iri.starts_with(USERS_BASE)
 }
 
 impl Rights for UserRights {

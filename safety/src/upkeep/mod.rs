@@ -3,6 +3,8 @@
 mod backup;
 mod erase;
 mod redact;
+#[cfg(test)]
+mod tests;
 
 use async_graphql::SimpleObject;
 use serde::Serialize;
