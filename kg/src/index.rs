@@ -244,16 +244,37 @@ impl Index {
     }
 
     /// The index after a change. Both lists are sorted; `added` holds only absent quads, `removed` only present ones.
-    pub fn with(&self, mut added: Vec<Quad>, mut removed: Vec<Quad>) -> Self {
+    pub fn with(&self, added: Vec<Quad>, removed: Vec<Quad>) -> Self {
+        let next = self.overlaid(added, removed);
+        // Every commit copies the overlay, and a merge copies the base: this bound balances the two.
+        if next.added.quads().len() + next.removed.quads().len() > 12 * self.base.quads().len().isqrt() {
+            Self { base: self.base.with(next.added, &next.removed), ..Self::default() }
+        } else {
+            next
+        }
+    }
+
+    /// As `with`, but the base stays shared however large the overlay grows.
+    pub fn overlaid(&self, mut added: Vec<Quad>, mut removed: Vec<Quad>) -> Self {
         let restored = Run::new(added.extract_if(.., |quad| self.removed.contains(quad)).collect());
         let withdrawn = Run::new(removed.extract_if(.., |quad| self.added.contains(quad)).collect());
         let added = self.added.with(Arc::new(Run::new(added)), &withdrawn);
         let removed = self.removed.with(Arc::new(Run::new(removed)), &restored);
-        // Every commit copies the overlay, and a merge copies the base: this bound balances the two.
-        if added.quads().len() + removed.quads().len() > 12 * self.base.quads().len().isqrt() {
-            Self { base: self.base.with(added, &removed), ..Self::default() }
-        } else {
-            Self { base: Arc::clone(&self.base), added, removed }
+        Self { base: Arc::clone(&self.base), added, removed }
+    }
+
+    /// Every property that a quad has or lately had, sorted.
+    pub fn properties(&self) -> Vec<u32> {
+        let mut found = Vec::new();
+        for run in [&self.base, &self.added] {
+            let mut rest = &run.sorted(Order::Psog).quads[..];
+            while let Some(&[_, property, ..]) = rest.first() {
+                found.push(property);
+                rest = &rest[rest.partition_point(|quad| quad[P] == property)..];
+            }
         }
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 }

@@ -26,6 +26,10 @@ pub(crate) struct State {
 
 impl State {
     pub fn with(&self, commit: u64, delta: Delta) -> Self {
+        self.applying(commit, delta, Index::with)
+    }
+
+    pub fn applying(&self, commit: u64, delta: Delta, apply: fn(&Index, Vec<Quad>, Vec<Quad>) -> Index) -> Self {
         let mut graphs = self.graphs.clone();
         for quads in delta.added.chunk_by(|a, b| a[G] == b[G]) {
             *graphs.entry(quads[0][G]).or_default() += quads.len();
@@ -34,7 +38,7 @@ impl State {
             graphs.entry(quads[0][G]).and_modify(|count| *count -= quads.len());
         }
         graphs.retain(|_, count| *count > 0);
-        let index = self.index.with(delta.added, delta.removed);
+        let index = apply(&self.index, delta.added, delta.removed);
         Self { commit, dictionary: self.dictionary.with(delta.terms), index, graphs }
     }
 

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use oxrdf::{GraphNameRef, NamedNodeRef, NamedOrBlankNodeRef, QuadRef, TermRef, TripleRef};
 
+use crate::changes::Changes;
 use crate::dictionary::{NO_TERM, TermId};
-use crate::index::{G, O, Order, P, Quad, S, Scan};
+use crate::index::{G, Index, O, Order, P, Quad, S, Scan};
 use crate::state::{State, graph_term};
 
 /// How a view shows one graph of the store.
@@ -61,6 +63,24 @@ impl View {
             None => self.merged.contains(&NO_TERM),
         };
         Self::new(Arc::clone(&self.state), |graph| if readable(graph) { access(graph) } else { Access::Hidden })
+    }
+
+    /// This view with derived triples merged in as one more graph. Nothing is stored, and the indexes are not copied.
+    ///
+    /// The ids of new terms hold only in the view given back, and in views narrowed from it.
+    pub fn extended<'t>(&self, graph: NamedNodeRef<'t>, triples: impl IntoIterator<Item = TripleRef<'t>>) -> Self {
+        let mut changes = Changes::new(Arc::clone(&self.state), self.state.commit);
+        triples.into_iter().for_each(|triple| changes.insert(triple.in_graph(graph)));
+        let state = Arc::new(self.state.applying(self.state.commit, changes.finish().0, Index::overlaid));
+        let added = state.dictionary.id(graph.into());
+        let with_it = |graphs: &[u32]| graphs.iter().copied().chain(added).sorted().dedup().collect();
+        Self { merged: with_it(&self.merged), named: with_it(&self.named), state }
+    }
+
+    /// The properties of the default graph, at the cost of a lookup for each.
+    pub fn properties(&self) -> impl Iterator<Item = TermId> + use<'_> {
+        let all = self.state.index.properties().into_iter();
+        all.filter(|&property| self.matches([None, Some(property), None]).next().is_some()).map(TermId)
     }
 
     pub(crate) fn with_named_graphs_of(self, other: &Self) -> Self {

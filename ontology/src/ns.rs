@@ -25,7 +25,10 @@ namespace! {
     ACCIDENT = "Accident", MENTION_CLASS = "Mention", EVIDENCE_CLASS = "Evidence", TEXT = "text",
     TITLE = "title", WORK = "work", DATE = "date", BUREAU = "bureau", UNIT = "unit", STATION = "station",
     KILOVOLTS = "kilovolts", VIOLATED = "violated", WORKER = "worker", SAMPLE = "sample",
-    MENTIONS = "mentions", ABOUT = "about", TYPICAL = "typical", FINDING = "finding", MENTION = "mention", EVIDENCE = "evidence",
+    MENTIONS = "mentions", ABOUT = "about", TYPICAL = "typical", FINDING = "finding",
+    UNIT_CLASS = "Unit", UNIT_NAME = "unitName", PARENT_UNIT = "parentUnit", INSPECTION_TOTAL = "InspectionTotal",
+    INSPECTED = "inspected", MONTH = "month", INSPECTIONS = "inspections", BIRTH_YEAR = "birthYear",
+    QUALIFICATION = "qualification", MENTION = "mention", EVIDENCE = "evidence",
     TERM = "term", SUPPORTS = "supports", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
     NAMES_DEVICE = "device", NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
     BEHAVIOR = "behavior", RETURN = "return",
@@ -53,6 +56,16 @@ namespace! { entity, "https://tailboard.example/entity-type/" }
 namespace! { field, "https://tailboard.example/field/" }
 namespace! { graph, "https://tailboard.example/graph/" }
 namespace! { hfacs, "https://tailboard.example/hfacs/" }
+namespace! { part, "https://tailboard.example/part/" }
+namespace! {
+    profile, "https://tailboard.example/profile/",
+    PROFILE = "Profile", COMPANY_PROFILE = "CompanyProfile", BUREAU_PROFILE = "BureauProfile", ASPECT = "ProfileAspect",
+    VALUE_CLASS = "ProfileValue", DISTRIBUTION = "Distribution", CONTRIBUTION = "Contribution", INCLUDE = "include",
+    SHARE = "share", OF_VALUE = "ofValue", CONTRIBUTES = "contributes", TO_PROFILE = "toProfile", KEY = "key",
+    PERIOD = "period", RECORDS = "records", VIOLATIONS = "violations", COUNT = "count", VALUE = "value", RATE = "rate",
+    LOW = "low", HIGH = "high", WEIGHT = "weight", CORRECTED = "corrected", INFORMATION = "information",
+    TARGET = "target", THRESHOLD = "threshold", WINDOW = "window",
+}
 namespace! { record, "https://tailboard.example/record/" }
 namespace! { rule, "https://tailboard.example/rule/" }
 namespace! { tv, "https://tailboard.example/typical-violation/" }
@@ -65,6 +78,8 @@ pub const PREFIXES: &[(&str, &str)] = &[
     ("graph", graph::BASE),
     ("hfacs", hfacs::BASE),
     ("owl", owl::BASE),
+    ("part", part::BASE),
+    ("profile", profile::BASE),
     ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
     ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
     ("record", record::BASE),
@@ -87,4 +102,16 @@ pub fn mint(base: &str, name: &str) -> oxrdf::NamedNode {
         }
     }
     oxrdf::NamedNode::new_unchecked(iri)
+}
+
+/// The word that [`mint`] made an IRI from, if the IRI is under `base`.
+pub fn unmint(base: &str, iri: &str) -> Option<String> {
+    let mut parts = iri.strip_prefix(base)?.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (hex, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(hex, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    String::from_utf8(bytes).ok()
 }

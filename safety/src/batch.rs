@@ -110,7 +110,10 @@ impl Batch {
             let imports = edit.before.imports()?;
             if let Some(earlier) = imports.iter().rfind(|entry| !entry.undone && entry.digest == digest) {
                 let effect = self.preview(edit.before)?;
-                if effect.unchanged == rows.len() {
+                // Later totals or a later roster may have replaced what it said.
+                let is_replaced = rows.is_empty()
+                    && imports.iter().any(|later| later.id > earlier.id && !later.undone && later.what == self.what);
+                if effect.unchanged == rows.len() && !is_replaced {
                     return Ok(Stored { id: earlier.id, repeated: true, effect });
                 }
             }

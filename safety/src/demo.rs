@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use tailboard_ingest::Source;
+use tailboard_ingest::{Mapping, Source};
 use tailboard_text::Progress;
 
 use crate::import::{ImportOptions, import_records};
+use crate::profile::import::{Reference, import_reference};
 use crate::records::RecordKind;
 use crate::{Actor, Error, Options, Result, Workspace, settings};
 
@@ -13,7 +14,7 @@ use crate::{Actor, Error, Options, Result, Workspace, settings};
 pub const JOB: &str = "220kV母差保护更换";
 
 /// The files of `data/demo`, in the order in which they are imported.
-const FILES: [&str; 3] = ["violations.csv", "jobs.csv", "accidents.csv"];
+const FILES: [&str; 5] = ["violations.csv", "units.csv", "roster.csv", "jobs.csv", "accidents.csv"];
 
 /// Opens the demo in `folder`, first making whatever of it is missing. It never writes to any other workspace.
 pub fn prepare(
@@ -46,7 +47,10 @@ fn import(workspace: &Workspace, actor: &Actor, files: &[Source], models: bool, 
         let options = ImportOptions { models, sample: true, ..ImportOptions::default() };
         import_records(workspace, actor, kind, files, &options, progress).map(drop)
     };
+    let reference = |what| import_reference(workspace, actor, what, files, &Mapping::default(), false).map(drop);
     match files[0].name() {
+        "units.csv" => reference(Reference::Units),
+        "roster.csv" => reference(Reference::Roster),
         "violations.csv" => records(RecordKind::Violation),
         "jobs.csv" => records(RecordKind::Job),
         "accidents.csv" => records(RecordKind::Accident),

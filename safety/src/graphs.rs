@@ -55,6 +55,16 @@ pub fn decisions() -> NamedNode {
     named("history/decisions")
 }
 
+/// The profile graphs, which are never stored: a query that names them has them derived.
+pub fn profiles() -> NamedNode {
+    named("profiles")
+}
+
+/// The import that a graph with this IRI belongs to.
+pub fn import_of(graph: &str) -> Option<u64> {
+    graph.strip_prefix(graph::BASE)?.rsplit('/').next()?.parse().ok()
+}
+
 fn path(name: GraphNameRef<'_>) -> Option<&str> {
     match name {
         GraphNameRef::NamedNode(node) => node.as_str().strip_prefix(graph::BASE),

@@ -4,6 +4,7 @@ use std::path::Path;
 use serde::Deserialize;
 use tailboard_text::Language;
 
+use crate::profile::ProfileSettings;
 use crate::query::QuerySettings;
 use crate::{Error, Result};
 
@@ -19,6 +20,14 @@ adopt_example_rules = false
 # seconds = 30
 # memory_mib = 1024
 # rows = 1000000
+
+# A rate of fewer inspections than `small_sample` is not ranked. A person with `habitual_violations` in
+# `habitual_months` is habitual. Numbers of people below `smallest_cell` are hidden.
+[profiles]
+# small_sample = 30
+# habitual_violations = 3
+# habitual_months = 12
+# smallest_cell = 5
 
 # The encoder for each language: a name on the model hub, or a folder.
 [encoders]
@@ -46,6 +55,7 @@ pub struct Settings {
     pub adopt_example_rules: bool,
     pub(crate) demo: bool,
     pub queries: QuerySettings,
+    pub profiles: ProfileSettings,
     pub(crate) encoders: Encoders,
 }
 

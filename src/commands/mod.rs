@@ -19,6 +19,7 @@ mod log;
 mod model;
 mod ontology;
 mod predict;
+mod profile;
 mod query;
 mod reextract;
 mod serve;
@@ -66,6 +67,9 @@ pub enum Command {
     /// Review the records' terms, and merge spellings that name the same thing
     #[command(subcommand)]
     Fuse(fuse::What),
+
+    /// Profile the violations: rates, factors, behaviours, violators and trends
+    Profile(profile::Args),
 
     /// Train a model
     #[command(subcommand)]
@@ -132,6 +136,7 @@ impl Command {
             Self::Extract(args) => extract::run(context, args),
             Self::Reextract(args) => reextract::run(context, args),
             Self::Fuse(what) => fuse::run(context, what),
+            Self::Profile(args) => profile::run(context, args),
             Self::Train(what) => train::run(context, what),
             Self::Predict(args) => predict::run(context, args),
             Self::Evaluate(args) => evaluate::run(context, args),

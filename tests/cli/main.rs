@@ -2,3 +2,4 @@
 
 mod briefing;
 mod harness;
+mod profiles;

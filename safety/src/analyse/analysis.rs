@@ -87,14 +87,16 @@ pub struct CauseEvidence {
     pub section: String,
 }
 
+impl CauseName {
+    pub(crate) fn new(reading: &Reading, cause: &Cause) -> Self {
+        Self { id: cause.iri.clone(), code: cause.code.clone(), label: cause.label.get(reading.language).to_owned() }
+    }
+}
+
 impl CausePath {
     /// The cause that `iri` now stands for; none if the taxonomy no longer has it.
     pub fn of(reading: &Reading, iri: &str) -> Option<Self> {
-        let name = |cause: &Cause| CauseName {
-            id: cause.iri.clone(),
-            code: cause.code.clone(),
-            label: cause.label.get(reading.language).to_owned(),
-        };
+        let name = |cause| CauseName::new(reading, cause);
         let path: Vec<_> = reading.ontology.taxonomy.path(iri).into_iter().map(name).collect();
         let CauseName { id, code, label } = path.last()?.clone();
         Some(Self { id, code, label, path })

@@ -93,15 +93,19 @@ fn violations(bureau: Field, ontology: &Ontology) -> Vec<Field> {
         Field::new("unit", "作业单位|施工单位|承包单位|承包商|外包单位|contractor").or("分包单位").or("").or("违章单位|责任单位"),
         Field::new("worker", "违章人员工号|违章人工号|工号|员工编号|人员编号|employee id|staff id|worker id"),
     ];
-    for list in &ontology.code_lists {
-        if list.field == "voltage" || fields.iter().any(|field| field.name() == list.field) {
-            continue;
-        }
+    let coded = coded_fields(ontology)
+        .filter(|coded| coded.name() != "voltage" && fields.iter().all(|field| field.name() != coded.name()));
+    fields.extend(coded.collect_vec());
+    fields
+}
+
+/// A field for each of the ontology's code lists.
+pub(crate) fn coded_fields(ontology: &Ontology) -> impl Iterator<Item = Field> {
+    ontology.code_lists.iter().map(|list| {
         let (_, exact, vague) = CODED.into_iter().find(|(field, ..)| *field == list.field).unwrap_or_default();
         let field = Field::new(&list.field, &list.label.both().into_iter().chain([exact]).join("|")).or(vague);
-        fields.push(if list.field == "risk_level" { field.unlike(GRID_RISK) } else { field });
-    }
-    fields
+        if list.field == "risk_level" { field.unlike(GRID_RISK) } else { field }
+    })
 }
 
 /// The user's mapping in this module's names: a violation's level is its severity.

@@ -19,9 +19,11 @@ use tailboard_text::mask::mask;
 use tailboard_text::report::cases;
 use tailboard_text::{Progress, fold};
 
+pub(crate) use self::fields::coded_fields;
 pub use self::personal::is_personal_column;
 pub use self::recipe::Recipe;
 pub use self::report::{ColumnUse, ImportReport, Overwrite, PreviewRecord, Rejection, SkippedFile, TableMapping};
+pub(crate) use self::rows::is_placeholder;
 pub(crate) use self::rows::yes_or_no;
 use self::rows::{Identity, TableReader};
 use crate::batch::Batch;

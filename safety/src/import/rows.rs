@@ -335,7 +335,7 @@ fn hide(row: &mut Row, name: &str, original: &str, masked: Cow<'_, str>) -> Stri
 }
 
 /// What people and programs write in a cell that has no value.
-fn is_placeholder(cell: &str) -> bool {
+pub(crate) fn is_placeholder(cell: &str) -> bool {
     cell.chars().all(|c| "-—/\\".contains(c))
         || ["n/a", "#n/a", "null", "nan"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }

@@ -6,11 +6,12 @@ use async_graphql::SimpleObject;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::{Column, Rows, TermId};
+use tailboard_ontology::TypicalViolation;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{Cause, TypicalViolation};
 
 use tailboard_text::{Silent, Span};
 
+use crate::analyse::CauseName;
 use crate::extract::{self, Findings};
 use crate::records::{History, Quote, Row};
 use crate::{Reading, Result};
@@ -72,9 +73,19 @@ pub struct BehaviourMatch {
 
 /// The behaviours in a description, as an import would read them.
 pub fn match_behaviours(reading: &Reading, text: &str) -> Result<Vec<BehaviourMatch>> {
+    Ok(matches(reading, text, &read(reading, text)?))
+}
+
+/// The [`Behaviour::id`] of each.
+pub(super) fn behaviour_ids(reading: &Reading, text: &str) -> Result<Vec<String>> {
+    let Findings { typical, behaviours, .. } = read(reading, text)?;
+    Ok(typical.into_iter().map(|found| found.typical).chain(behaviours.into_iter().map(|found| found.key)).collect())
+}
+
+fn read(reading: &Reading, text: &str) -> Result<Findings> {
     extract::require_text("description", text)?;
     let row = Row { text: text.to_owned(), ..Row::default() };
-    Ok(matches(reading, text, &extract::findings(reading, &[&row], false, &Silent)?[0]))
+    Ok(extract::findings(reading, &[&row], false, &Silent)?.remove(0))
 }
 
 /// The behaviours of the record with this IRI.
@@ -102,20 +113,6 @@ fn matches(reading: &Reading, text: &str, findings: &Findings) -> Vec<BehaviourM
     });
     let others = findings.behaviours.iter().map(|found| at(Some(found.span), found.words.slice(text), None, None));
     typical.chain(others).sorted_by_key(|found| found.start).collect()
-}
-
-/// An accident cause.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct CauseName {
-    pub iri: String,
-    pub code: String,
-    pub label: String,
-}
-
-impl CauseName {
-    pub(super) fn new(reading: &Reading, cause: &Cause) -> Self {
-        Self { iri: cause.iri.clone(), code: cause.code.clone(), label: cause.label.get(reading.language).to_owned() }
-    }
 }
 
 /// A behaviour and its records, before anything is quoted.

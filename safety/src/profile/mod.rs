@@ -1,8 +1,154 @@
 //! Violation profiles: counts, rates, factors, behaviours, trends and gaps, each derived from the stored records.
+//!
+//! Nothing here is stored, so nothing can be stale: a call selects records with a [`ProfileFilter`] and counts them
+//! with the store's counting operator.
 
+/// A text in the reading's language.
+macro_rules! say {
+    ($reading:expr, $chinese:literal, $english:literal) => {
+        match $reading.language {
+            tailboard_text::Language::Chinese => format!($chinese),
+            tailboard_text::Language::English => format!($english),
+        }
+    };
+}
+
+mod answer;
 mod behaviours;
+mod compare;
+mod contribution;
+mod distribution;
+mod field;
+mod filter;
+mod gaps;
+mod graph;
+pub mod import;
+mod ledger;
+mod rates;
+mod resolve;
+mod selection;
+mod sheets;
+pub mod statistics;
+mod terms;
+#[cfg(test)]
+mod tests;
+mod totals;
+mod trend;
+mod units;
+mod violators;
 
-pub use behaviours::{
-    Behaviour, BehaviourCount, BehaviourMatch, CauseName, Typical, behaviours, behaviours_of, count_behaviours,
-    match_behaviours,
+use itertools::Itertools;
+use serde::Deserialize;
+use tailboard_ontology::ns::tb;
+
+pub use self::answer::*;
+pub use self::behaviours::{
+    Behaviour, BehaviourCount, BehaviourMatch, Typical, behaviours, behaviours_of, count_behaviours, match_behaviours,
 };
+pub use self::compare::{compare, compare_groups, compare_periods};
+use self::field::Field;
+pub use self::filter::{AttributeFilter, ProfileFilter};
+pub(crate) use self::graph::{is_named_in, is_named_in_cypher, with_profile_graph};
+use self::ledger::Ledger;
+use self::selection::Selection;
+use crate::{Reading, Result};
+
+const BEHAVIOURS: usize = 10;
+/// How many codes, key terms and company-wide behaviours a profile lists.
+const TOP: usize = 5;
+/// The values that a distribution lists before it sums up the rest.
+const LISTED_VALUES: usize = 50;
+
+/// The workspace's thresholds, from `[profiles]` in its settings.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProfileSettings {
+    small_sample: usize,
+    habitual_violations: std::num::NonZeroUsize,
+    habitual_months: std::num::NonZeroU8,
+    smallest_cell: usize,
+}
+
+impl Default for ProfileSettings {
+    fn default() -> Self {
+        Self {
+            small_sample: 30,
+            habitual_violations: 3.try_into().expect("not zero"),
+            habitual_months: 12.try_into().expect("not zero"),
+            smallest_cell: 5,
+        }
+    }
+}
+
+/// The whole profile of the records that `filter` selects.
+pub fn profile(reading: &Reading, filter: &ProfileFilter) -> Result<Profile> {
+    let selection = Selection::new(reading, filter)?;
+    let is_part = selection.filter.bureau.is_some() || selection.filter.unit.is_some();
+    let everyone = ProfileFilter { bureau: None, unit: None, ..selection.filter.clone() };
+    let company = is_part.then(|| Selection::new(reading, &everyone)).transpose()?;
+    let key_terms = terms::Documents::new(company.as_ref().unwrap_or(&selection)).key_terms(&selection);
+    let contrast = |company: Selection<'_>| -> Result<_> {
+        let behaviours = company.behaviours(&count_behaviours(reading, &company.violations), TOP)?;
+        let distinctive_terms = selection.distinctive_terms(&company);
+        Ok(CompanyContrast { violations: company.violations.len(), behaviours, distinctive_terms })
+    };
+    let counted = count_behaviours(reading, &selection.violations);
+    let (factors, contributions) = selection.factors();
+    Ok(Profile {
+        scope: selection.scope(),
+        bureaus: selection.distribution(&Field::Bureau, LISTED_VALUES),
+        factors,
+        findings: selection.findings(),
+        contributions,
+        behaviours: selection.behaviours(&counted, BEHAVIOURS)?,
+        key_terms,
+        company: company.map(contrast).transpose()?,
+        violators: selection.violators(),
+        trend: selection.trend(),
+        gaps: selection.gaps(&counted),
+    })
+}
+
+/// The violations and rates for each value of one field: `bureau`, `county`, `unit`, `month` or any attribute.
+pub fn breakdown(reading: &Reading, filter: &ProfileFilter, by: &str, limit: usize) -> Result<Breakdown> {
+    let selection = Selection::new(reading, filter)?;
+    let field = selection.ledger.field(reading, by)?;
+    Ok(Breakdown { scope: selection.scope(), distribution: selection.distribution(&field, limit) })
+}
+
+/// The `limit` commonest behaviours among the violations that `filter` selects.
+pub fn commonest_behaviours(reading: &Reading, filter: &ProfileFilter, limit: usize) -> Result<BehaviourRanking> {
+    let selection = Selection::new(reading, filter)?;
+    let behaviours = selection.behaviours(&count_behaviours(reading, &selection.violations), limit)?;
+    Ok(BehaviourRanking { scope: selection.scope(), behaviours })
+}
+
+/// The violations behind a figure; with `inspections`, every record that its rate was counted among.
+pub fn records(
+    reading: &Reading,
+    filter: &ProfileFilter,
+    inspections: bool,
+    skip: usize,
+    limit: usize,
+) -> Result<ProfileRecords> {
+    let selection = Selection::new(reading, filter)?;
+    let all = if inspections { &selection.records } else { &selection.violations };
+    let dated = all.iter().map(|&record| (reading.value(record, tb::DATE), reading.text(record)));
+    let page = dated.k_largest(skip.saturating_add(limit).min(all.len())).skip(skip);
+    let records = page.map(|(_, iri)| reading.record(iri)).try_collect()?;
+    Ok(ProfileRecords { scope: selection.scope(), total: all.len(), records })
+}
+
+/// The names by which a filter can choose a bureau or a unit, each with the name that it stands for.
+pub fn unit_names(reading: &Reading) -> Result<Vec<UnitName>> {
+    Ok(Ledger::of(reading)?.units.names())
+}
+
+/// A name or alias of a bureau or a unit.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, async_graphql::SimpleObject)]
+pub struct UnitName {
+    pub spelling: String,
+    pub name: String,
+    /// Whether it is a filter's `bureau`. If not, it is a `unit`.
+    pub is_bureau: bool,
+}

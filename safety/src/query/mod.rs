@@ -31,7 +31,7 @@ pub(crate) use self::search::{matching, occurs};
 pub use self::write::{GraphWrite, USERS_BASE, Written, read_graph, update, write_graph};
 pub use tailboard_kg::{Answer, Limits};
 
-use crate::{Error, Reading, Result};
+use crate::{Error, Reading, Result, profile};
 
 /// The languages that [`run`] answers.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize, async_graphql::Enum)]
@@ -137,7 +137,10 @@ fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &A
         return Err(Error::Invalid("the query is empty".into()));
     }
     if language == QueryLanguage::Cypher {
-        let translated = tailboard_cypher::translate(text, &*property_graph::schema(reading)?, arguments);
+        let with_profiles =
+            profile::is_named_in_cypher(text).then(|| profile::with_profile_graph(reading)).transpose()?;
+        let schema = property_graph::schema(with_profiles.as_ref().unwrap_or(reading))?;
+        let translated = tailboard_cypher::translate(text, &schema, arguments);
         return Ok(Query::from_algebra(translated.map_err(|error| Error::Invalid(error.to_string()))?)?);
     }
     let mut query = Query::parse(text, parser())?;
@@ -155,8 +158,10 @@ fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &A
 
 /// Resolves a query's reserved patterns and answers it within the workspace's limits.
 pub fn evaluate(reading: &Reading, mut query: Query) -> Result<Answer> {
+    let with_profiles = profile::is_named_in(&query).then(|| profile::with_profile_graph(reading)).transpose()?;
     query.rewrite(reserved::resolver(reading))?;
-    Ok(query.evaluate(&reading.view, &reading.workspace.settings().queries.limits())?)
+    Ok(query
+        .evaluate(&with_profiles.as_ref().unwrap_or(reading).view, &reading.workspace.settings().queries.limits())?)
 }
 
 /// Answers a query with what the reading's actor may see.

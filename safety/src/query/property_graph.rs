@@ -5,14 +5,15 @@ use std::sync::Arc;
 use oxrdf::NamedNode;
 use oxrdf::vocab::rdfs;
 use tailboard_cypher::{Edge, Naming, Schema};
-use tailboard_ontology::ns::{field, mint, skos, tb};
+use tailboard_ontology::ns::{field, mint, profile, skos, tb};
 
-use crate::{Reading, Result};
+use crate::{Reading, Result, graphs};
 
 /// Every actor has the same default graph, so all share one schema.
 pub(super) fn schema(reading: &Reading) -> Result<Arc<Schema>> {
     let language = reading.workspace.settings().language.pick("zh", "en");
-    reading.cached("property graph", || {
+    let has_profiles = reading.view.id(&graphs::profiles()).is_some_and(|graph| reading.view.has_graph(graph));
+    reading.cached(if has_profiles { "property graph with profiles" } else { "property graph" }, || {
         let iri = |id| NamedNode::new_unchecked(reading.text(id));
         let edge = |(class, name)| {
             let [from, to] =
@@ -26,7 +27,7 @@ pub(super) fn schema(reading: &Reading) -> Result<Arc<Schema>> {
         let rdfs = rdfs::LABEL.as_str().trim_end_matches("label");
         let naming = Naming {
             language: language.into(),
-            namespaces: [tb::BASE, field::BASE, skos::BASE, rdfs].map(String::from).into(),
+            namespaces: [tb::BASE, profile::BASE, field::BASE, skos::BASE, rdfs].map(String::from).into(),
             labels: ["Violation", "违章"].map(|name| (name.into(), tb::VIOLATION_RECORD.into())).into(),
             properties: ["name", "名称"]
                 .map(|name| (name.into(), skos::PREF_LABEL.into()))

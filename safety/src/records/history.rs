@@ -35,7 +35,7 @@ impl History {
         let Some(node) = reading.node(record) else { return Ok(history) };
         let mut personal = Vec::new();
         for (property, json, graph) in stored(reading, node) {
-            let import = || graph.rsplit('/').next().and_then(|id| id.parse::<u64>().ok()).unwrap_or_default();
+            let import = || graphs::import_of(graph).unwrap_or_default();
             if property == ROW {
                 history.rows.insert(import(), from_json(json)?);
             } else if property == PERSONAL {

@@ -3,10 +3,12 @@
 mod concepts;
 mod rdf;
 mod records;
+mod reference;
 
 use anyhow::Result;
 use clap::Subcommand;
 use tailboard_safety::ontology::ConceptKind;
+use tailboard_safety::profile::import::Reference;
 use tailboard_safety::records::RecordKind;
 
 use crate::context::Context;
@@ -21,6 +23,15 @@ pub enum What {
 
     /// Accident reports: documents, a folder of them, or a table with one report in each row
     Accidents(records::Args),
+
+    /// Numbers of inspections by unit and month, which give a ledger of violations its rates
+    Totals(reference::Args),
+
+    /// Staff identifiers with birth year and qualification
+    Roster(reference::Args),
+
+    /// Bureaus and contractors with their aliases and the unit above each
+    Units(reference::Args),
 
     /// RDF files, into graphs of your own
     Rdf(rdf::Args),
@@ -40,5 +51,8 @@ pub fn run(context: &Context, what: What) -> Result<()> {
         What::Jobs(args) => records::run(context, RecordKind::Job, args),
         What::Rdf(args) => rdf::run(context, args),
         What::Accidents(args) => records::run(context, RecordKind::Accident, args),
+        What::Totals(args) => reference::run(context, Reference::Totals, args),
+        What::Roster(args) => reference::run(context, Reference::Roster, args),
+        What::Units(args) => reference::run(context, Reference::Units, args),
     }
 }

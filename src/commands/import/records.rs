@@ -77,14 +77,22 @@ pub fn run(context: &Context, kind: RecordKind, args: Args) -> Result<()> {
     let report = import_paths(&workspace, &actor, kind, &args.files, &options, &Terminal::new())?;
 
     // The report comes first: it holds the id of what is now stored, whatever fails after it.
-    report.warnings.iter().for_each(|warning| eprintln!("warning: {}", harmless(warning)));
-    context.print(&report, readable)?;
+    print(context, &report)?;
     if let Some(name) = args.save_mapping {
         options.recipe.save(&workspace, &actor, &name)?;
     }
     if let Some(path) = args.rejected {
         export::save(&path, &report.rejected_sheets())?;
     }
+    require_rows(&report)
+}
+
+pub(super) fn print(context: &Context, report: &ImportReport) -> Result<()> {
+    report.warnings.iter().for_each(|warning| eprintln!("warning: {}", harmless(warning)));
+    context.print(report, readable)
+}
+
+pub(super) fn require_rows(report: &ImportReport) -> Result<()> {
     let loaded = report.added + report.unchanged + report.updated;
     ensure!(loaded > 0 || report.rejected.is_empty(), "every row was rejected, and nothing was stored");
     Ok(())

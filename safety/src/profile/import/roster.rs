@@ -1,0 +1,148 @@
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use oxrdf::{Literal, Triple};
+use regex::Regex;
+use tailboard_ingest::{Field, Row, Table};
+use tailboard_ontology::ns::tb;
+use tailboard_text::date::DateReader;
+use tailboard_text::fold;
+
+use super::Reader;
+use crate::import::is_placeholder;
+use crate::profile::violators::{QUALIFIED, Staff, UNQUALIFIED, staff_node};
+use crate::records::Identities;
+use crate::{Reading, Result};
+
+const YOUNGEST: i16 = 14;
+const OLDEST: i16 = 100;
+
+/// Keyed by pseudonym: neither the identifier nor any other column is stored.
+pub(super) struct Roster {
+    reading: Reading,
+    identities: Identities,
+}
+
+impl Reader for Roster {
+    type Key = String;
+    type Entry = Staff;
+    const WHAT: &str = "roster";
+    const IS_PERSONAL: bool = true;
+
+    fn new(reading: &Reading) -> Result<Self> {
+        Ok(Self { reading: reading.unrestricted(), identities: Identities::new(reading)? })
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        vec![
+            Field::new("id", "工号|员工编号|人员编号|员工号|职工编号|employee id|staff id|worker id|identifier")
+                .or("id")
+                .required(),
+            Field::new(
+                "birth_year",
+                "出生年份|出生年|出生年月|出生日期|birth year|year of birth|date of birth|birth date",
+            )
+            .one_of(),
+            Field::new("qualification", "资质|三种人|三种人资质|是否三种人|三种人资格|qualification")
+                .or("人员资质|资格")
+                .one_of(),
+        ]
+    }
+
+    fn read(&mut self, table: &Table, row: &Row, entries: &mut BTreeMap<String, Staff>) -> Result<(), String> {
+        let cell = |field| Some(table.get(row, field)).filter(|cell| !is_placeholder(cell));
+        let pseudonym = self.identities.pseudonym(cell("id").ok_or("its identifier is empty")?);
+        let birth_year = cell("birth_year")
+            .map(|cell| birth_year(cell).ok_or("its birth year is not that of a person of working age"));
+        let staff =
+            Staff { birth_year: birth_year.transpose()?, qualification: cell("qualification").map(qualification) };
+        match entries.entry(pseudonym).or_insert_with(|| staff.clone()) {
+            earlier if *earlier == staff => Ok(()),
+            // A person may take a row for each role.
+            earlier if earlier.birth_year == staff.birth_year => {
+                if staff.qualification.as_deref() == Some(QUALIFIED) || earlier.qualification.is_none() {
+                    earlier.qualification = staff.qualification;
+                }
+                Ok(())
+            }
+            _ => Err("an earlier row has the same identifier and another birth year".into()),
+        }
+    }
+
+    fn stored(&self, pseudonym: &String) -> Option<Staff> {
+        Staff::of(&self.reading, pseudonym)
+    }
+
+    fn change(_: &String, _: &Staff, _: &Staff) -> (String, String) {
+        ("one member of staff".into(), "personal details".into())
+    }
+
+    fn triples(pseudonym: &String, staff: &Staff) -> Vec<Triple> {
+        let birth_year = staff.birth_year.map(|year| (tb::BIRTH_YEAR, Literal::from(year)));
+        let qualification = staff.qualification.as_deref().map(|held| (tb::QUALIFICATION, held.into()));
+        let values = [Some((tb::WORKER, pseudonym.as_str().into())), birth_year, qualification];
+        values
+            .into_iter()
+            .flatten()
+            .map(|(property, value)| Triple::new(staff_node(pseudonym), property, value))
+            .collect()
+    }
+
+    fn warnings(self, entries: &BTreeMap<String, Staff>) -> Vec<String> {
+        let workers = self.reading.pairs(tb::WORKER);
+        let none_match =
+            !workers.is_empty() && !workers.iter().any(|&(_, worker)| entries.contains_key(self.reading.text(worker)));
+        let warning = "no violation names any of these identifiers; the ledger and the roster must write them alike, leading zeros included";
+        none_match.then(|| warning.to_owned()).into_iter().collect()
+    }
+}
+
+/// The year of 1984, 1984年5月, 19840506 or 06/05/1984, whose order of day and month does not matter here.
+fn birth_year(cell: &str) -> Option<i16> {
+    static YEAR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:^|\D)((?:19|20)\d\d)(?:\d\d){0,2}(?:\D|$)").expect("a fixed pattern"));
+    let written = YEAR.captures(&fold(cell)).and_then(|found| found[1].parse().ok());
+    let year: i16 = written.or_else(|| Some(DateReader::default().read(cell).ok()?.year()))?;
+    (YOUNGEST..=OLDEST).contains(&(TimeZone::UTC.to_datetime(Timestamp::now()).year() - year)).then_some(year)
+}
+
+/// Whether a person may sign, permit or lead a work ticket. Any other qualification stays as written.
+fn qualification(cell: &str) -> String {
+    let folded = fold(cell);
+    let is_any = |words: &str| words.split(' ').any(|word| word == folded);
+    let names_a_role = ["签发人", "许可人", "负责人", "三种人"].iter().any(|role| folded.contains(role));
+    match () {
+        () if is_any("无 否 n no false 0 none 工作班成员 ×")
+            || names_a_role && folded.starts_with(['非', '无', '不']) =>
+        {
+            UNQUALIFIED.into()
+        }
+        () if is_any("是 有 y yes true 1 √") || names_a_role => QUALIFIED.into(),
+        () => cell.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_birth_years_as_rosters_write_them() {
+        for cell in ["1984", "１９８４", "1984年5月", "1984.05", "19840506", "198405", "06/05/1984", "1984.0"] {
+            assert_eq!(birth_year(cell), Some(1984), "{cell}");
+        }
+        for cell in ["84", "42", "2999", "不详"] {
+            assert_eq!(birth_year(cell), None, "{cell}");
+        }
+    }
+
+    #[test]
+    fn a_denied_role_is_no_role() {
+        assert_eq!(
+            ["工作负责人", "非三种人", "Y", "无", "高级工"].map(qualification),
+            [QUALIFIED, UNQUALIFIED, QUALIFIED, UNQUALIFIED, "高级工"]
+        );
+    }
+}

@@ -1,0 +1,122 @@
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use oxrdf::Triple;
+use rustc_hash::FxHashMap;
+use tailboard_ingest::{Field, Row, Table};
+use tailboard_ontology::ns::{skos, tb};
+use tailboard_text::fold;
+
+use super::{Reader, node};
+use crate::import::is_placeholder;
+use crate::profile::units::{ListedUnit, Units, listed};
+use crate::{Reading, Result};
+
+pub(super) struct UnitList {
+    stored: BTreeMap<String, ListedUnit>,
+    /// From each folded spelling in the files to its unit.
+    spellings: FxHashMap<String, String>,
+}
+
+impl Reader for UnitList {
+    type Key = String;
+    type Entry = ListedUnit;
+    const WHAT: &str = "units";
+
+    fn new(reading: &Reading) -> Result<Self> {
+        Ok(Self { stored: listed(reading), spellings: FxHashMap::default() })
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        vec![
+            Field::new("unit", "单位|单位名称|单位全称|unit|unit name").or("全称|名称|供电局|name|bureau").required(),
+            Field::new("alias", "别名|简称|单位简称|单位别名|曾用名|alias|aliases|short name").one_of(),
+            Field::new("parent", "上级单位|上级|上级单位名称|所属单位|所属供电局|所属地市局|parent|parent unit")
+                .or("地市局")
+                .one_of(),
+        ]
+    }
+
+    fn read(&mut self, table: &Table, row: &Row, entries: &mut BTreeMap<String, ListedUnit>) -> Result<(), String> {
+        let is_name = |name: &&str| !is_placeholder(name) && *name != "无";
+        let name = Some(table.get(row, "unit")).filter(is_name).ok_or("the unit has no name")?;
+        let name = self
+            .spellings
+            .get(&fold(name))
+            .filter(|held| fold(held) == fold(name))
+            .map_or(name, String::as_str)
+            .to_owned();
+        let aliases = table
+            .get(row, "alias")
+            .split(['、', ',', '，', ';', '；', '/', '|', '\n'])
+            .map(str::trim)
+            .filter(is_name)
+            .collect_vec();
+        let spellings = aliases.iter().copied().chain([name.as_str()]);
+        if let Some((spelling, other)) = spellings
+            .clone()
+            .find_map(|spelling| Some((spelling, self.spellings.get(&fold(spelling)).filter(|held| **held != name)?)))
+        {
+            return Err(format!("“{spelling}” already stands for {other}"));
+        }
+        // A unit may take a row for each alias.
+        let mut unit = entries.get(&name).cloned().unwrap_or_default();
+        if let Some(parent) = Some(table.get(row, "parent")).filter(is_name) {
+            if unit.parent.as_ref().is_some_and(|earlier| fold(earlier) != fold(parent)) {
+                return Err(format!("an earlier row puts {name} under another unit"));
+            }
+            let name_of =
+                |spelling: &str| self.spellings.get(&fold(spelling)).cloned().unwrap_or_else(|| spelling.to_owned());
+            let above = |below: &String| entries.get(below).or(self.stored.get(below))?.parent.as_deref().map(name_of);
+            let mut chain =
+                std::iter::successors(Some(name_of(parent)), above).take(entries.len() + self.stored.len() + 1);
+            if chain.contains(&name) {
+                return Err(format!("{name} would be above itself"));
+            }
+            unit.parent = Some(parent.to_owned());
+        }
+        self.spellings.extend(spellings.map(|spelling| (fold(spelling), name.clone())));
+        unit.aliases.extend(aliases.into_iter().map(str::to_owned));
+        entries.insert(name, unit);
+        Ok(())
+    }
+
+    fn stored(&self, name: &String) -> Option<ListedUnit> {
+        self.stored.get(name).cloned()
+    }
+
+    fn change(name: &String, old: &ListedUnit, new: &ListedUnit) -> (String, String) {
+        let [old, new] = [old, new].map(|unit| {
+            format!("[{}] under {}", unit.aliases.iter().join(", "), unit.parent.as_deref().unwrap_or("none"))
+        });
+        (name.clone(), format!("{old} → {new}"))
+    }
+
+    fn triples(name: &String, unit: &ListedUnit) -> Vec<Triple> {
+        let values = unit
+            .aliases
+            .iter()
+            .map(|alias| (skos::ALT_LABEL, alias))
+            .chain(unit.parent.iter().map(|parent| (tb::PARENT_UNIT, parent)));
+        let values =
+            values.chain([(tb::UNIT_NAME, name)]).map(|(property, text)| (property.into(), text.as_str().into()));
+        node(tb::UNIT_CLASS, "unit", values.collect())
+    }
+
+    fn warnings(mut self, entries: &BTreeMap<String, ListedUnit>) -> Vec<String> {
+        self.stored.extend(entries.clone());
+        let units = Units::new(&self.stored, &[], &[]);
+        let spellings = entries
+            .iter()
+            .flat_map(|(name, unit)| unit.aliases.iter().chain([name]).map(move |spelling| (spelling, name)));
+        let taken = spellings.filter(|(spelling, name)| units.name(spelling) != *name);
+        taken
+            .map(|(spelling, _)| {
+                format!(
+                    "“{spelling}” stands for {} by an earlier import; list that unit again without it",
+                    units.name(spelling)
+                )
+            })
+            .collect()
+    }
+}

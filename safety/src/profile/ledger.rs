@@ -1,0 +1,142 @@
+//! What every profile needs to know of the ledger as a whole, worked out once for each state of the graph.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use itertools::{EitherOrBoth, Itertools};
+use oxrdf::{Literal, NamedNode, NamedNodeRef};
+use tailboard_kg::{Column, Rows, TermId};
+use tailboard_ontology::ns::{field, tb, unmint};
+
+use super::field::Field;
+use super::totals::{Total, totals};
+use super::units::{Units, listed};
+use crate::records::RecordKind;
+use crate::{Reading, Result, graphs};
+
+/// A ledger of violations has the odd row that says 无. One with fewer clean rows than one in this many is still such a
+/// ledger, and no log of inspections.
+const RAREST_CLEAN: usize = 50;
+/// An import with fewer rows than this says nothing of its own kind.
+const TELLING_IMPORT: usize = 30;
+
+/// Lists of records are sorted.
+pub(super) struct Ledger {
+    pub records: Vec<TermId>,
+    pub violations: Vec<TermId>,
+    /// The records of logs that list every inspection, clean or not.
+    pub inspections: Vec<TermId>,
+    /// The seven factors, then other coded fields and `--factor` columns; only those that a record has.
+    pub attributes: Vec<Field>,
+    /// The properties that clean inspections have too. Grouping by any other would give rates of 100%.
+    pub on_clean: Vec<NamedNode>,
+    pub units: Units,
+    pub totals: Vec<Total>,
+    /// The months that have any record, as YYYY-MM.
+    pub months: BTreeSet<String>,
+    pub first_date: Option<String>,
+    pub last_date: Option<String>,
+    pub undated: usize,
+}
+
+impl Ledger {
+    pub fn of(reading: &Reading) -> Result<Arc<Self>> {
+        reading.cached("", || Self::new(reading))
+    }
+
+    fn new(reading: &Reading) -> Result<Self> {
+        let records = reading.records(RecordKind::Violation);
+        let violations = intersection(&records, &reading.subjects(tb::VIOLATED, &Literal::from(true)));
+        let inspections = inspections(reading, &records, &violations)?;
+        let clean = difference(&inspections, &violations);
+        let is_on = |records: &[TermId], property: &NamedNode| {
+            let having =
+                reading.view.id(property).into_iter().flat_map(|id| reading.view.triples(None, Some(id), None));
+            !records.is_empty()
+                && having.map(|[subject, ..]| subject).any(|subject| records.binary_search(&subject).is_ok())
+        };
+        let names = reading.view.properties().filter_map(|property| unmint(field::BASE, reading.text(property)));
+        let attributes = names.map(Field::Attribute).filter(|field| is_on(&records, &field.property()));
+        let attributes = attributes.sorted_by_key(|field| (place(field.name()), field.name().to_owned())).collect_vec();
+        let own = [tb::BUREAU, tb::UNIT, tb::DATE, tb::WORK, tb::KILOVOLTS].map(NamedNode::from);
+        let on_clean =
+            attributes.iter().map(Field::property).chain(own).filter(|property| is_on(&clean, property)).collect();
+
+        let [bureaus, crews, dates] =
+            [tb::BUREAU, tb::UNIT, tb::DATE].map(|property| commonest_first(reading, &records, property));
+        let mut units = Units::new(&listed(reading), &bureaus, &crews);
+        let totals = totals(reading, &mut units);
+        let months = dates.iter().filter_map(|date| date.get(..7)).map(str::to_owned).collect();
+        let [first_date, last_date] =
+            [dates.iter().min(), dates.iter().max()].map(|date| date.map(|&date| date.to_owned()));
+        let mut dated = Rows::of(&reading.view, records.iter().copied());
+        dated.join(Column::SUBJECT, tb::DATE);
+        let undated = records.len().saturating_sub(dated.len());
+        Ok(Self {
+            records,
+            violations,
+            inspections,
+            attributes,
+            on_clean,
+            units,
+            totals,
+            months,
+            first_date,
+            last_date,
+            undated,
+        })
+    }
+}
+
+/// The order in which analysts expect the usual fields; others follow.
+fn place(name: &str) -> usize {
+    const USUAL: &str = "operating_unit task_source work_category specialty voltage risk_level working_mode severity problem_type violation_type";
+    USUAL.split(' ').position(|usual| usual == name).unwrap_or(usize::MAX)
+}
+
+fn commonest_first<'a>(reading: &'a Reading, records: &[TermId], property: NamedNodeRef<'_>) -> Vec<&'a str> {
+    let mut rows = Rows::of(&reading.view, records.iter().copied());
+    let column = rows.join(Column::SUBJECT, property);
+    let groups = rows
+        .count_by(&[column])
+        .into_iter()
+        .filter_map(|group| Some((Reverse(group.count), reading.text(group.key[0]?))));
+    groups.sorted().map(|(_, text)| text).collect()
+}
+
+/// Every record but those that only ledgers of violations supplied.
+fn inspections(reading: &Reading, records: &[TermId], violations: &[TermId]) -> Result<Vec<TermId>> {
+    let is_log = |rows: &[TermId]| difference(rows, violations).len() * RAREST_CLEAN >= rows.len();
+    if records.len() == violations.len() {
+        return Ok(Vec::new());
+    }
+    let imports =
+        reading.imports()?.into_iter().filter(|entry| !entry.undone && entry.records >= TELLING_IMPORT).collect_vec();
+    let (mut in_logs, mut in_ledgers) = (Vec::new(), Vec::new());
+    for graph in imports.iter().filter_map(|entry| reading.view.id(graphs::rows(entry.id).as_ref())) {
+        let supplied =
+            reading.view.quads(None, None, None, Some(graph)).map(|[record, ..]| record).dedup().collect_vec();
+        let supplied = intersection(&supplied, records);
+        if is_log(&supplied) { &mut in_logs } else { &mut in_ledgers }.extend(supplied);
+    }
+    let only_in_ledgers = difference(&sorted(in_ledgers), &sorted(in_logs));
+    let rest = difference(records, &only_in_ledgers);
+    Ok(if is_log(&rest) { rest } else { Vec::new() })
+}
+
+pub(super) fn sorted(records: impl IntoIterator<Item = TermId>) -> Vec<TermId> {
+    records.into_iter().sorted_unstable().dedup().collect()
+}
+
+pub(super) fn intersection(a: &[TermId], b: &[TermId]) -> Vec<TermId> {
+    let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    if few.len() * 16 < many.len() {
+        return few.iter().copied().filter(|record| many.binary_search(record).is_ok()).collect();
+    }
+    a.iter().merge_join_by(b, Ord::cmp).filter_map(EitherOrBoth::both).map(|(record, _)| *record).collect()
+}
+
+pub(super) fn difference(a: &[TermId], b: &[TermId]) -> Vec<TermId> {
+    a.iter().merge_join_by(b, Ord::cmp).filter_map(EitherOrBoth::just_left).copied().collect()
+}
