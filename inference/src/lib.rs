@@ -5,6 +5,7 @@ pub mod encoder;
 pub mod entities;
 mod error;
 pub mod folder;
+pub mod grades;
 pub mod hub;
 pub mod kernels;
 pub mod lexicon;

@@ -1,35 +1,27 @@
 //! Reading the prose of a grading table's row, or a procedure's heading, as the conditions of rules.
 
-use tailboard_text::{Folded, Span, VoltageRange, fold, voltages};
+use tailboard_text::{Folded, VoltageRange, fold, voltages};
 
 use crate::{GradingRule, Task, Vocabulary, Word, read_tasks};
 
-/// What a description of work asks of a task.
-#[derive(Clone, Debug, Default)]
-pub struct Conditions {
-    /// One for each task and voltage. They have no name or level yet.
-    pub rules: Vec<GradingRule>,
-    /// The tasks in which no equipment, act or mode is known. Their rules match those very words only.
-    pub unknown: Vec<Span>,
-}
-
-/// The rules that `text` describes. It is read as a ticket is, so the same words as a ticket meet them.
-pub fn conditions(vocabulary: &Vocabulary, text: &str) -> Conditions {
-    let mut read = Conditions::default();
+/// The rules that `text` describes, one for each task and voltage, with no name or level yet.
+///
+/// It is read as a ticket is, so the same words as a ticket meet them.
+pub fn conditions(vocabulary: &Vocabulary, text: &str) -> Vec<GradingRule> {
+    let (mut read, mut ranges) = (Vec::new(), vec![VoltageRange::default()]);
     for task in read_tasks(vocabulary, text) {
         let rule = rule_of(vocabulary, text, &task);
-        if !task.names_work() {
-            read.unknown.push(task.span);
-            if rule.wording.is_empty() {
-                continue;
-            }
+        if !task.names_work() && rule.wording.is_empty() {
+            continue;
         }
         let stated = task.voltages.iter().chain(task.station.iter().filter(|_| task.voltages.is_empty()));
-        let mut ranges: Vec<VoltageRange> = stated.map(|voltage| voltage.range).collect();
-        ranges.resize(ranges.len().max(1), VoltageRange::default());
-        for rule in ranges.into_iter().map(|voltage| GradingRule { voltage, ..rule.clone() }) {
-            if !read.rules.contains(&rule) {
-                read.rules.push(rule);
+        // Unlike on a ticket, a voltage holds for the sentences after it: to drop it would widen the rule.
+        if stated.clone().next().is_some() {
+            ranges = stated.map(|voltage| voltage.range).collect();
+        }
+        for rule in ranges.iter().map(|&voltage| GradingRule { voltage, ..rule.clone() }) {
+            if !read.contains(&rule) {
+                read.push(rule);
             }
         }
     }

@@ -34,6 +34,11 @@ fn unpack(bytes: &[u8]) -> Vec<f32> {
 }
 
 impl Reading {
+    /// Whether a record's text has a vector of any model.
+    pub(crate) fn has_vector(&self, text: &str) -> Result<bool> {
+        Ok(!self.snapshot.scan(TABLE, &key(text, ""))?.is_empty())
+    }
+
     /// The stored unit vector of a record's text; none if it was imported without this model.
     pub fn vector(&self, text: &str, model: &str) -> Result<Option<Vec<f32>>> {
         Ok(self.snapshot.get(TABLE, &key(text, model))?.map(|bytes| unpack(&bytes)))

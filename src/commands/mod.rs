@@ -13,6 +13,7 @@ mod evaluate;
 mod export;
 mod extract;
 mod fuse;
+mod grade;
 mod import;
 mod init;
 mod log;
@@ -58,6 +59,23 @@ pub enum Command {
     /// Count the records and triples
     Stats,
 
+    /// Give the risk level of a job, or of each row of a work plan
+    Grade(grade::Args),
+
+    /// Put a person's level in place of an assessed one, and see who did
+    #[command(subcommand)]
+    Overrule(grade::overrule::Command),
+
+    /// Find similar jobs, equipment and acts, and the clusters of jobs
+    #[command(subcommand)]
+    Similar(grade::similar::Command),
+
+    /// List or export the grading rules in force
+    Rules(grade::related::RulesArgs),
+
+    /// Show the equipment that is linked to a device
+    Links(grade::related::LinksArgs),
+
     /// Find the entities and relations of a text
     Extract(extract::Args),
 
@@ -78,7 +96,7 @@ pub enum Command {
     /// Run a trained model on the texts of a file
     Predict(predict::Args),
 
-    /// Score a model on labelled rows
+    /// Score a model on labelled rows, or replay the workspace's graded jobs
     Evaluate(evaluate::Args),
 
     /// Get an encoder
@@ -133,6 +151,11 @@ impl Command {
             Self::Ontology(action) => ontology::run(context, action),
             Self::Undo(args) => undo::run(context, args),
             Self::Stats => stats::run(context),
+            Self::Grade(args) => grade::run(context, args),
+            Self::Overrule(command) => grade::overrule::run(context, command),
+            Self::Similar(command) => grade::similar::run(context, command),
+            Self::Rules(args) => grade::related::rules(context, args),
+            Self::Links(args) => grade::related::links(context, args),
             Self::Extract(args) => extract::run(context, args),
             Self::Reextract(args) => reextract::run(context, args),
             Self::Fuse(what) => fuse::run(context, what),

@@ -42,6 +42,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             }
             print(&tasks, predicted)
         }
+        tailboard_inference::grades::KIND => {
+            let (reader, model) = super::evaluate::grades::open(context, &folder, &progress)?;
+            print(&tasks, reader.predict(&model, &texts, &progress)?)
+        }
         _ => bail!("{} holds a model of {kind}, which this version cannot run", args.model.display()),
     }
 }

@@ -234,8 +234,16 @@ impl<'a> Ticket<'a> {
             let next = self.ahead(at, Joint::List).find(has_acts).filter(|&next| !piece(next).leads_with_act());
             let last = self.back(at, Joint::List).find(has_acts);
             let last = last.filter(|&last| next.is_none() && task.unread.is_empty() || piece(last).leads_with_act());
-            let lenders = last.into_iter().chain(next.or(bare));
-            task.acts.extend(lenders.flat_map(|from| &piece(from).task.acts));
+            // In 主变、母线更换、改造 each act is each item's.
+            let is_bare = |at: &usize| has_acts(at) && !has_equipment(at) && piece(*at).task.unread.is_empty();
+            let before = last
+                .into_iter()
+                .flat_map(|last| [last].into_iter().chain(self.back(last, Joint::List).take_while(is_bare)));
+            let after = next
+                .or(bare)
+                .into_iter()
+                .flat_map(|next| [next].into_iter().chain(self.ahead(next, Joint::List).take_while(is_bare)));
+            task.acts.extend(before.chain(after).flat_map(|from| &piece(from).task.acts));
             if let Some(from) = next.or(bare).filter(|_| task.modes.is_empty()) {
                 let shared = &piece(from).task;
                 let after_its_equipment = |mode: &&Word<'a>| shared.equipment.iter().all(|word| word.span < mode.span);

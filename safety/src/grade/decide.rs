@@ -1,17 +1,14 @@
 //! The level of one task.
 
+use tailboard_inference::grades::{Neighbour, proposal};
 use tailboard_ontology::{Ruling, Task, read_tasks};
 use tailboard_text::fold;
 
 use super::compare::{self, counterpart, is_graver, share};
-use super::history::{Found, Neighbour};
+use super::history::Found;
 use super::{AbstentionKind, Basis, Judge};
 use crate::Result;
 
-/// Precedents propose the most severe level at or above which this share of their weight lies.
-const RAISING_SHARE: f32 = 0.15;
-/// A precedent's weight falls by a factor of e with each such step of similarity below the closest one's.
-const SIMILARITY_STEP: f32 = 0.08;
 /// Texts this alike are the same job, however little of it is understood.
 const SAME_TEXT: f32 = 0.9;
 
@@ -50,15 +47,18 @@ impl<'a> Judge<'a> {
         // A task that is understood is looked up by its own words, so that its neighbours on the ticket cannot dilute it.
         let words =
             if is_understood && !is_narrative { own_words(text, task) } else { task.sentence.slice(text).to_owned() };
-        let Found { close, cheapest } =
-            self.history.find(self.reading, &words, task, !ruling.covered, self.progress)?;
+        let linked =
+            if is_narrative { read_tasks(&self.reading.ontology.vocabulary, text) } else { vec![task.clone()] };
+        let Found { close, cheapest } = self.history.find(&words, &linked, 0)?;
         let precedents = close.into_iter().map(|neighbour| self.weigh(task, neighbour)).collect();
         let mut verdict =
             Verdict { ruling, precedents, at_least: floor, basis: floor.map(|_| Basis::Rule), abstention: None };
         if let Some(floor) = floor.filter(|_| verdict.ruling.covered) {
             self.raise(task, floor, &mut verdict);
         } else if is_narrative && cheapest.is_some() {
-            (verdict.at_least, verdict.basis) = (cheapest, Some(Basis::Precedents));
+            let same = verdict.precedents.iter().filter(|precedent| precedent.neighbour.text >= SAME_TEXT);
+            let rank = same.map(|precedent| precedent.rank).chain(cheapest).min();
+            (verdict.at_least, verdict.basis) = (rank, Some(Basis::Precedents));
         } else if is_narrative || !self.follow_precedents(task, is_understood, cheapest, &mut verdict) {
             let has_rules = self.rules.as_ref().is_some_and(|rules| !rules.rules().is_empty());
             verdict.abstention = Some(match () {
@@ -74,20 +74,24 @@ impl<'a> Judge<'a> {
         Ok(verdict)
     }
 
-    fn weigh(&self, task: &Task<'_>, neighbour: Neighbour) -> Weighed<'a> {
+    pub(super) fn weigh(&self, task: &Task<'_>, neighbour: Neighbour) -> Weighed<'a> {
         let (job, vocabulary) = (&self.history.jobs[neighbour.job], &self.reading.ontology.vocabulary);
-        let mut ticket = read_tasks(vocabulary, &job.text);
-        job.lend_voltage(&mut ticket);
+        let ticket = job.tasks(self.reading);
         let floor = ticket.iter().filter_map(|task| Some(self.ruling(task).certain()?.level.rank)).min();
         let task = counterpart(vocabulary, task, &ticket).clone();
         Weighed { neighbour, rank: job.rank, task, raised: false, floor, wording: fold(&job.text) }
     }
 
-    /// A precedent that was graded higher only because the rules ask more of it, as of 500 kV, raises nothing.
+    /// A precedent raises nothing if it is other work, or if the rules ask more of it, as they do of 500 kV.
     fn raise(&self, task: &Task<'_>, floor: usize, verdict: &mut Verdict<'_>) {
         let vocabulary = &self.reading.ontology.vocabulary;
         let vote = |precedent: &Weighed<'_>| {
-            let is_explained = precedent.floor.is_some_and(|own| own < floor)
+            let is_other_work = precedent.neighbour.text < SAME_TEXT
+                && [(&task.equipment, &precedent.task.equipment), (&task.acts, &precedent.task.acts)]
+                    .iter()
+                    .any(|(own, theirs)| !own.is_empty() && !theirs.is_empty() && !share(vocabulary, own, theirs));
+            let is_explained = is_other_work
+                || precedent.floor.is_some_and(|own| own < floor)
                 || compare::voltage(task).is_some() && compare::voltage(&precedent.task) > compare::voltage(task)
                 || precedent.floor.is_none() && is_graver(vocabulary, &precedent.task, task);
             if is_explained { floor } else { precedent.rank.min(floor) }
@@ -149,26 +153,4 @@ fn own_words(text: &str, task: &Task<'_>) -> String {
     spans.dedup_by(|inner, outer| outer.contains(*inner));
     let parts: Vec<_> = spans.iter().map(|span| span.slice(text)).filter(|part| !part.is_empty()).collect();
     parts.join("，")
-}
-
-/// The rank that precedents propose, from each one's similarity and rank.
-fn proposal(votes: &[(f32, usize)]) -> Option<usize> {
-    let closest = votes.iter().map(|vote| vote.0).reduce(f32::max)?;
-    let weight_down_to = |rank: usize| {
-        votes.iter().filter(|vote| vote.1 <= rank).map(|vote| ((vote.0 - closest) / SIMILARITY_STEP).exp()).sum::<f32>()
-    };
-    let needed = RAISING_SHARE * weight_down_to(usize::MAX);
-    votes.iter().map(|vote| vote.1).filter(|&rank| weight_down_to(rank) >= needed).min()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn one_severe_precedent_in_five_is_not_averaged_away() {
-        assert_eq!(proposal(&[(0.8, 3), (0.8, 3), (0.8, 0), (0.8, 3), (0.8, 3)]), Some(0));
-        assert_eq!(proposal(&[(1.0, 3), (0.6, 0)]), Some(3));
-        assert_eq!(proposal(&[]), None);
-    }
 }

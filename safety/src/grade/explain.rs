@@ -47,15 +47,7 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn cite(&self, RuleMatch { rule, level, .. }: &RuleMatch<'_>) -> RuleCitation {
-        RuleCitation {
-            id: rule.iri.clone(),
-            code: rule.code.clone(),
-            text: rule.label.get(self.reading.language).to_owned(),
-            level: level.name.clone(),
-            version: rule.version(),
-            example: rule.example,
-            origin: rule.origin.clone(),
-        }
+        super::cite(rule, level, self.reading.language)
     }
 
     pub(super) fn explain(&self, text: &str, tasks: &[Task<'a>], verdicts: &[Verdict<'_>]) -> Grade {
@@ -312,26 +304,35 @@ impl<'a> Judge<'a> {
         let severest = all.iter().position_min_by_key(|(.., precedent)| precedent.rank);
         let raising = all.iter().positions(|(.., precedent)| precedent.raised).take(2);
         let listed = (0..all.len().min(LISTED)).chain(raising).chain(severest).unique();
-        let describe = |at: usize| {
-            let (_, task, Weighed { neighbour, rank, task: theirs, raised, .. }) = all[at];
-            let quote = self.reading.quote(self.history.jobs[neighbour.job].record, None);
-            let (matches, differences) = contrast(&tasks[task], theirs, self.reading.language);
-            let rounded = |similarity: f32| (similarity * 1000.0).round() / 1000.0;
-            Precedent {
-                record: quote.record.clone(),
-                sample: quote.sample,
-                quote,
-                level: self.level_name(*rank),
-                similarity: rounded(neighbour.similarity),
-                text_similarity: rounded(neighbour.text),
-                structure_similarity: neighbour.structure.map(rounded),
-                task,
-                matches,
-                differences,
-                raised: *raised,
-                most_severe: Some(at) == severest,
-            }
-        };
+        let describe = |at: usize| self.precedent(all[at].1, &tasks[all[at].1], all[at].2, Some(at) == severest);
         listed.map(describe).sorted_by(|a, b| b.similarity.total_cmp(&a.similarity)).collect()
+    }
+
+    /// A precedent as it stands to the task at position `at`.
+    pub(super) fn precedent(
+        &self,
+        at: usize,
+        task: &Task<'_>,
+        precedent: &Weighed<'_>,
+        most_severe: bool,
+    ) -> Precedent {
+        let Weighed { neighbour, rank, task: theirs, raised, .. } = precedent;
+        let quote = self.reading.quote(self.history.jobs[neighbour.job].record, None);
+        let (matches, differences) = contrast(task, theirs, self.reading.language);
+        let rounded = |similarity: f32| (similarity * 1000.0).round() / 1000.0;
+        Precedent {
+            record: quote.record.clone(),
+            sample: quote.sample,
+            quote,
+            level: self.level_name(*rank),
+            similarity: rounded(neighbour.similarity),
+            text_similarity: rounded(neighbour.text),
+            structure_similarity: neighbour.structure.map(rounded),
+            task: at,
+            matches,
+            differences,
+            raised: *raised,
+            most_severe,
+        }
     }
 }

@@ -6,17 +6,33 @@ mod corrections;
 mod decide;
 mod explain;
 mod history;
+mod involved;
+mod knowledge;
+mod operations;
+mod overruling;
+mod plan;
 mod procedures;
+mod replay;
+mod similar;
+pub mod standalone;
 
 use itertools::Itertools;
 use tailboard_ontology::ns::term;
-use tailboard_ontology::{RuleBook, Scale, Task, Word, read_tasks};
-use tailboard_text::{Progress, Span};
+use tailboard_ontology::{GradingRule, Level, RuleBook, Scale, Task, Word, read_tasks};
+use tailboard_text::{Folded, Language, Progress, Span, VoltageRange, fold, voltages};
 
 pub use self::answer::*;
 use self::decide::Verdict;
 use self::history::History;
+pub use self::history::refit;
+pub(crate) use self::history::refit_after_import;
+pub use self::involved::*;
+pub use self::knowledge::*;
+pub use self::overruling::*;
+pub use self::plan::*;
 pub use self::procedures::control_measures;
+pub use self::replay::*;
+pub use self::similar::*;
 use crate::extract::require_text;
 use crate::{Error, Reading, Result};
 
@@ -27,7 +43,7 @@ pub const MAX_TASKS: usize = 100;
 pub fn grade(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Grade> {
     let tasks = corrections::tasks(reading, request)?;
     let history = History::of(reading, progress)?;
-    Judge::new(reading, &history, progress)?.grade(&request.text, tasks)
+    Judge::new(reading, &history)?.grade(&request.text, tasks)
 }
 
 /// The rules and graded jobs of one reading, ready to grade by.
@@ -36,7 +52,6 @@ struct Judge<'a> {
     scale: Option<&'a Scale>,
     rules: Option<RuleBook<'a>>,
     history: &'a History,
-    progress: &'a dyn Progress,
 }
 
 /// The rules in force in a workspace; none until it has a scale.
@@ -45,9 +60,60 @@ fn rule_book(reading: &Reading) -> Result<Option<RuleBook<'_>>> {
     Ok(reading.scale()?.map(|scale| RuleBook::new(&reading.ontology, scale, adopted)))
 }
 
+/// The level of the workspace's scale that a user names.
+fn level_named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Level> {
+    let scale = reading
+        .scale()?
+        .ok_or_else(|| Error::Invalid("the workspace has no levels yet; import rules or graded jobs".into()))?;
+    let levels = || scale.levels.iter().map(|level| &level.name).join(", ");
+    scale.read_cell(name).ok_or_else(|| Error::Invalid(format!("{name} is not one of the levels {}", levels())))
+}
+
+/// A day that a user names, as YYYY-MM-DD.
+fn day(given: &Option<String>) -> Result<Option<String>> {
+    let parse = |text: &str| {
+        text.parse::<jiff::civil::Date>().map_err(|_| Error::Invalid(format!("{text} is not a day as YYYY-MM-DD")))
+    };
+    Ok(given.as_deref().filter(|text| !text.is_empty()).map(parse).transpose()?.map(|date| date.to_string()))
+}
+
+/// The voltages of a table's cell, in which bare numbers are kilovolts: 35及以下, 110(66), 220/500. None if it holds
+/// something else, and empty if it holds nothing or "any".
+fn voltages_of_cell(cell: &str) -> Option<Vec<VoltageRange>> {
+    static NUMBER: std::sync::LazyLock<regex::Regex> =
+        std::sync::LazyLock::new(|| regex::Regex::new("([0-9.]+) ?(kv|千伏|v|伏)?").expect("a fixed pattern"));
+    let cell = fold(cell).replace("低压", "1kv以下");
+    let with_unit =
+        |parts: &regex::Captures<'_>| format!("{}{}", &parts[1], parts.get(2).map_or("kv", |unit| unit.as_str()));
+    let spelt = NUMBER.replace_all(&cell, with_unit).replace(")kv", ")");
+    let mut ranges = voltages(&Folded::new(&spelt)).iter().map(|found| found.range).collect_vec();
+    // In ≥220 and 110(66)及以上 the bound stands apart from the number.
+    if cell.contains("以上") && ranges.iter().all(|range| range.max.is_some()) || cell.starts_with(['≥', '>']) {
+        ranges.iter_mut().max_by_key(|range| range.max)?.max = None;
+    }
+    if cell.contains("以下") && ranges.iter().all(|range| range.min.is_some()) || cell.starts_with(['≤', '<']) {
+        ranges.iter_mut().min_by_key(|range| range.min)?.min = None;
+    }
+    let is_any = !cell.chars().any(char::is_alphanumeric)
+        || ["各", "所有", "全", "不限", "不分", "任意"].iter().any(|word| cell.starts_with(word));
+    (is_any || !ranges.is_empty()).then_some(ranges)
+}
+
+fn cite(rule: &GradingRule, level: &Level, language: Language) -> RuleCitation {
+    RuleCitation {
+        id: rule.iri.clone(),
+        code: rule.code.clone(),
+        text: rule.label.get(language).to_owned(),
+        level: level.name.clone(),
+        version: rule.version(),
+        example: rule.example,
+        origin: rule.origin.clone(),
+    }
+}
+
 impl<'a> Judge<'a> {
-    fn new(reading: &'a Reading, history: &'a History, progress: &'a dyn Progress) -> Result<Self> {
-        Ok(Self { reading, scale: reading.scale()?, rules: rule_book(reading)?, history, progress })
+    fn new(reading: &'a Reading, history: &'a History) -> Result<Self> {
+        Ok(Self { reading, scale: reading.scale()?, rules: rule_book(reading)?, history })
     }
 
     fn read(&self, text: &str) -> Result<Vec<Task<'a>>> {

@@ -18,7 +18,7 @@ impl Library {
             let (id, sample) = (reading.text(node).to_owned(), reading.value(node, tb::SAMPLE).is_some());
             let measure =
                 ControlMeasure { id, text: value(tb::QUOTE), work: value(tb::WORK), source: value(tb::ORIGIN), sample };
-            let conditions = conditions(&reading.ontology.vocabulary, &measure.work).rules;
+            let conditions = conditions(&reading.ontology.vocabulary, &measure.work);
             (value(tb::RANK).parse::<usize>().ok(), (measure, conditions))
         };
         let measures = reading.subjects(rdf::TYPE, tb::PROCEDURE).into_iter().map(measure);

@@ -18,10 +18,10 @@ const CODED: [(&str, &str, &str); 9] = [
     ("problem_type", "问题类别|问题分类", ""),
     ("violation_type", "违章类别|违章分类|违章种类", "violation category"),
 ];
-const GRID_RISK: &str = "电网风险等级|电网风险级别|电网风险|grid risk level|grid risk";
+pub(crate) const GRID_RISK: &str = "电网风险等级|电网风险级别|电网风险|grid risk level|grid risk";
 const JOB_TEXT: &str = "作业内容|工作内容|工作任务|作业任务|job description|work description|job text";
 
-pub(super) fn of(kind: RecordKind, ontology: &Ontology) -> Vec<Field> {
+pub(crate) fn of(kind: RecordKind, ontology: &Ontology) -> Vec<Field> {
     let bureau = Field::new("bureau", "供电局|所属供电局|地市局|地市公司|地市单位|市公司|供电公司|所属局|分局|bureau");
     let mut fields = match kind {
         RecordKind::Violation => violations(bureau, ontology),

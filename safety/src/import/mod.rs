@@ -1,6 +1,6 @@
 //! From users' files to stored records: columns are recognised, cells read and masked, and the rest reported.
 
-mod fields;
+pub(crate) mod fields;
 mod identity;
 mod personal;
 mod recipe;
@@ -257,6 +257,9 @@ impl<'a> Import<'a> {
         } else {
             let stored = batch.store(&reading.workspace, &reading.actor, options.models, progress)?;
             report.id = Some(stored.id);
+            if batch.scale.is_some() {
+                report.warnings.extend(crate::grade::refit_after_import(reading, progress));
+            }
             stored.effect
         };
         (report.added, report.updated) = (effect.added, effect.overwritten.len());

@@ -1,6 +1,7 @@
 //! `evaluate`: one file for each kind of model.
 
 pub mod entities;
+pub mod grades;
 
 use std::path::PathBuf;
 
@@ -18,11 +19,16 @@ pub struct Args {
     file: Option<PathBuf>,
     #[command(flatten)]
     entities: entities::Args,
+    #[command(flatten)]
+    grades: grades::Args,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     if let (Some(kind), Some(file)) = (args.entities.kind, &args.file) {
         return entities::in_workspace(context, kind, file, &args.entities);
+    }
+    if args.file.is_none() {
+        return grades::in_workspace(context, &args.grades);
     }
     let (Some(model), Some(file)) = (&args.model, &args.file) else {
         bail!("name a model and labelled rows, as in `evaluate --model DIR FILE`");
@@ -30,6 +36,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let folder = ModelFolder::open(model)?;
     match folder.manifest.kind.as_str() {
         tailboard_inference::entities::KIND => entities::run(context, &folder, file, &args.entities),
+        tailboard_inference::grades::KIND => grades::run(context, &folder, file),
         kind => bail!("{} holds a model of {kind}, which this version cannot run", model.display()),
     }
 }

@@ -66,7 +66,7 @@ pub fn run(context: &Context, kind: RecordKind, args: Args) -> Result<()> {
     }
     let given = Recipe {
         mapping: Mapping { sheet: args.sheet, ..Mapping::parse(&args.map)? },
-        scale: args.scale.map(|levels| levels.split([',', '，', '、']).map(str::to_owned).collect()),
+        scale: args.scale.as_deref().map(super::levels),
         factors: args.factor,
         personal: args.personal,
         dates: args.dates,
@@ -140,11 +140,7 @@ fn readable(report: &ImportReport) -> String {
     }
     let ImportReport { added, unchanged, updated, .. } = report;
     let counts = format!("{added} added, {unchanged} unchanged, {updated} updated, {} rejected", report.rejected.len());
-    parts.push(match report.id {
-        Some(id) => format!("Import {id}: {counts}. `tailboard undo {id}` takes it back."),
-        None if report.dry_run => format!("Dry run, nothing stored: {counts}."),
-        None => format!("Nothing stored: {counts}."),
-    });
+    parts.push(super::outcome(report.id, report.dry_run, &counts));
     parts.join("\n\n")
 }
 

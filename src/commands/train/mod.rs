@@ -1,6 +1,7 @@
 //! `train`: one file for each kind of model, over the options that they share.
 
 mod entities;
+mod grades;
 
 use std::path::PathBuf;
 
@@ -15,16 +16,21 @@ use tailboard_inference::{Encoder, default_encoder};
 use tailboard_text::{Language, Progress};
 
 pub use self::entities::labelled_rows;
+pub use self::grades::graded_rows;
 use crate::context::Context;
 
 #[derive(Subcommand)]
 pub enum What {
     /// An extractor of entities, and of relations if the rows have any
     Entities(entities::Args),
+
+    /// A grader of risk levels: from files, or else the workspace's from its graded jobs
+    Grades(grades::Args),
 }
 
 pub fn run(context: &Context, what: What) -> Result<()> {
     match what {
+        What::Grades(args) => grades::run(context, args),
         What::Entities(args) => entities::run(context, args),
     }
 }

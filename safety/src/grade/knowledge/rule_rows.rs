@@ -1,0 +1,214 @@
+//! One row of a grading table, as people write it, read as rules.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+use tailboard_ingest::{Field, Row, Table};
+use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary, conditions, read_tasks};
+use tailboard_text::{VoltageRange, fold};
+
+use crate::grade::voltages_of_cell;
+use crate::import::fields::GRID_RISK;
+
+pub(super) fn fields() -> Vec<Field> {
+    vec![
+        Field::new("text", "作业内容|工作内容|高风险作业内容|高危作业内容|典型作业内容|work content|operation content|high-risk operation content")
+            .or("作业项目|作业任务|工作任务|作业名称|作业描述|典型作业|job description")
+            .or("作业类型|内容|描述|规则|work|job|task|rule|description")
+            .one_of(),
+        Field::new("level", "作业风险等级|作业风险级别|job risk level")
+            .or("风险等级|风险级别|风险分级|作业等级|risk level")
+            .or("等级|级别|分级|定级|grade")
+            .unlike(GRID_RISK)
+            .required(),
+        Field::new("voltage", "电压等级|设备电压等级|voltage level").or("电压|kV"),
+        Field::new("equipment", "设备|设备类型|设备类别|设备名称|作业对象").one_of(),
+        Field::new("act", "作业行为|行为|工序").one_of(),
+        Field::new("mode", "停带电方式|带电方式|作业方式|工作方式|停电方式|working mode"),
+        Field::new("position", "作业位置|位置|作业地点|作业区域"),
+        Field::new("except", "例外|例外情况|除外|不含|exceptions"),
+        Field::new("qualifier", "附加条件|further conditions"),
+        Field::new("wording", "须含字样|required words"),
+        Field::new("note", "备注|说明|notes|remarks"),
+        Field::new("code", "规则编号|规则代码|rule code").or("条款号|编号|代码"),
+        Field::new("label", "规则原文|rule wording"),
+    ]
+}
+
+/// The rules of one row, without their IRIs, and what the user should know of how it was read.
+pub(super) struct RowRules {
+    pub text: String,
+    pub rules: Vec<GradingRule>,
+    pub warnings: Vec<String>,
+}
+
+/// A clause that gives part of the row's work another level: 不停电时为Ⅱ级, 带电作业提高一级.
+static OTHER_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    let step = "(?<up>提高|提升|上调|升高)(?:一|1)个?等?级|(?<down>降低|下调|降)(?:一|1)个?等?级";
+    let named =
+        "(?:[定升降]为|提高[到为至]|提升[到为至]|为|按)(?<level>[一二三四五六1-6ivxIVXⅠ-Ⅵ]+)级(?:风险|管控|执行)*";
+    Regex::new(&format!("(?<when>[^,;(，；。（\n]*?)(?:时|的|则|风险|等级|应)*(?:{step}|{named})"))
+        .expect("a fixed pattern")
+});
+
+pub(super) struct RowReader<'a> {
+    pub vocabulary: &'a Vocabulary,
+    pub scale: &'a Scale,
+    pub table: &'a Table,
+    pub row: &'a Row,
+}
+
+impl<'a> RowReader<'a> {
+    /// A cell, with the usual ways of leaving one blank taken as blank.
+    fn cell(&self, field: &str) -> &'a str {
+        const ANY: [&str; 8] = ["无", "不限", "所有", "全部", "均可", "通用", "any", "all"];
+        let cell = self.table.get(self.row, field);
+        if ANY.contains(&fold(cell).as_str()) || !cell.chars().any(char::is_alphanumeric) { "" } else { cell }
+    }
+
+    fn items(&self, field: &str) -> Vec<&'a str> {
+        self.cell(field)
+            .split(['、', '/', '，', ',', '；', ';', '\n'])
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .collect()
+    }
+
+    /// The work as the row words it.
+    pub fn text(&self) -> String {
+        let parts = ["voltage", "position", "equipment", "text", "act", "mode"].map(|field| self.cell(field));
+        let worded = parts.iter().filter(|part| !part.is_empty()).join(" ");
+        if self.cell("label").is_empty() { worded } else { self.cell("label").to_owned() }
+    }
+
+    pub fn read(&self) -> Result<RowRules, String> {
+        let cell = self.table.get(self.row, "level");
+        let level = self.scale.read_cell(cell).ok_or_else(|| match cell {
+            "" => "it has no level".to_owned(),
+            _ => format!(
+                "{cell} is not one of the levels {}",
+                self.scale.levels.iter().map(|level| &level.name).join(", ")
+            ),
+        })?;
+        let voltages = voltages_of_cell(self.cell("voltage"))
+            .ok_or_else(|| format!("{} is not a voltage", self.cell("voltage")))?;
+        let mut read = RowRules { text: self.text(), rules: Vec::new(), warnings: Vec::new() };
+        let work = OTHER_LEVEL.replace_all(self.cell("text"), "");
+        let plain = match self.listed_terms().filter(|_| work.is_empty()) {
+            Some(rule) => vec![rule],
+            None => self.prose(&work, &mut read.warnings)?,
+        };
+        let variants = self.other_levels(level)?;
+        let note = OTHER_LEVEL.replace_all(self.cell("note"), "");
+        let excepted = self.exceptions(&note);
+        if note.chars().any(char::is_alphanumeric)
+            && conditions(self.vocabulary, &format!("x更换（{note}）"))
+                .iter()
+                .all(|rule| rule.exceptions.is_empty() && rule.unless.is_empty())
+        {
+            read.warnings.push(format!("its note “{note}” sets no condition"));
+        }
+        for mut rule in plain {
+            rule.exceptions = rule.exceptions.iter().chain(&excepted.exceptions).cloned().sorted().dedup().collect();
+            let listed = |field| self.items(field).into_iter().map(fold);
+            rule.unless = rule.unless.iter().chain(&excepted.unless).cloned().sorted().dedup().collect();
+            rule.qualifiers = rule.qualifiers.iter().cloned().chain(listed("qualifier")).sorted().dedup().collect();
+            rule.wording = rule.wording.iter().cloned().chain(listed("wording")).sorted().dedup().collect();
+            (rule.label, rule.level) = (Label::same(&read.text), level.iri.clone());
+            let others = variants.iter().map(|(modes, level)| GradingRule {
+                modes: modes.clone(),
+                level: level.iri.clone(),
+                ..rule.clone()
+            });
+            for rule in [rule.clone()].into_iter().chain(others) {
+                read.rules.extend(
+                    ranges(rule.voltage, &voltages).into_iter().map(|voltage| GradingRule { voltage, ..rule.clone() }),
+                );
+            }
+        }
+        Ok(read)
+    }
+
+    /// A row whose columns list terms of the vocabulary, as an export's do.
+    fn listed_terms(&self) -> Option<GradingRule> {
+        let terms = |field, kind| -> Option<Vec<String>> {
+            let iri = |name| Some(self.vocabulary.named(name).filter(|term| term.kind == kind)?.iri.clone());
+            Some(self.items(field).into_iter().map(iri).collect::<Option<Vec<_>>>()?.into_iter().sorted().collect())
+        };
+        let rule = GradingRule {
+            equipment: terms("equipment", Kind::Equipment)?,
+            acts: terms("act", Kind::Act)?,
+            modes: terms("mode", Kind::Mode)?,
+            positions: terms("position", Kind::Place)?,
+            ..GradingRule::default()
+        };
+        (["equipment", "act", "mode", "wording"].iter().any(|field| !self.cell(field).is_empty())).then_some(rule)
+    }
+
+    fn prose(&self, work: &str, warnings: &mut Vec<String>) -> Result<Vec<GradingRule>, String> {
+        let work = [work, self.cell("act")].into_iter().filter(|part| !part.is_empty()).join("，");
+        let mut headings = self.items("equipment");
+        headings.resize(headings.len().max(1), "");
+        let mut rules = Vec::new();
+        for heading in headings {
+            let joint = if work.is_empty() { "" } else { "：" };
+            let prose = format!("{} {heading}{joint}{work}\n{}", self.cell("position"), self.cell("mode"));
+            let read = conditions(self.vocabulary, &prose);
+            if read.iter().all(|rule| rule.equipment.is_empty() && rule.acts.is_empty() && rule.modes.is_empty()) {
+                return Err(
+                    "it names no equipment, act or working mode of the vocabulary; add its words with `import terms`"
+                        .into(),
+                );
+            }
+            for words in read.iter().flat_map(|rule| &rule.wording).unique() {
+                warnings
+                    .push(format!("“{words}” is not in the vocabulary, so only jobs with these very words meet it"));
+            }
+            rules.extend(read);
+        }
+        Ok(rules)
+    }
+
+    /// The exceptions of the row's own column for them, and of its note.
+    fn exceptions(&self, note: &str) -> GradingRule {
+        let listed =
+            self.items("except").into_iter().map(|item| item.trim_start_matches("不含").trim_end_matches("除外"));
+        let asides = listed.map(|item| format!("（不含{item}）")).join("");
+        conditions(self.vocabulary, &format!("x更换{asides}（{note}）")).into_iter().next().unwrap_or_default()
+    }
+
+    /// The working modes to which the row gives a level of their own.
+    fn other_levels(&self, own: &Level) -> Result<Vec<(Vec<String>, &'a Level)>, String> {
+        let clauses =
+            [self.cell("text"), self.cell("note")].into_iter().flat_map(|cell| OTHER_LEVEL.captures_iter(cell));
+        let read = |clause: regex::Captures<'_>| {
+            let level = match clause.name("level") {
+                Some(name) => self.scale.read_cell(name.as_str()),
+                None if clause.name("up").is_some() => self.scale.levels.get(own.rank.saturating_sub(1)),
+                None => self.scale.levels.get(own.rank + 1),
+            };
+            let tasks = read_tasks(self.vocabulary, &clause["when"]);
+            let modes = tasks
+                .iter()
+                .flat_map(|task| &task.modes)
+                .map(|word| word.term.iri.clone())
+                .sorted()
+                .dedup()
+                .collect_vec();
+            let only_a_mode =
+                !modes.is_empty() && tasks.iter().all(|task| task.acts.is_empty() && task.voltages.is_empty());
+            let refusal = || {
+                format!("“{}” gives part of its work another level; write that part as a row of its own", &clause[0])
+            };
+            level.filter(|_| only_a_mode).map(|level| (modes, level)).ok_or_else(refusal)
+        };
+        clauses.map(read).collect()
+    }
+}
+
+/// The voltages of a rule: those of its own words, or else the column's.
+fn ranges(own: VoltageRange, column: &[VoltageRange]) -> Vec<VoltageRange> {
+    let is_stated = own != VoltageRange::default();
+    if column.is_empty() || is_stated { vec![own] } else { column.to_vec() }
+}
