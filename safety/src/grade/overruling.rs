@@ -155,7 +155,7 @@ pub fn overrulings(reading: &Reading, filter: &OverrulingFilter) -> Result<Vec<O
         let date = held
             .at
             .parse()
-            .map(|at: jiff::Timestamp| at.to_zoned(jiff::tz::TimeZone::system()).date().to_string())
+            .map(|at: jiff::Timestamp| at.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string())
             .ok();
         filter.briefing.is_none_or(|id| held.briefing == Some(id))
             && filter.text.as_ref().is_none_or(|words| fold(&held.grade.text).contains(&fold(words)))
