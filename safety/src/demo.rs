@@ -5,6 +5,7 @@ use std::path::Path;
 use tailboard_ingest::{Mapping, Source};
 use tailboard_text::Progress;
 
+use crate::grade::{self, KnowledgeOptions};
 use crate::import::{ImportOptions, import_records};
 use crate::profile::import::{Reference, import_reference};
 use crate::records::RecordKind;
@@ -14,7 +15,8 @@ use crate::{Actor, Error, Options, Result, Workspace, settings};
 pub const JOB: &str = "220kV母差保护更换";
 
 /// The files of `data/demo`, in the order in which they are imported.
-const FILES: [&str; 5] = ["violations.csv", "units.csv", "roster.csv", "jobs.csv", "accidents.csv"];
+const FILES: [&str; 7] =
+    ["procedures.csv", "links.csv", "violations.csv", "units.csv", "roster.csv", "jobs.csv", "accidents.csv"];
 
 /// Opens the demo in `folder`, first making whatever of it is missing. It never writes to any other workspace.
 pub fn prepare(
@@ -39,6 +41,11 @@ pub fn prepare(
         let text = text.ok_or_else(|| Error::NotFound(format!("this build has no demo file {name}")))?;
         import(&workspace, actor, &[Source::new(name, text.as_bytes().to_vec())?], models, progress)?;
     }
+    if let Some(text) = workspace.options().assets.get("data/demo/plan.csv")
+        && !grade::has_plan(&workspace.read(actor)?)?
+    {
+        grade::keep_plan(&workspace, actor, &Source::new("plan.csv", text.as_bytes().to_vec())?, &Mapping::default())?;
+    }
     Ok(workspace)
 }
 
@@ -48,9 +55,13 @@ fn import(workspace: &Workspace, actor: &Actor, files: &[Source], models: bool, 
         import_records(workspace, actor, kind, files, &options, progress).map(drop)
     };
     let reference = |what| import_reference(workspace, actor, what, files, &Mapping::default(), false).map(drop);
+    let sample = KnowledgeOptions { sample: true, ..KnowledgeOptions::default() };
     match files[0].name() {
         "units.csv" => reference(Reference::Units),
         "roster.csv" => reference(Reference::Roster),
+
+        "procedures.csv" => grade::import_procedures(workspace, actor, files, &sample).map(drop),
+        "links.csv" => grade::import_links(workspace, actor, files, &sample).map(drop),
         "violations.csv" => records(RecordKind::Violation),
         "jobs.csv" => records(RecordKind::Job),
         "accidents.csv" => records(RecordKind::Accident),

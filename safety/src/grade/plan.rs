@@ -7,19 +7,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::{Sheet, Value};
-use tailboard_ingest::{Field, Mapping, Source, Table, read_tables};
+use tailboard_ingest::{Mapping, Source};
 use tailboard_ontology::{Kind, Word};
-use tailboard_text::mask::{Masker, mask_all};
-use tailboard_text::{Language, Progress, Span, VoltageMention};
+use tailboard_text::{Language, Progress, Span, VoltageMention, fold};
 
 use super::history::History;
+use super::plan_file::{PlanFile, PlanTable, PlannedJob};
 use super::{Grade, Judge, voltages_of_cell};
-use crate::import::{fields, is_personal_column};
-use crate::records::RecordKind;
 use crate::{Error, Reading, Result};
-
-/// The most rows that one plan may hold.
-pub const MAX_PLAN_ROWS: usize = 5_000;
 
 /// A graded work plan.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
@@ -38,12 +33,6 @@ pub struct Plan {
     pub sample: bool,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct PlanTable {
-    pub sheet: Option<String>,
-    pub columns: Vec<String>,
-}
-
 /// One planned job.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct PlanRow {
@@ -54,6 +43,7 @@ pub struct PlanRow {
     pub text: String,
     /// As YYYY-MM-DD.
     pub date: Option<String>,
+    pub bureau: Option<String>,
     /// The level that the plan gives it.
     pub declared: Option<String>,
     pub level: Option<String>,
@@ -99,6 +89,8 @@ pub struct PlanFilter {
     /// Rows declared too mild.
     #[graphql(default)]
     pub too_mild: bool,
+    /// Words of the bureau's name.
+    pub bureau: Option<String>,
     /// The first day, as YYYY-MM-DD.
     pub from: Option<String>,
     /// The last day.
@@ -107,115 +99,71 @@ pub struct PlanFilter {
 
 /// Grades every row of a work plan. Its voltage and mode columns speak for tasks whose text does not.
 pub fn grade_plan(reading: &Reading, source: &Source, mapping: &Mapping, progress: &dyn Progress) -> Result<Plan> {
-    let mut fields = fields::of(RecordKind::Job, &reading.ontology);
-    fields.push(Field::new("mode", "停带电方式|带电方式|作业方式|工作方式|working mode"));
-    let found = read_tables(source, &fields, mapping)?;
-    let count: usize = found.tables.iter().map(|table| table.rows.len()).sum();
-    if count > MAX_PLAN_ROWS {
-        return Err(Error::Invalid(format!("{} has {count} rows; a plan may have {MAX_PLAN_ROWS}", source.name())));
-    }
+    assess(reading, PlanFile::read(reading, source, mapping)?, progress)
+}
+
+/// The plan that the workspace keeps, graded by today's rules and precedents.
+pub fn planned(reading: &Reading, progress: &dyn Progress) -> Result<Plan> {
+    assess(reading, PlanFile::kept(reading)?, progress)
+}
+
+fn assess(reading: &Reading, PlanFile { tables, jobs, warnings }: PlanFile, progress: &dyn Progress) -> Result<Plan> {
     let history = History::of(reading, progress)?;
     let judge = Judge::new(reading, &history)?;
-    let (mut rows, mut warnings) = (Vec::new(), found.warnings);
-    progress.stage("grading", count as u64);
-    for (at, table) in found.tables.iter().enumerate() {
-        let dates = table.dates("date", None).inspect_err(|error| warnings.push(error.to_string())).ok();
-        let personal = table.columns.iter().map(|column| is_personal_column(column)).collect_vec();
-        let names =
-            table.rows.iter().flat_map(|row| row.cells.iter().zip(&personal)).filter(|(_, personal)| **personal);
-        let masker = Masker::knowing(names.map(|(cell, _)| cell.as_str()));
-        let grade_row = |row: &tailboard_ingest::Row| {
-            if progress.cancelled() {
-                return Err(Error::Cancelled);
-            }
-            let mask = |(cell, personal): (&String, &bool)| {
-                if *personal { mask_all(cell) } else { masker.mask(cell).into_owned() }
-            };
-            let row =
-                tailboard_ingest::Row { cells: row.cells.iter().zip(&personal).map(mask).collect(), ..row.clone() };
-            let date = dates.as_ref().and_then(|dates| dates.read(table.get(&row, "date")).ok());
-            progress.advance(1);
-            Ok(PlanRow { table: at, date: date.map(|date| date.to_string()), ..judge.plan_row(table, row)? })
-        };
-        rows.extend(table.rows.par_iter().map(grade_row).collect::<Result<Vec<_>>>()?);
-        for bad in &table.bad_rows {
-            // Its cells may lie under the wrong headers, so none can be shown unmasked.
-            let cells = bad
-                .cells
-                .iter()
-                .take(table.columns.len())
-                .map(|cell| if personal.contains(&true) { mask_all(cell) } else { masker.mask(cell).into_owned() });
-            rows.push(PlanRow { table: at, ..PlanRow::ungradable(bad.number, cells.collect(), bad.reason.clone()) });
-        }
-    }
+    progress.stage("grading", jobs.len() as u64);
+    let row = |job| {
+        progress.advance(1);
+        if progress.cancelled() { Err(Error::Cancelled) } else { judge.plan_row(job) }
+    };
+    let mut rows = jobs.into_par_iter().map(row).collect::<Result<Vec<_>>>()?;
     let scale = judge.scale.iter().flat_map(|scale| &scale.levels).map(|level| level.name.clone()).collect_vec();
     rows.sort_by_key(|row| {
         let rank = scale.iter().position(|level| Some(level) == row.at_least.as_ref());
         (row.status.min(PlanStatus::Undeclared), Reverse(row.gap), rank.unwrap_or(usize::MAX), row.table, row.row)
     });
-    let tables =
-        found.tables.into_iter().map(|table| PlanTable { sheet: table.sheet, columns: table.columns }).collect();
     let sample = rows.iter().flat_map(|row| &row.grade).any(|grade| grade.sample);
     Ok(Plan { rows, ungradable: 0, too_mild: 0, scale, tables, warnings, sample }.counted())
 }
 
-impl PlanRow {
-    fn ungradable(row: usize, cells: Vec<String>, reason: String) -> Self {
-        Self {
-            table: 0,
-            row,
-            text: String::new(),
-            date: None,
-            declared: None,
-            level: None,
-            at_least: None,
-            status: PlanStatus::Ungradable,
-            gap: 0,
-            reason,
-            grade: None,
-            cells,
-        }
-    }
-}
-
 impl Judge<'_> {
-    fn plan_row(&self, table: &Table, row: tailboard_ingest::Row) -> Result<PlanRow> {
-        let (text, cell) = (table.get(&row, "text").to_owned(), table.get(&row, "level"));
-        let declared = self.scale.and_then(|scale| scale.read_cell(cell));
-        let written = declared.map_or(cell, |level| &level.name).to_owned();
-        let stated = voltages_of_cell(table.get(&row, "voltage")).unwrap_or_default();
-        let mode =
-            self.reading.ontology.vocabulary.named(table.get(&row, "mode")).filter(|term| term.kind == Kind::Mode);
-        let graded = self.read(&text).and_then(|mut tasks| {
-            for task in &mut tasks {
-                if task.voltages.is_empty() {
-                    task.voltages.extend(stated.iter().map(|&range| VoltageMention { span: Span::default(), range }));
-                }
-                if task.modes.is_empty() && task.names_work() {
-                    task.modes.extend(mode.map(|term| Word { span: Span::default(), term }));
-                }
+    fn grade_planned(&self, job: &PlannedJob) -> Result<Grade> {
+        if let Some(problem) = &job.problem {
+            return Err(Error::Invalid(problem.clone()));
+        }
+        let stated = voltages_of_cell(&job.voltage).unwrap_or_default();
+        let mode = self.reading.ontology.vocabulary.named(&job.mode).filter(|term| term.kind == Kind::Mode);
+        let mut tasks = self.read(&job.text)?;
+        // The column may give only the first task's mode, and a wrong 停电 would lower the others.
+        let is_single = tasks.len() == 1;
+        for task in &mut tasks {
+            if task.voltages.is_empty() {
+                task.voltages.extend(stated.iter().map(|&range| VoltageMention { span: Span::default(), range }));
             }
-            self.grade(&text, tasks)
-        });
-        let blank = PlanRow {
-            text,
-            declared: Some(written).filter(|level| !level.is_empty()),
-            ..PlanRow::ungradable(row.number, row.cells, String::new())
+            if task.modes.is_empty() && task.names_work() && is_single {
+                task.modes.extend(mode.map(|term| Word { span: Span::default(), term }));
+            }
+        }
+        self.grade(&job.text, tasks)
+    }
+
+    fn plan_row(&self, job: PlannedJob) -> Result<PlanRow> {
+        let (grade, reason) = match self.grade_planned(&job) {
+            Err(Error::Invalid(reason)) => (None, reason),
+            graded => graded.map(|grade| (Some(grade.clone()), grade.reason))?,
         };
-        let grade = match graded {
-            Err(Error::Invalid(reason)) => return Ok(PlanRow { reason, ..blank }),
-            other => other?,
-        };
-        let assessed = grade.scale.iter().position(|level| Some(level) == grade.at_least.as_ref());
-        let gap = declared.zip(assessed).map_or(0, |(declared, assessed)| declared.rank.saturating_sub(assessed));
+        let (level, at_least) =
+            grade.as_ref().map(|grade| (grade.level.clone(), grade.at_least.clone())).unwrap_or_default();
+        let [declared, assessed] = [Some(&job.level), at_least.as_ref()].map(|name| self.scale?.read_cell(name?));
+        let gap = declared.zip(assessed).map_or(0, |(declared, assessed)| declared.rank.saturating_sub(assessed.rank));
         let status = match () {
-            () if grade.level.is_none() => PlanStatus::Ungradable,
+            () if level.is_none() => PlanStatus::Ungradable,
             () if declared.is_none() => PlanStatus::Undeclared,
             () if gap > 0 => PlanStatus::TooMild,
             () => PlanStatus::Sufficient,
         };
-        let (level, at_least, reason) = (grade.level.clone(), grade.at_least.clone(), grade.reason.clone());
-        Ok(PlanRow { level, at_least, status, gap, reason, grade: Some(grade), ..blank })
+        let PlannedJob { table, row, text, date, bureau, cells, level: written, .. } = job;
+        let declared = Some(declared.map_or(written, |level| level.name.clone())).filter(|level| !level.is_empty());
+        Ok(PlanRow { table, row, text, date, bureau, declared, level, at_least, status, gap, reason, grade, cells })
     }
 }
 
@@ -238,7 +186,12 @@ impl Plan {
             let in_period = row.date.as_ref().is_none_or(|date| {
                 from.as_ref().is_none_or(|from| from <= date) && to.as_ref().is_none_or(|to| date <= to)
             });
-            in_period && (row.level.is_none() || is_severe && (!filter.too_mild || row.gap > 0))
+            let in_bureau = row
+                .bureau
+                .as_ref()
+                .zip(filter.bureau.as_ref())
+                .is_none_or(|(own, wanted)| fold(own).contains(&fold(wanted)));
+            in_period && in_bureau && (row.level.is_none() || is_severe && (!filter.too_mild || row.gap > 0))
         });
         Ok(self.counted())
     }

@@ -6,9 +6,10 @@ pub mod related;
 pub mod similar;
 
 use anyhow::Result;
-use tailboard_safety::grade::{Grade, JobRequest, Precedent, TaskGrade, grade};
+use tailboard_safety::grade::{Grade, Precedent, TaskGrade, grade};
 use tailboard_text::Language;
 
+use super::corrections::Corrections;
 use crate::context::Context;
 use crate::output::table;
 use crate::progress::Terminal;
@@ -24,38 +25,10 @@ pub struct Args {
     plan: plan::Args,
 }
 
-/// The user's word on how a job's text is read.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Corrections")]
-pub struct Corrections {
-    /// The job's voltage, as in 220kV
-    #[arg(long)]
-    voltage: Option<String>,
-    /// The equipment worked on
-    #[arg(long)]
-    equipment: Option<String>,
-    /// The kind of work
-    #[arg(long)]
-    act: Option<String>,
-    /// 停电, 不停电, 带电 or 邻近带电
-    #[arg(long)]
-    mode: Option<String>,
-    /// The task to correct, from 1 [default: the only one, or else those that lack the fact]
-    #[arg(long, value_name = "N")]
-    task: Option<usize>,
-}
-
-impl Corrections {
-    pub fn of(self, text: String) -> JobRequest {
-        let Self { voltage, equipment, act, mode, task } = self;
-        JobRequest { text, voltage, equipment, act, mode, task }
-    }
-}
-
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let reading = context.read()?;
     let Some(text) = args.text else { return plan::run(context, &reading, args.plan) };
-    let graded = grade(&reading, &args.corrections.of(text), &Terminal::new())?;
+    let graded = grade(&reading, &args.corrections.request(text), &Terminal::new())?;
     context.print(&graded, |graded| readable(graded, reading.language))
 }
 

@@ -52,7 +52,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let language = workspace.language();
     let changed = match command {
         Command::Set { text, briefing, level, reason, corrections } => {
-            let request = OverruleRequest { briefing, job: text.map(|text| corrections.of(text)), level, reason };
+            let request = OverruleRequest { briefing, job: text.map(|text| corrections.request(text)), level, reason };
             overrule(&workspace, &actor, &request, &Terminal::new())?
         }
         Command::Confirm { id } => review_overruling(&workspace, &actor, id, Verdict::Accepted)?,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use tailboard_ingest::{Mapping, Source, export};
 use tailboard_safety::Reading;
-use tailboard_safety::grade::{Plan, PlanFilter, PlanRow, PlanStatus, grade_plan};
+use tailboard_safety::grade::{Plan, PlanFilter, PlanRow, PlanStatus, grade_plan, keep_plan};
 use tailboard_text::Language;
 
 use super::{level_or_floor, sample_notice};
@@ -33,6 +33,12 @@ pub struct Args {
     /// Keep the rows declared too mild, and the ungradable
     #[arg(long, requires = "plan")]
     too_mild: bool,
+    /// Keep the rows of this bureau
+    #[arg(long, requires = "plan")]
+    bureau: Option<String>,
+    /// Store the plan in the workspace, in place of the last, for questions about it
+    #[arg(long, requires = "plan")]
+    store: bool,
     /// Keep the rows from this day on
     #[arg(long, value_name = "YYYY-MM-DD", requires = "plan")]
     from: Option<String>,
@@ -48,9 +54,18 @@ pub fn run(context: &Context, reading: &Reading, args: Args) -> Result<()> {
         ensure!(out.canonicalize().ok() != Some(path.canonicalize()?), "--out would overwrite the plan itself");
     }
     let mapping = Mapping { sheet: args.sheet, ..Mapping::parse(&args.map)? };
-    let filter = PlanFilter { at_least: args.at_least, too_mild: args.too_mild, from: args.from, to: args.to };
+    let filter = PlanFilter {
+        at_least: args.at_least,
+        too_mild: args.too_mild,
+        bureau: args.bureau,
+        from: args.from,
+        to: args.to,
+    };
     let plan = grade_plan(reading, &source, &mapping, &Terminal::new())?.filtered(reading, &filter)?;
     plan.warnings.iter().for_each(|warning| eprintln!("warning: {}", harmless(warning)));
+    if args.store {
+        keep_plan(&reading.workspace, &reading.actor, &source, &mapping)?;
+    }
     if let Some(out) = &args.out {
         export::save(out, &plan.sheets(reading.language))?;
     }
