@@ -28,6 +28,7 @@ fn routes(routes: &mut web::ServiceConfig) {
     routes.service(web::resource("/metrics").get(metrics::show));
     sign_in::routes(routes);
     crate::sparql::routes(routes);
+    crate::graphql::routes(routes);
 }
 
 /// What all workers share.

@@ -49,7 +49,13 @@ impl ApiError {
 
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
-        let status = match &error {
+        Self::from(&error)
+    }
+}
+
+impl From<&Error> for ApiError {
+    fn from(error: &Error) -> Self {
+        let status = match error {
             Error::Store(tailboard_kg::Error::DiskFull(_)) => StatusCode::INSUFFICIENT_STORAGE,
             Error::Io { .. } | Error::Damaged(_) | Error::Store(_) => {
                 return Self { code: error.code(), ..Self::internal(error) };

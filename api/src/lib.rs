@@ -6,6 +6,7 @@
 mod app;
 mod caller;
 mod error;
+pub mod graphql;
 mod guard;
 mod lane;
 mod metrics;

@@ -154,8 +154,12 @@ impl Tasks {
 
     /// Cancels every task and waits for each to reach a safe point.
     pub fn stop(&self) {
+        lock(&self.0).iter().for_each(|task| task.cancel());
+        self.wait();
+    }
+
+    pub fn wait(&self) {
         let tasks = lock(&self.0).clone();
-        tasks.iter().for_each(|task| task.cancel());
         for task in &tasks {
             task.outcome.wait();
         }

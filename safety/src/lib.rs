@@ -10,6 +10,7 @@ pub mod analyse;
 mod assets;
 pub mod batch;
 pub mod brief;
+pub mod browse;
 mod cache;
 mod commit;
 pub mod demo;

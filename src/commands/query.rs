@@ -19,6 +19,7 @@ use crate::output::{self, table};
 enum Lang {
     Sparql,
     Cypher,
+    Graphql,
 }
 
 #[derive(clap::Args)]
@@ -50,6 +51,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         let (text, extension) = text_of(given)?;
         let language = match (args.lang, extension.as_str()) {
             (Some(Lang::Cypher), _) | (None, "cypher" | "cql") => QueryLanguage::Cypher,
+            (Some(Lang::Graphql), _) | (None, "graphql" | "gql") => return graphql(context, &reading, &text, &args),
             (Some(Lang::Sparql), _) => QueryLanguage::Sparql,
             (None, _) => QueryLanguage::guess(&text),
         };
@@ -98,6 +100,17 @@ fn format(name: &str, graph: bool) -> Result<Format> {
     QueryResultsFormat::from_extension(name)
         .map(Format::Results)
         .context("rows can be written as json, xml, csv or tsv")
+}
+
+/// Prints the GraphQL response, and fails after it if it holds errors.
+fn graphql(context: &Context, reading: &Reading, text: &str, args: &Args) -> Result<()> {
+    if args.explain || args.format.is_some() {
+        bail!("GraphQL takes neither --explain nor --format");
+    }
+    let (workspace, variables) = (reading.workspace.clone(), values(&args.parameters, true)?);
+    let response = tailboard_api::graphql::execute_locally(workspace, context.actor(), text, variables.into());
+    context.print(&response, |response| serde_json::to_string_pretty(response).unwrap_or_default())?;
+    response.errors.first().map_or(Ok(()), |error| bail!("{}", error.message))
 }
 
 fn update(context: &Context, reading: &Reading, text: &str, args: &Args) -> Result<()> {

@@ -88,6 +88,18 @@ impl Client {
         self.send("GET", path, &[], "")
     }
 
+    pub fn graphql(&self, query: &str, variables: Value) -> Reply {
+        let body = serde_json::json!({ "query": query, "variables": variables });
+        self.send("POST", "/graphql", &[("content-type", "application/json")], body.to_string())
+    }
+
+    /// The `data` of a request that must not fail.
+    pub fn data(&self, query: &str, variables: Value) -> Value {
+        let mut response = self.graphql(query, variables).json();
+        assert!(response["errors"].is_null(), "{query}: {response}");
+        response["data"].take()
+    }
+
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Reply {
         let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
         let agent = config.build().new_agent();

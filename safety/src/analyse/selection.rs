@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use async_graphql::InputObject;
-use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
@@ -65,23 +64,11 @@ pub fn select(reading: &Reading, filter: &AccidentFilter) -> Result<Vec<TermId>>
         accidents
             .retain(|&accident| [tb::BUREAU, tb::UNIT].iter().any(|&of| reading.value(accident, of) == Some(bureau)));
     }
-    let (from, to) = (day(filter.from.as_deref())?, day(filter.to.as_deref())?);
-    if from.is_some() || to.is_some() {
-        let period = from.unwrap_or(Date::MIN)..=to.unwrap_or(Date::MAX);
-        accidents.retain(|&at| {
-            reading.value(at, tb::DATE).and_then(|day| day.parse().ok()).is_some_and(|day: Date| period.contains(&day))
-        });
-    }
+    reading.keep_within(&mut accidents, filter.from.as_deref(), filter.to.as_deref())?;
     latest_first(reading, &mut accidents);
     Ok(accidents)
 }
 
 pub(super) fn latest_first(reading: &Reading, accidents: &mut [TermId]) {
     accidents.sort_by_cached_key(|&accident| (Reverse(reading.value(accident, tb::DATE)), reading.text(accident)));
-}
-
-fn day(text: Option<&str>) -> Result<Option<Date>> {
-    let read =
-        |text: &str| text.parse().map_err(|_| Error::Invalid(format!("{text} is not a date of the form YYYY-MM-DD")));
-    text.map(read).transpose()
 }

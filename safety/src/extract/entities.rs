@@ -64,6 +64,12 @@ pub fn extract(
     Ok(Extraction::new(reading, text, &findings(reading, &[&row], models, progress)?[0]))
 }
 
+/// The entities and relations of a stored record, after review.
+pub fn extraction_of(reading: &Reading, record: &str) -> Result<Extraction> {
+    let text = reading.record(record)?.text;
+    Ok(Extraction::new(reading, &text, &crate::records::History::load(reading, record)?.reviewed()))
+}
+
 impl Extraction {
     pub fn new(reading: &Reading, text: &str, findings: &Findings) -> Self {
         let entity = |mention: &Mention| {

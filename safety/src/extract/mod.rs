@@ -9,7 +9,7 @@ mod retrain;
 mod terms;
 mod typical;
 
-pub use entities::{Entity, EntityRelation, Extraction, extract};
+pub use entities::{Entity, EntityRelation, Extraction, extract, extraction_of};
 pub use evaluate::{ExtractionScores, evaluate};
 pub use findings::{BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
 use itertools::Itertools;

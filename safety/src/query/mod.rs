@@ -6,7 +6,7 @@ mod parameter;
 mod property_graph;
 mod reserved;
 mod saved;
-mod search;
+pub(crate) mod search;
 #[cfg(test)]
 pub(crate) mod tests;
 mod write;

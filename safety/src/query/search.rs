@@ -63,7 +63,7 @@ pub(crate) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
 }
 
 /// The `count` records whose texts' vectors are nearest to that of `text`, with the cosine, nearest first.
-pub(super) fn nearest(
+pub(crate) fn nearest(
     reading: &Reading,
     text: &str,
     kind: Option<RecordKind>,

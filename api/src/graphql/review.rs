@@ -1,0 +1,88 @@
+//! People's decisions on what the models proposed.
+
+use async_graphql::{Context, InputObject, Object, Result};
+use tailboard_safety::analyse::{self, Analysis, CauseDecision};
+use tailboard_safety::extract::Extraction;
+use tailboard_safety::records::Verdict;
+use tailboard_safety::review::{self, MentionDecision, ReviewKind, ReviewQueue};
+use tailboard_text::Span;
+
+use super::call::Resolving;
+
+/// Words of a text, in Unicode code points, end exclusive.
+#[derive(InputObject)]
+struct SpanInput {
+    start: usize,
+    end: usize,
+}
+
+/// A person's word on one cause of an accident. Accepting a cause that was not proposed adds it.
+#[derive(InputObject)]
+struct CauseDecisionInput {
+    /// By IRI, code or name.
+    cause: String,
+    verdict: Verdict,
+    /// The words that support an accepted cause. Without any, the proposed evidence stands.
+    #[graphql(default)]
+    evidence: Vec<SpanInput>,
+}
+
+#[derive(Default)]
+pub(super) struct ReviewQueries;
+
+#[Object]
+impl ReviewQueries {
+    /// Entities, merges and causes that await review, least certain first. Decided items leave it.
+    async fn review_queue(
+        &self,
+        ctx: &Context<'_>,
+        kind: Option<ReviewKind>,
+        #[graphql(default = 20)] first: usize,
+        #[graphql(default)] skip: usize,
+    ) -> Result<ReviewQueue> {
+        Ok(review::queue(ctx.reading_first(first)?, kind, skip, first)?)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct ReviewMutations;
+
+#[Object]
+impl ReviewMutations {
+    /// Decides one item of the review queue, and gives its id back. For editors.
+    async fn review(
+        &self,
+        ctx: &Context<'_>,
+        id: String,
+        verdict: Verdict,
+        #[graphql(desc = "Accepts an entity as this type in place of the proposed one.")] as_type: Option<String>,
+    ) -> Result<String> {
+        ctx.change(|workspace, actor| review::decide(workspace, actor, &id, verdict, as_type.as_deref()))?;
+        Ok(id)
+    }
+
+    /// Accepts, rejects or adds entities of one record. For editors.
+    async fn review_entities(
+        &self,
+        ctx: &Context<'_>,
+        record: String,
+        decisions: Vec<MentionDecision>,
+    ) -> Result<Extraction> {
+        ctx.change(|workspace, actor| review::decide_mentions(workspace, actor, &record, &decisions))
+    }
+
+    /// Accepts, rejects or adds causes of one accident. For editors.
+    async fn review_causes(
+        &self,
+        ctx: &Context<'_>,
+        record: String,
+        decisions: Vec<CauseDecisionInput>,
+    ) -> Result<Analysis> {
+        let decision = |CauseDecisionInput { cause, verdict, evidence }| {
+            let evidence = evidence.into_iter().map(|SpanInput { start, end }| Span { start, end }).collect();
+            CauseDecision { cause, verdict, evidence }
+        };
+        let decisions: Vec<_> = decisions.into_iter().map(decision).collect();
+        ctx.change(|workspace, actor| analyse::decide(workspace, actor, &record, &decisions))
+    }
+}
