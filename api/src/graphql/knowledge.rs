@@ -1,9 +1,9 @@
-//! The ontology: the cause taxonomy, the vocabulary, typical violations, the scale and its rules.
+//! The ontology: the cause taxonomy, the vocabulary, typical violations and the scale.
 
 use async_graphql::{ComplexObject, Context, Object, Result, SimpleObject};
 use tailboard_ontology as ontology;
 use tailboard_safety::Reading;
-use tailboard_text::{Voltage, fold};
+use tailboard_text::fold;
 
 use super::call::Resolving;
 use super::page::{self, PageInfo};
@@ -72,22 +72,6 @@ impl KnowledgeQueries {
             label: level.label.get(reading.language).to_owned(),
         };
         Ok(levels.map(describe).collect())
-    }
-
-    /// The grading rules of the ontology.
-    async fn rules(&self, ctx: &Context<'_>) -> Result<Vec<Rule>> {
-        let reading = ctx.reading_for(ctx.reading()?.ontology.rules.len())?;
-        let describe = |rule: &ontology::GradingRule| Rule {
-            id: rule.iri.clone(),
-            code: rule.code.clone(),
-            text: rule.label.get(reading.language).to_owned(),
-            level: reading.ontology.level(&rule.level).map(|(_, level)| level.name.clone()),
-            min_kilovolts: rule.voltage.min.map(Voltage::kilovolts),
-            max_kilovolts: rule.voltage.max.map(Voltage::kilovolts),
-            example: rule.example,
-            origin: rule.origin.clone(),
-        };
-        Ok(reading.ontology.rules.iter().map(describe).collect())
     }
 }
 
@@ -211,18 +195,4 @@ struct Level {
     /// As grades give it, such as `II`.
     name: String,
     label: String,
-}
-
-/// A rule that sets the least level of some work.
-#[derive(SimpleObject)]
-struct Rule {
-    id: String,
-    code: String,
-    text: String,
-    level: Option<String>,
-    min_kilovolts: Option<f64>,
-    max_kilovolts: Option<f64>,
-    /// An example, which grades only where the workspace has adopted the examples.
-    example: bool,
-    origin: Option<String>,
 }

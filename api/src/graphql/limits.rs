@@ -18,8 +18,8 @@ const MAX_ALIASES: usize = 100;
 const MAX_MODEL_FIELDS: usize = 20;
 
 /// The fields that may run a model, which sends their request through the model queue.
-pub(super) const MODEL_FIELDS: [&str; 8] =
-    ["brief", "grade", "extract", "analyze", "similar", "similarRecords", "similarJobs", "ask"];
+const MODEL_FIELDS: [&str; 10] =
+    ["analyze", "ask", "brief", "extract", "grade", "plan", "similar", "similarJobs", "similarRecords", "similarTerms"];
 
 /// The lane that a request belongs in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,8 +97,8 @@ impl Size {
             match &selection.node {
                 Selection::Field(field) => {
                     let name = field.node.name.node.as_str();
-                    // A briefing's `grade` is only a part of it.
-                    let runs_model = MODEL_FIELDS.contains(&name) && (self.within_fields == 0 || name != "grade");
+                    // Further down, a `grade` or a `plan` is only a part of something already made.
+                    let runs_model = MODEL_FIELDS.contains(&name) && (self.within_fields == 0 || name == "similar");
                     self.model_fields += usize::from(runs_model);
                     self.aliases += usize::from(field.node.alias.is_some());
                     within(self.model_fields, MAX_MODEL_FIELDS, "fields that run a model")?;

@@ -6,10 +6,13 @@ mod accidents;
 mod accounts;
 mod briefings;
 mod call;
+mod grading;
 mod imports;
 mod knowledge;
 mod limits;
 mod page;
+mod profiles;
+mod questions;
 mod records;
 mod review;
 mod tasks;
@@ -35,7 +38,10 @@ const EDITORS_BODY_BYTES: usize = 64 << 20;
 #[derive(Default, MergedObject)]
 struct Query(
     briefings::BriefingQueries,
+    grading::GradingQueries,
+    questions::QuestionQueries,
     records::RecordQueries,
+    profiles::ProfileQueries,
     accidents::AccidentQueries,
     knowledge::KnowledgeQueries,
     review::ReviewQueries,
@@ -48,6 +54,7 @@ struct Query(
 #[derive(Default, MergedObject)]
 struct Mutation(
     briefings::BriefingMutations,
+    grading::GradingMutations,
     review::ReviewMutations,
     imports::ImportMutations,
     tasks::TaskMutations,

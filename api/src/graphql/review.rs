@@ -5,9 +5,11 @@ use tailboard_safety::analyse::{self, Analysis, CauseDecision};
 use tailboard_safety::extract::Extraction;
 use tailboard_safety::records::Verdict;
 use tailboard_safety::review::{self, MentionDecision, ReviewKind, ReviewQueue};
-use tailboard_text::Span;
+use tailboard_safety::{Actor, Role, Workspace};
+use tailboard_text::{Progress, Span};
 
 use super::call::Resolving;
+use super::tasks::TaskNode;
 
 /// Words of a text, in Unicode code points, end exclusive.
 #[derive(InputObject)]
@@ -59,6 +61,15 @@ impl ReviewMutations {
     ) -> Result<String> {
         ctx.change(|workspace, actor| review::decide(workspace, actor, &id, verdict, as_type.as_deref()))?;
         Ok(id)
+    }
+
+    /// Starts looking for words to merge into terms, which then await review. For editors.
+    async fn find_merges(&self, ctx: &Context<'_>) -> Result<TaskNode> {
+        ctx.caller().actor.require(Role::Editor)?;
+        let find = |workspace: &Workspace, actor: &Actor, progress: &dyn Progress| {
+            review::find_merges(&workspace.read(actor)?, progress)
+        };
+        Ok(TaskNode(ctx.caller().start("merges", find)?))
     }
 
     /// Accepts, rejects or adds entities of one record. For editors.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_graphql::{Context, Object, Result, SimpleObject};
+use tailboard_safety::grade::{Plan, Replay};
 use tailboard_safety::import::ImportReport;
 
 use super::call::Resolving;
@@ -63,6 +64,21 @@ impl TaskNode {
     /// The outcome of `importRecords`.
     async fn import_report(&self) -> Option<&ImportReport> {
         self.0.result()
+    }
+
+    /// The outcome of `gradePlan`.
+    async fn plan(&self) -> Option<&Plan> {
+        self.0.result()
+    }
+
+    /// The outcome of `replayGrades`.
+    async fn replay(&self) -> Option<&Replay> {
+        self.0.result()
+    }
+
+    /// The outcome of `findMerges`: how many await review.
+    async fn merges_found(&self) -> Option<usize> {
+        self.0.result().copied()
     }
 }
 
