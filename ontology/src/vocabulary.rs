@@ -153,6 +153,11 @@ impl Vocabulary {
         self.dictionary.find(text).iter().map(|hit| (hit.span, self.current(*hit.value))).collect()
     }
 
+    /// Every occurrence of a term, nested ones included.
+    pub fn find_overlapping(&self, text: &Folded) -> Vec<(Span, &Term)> {
+        self.dictionary.find_overlapping(text).iter().map(|hit| (hit.span, self.current(*hit.value))).collect()
+    }
+
     /// The term itself, then everything broader, nearest first.
     pub fn ancestors<'a>(&'a self, iri: &str) -> impl Iterator<Item = &'a Term> + use<'a> {
         let chain = self.by_iri.get(iri).map(|&at| &self.ancestors[at]);

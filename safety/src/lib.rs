@@ -7,6 +7,7 @@ mod about;
 pub mod accounts;
 mod actor;
 pub mod analyse;
+pub mod ask;
 mod assets;
 pub mod batch;
 pub mod brief;

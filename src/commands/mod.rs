@@ -2,6 +2,7 @@
 
 mod account;
 mod analyze;
+mod ask;
 mod backup;
 mod brief;
 mod causes;
@@ -126,6 +127,9 @@ pub enum Command {
 
     /// Remove a person or a record for good
     Erase(erase::Args),
+    /// Answer a question in Chinese or English
+    Ask(ask::Args),
+
     /// Serve GraphQL, SPARQL, Cypher and the console
     Serve(serve::Args),
 
@@ -172,6 +176,7 @@ impl Command {
             Self::Erase(args) => erase::run(context, args),
             Self::Analyze(args) => analyze::run(context, args),
             Self::Causes(command) => causes::run(context, command),
+            Self::Ask(args) => ask::run(context, args),
             Self::Serve(args) => serve::run(context, args),
             Self::Token(command) => token::run(context, command),
             Self::Account(command) => account::run(context, command),

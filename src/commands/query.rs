@@ -10,6 +10,7 @@ use sparesults::QueryResultsFormat;
 use tailboard_ingest::Source;
 use tailboard_kg::{Answer, Format, lexical_form};
 use tailboard_safety::Reading;
+use tailboard_safety::ask::Asking;
 use tailboard_safety::query::{self, QueryLanguage, Questions, Request};
 
 use crate::context::Context;
@@ -45,6 +46,14 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let reading = context.read()?;
     let questions = Questions::load(&reading.workspace)?;
     let Some(given) = &args.query else { return list(context, &reading, &questions) };
+    if questions.get(given).is_ok_and(|question| matches!(question.body(), query::Body::UseCase(_))) {
+        let parameters = values(&args.parameters, false)?;
+        return super::ask::answer(
+            context,
+            &reading,
+            &Asking { question: Some(given.clone()), parameters, ..Asking::default() },
+        );
+    }
     let prepared = if questions.contains(given) {
         questions.get(given)?.prepare(&reading, &values(&args.parameters, false)?)?
     } else {
@@ -84,7 +93,7 @@ fn text_of(given: &str) -> Result<(String, String)> {
 }
 
 /// A saved question knows its parameters' types. In a query's, whatever is valid JSON is read as such.
-fn values(pairs: &[String], as_json: bool) -> Result<Map<String, Value>> {
+pub(super) fn values(pairs: &[String], as_json: bool) -> Result<Map<String, Value>> {
     let value = |text: &str| serde_json::from_str(text).ok().filter(|_| as_json).unwrap_or_else(|| text.into());
     let pair = |pair: &String| {
         let (name, text) = pair.split_once('=').with_context(|| format!("write the parameter {pair} as NAME=VALUE"))?;

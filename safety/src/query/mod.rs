@@ -26,7 +26,7 @@ pub use self::export::{Exported, Scope, export_neo4j, export_rdf};
 pub use self::import::{RdfImport, import_rdf};
 pub(crate) use self::import::{forget_rdf, undo_rdf};
 pub use self::parameter::{Argument, Arguments, Parameter, ParameterType};
-pub use self::saved::{Bilingual, Body, Question, Questions};
+pub use self::saved::{Bilingual, Body, Question, Questions, Wording};
 pub(crate) use self::search::{matching, occurs};
 pub use self::write::{GraphWrite, USERS_BASE, Written, read_graph, update, write_graph};
 pub use tailboard_kg::{Answer, Limits};

@@ -38,6 +38,20 @@ pub enum Body<'a> {
     UseCase(&'a str),
 }
 
+/// How `ask` recognises a question. Lists are names with spaces between, from `queries/words/concepts.toml`.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wording {
+    /// One must be present whole. Without any, each phrasing is one.
+    pub patterns: Vec<String>,
+    /// What else a text may hold.
+    pub allows: String,
+    /// The kinds of term that its term parameter takes.
+    pub kinds: String,
+    /// It is about plans, so a date without a year may lie ahead.
+    pub looks_ahead: bool,
+}
+
 /// One saved question.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -50,6 +64,9 @@ pub struct Question {
     /// Ways in which people ask it.
     #[serde(default)]
     pub phrasings: Bilingual<Vec<String>>,
+    /// How `ask` knows it in other words than those.
+    #[serde(default)]
+    pub wording: Wording,
     /// What to keep in mind when reading the answer.
     #[serde(default)]
     pub note: Bilingual<String>,

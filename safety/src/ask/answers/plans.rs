@@ -1,0 +1,144 @@
+//! Questions about the work plan, and about grades as a whole.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{Answer, DATE, LEVEL, REASON, RECORD, percent, say};
+use crate::Result;
+use crate::grade::{self, LevelScore, MethodScore, OverrulingFilter, PlanFilter, PlanRow};
+
+const JOB: (&str, &str, &str) = ("job", "作业", "job");
+
+fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
+    let filter = PlanFilter { bureau: answer.get("unit"), from: answer.get("from"), to: answer.get("to"), ..filter };
+    let whole = grade::planned(answer.reading, answer.progress)?;
+    let dates = whole.rows.iter().filter_map(|row| row.date.clone()).minmax().into_option();
+    let (first, last) = dates.unwrap_or_else(|| ("…".into(), "…".into()));
+    let (all, period) = (whole.rows.len(), answer.period(Some(&first), Some(&last)));
+    answer.tell(say!(
+        answer,
+        "现存作业计划共 {all} 项（{first} ~ {last}）。",
+        "The stored work plan has {all} jobs ({first} ~ {last})."
+    ));
+    let plan = whole.filtered(answer.reading, &filter)?;
+    let (mut graded, ungraded): (Vec<_>, Vec<_>) = plan.rows.iter().partition(|row| row.level.is_some());
+    let rank = |row: &PlanRow| plan.scale.iter().position(|level| Some(level) == row.level.as_ref());
+    graded.sort_by_key(|row| (std::cmp::Reverse(if filter.too_mild { row.gap } else { 0 }), rank(row)));
+    let (found, unknown) = (graded.len(), ungraded.len());
+    answer.tell(match &filter.at_least {
+        Some(level) => {
+            let levels = plan.scale.iter().take_while_inclusive(|known| *known != level).join(", ");
+            say!(
+                answer,
+                "{period}：评定或申报为 {levels} 的有 {found} 项。",
+                "{period}: {found} are assessed or declared at {levels}."
+            )
+        }
+        None => say!(
+            answer,
+            "{period}：申报等级低于评定等级的有 {found} 项，差距大的在前。",
+            "{period}: {found} were declared milder than assessed, the largest gap first."
+        ),
+    });
+    if unknown > 0 {
+        answer.tell(say!(
+            answer,
+            "另有 {unknown} 项无法定级，列在最后，须由人判断。",
+            "Another {unknown} cannot be graded. They come last, for a person to judge."
+        ));
+    }
+    answer.mark_sample(plan.sample);
+    let language = answer.reading.language;
+    let row = |it: &PlanRow| {
+        json!([it.row, it.date, it.bureau, it.text, it.declared, it.level, it.status.label(language), it.reason])
+    };
+    let columns = [
+        ("row", "计划行号", "row of the plan"),
+        DATE,
+        ("bureau", "供电局", "bureau"),
+        JOB,
+        ("declared", "申报", "declared"),
+        LEVEL,
+        ("status", "状态", "status"),
+        REASON,
+    ];
+    answer.table(&columns, graded.into_iter().chain(ungraded).map(row));
+    Ok(())
+}
+
+pub(super) fn at_level(answer: &mut Answer<'_>) -> Result<()> {
+    let at_least = answer.level();
+    plan(answer, PlanFilter { at_least, ..PlanFilter::default() })
+}
+
+pub(super) fn too_mild(answer: &mut Answer<'_>) -> Result<()> {
+    plan(answer, PlanFilter { too_mild: true, ..PlanFilter::default() })
+}
+
+pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
+    let filter = OverrulingFilter {
+        text: answer.get("job"),
+        from: answer.get("from"),
+        to: answer.get("to"),
+        ..Default::default()
+    };
+    let (found, period) = (grade::overrulings(answer.reading, &filter)?, answer.period(None, None));
+    let count = found.len();
+    answer.tell(say!(answer, "{period}：人工改级 {count} 次。", "{period}: {count} grades were overruled."));
+    let language = answer.reading.language;
+    let rows = found.iter().map(|it| {
+        json!([
+            it.at,
+            it.grade.text,
+            it.grade.level,
+            it.level,
+            it.author,
+            it.reason,
+            it.state.label(language),
+            it.reviewer,
+            it.briefing
+        ])
+    });
+    let columns = [
+        ("at", "时间", "time"),
+        JOB,
+        ("assessed", "系统等级", "assessed"),
+        ("level", "改为", "changed to"),
+        ("author", "账号", "account"),
+        REASON,
+        ("state", "状态", "state"),
+        ("reviewer", "复核人", "second account"),
+        ("briefing", "交底编号", "issued briefing"),
+    ];
+    answer.table(&columns, rows);
+    Ok(())
+}
+
+pub(super) fn under_grading(answer: &mut Answer<'_>) -> Result<()> {
+    let (from, to) = (answer.get("from"), answer.get("to"));
+    let replay = grade::replay(answer.reading, from.as_deref(), to.as_deref(), answer.progress)?;
+    if let Some(MethodScore { jobs, too_mild, abstained, too_mild_low, too_mild_high, .. }) = replay.methods.first() {
+        let period = answer.period(replay.from.as_deref(), replay.to.as_deref());
+        let interval = format!("{}–{}", percent(*too_mild_low), percent(*too_mild_high));
+        answer.tell(say!(
+            answer,
+            "{period}：只凭更早的作业给 {jobs} 项作业定级，比人定得低的 {too_mild} 项（95% 区间 {interval}），未定级 {abstained} 项。",
+            "{period}: of {jobs} jobs graded from earlier ones alone, {too_mild} came out milder than people gave (95% interval {interval}), and {abstained} were not graded."
+        ));
+    }
+    for LevelScore { level, jobs, too_mild, abstained, .. } in replay.levels.iter().filter(|level| level.jobs > 0) {
+        answer.tell(say!(
+            answer,
+            "{level}：{jobs} 项，偏低 {too_mild}，未定级 {abstained}。",
+            "{level}: {jobs} jobs, {too_mild} too mild, {abstained} not graded."
+        ));
+    }
+    answer.mark_sample(replay.sample);
+    let rows = replay
+        .misses
+        .iter()
+        .map(|it| json!([it.quote.date, it.quote.text, it.level, it.graded, it.reason, it.quote.record]));
+    answer
+        .table(&[DATE, JOB, ("level", "人定", "by people"), ("graded", "系统", "by the system"), REASON, RECORD], rows);
+    Ok(())
+}

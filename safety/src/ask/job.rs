@@ -1,0 +1,115 @@
+//! Which words of a question describe its job.
+
+use std::ops::Range;
+
+use tailboard_ontology::Kind;
+use tailboard_text::{Span, fold_char};
+
+use super::tokens::{Slot, Token};
+use super::words::{FILLER, LINK, WORK_VERB};
+
+/// An unknown word joins the job only if it is as short as a name or a number.
+const LONGEST_UNKNOWN: usize = 6;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    /// Can only be about the job.
+    Core,
+    /// Belongs to the job if it touches it.
+    Edge,
+    /// Belongs to the job if the job goes on after it.
+    Link,
+    Outside,
+}
+
+fn part(token: &Token<'_>, text: &str) -> Part {
+    let has_other_sense = token.concepts.iter().any(|concept| *concept != WORK_VERB);
+    match (token.term, &token.slot) {
+        (_, Some(Slot::Kilovolts(_) | Slot::Station(_))) => Part::Edge,
+        (Some(term), _) => match term.kind {
+            Kind::Equipment | Kind::Tool | Kind::Place | Kind::Gear | Kind::Act if !has_other_sense => Part::Core,
+            Kind::Equipment | Kind::Act if !term.general => Part::Edge,
+            Kind::Mode => Part::Edge,
+            Kind::Action | Kind::AccidentType if !has_other_sense => Part::Edge,
+            _ if token.is(WORK_VERB) => Part::Edge,
+            _ if term.general || !has_other_sense => Part::Link,
+            _ => Part::Outside,
+        },
+        // The II of II母 is a bus's number.
+        (_, Some(Slot::Levels(_))) if token.span.slice(text).chars().all(|c| "ivxⅱⅲⅳ".contains(fold_char(c))) => {
+            Part::Link
+        }
+        (_, Some(_)) => Part::Outside,
+        _ if token.is(WORK_VERB) => Part::Edge,
+        _ if token.is(LINK) => Part::Link,
+        _ if token.is_unknown() && (token.span.len() <= LONGEST_UNKNOWN || token.span.slice(text).is_ascii()) => {
+            Part::Edge
+        }
+        _ => Part::Outside,
+    }
+}
+
+/// The tokens within each pair of quotation marks.
+pub(super) fn quoted(tokens: &[Token<'_>], text: &str) -> Vec<Range<usize>> {
+    let is_mark = |token: &Token<'_>| {
+        token.span.len() == 1 && token.span.slice(text).starts_with(|c| "\"'「」『』《》".contains(fold_char(c)))
+    };
+    let marks: Vec<usize> = (0..tokens.len()).filter(|&at| is_mark(&tokens[at])).collect();
+    marks.chunks_exact(2).map(|pair| pair[0] + 1..pair[1]).filter(|inside| !inside.is_empty()).collect()
+}
+
+pub(super) fn span_of(tokens: &[Token<'_>]) -> Span {
+    tokens
+        .first()
+        .zip(tokens.last())
+        .map(|(first, last)| Span::new(first.span.start, last.span.end))
+        .unwrap_or_default()
+}
+
+/// The quotation, or else the stretch with the most words of work. `mode_is_asked` leaves a working mode that only
+/// follows the job to the question.
+pub(super) fn find(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Option<Range<usize>> {
+    let parts: Vec<Part> = tokens.iter().map(|token| part(token, text)).collect();
+    let cores = |range: &Range<usize>| parts[range.clone()].iter().filter(|part| **part == Part::Core).count();
+    let quotes = quoted(tokens, text);
+    let is_job =
+        |range: &&Range<usize>| cores(range) > 0 || tokens[(*range).clone()].iter().any(|token| token.term.is_some());
+    if let Some((first, last)) = quotes.iter().find(is_job).zip(quotes.iter().rfind(is_job)) {
+        let outside = |at: &usize| !(first.start..last.end).contains(at);
+        if !(0..tokens.len()).filter(outside).any(|at| parts[at] == Part::Core) {
+            return Some(first.start..last.end);
+        }
+    }
+    let (mut stretches, mut start) = (Vec::new(), 0);
+    for run in parts.split(|part| *part == Part::Outside) {
+        stretches.push(start..start + run.len());
+        start += run.len() + 1;
+    }
+    let stretch = stretches.into_iter().rev().max_by_key(cores).filter(|stretch| cores(stretch) > 0)?;
+    // A voltage, a mode or a kind of work belongs to the job even beyond a link: "at 10 kV", "，不停电".
+    let is_mode = |at: usize| tokens[at].term.is_some_and(|term| term.kind == Kind::Mode);
+    let anchors = |&at: &usize| match parts[at] {
+        Part::Core => true,
+        Part::Edge if is_mode(at) => !mode_is_asked,
+        Part::Edge => tokens[at].slot.is_some() || tokens[at].term.is_some() && tokens[at].concepts.is_empty(),
+        _ => false,
+    };
+    let (mut first, mut last) = (stretch.clone().find(anchors)?, stretch.clone().rfind(anchors)?);
+    while first > stretch.start && parts[first - 1] == Part::Edge {
+        first -= 1;
+    }
+    // A verb such as 换 comes before its object, so after the job it belongs to the question.
+    let trails = |at: usize| {
+        tokens[at].term.is_some()
+            || !tokens[at].is(WORK_VERB)
+            || !tokens[at].is(FILLER) && tokens[at].concepts.len() == 1
+    };
+    while last + 1 < stretch.end
+        && parts[last + 1] == Part::Edge
+        && !(mode_is_asked && is_mode(last + 1))
+        && trails(last + 1)
+    {
+        last += 1;
+    }
+    Some(first..last + 1)
+}

@@ -1,0 +1,290 @@
+//! The days and periods that a question names, in Chinese or English. Weeks start on Monday.
+
+use std::sync::LazyLock;
+
+use jiff::civil::Date;
+use jiff::{Span as Time, ToSpan};
+use regex::{Captures, Regex};
+use tailboard_text::{Folded, Span, numeral};
+
+/// From one day to another, both included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Period {
+    /// None in "before March".
+    pub from: Option<Date>,
+    pub to: Date,
+    /// No year was stated, so it is the latest such period that has begun.
+    yearless: bool,
+}
+
+impl Period {
+    fn of(from: Date, length: Time) -> Option<Self> {
+        Some(Self { from: Some(from), to: from.checked_add(length).ok()?.yesterday().ok()?, yearless: false })
+    }
+
+    /// For a question about plans, a period without a year is the nearest one, though it lies ahead.
+    pub fn looking_ahead(self, today: Date) -> Self {
+        let next = |day: Date| day.saturating_add(1.year());
+        let half_a_year_ago = today.saturating_sub(6.months());
+        if self.yearless && self.to < half_a_year_ago {
+            Self { from: self.from.map(next), to: next(self.to), ..self }
+        } else {
+            self
+        }
+    }
+}
+
+const NUMBERS: [&str; 12] =
+    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/// Anchored, with the capitals below written out.
+fn pattern(text: &str) -> Regex {
+    let text = text
+        .replace(
+            "YEAR",
+            r"(?<year>(?:19|20)[0-9]{2}(?:年度?)?|今年|本年度?|去年|上一?年度?|前年|明年|(?:this|last|next) year)",
+        )
+        .replace(
+            "MONTH",
+            "(?<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|\
+                           sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)",
+        )
+        .replace("UNIT", "(?<unit>天|日|周|星期|礼拜|月|季度|年|day|week|month|quarter|year)")
+        .replace("NUM", &format!("(?:[0-9]{{1,3}}|[一二两三四五六七八九十]{{1,3}}|{})", NUMBERS.join("|")))
+        .replace("TH", "(?:st|nd|rd|th)?")
+        .replace("TO", "(?:到|至|-|~| to | through | until )");
+    Regex::new(&format!("^(?:{text})")).expect("a fixed pattern")
+}
+
+type Reader = fn(&Captures<'_>, Date) -> Option<Period>;
+
+/// Of two that match as far, the earlier stands.
+static FORMS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
+    let forms: [(&str, Reader); 21] = [
+        ("YEAR(?:全年|一整?年)?", on_the_calendar),
+        ("YEAR[-/.](?<month>[0-9]{1,2})(?:[-/.](?<day>[0-9]{1,2}))?", on_the_calendar),
+        ("(?:YEAR的?)?(?<half>[上下])半年", on_the_calendar),
+        ("(?:YEAR的?)?第?(?<quarter>[1-4一二三四])个?季度", on_the_calendar),
+        ("(?:YEAR ?)?q(?<quarter>[1-4])", on_the_calendar),
+        ("(?:YEAR的?)?(?<month>NUM)月份?(?:(?<day>NUM)[日号])?", on_the_calendar),
+        ("(?:YEAR的?)?(?<month>NUM)月(?<day>NUM)[日号]?TO(?<last_day>NUM)[日号]", on_the_calendar),
+        ("(?:YEAR的?)?(?<month>NUM)月?份?TO(?<last_month>NUM)月份?", on_the_calendar),
+        (
+            "(?:(?<day>[0-9]{1,2})TH(?:(?:TO| and )(?<last_day>[0-9]{1,2})TH)? (?:of )?)?MONTH(?:,? (?:of )?YEAR)?",
+            on_the_calendar,
+        ),
+        ("MONTH (?<day>[0-9]{1,2})TH(?:(?:TO| and )(?<last_day>[0-9]{1,2})TH)?(?:,? YEAR)?", on_the_calendar),
+        ("(?<half>first|second|h1|h2)(?: half)? (?:of )?YEAR", on_the_calendar),
+        ("(?<quarter>q[1-4]|(?:first|second|third|fourth) quarter)(?: (?:of )?YEAR)?", on_the_calendar),
+        ("(?<shift>[今明后昨前])[天日]|(?<word>today|tomorrow|yesterday)", near_today),
+        ("(?<shift>上上|下下|[上下本这])一?个?UNIT", near_today),
+        ("(?<shift>上上|下下|[上下本这])个?(?<unit>周|星期|礼拜)(?<weekday>[一二三四五六日天])", near_today),
+        ("(?<shift>this|last|previous|next|coming) UNIT", near_today),
+        ("(?:最近|近|过去|这|(?<ahead>未来|接下来|今后))的?这?(?<count>NUM|半)个?UNIT(?:以?来|[以之]?内)?", rolling),
+        ("(?<count>NUM|半)个?UNIT(?:以?来|[以之]?内)", rolling),
+        ("(?:last|past|previous|over|(?<ahead>next|coming)) (?<count>NUM) UNITs?", rolling),
+        ("(?:the last|past) UNIT", rolling),
+        ("year to date|ytd", |_, today| Some(Period { from: Some(today.first_of_year()), to: today, yearless: false })),
+    ];
+    forms.into_iter().map(|(text, read)| (pattern(text), read)).collect()
+});
+
+fn part<'a>(parts: &Captures<'a>, name: &str) -> Option<&'a str> {
+    parts.name(name).map(|part| part.as_str())
+}
+
+fn number(text: &str) -> Option<i64> {
+    let position = |words: &[&str]| words.iter().position(|word| text.starts_with(word)).map(|at| at as i64 + 1);
+    let english = || position(&NUMBERS).or_else(|| position(&MONTHS));
+    let ordinal = || position(&["first", "second", "third", "fourth"]).or_else(|| position(&["上", "下"]));
+    numeral(text.trim_start_matches(['q', 'h'])).map(i64::from).or_else(english).or_else(ordinal)
+}
+
+fn shift(word: &str) -> i64 {
+    match word {
+        "上上" => -2,
+        "下下" => 2,
+        _ if word.starts_with('前') => -2,
+        _ if word.starts_with('后') => 2,
+        _ if ["上", "去", "昨", "last", "previous", "yesterday"].iter().any(|back| word.starts_with(back)) => -1,
+        _ if ["下", "明", "next", "coming", "tomorrow"].iter().any(|on| word.starts_with(on)) => 1,
+        _ => 0,
+    }
+}
+
+/// The length of a unit, and the start of the one that holds `today`.
+fn unit(word: &str, today: Date) -> Option<(Time, Date)> {
+    let months_back = |months: i8| today.first_of_month().checked_sub(((today.month() - 1) % months).months()).ok();
+    Some(match word {
+        "周" | "星期" | "礼拜" | "week" => {
+            (7.days(), today.checked_sub(today.weekday().to_monday_zero_offset().days()).ok()?)
+        }
+        "月" | "month" => (1.month(), months_back(1)?),
+        "季度" | "quarter" => (3.months(), months_back(3)?),
+        "年" | "year" => (12.months(), months_back(12)?),
+        _ => (1.day(), today),
+    })
+}
+
+fn on_the_calendar(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let stated = |name| part(parts, name).map_or(Some(None), |text| number(text).map(Some));
+    let (month, months) = match (stated("half")?, stated("quarter")?, stated("month")?) {
+        (Some(half), ..) => (6 * half - 5, 6),
+        (_, Some(quarter), _) => (3 * quarter - 2, 3),
+        (.., Some(month)) => (month, stated("last_month")?.map_or(1, |last| last - month + 1)),
+        _ => (1, 12),
+    };
+    let (day, last_day) = (stated("day")?, stated("last_day")?);
+    let length = day.map_or(months.months(), |day| (last_day.unwrap_or(day) - day + 1).days());
+    let start = |year| Date::new(year, month.try_into().ok()?, day.unwrap_or(1).try_into().ok()?).ok();
+    let year = part(parts, "year")
+        .map(|year| year.get(..4).and_then(|digits| digits.parse().ok()).unwrap_or(today.year() + shift(year) as i16));
+    let from = match year {
+        Some(year) => start(year)?,
+        None => start(today.year()).filter(|from| *from <= today).or_else(|| start(today.year() - 1))?,
+    };
+    Period::of(from, length)
+        .filter(|_| length.is_positive())
+        .map(|period| Period { yearless: year.is_none(), ..period })
+}
+
+fn near_today(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let (length, start) = unit(part(parts, "unit").unwrap_or_default(), today)?;
+    let from = start.checked_add(length * shift(part(parts, "shift").or(part(parts, "word"))?)).ok()?;
+    match part(parts, "weekday") {
+        Some(weekday) => Period::of(from.checked_add((number(weekday).unwrap_or(7) - 1).days()).ok()?, 1.day()),
+        None => Period::of(from, length),
+    }
+}
+
+/// So long up to and including today, or from today on.
+fn rolling(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let length = match (part(parts, "count"), part(parts, "unit")?) {
+        (Some("半"), "年") => 6.months(),
+        (Some("半"), "月") => 15.days(),
+        (count, word) => unit(word, today)?.0 * count.map_or(Some(1), number).filter(|count| *count > 0)?,
+    };
+    if parts.name("ahead").is_some() {
+        return Period::of(today, length);
+    }
+    Some(Period { from: Some(today.checked_sub(length).ok()?.tomorrow().ok()?), to: today, yearless: false })
+}
+
+/// Each reading of the start of `text`, with its length in bytes.
+fn at_start(text: &str, today: Date) -> impl Iterator<Item = (usize, Period)> {
+    static NOT_A_WEEKDAY: LazyLock<Regex> = LazyLock::new(|| pattern("[、和]?[二三四]?级"));
+    FORMS.iter().filter_map(move |(form, read)| {
+        let parts = form.captures(text)?;
+        let (found, rest) = text.split_at(parts.get_match().end());
+        let runs_on = |kind: fn(&char) -> bool| found.ends_with(|c| kind(&c)) && rest.starts_with(|c| kind(&c));
+        // 2012开关 is a breaker, and the 二 of 下周二级 belongs to the level.
+        let bare_number =
+            found.parse::<u16>().is_ok() && rest.starts_with(|c: char| c.is_alphabetic() && !"的到至".contains(c));
+        let level = parts.name("weekday").is_some() && NOT_A_WEEKDAY.is_match(rest);
+        let misread = runs_on(char::is_ascii_digit) || runs_on(char::is_ascii_alphabetic) || bare_number || level;
+        Some((found.len(), read(&parts, today).filter(|_| !misread)?))
+    })
+}
+
+/// Every period that a text may name. They overlap, and the caller keeps those that read the whole text best.
+pub(super) fn periods(folded: &Folded, today: Date) -> Vec<(Span, Period)> {
+    static BEFORE_IT: LazyLock<Regex> =
+        LazyLock::new(|| pattern("(?<since>since |after )|(?<until>before )|between |in |"));
+    static AFTER_IT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern("(?<since>以来|至今|到现在|到今天|到目前|[之以]后|起|开始| onwards?)|(?<until>[之以]前)")
+    });
+    static TO: LazyLock<Regex> = LazyLock::new(|| pattern("TO|(?<and> and )"));
+    let (text, mut found) = (folded.as_str(), Vec::new());
+    let open_ended = |period: Period, words: &Captures<'_>| match (words.name("since"), words.name("until")) {
+        (Some(_), _) => Some(Period { to: today.max(period.to.min(period.from?)), ..period }),
+        (_, Some(_)) => Some(Period { from: None, to: period.from?.yesterday().ok()?, ..period }),
+        _ => Some(period),
+    };
+    for (start, first) in text.char_indices() {
+        if first.is_ascii_alphanumeric() && text[..start].ends_with(|c: char| c.is_ascii_alphanumeric()) {
+            continue;
+        }
+        let lead = BEFORE_IT.captures(&text[start..]).expect("it may be empty");
+        let head = start + lead[0].len();
+        for (length, period) in at_start(&text[head..], today) {
+            let end = head + length;
+            let mut add =
+                |end, period: Option<Period>| found.extend(period.map(|period| (folded.span(start..end), period)));
+            if &text[start..end] != "may" {
+                add(end, open_ended(period, &lead));
+            }
+            if let Some(words) = AFTER_IT.captures(&text[end..]) {
+                add(end + words[0].len(), open_ended(period, &words));
+            }
+            let to = TO.captures(&text[end..]).filter(|to| to.name("and").is_none() || &lead[0] == "between ");
+            let Some((next, from)) = to.map(|to| end + to[0].len()).zip(period.from) else { continue };
+            for (length, last) in at_start(&text[next..], today) {
+                add(next + length, range(period, from, last));
+            }
+        }
+    }
+    found
+}
+
+/// From one period to another. An end without a year takes it from the other end.
+fn range(first: Period, from: Date, last: Period) -> Option<Period> {
+    let in_year = |day: Date, year: i16| day.checked_add((year - day.year()).years()).ok();
+    let (from, to) = match (first.yearless, last.yearless) {
+        (_, true) => {
+            (from, (from.year()..=from.year() + 1).filter_map(|year| in_year(last.to, year)).find(|to| *to >= from)?)
+        }
+        (true, false) => (
+            [0, 1].into_iter().filter_map(|back| in_year(from, last.to.year() - back)).find(|from| *from <= last.to)?,
+            last.to,
+        ),
+        (false, false) => (from, last.to),
+    };
+    (from <= to).then_some(Period { from: Some(from), to, yearless: first.yearless && last.yearless })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TODAY: Date = Date::constant(2027, 1, 1);
+
+    fn whole(text: &str) -> Option<Period> {
+        periods(&Folded::new(text), TODAY)
+            .into_iter()
+            .find(|(span, _)| *span == Span::of(text))
+            .map(|(_, period)| period)
+    }
+
+    #[test]
+    fn periods_are_read_to_the_day() {
+        for (texts, expected) in [
+            ("去年|2026年|2026|last year|2026年全年", "2026-01-01 2026-12-31"),
+            ("近一年|过去12个月|一年来|past year|the last year|last twelve months", "2026-01-02 2027-01-01"),
+            ("近半年|最近六个月", "2026-07-02 2027-01-01"),
+            ("下周|下个礼拜|next week", "2027-01-04 2027-01-10"),
+            ("这周|本周|这一周|this week", "2026-12-28 2027-01-03"),
+            ("下周三", "2027-01-06 2027-01-06"),
+            ("上季度|去年第四季度|四季度|Q4 2026|fourth quarter of last year|2026年10到12月", "2026-10-01 2026-12-31"),
+            ("上个月|12月|in December|2026-12", "2026-12-01 2026-12-31"),
+            ("去年上半年|first half of 2026|2026年1月至6月|between January and June 2026", "2026-01-01 2026-06-30"),
+            ("去年3月18日|2026/3/18|18 March 2026|March 18th, 2026|三月十八号", "2026-03-18 2026-03-18"),
+            ("2026年4月以来|since April 2026|去年4月1日起", "2026-04-01 2027-01-01"),
+            ("2024年到2025年|2024 to 2025|2024-2025", "2024-01-01 2025-12-31"),
+            ("未来三天", "2027-01-01 2027-01-03"),
+        ] {
+            for text in texts.split('|') {
+                let period = whole(text).unwrap_or_else(|| panic!("{text}"));
+                assert_eq!(format!("{} {}", period.from.unwrap(), period.to), expected, "{text}");
+            }
+        }
+        assert_eq!(
+            whole("2026年以前").map(|period| (period.from, period.to)),
+            Some((None, Date::constant(2025, 12, 31)))
+        );
+        assert_eq!(whole("1月4日到6日").unwrap().looking_ahead(TODAY).to, Date::constant(2027, 1, 6));
+        for text in ["2月30日", "13月", "may", "2026年到2024年", "近0天"] {
+            assert_eq!(whole(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The shipped questions and words, on the demo.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tailboard_text::{Folded, Silent, voltages};
+
+use super::*;
+use crate::testing::{TestWorkspace, admin};
+use crate::{Assets, Options, demo};
+
+const TODAY: Date = Date::constant(2027, 1, 1);
+
+/// In the order in which the evaluation files number them.
+const NUMBERED: [&str; 25] = [
+    "briefing",
+    "risk-level",
+    "why-this-level",
+    "level-by-mode",
+    "deciding-task",
+    "enough-to-grade",
+    "precedents",
+    "severe-planned-jobs",
+    "declared-too-mild",
+    "commonest-violations",
+    "accidents-on-work",
+    "serious-violations",
+    "involved-equipment",
+    "overruled-grades",
+    "accident-causes",
+    "cause-evidence",
+    "commonest-causes",
+    "causes-together",
+    "bureau-rates",
+    "outside-crews",
+    "violation-factors",
+    "bureau-against-company",
+    "campaign-effect",
+    "habitual-violators",
+    "under-grading",
+];
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// The demo without models, its ledger cut to every `step`th row.
+fn demo(step: usize) -> TestWorkspace {
+    let mut files = Vec::new();
+    for folder in ["queries", "queries/words", "data/demo"] {
+        for path in
+            root().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
+        {
+            let (name, text) = (path.file_name().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
+            let text = if name == "violations.csv" { text.lines().step_by(step).join("\n") } else { text };
+            files.push((format!("{folder}/{name}"), &*text.leak()));
+        }
+    }
+    let mut test = TestWorkspace::empty();
+    let options = Options { assets: Assets::from_iter(files), ..test.workspace.options().clone() };
+    test.workspace = demo::prepare(&test.folder.path().join("demo"), options, &admin(), false, &Silent).unwrap();
+    test
+}
+
+/// What the evaluation files and our parameters have in common. Words are compared by what the ontology reads in them.
+fn meaning(reading: &Reading, name: &str, parameters: &Value) -> BTreeSet<String> {
+    let mut meaning = BTreeSet::new();
+    for (key, value) in parameters.as_object().unwrap() {
+        let values = value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]);
+        for text in
+            values.iter().map(|value| value.as_str().map_or_else(|| value.as_f64().unwrap().to_string(), str::to_owned))
+        {
+            match key.as_str() {
+                "job" | "terms" => {
+                    let (vocabulary, folded) = (&reading.ontology.vocabulary, Folded::new(&text));
+                    let found = || vocabulary.find(&folded).into_iter().map(|(_, term)| term).collect();
+                    let terms: Vec<_> = vocabulary.get(&text).map_or_else(found, |term| vec![term]);
+                    // What is done to a device does not change what it is linked to.
+                    let counts = |kind| name != "involved-equipment" || kind == tailboard_ontology::Kind::Equipment;
+                    meaning.extend(
+                        terms
+                            .iter()
+                            .filter(|term| !term.general && counts(term.kind))
+                            .map(|term| term.label.zh.clone()),
+                    );
+                    meaning.extend(
+                        voltages(&folded)
+                            .iter()
+                            .filter_map(|found| Some(format!("kilovolts={}", found.range.exact()?.kilovolts()))),
+                    );
+                }
+                "unit" | "cause" => {
+                    let question = if key == "unit" { "serious-violations" } else { "cause-evidence" };
+                    let questions = Questions::load(&reading.workspace).unwrap();
+                    let (tokeniser, words) = (Tokeniser::new(reading, TODAY).unwrap(), format!("“{text}”"));
+                    let fit =
+                        Asked::new(reading, &tokeniser, &words, TODAY).fit(questions.get(question).unwrap()).unwrap();
+                    let is_iri = text.starts_with("https:");
+                    meaning.insert(format!(
+                        "{key}={}",
+                        fit.values.get(key).and_then(Value::as_str).filter(|_| !is_iri).unwrap_or(&text)
+                    ));
+                }
+                _ => meaning.extend([format!("{key}={text}")]),
+            }
+        }
+    }
+    meaning
+}
+
+#[derive(Debug, Default)]
+struct Score {
+    right: usize,
+    declined: usize,
+    other_question: usize,
+    other_parameters: usize,
+    unsupported_declined: usize,
+    unsupported_answered: usize,
+}
+
+/// With the lines that say what went wrong.
+fn score(reading: &Reading, file: &str) -> (Score, Vec<String>) {
+    let (questions, mut score, mut misses) =
+        (Questions::load(&reading.workspace).unwrap(), Score::default(), Vec::new());
+    for line in fs::read_to_string(root().join(file)).unwrap().lines() {
+        let row: Value = serde_json::from_str(line).unwrap();
+        let (text, wanted) =
+            (row["text"].as_str().unwrap(), row["question"].as_u64().map(|number| NUMBERED[number as usize - 1]));
+        let found = read(reading, &questions, text, TODAY)
+            .unwrap()
+            .map(|fit| (fit.question.name.as_str(), Value::from(fit.values)));
+        let (count, miss) = match (wanted, found) {
+            (None, Err(_)) => (&mut score.unsupported_declined, None),
+            (None, Ok(found)) => (&mut score.unsupported_answered, Some(format!("{found:?}"))),
+            (Some(_), Err(reply)) => {
+                (&mut score.declined, Some(format!("{} {}", reply.nearest[0].name, reply.declined.unwrap())))
+            }
+            (Some(wanted), Ok((name, _))) if name != wanted => {
+                (&mut score.other_question, Some(format!("answered as {name}")))
+            }
+            (Some(name), Ok((_, values))) => {
+                match [&values, &row["parameters"]].map(|side| meaning(reading, name, side)) {
+                    [ours, theirs] if ours == theirs => (&mut score.right, None),
+                    [ours, theirs] => (&mut score.other_parameters, Some(format!("{ours:?} for {theirs:?}"))),
+                }
+            }
+        };
+        *count += 1;
+        misses.extend(miss.map(|miss| format!("{text} [{}]: {miss}", wanted.unwrap_or("unsupported"))));
+    }
+    (score, misses)
+}
+
+#[test]
+fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
+    let test = demo(5);
+    let (reading, questions) = (test.read(), Questions::load(&test.workspace).unwrap());
+    assert_eq!(questions.problems().collect_vec(), [""; 0]);
+    let mut faults = Vec::new();
+    for question in questions.iter() {
+        for text in question.phrasings.zh.iter().chain(&question.phrasings.en) {
+            let found = read(&reading, &questions, text, TODAY).unwrap().map(|fit| &fit.question.name);
+            if found.as_ref().ok() != Some(&&question.name) {
+                faults.push(format!("{text}: {:?}", found.map_err(|reply| reply.declined)));
+            }
+        }
+        let asking =
+            Asking { question: Some(question.name.clone()), parameters: question.examples(), ..Asking::default() };
+        match ask(&reading, &asking, &Silent) {
+            // Nobody has overruled a grade in the demo, and it may have no job that is graded too low.
+            Ok(reply)
+                if !reply.rows.is_empty()
+                    || ["overruled-grades", "under-grading"].contains(&question.name.as_str()) => {}
+            other => faults.push(format!("{}: {other:?}", question.name)),
+        }
+    }
+    let (score, misses) = score(&reading, "data/evaluation/questions-dev.jsonl");
+    assert!(faults.is_empty() && misses.is_empty(), "{faults:#?}\n{score:?}\n{misses:#?}");
+
+    let reply = |text: &str, parameters: Value| {
+        let asking =
+            Asking { parameters: parameters.as_object().unwrap().clone(), today: Some(TODAY), ..Asking::new(text) };
+        ask(&reading, &asking, &Silent).unwrap()
+    };
+    let vague = reply("如果一次设备不停电，等级变不变？", json!({}));
+    assert_eq!((vague.missing, vague.query), (vec!["job".to_owned()], None));
+    let both = reply("如果一次设备不停电，等级变不变？", json!({ "job": "110kV主变保护定检" }));
+    assert_eq!([&both.rows[0]["level"], &both.rows[1]["level"]], ["IV", "III"]);
+    let planned = reply("下周计划里哪些是二级及以上风险？", json!({}));
+    assert!(
+        planned.rows.iter().all(|row| row["level"].is_null()
+            || [&row["level"], &row["declared"]].iter().any(|it| *it == "I" || *it == "II"))
+    );
+    assert_eq!(planned.parameters, json!({ "from": "2027-01-04", "to": "2027-01-10", "level": "II" }));
+
+    for (text, word) in [
+        ("夜间10kV带电作业最常见的违章是什么？", "夜间"),
+        ("电缆或主变作业最常见的违章", "主变"),
+        ("110kV及以上作业最常见的违章", "110kV及以上"),
+        ("下周计划里哪些是三级以下风险", "以下"),
+        ("哪个供电局违章率最低", "最低"),
+        ("2024年和2026年哪个供电局违章率最高", "2026年"),
+    ] {
+        let declined = reply(text, json!({}));
+        assert!(declined.question.is_none() && declined.rows.is_empty() && declined.nearest.len() == NEAREST, "{text}");
+        assert!(declined.declined.as_ref().unwrap().contains(word), "{text}: {:?}", declined.declined);
+    }
+}
+
+/// Prints the score of the file that `QUESTIONS` names, by default the test file. `MISSES=1` lists each miss.
+#[test]
+#[ignore = "a measurement"]
+fn rewordings_written_apart() {
+    let file = std::env::var("QUESTIONS").unwrap_or_else(|_| "data/evaluation/questions-test.jsonl".into());
+    let (score, misses) = score(&demo(20).read(), &file);
+    if std::env::var_os("MISSES").is_some() {
+        misses.iter().for_each(|miss| println!("{miss}"));
+    }
+    println!("{score:?}");
+    assert_eq!(score.unsupported_answered, 0);
+}

@@ -1,0 +1,226 @@
+//! A question cut into words, each with everything that it could mean.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use jiff::civil::Date;
+use tailboard_ontology::Term;
+use tailboard_ontology::ns::tb;
+use tailboard_text::{Dictionary, Folded, Span, Voltage, fold, fold_char, is_han, voltages};
+
+use super::periods::{Period, periods};
+use super::words::{FILLER, Words};
+use crate::{Error, Reading, Result, profile};
+
+/// A value that could fill a parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Slot {
+    /// None for a range, which only a job's text can hold.
+    Kilovolts(Option<f64>),
+    Period(Period),
+    Unit(String),
+    Station(String),
+    /// The ranks of the levels named: 一、二级 names two.
+    Levels(Vec<usize>),
+    /// Its IRI.
+    Cause(String),
+}
+
+impl Slot {
+    /// What a question's file calls it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Kilovolts(_) => "$kilovolts",
+            Self::Period(_) => "$period",
+            Self::Unit(_) => "$unit",
+            Self::Station(_) => "$station",
+            Self::Levels(_) => "$level",
+            Self::Cause(_) => "$cause",
+        }
+    }
+}
+
+/// One word or phrase. With no meaning at all, it is unknown.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Token<'a> {
+    pub span: Span,
+    pub concepts: Vec<&'a str>,
+    pub term: Option<&'a Term>,
+    pub slot: Option<Slot>,
+}
+
+impl<'a> Token<'a> {
+    pub fn is_unknown(&self) -> bool {
+        self.concepts.is_empty() && self.term.is_none() && self.slot.is_none()
+    }
+
+    pub fn is(&self, concept: &str) -> bool {
+        self.concepts.contains(&concept)
+    }
+
+    /// The name of its term's kind, such as `Mode`.
+    pub fn kind(&self) -> Option<&'a str> {
+        self.term.map(|term| term.kind_iri.rsplit(['#', '/']).next().unwrap_or_default())
+    }
+
+    /// Everything that a question's file may call it.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.concepts.iter().copied().chain(self.kind()).chain(self.slot.as_ref().map(Slot::name))
+    }
+}
+
+/// The names that only this workspace knows.
+struct Names(Dictionary<Slot>);
+/// Apart from the other names, since a cue may hold words that a question without a cause reads one by one.
+struct CauseNames(Dictionary<Slot>);
+
+/// Cuts texts into tokens.
+pub(super) struct Tokeniser<'a> {
+    reading: &'a Reading,
+    words: Arc<Words>,
+    names: Arc<Names>,
+    causes: Arc<CauseNames>,
+    today: Date,
+}
+
+fn dictionary(entries: Vec<(String, Slot)>) -> Result<Dictionary<Slot>> {
+    Dictionary::new(entries).map_err(|error| Error::Invalid(error.to_string()))
+}
+
+impl<'a> Tokeniser<'a> {
+    pub fn new(reading: &'a Reading, today: Date) -> Result<Self> {
+        let names = reading
+            .cached("", || dictionary([levels(reading)?, units(reading)?, stations(reading)].concat()).map(Names))?;
+        let causes = reading.cached_for_ontology("", || {
+            let causes = reading.ontology.taxonomy.causes().iter().filter(|cause| cause.replaced_by.is_none());
+            let labels = causes.clone().flat_map(|cause| cause.label.both().map(|label| (label, cause)));
+            let others = causes.flat_map(|cause| cause.cues.iter().map(move |cue| (cue.as_str(), cause)));
+            let entries = labels.chain(others).map(|(name, cause)| (name.to_owned(), Slot::Cause(cause.iri.clone())));
+            dictionary(entries.collect()).map(CauseNames)
+        })?;
+        Ok(Self { reading, words: Words::load(reading)?, names, causes, today })
+    }
+
+    /// The cut that leaves the least unknown, and of those the one with the fewest and longest tokens.
+    pub fn cut(&self, text: &str, with_causes: bool) -> Vec<Token<'_>> {
+        let chars: Vec<char> = text.chars().map(fold_char).collect();
+        let mut candidates = self.candidates(text, &chars, with_causes);
+        // From each position to the end: the least cost, and where the first token of that cut ends.
+        let mut best = vec![(0_i64, chars.len()); chars.len() + 1];
+        for start in (0..chars.len()).rev() {
+            let latin = chars[start..].iter().take_while(|c| c.is_ascii_alphabetic()).count();
+            let unknown = (start + latin.max(1), if chars[start].is_whitespace() { 0 } else { 100_000 });
+            let known = candidates.range((start, 0)..(start + 1, 0)).map(|(&(_, end), token)| {
+                let length = (end - start).min(12) as i64;
+                (end, 1000 - length * length - if token.term.is_some() || token.slot.is_some() { 20 } else { 0 })
+            });
+            best[start] = known.chain([unknown]).map(|(end, cost)| (cost + best[end].0, end)).min().unwrap_or_default();
+        }
+        let (mut tokens, mut start) = (Vec::<Token<'_>>::new(), 0);
+        while start < chars.len() {
+            let end = best[start].1;
+            match (candidates.remove(&(start, end)), tokens.last_mut()) {
+                (Some(token), _) => tokens.push(token),
+                (None, _) if chars[start].is_whitespace() => {}
+                (None, Some(last)) if last.is_unknown() && last.span.end == start => last.span.end = end,
+                (None, _) => tokens.push(Token { span: Span::new(start, end), ..Token::default() }),
+            }
+            start = end;
+        }
+        tokens
+    }
+
+    fn candidates(&self, text: &str, chars: &[char], with_causes: bool) -> BTreeMap<(usize, usize), Token<'_>> {
+        fn at<'t, 'a>(all: &'t mut BTreeMap<(usize, usize), Token<'a>>, span: Span) -> &'t mut Token<'a> {
+            all.entry((span.start, span.end)).or_insert_with(|| Token { span, ..Token::default() })
+        }
+        let (folded, mut all) = (Folded::new(text), BTreeMap::new());
+        for hit in self.words.0.find_overlapping(&folded) {
+            at(&mut all, hit.span).concepts.extend(hit.value.iter().map(String::as_str));
+        }
+        for span in asking_particles(chars) {
+            at(&mut all, span).concepts.push(FILLER);
+        }
+        for (span, term) in self.reading.ontology.vocabulary.find_overlapping(&folded) {
+            at(&mut all, span).term = Some(term);
+        }
+        let kilovolts = voltages(&folded).into_iter();
+        let kilovolts =
+            kilovolts.map(|found| (found.span, Slot::Kilovolts(found.range.exact().map(Voltage::kilovolts))));
+        let dates = periods(&folded, self.today).into_iter().map(|(span, period)| (span, Slot::Period(period)));
+        let causes = if with_causes { self.causes.0.find_overlapping(&folded) } else { Vec::new() };
+        let named = self.names.0.find_overlapping(&folded).into_iter().chain(causes);
+        for (span, slot) in kilovolts.chain(dates).chain(named.map(|hit| (hit.span, hit.value.clone()))) {
+            let token = at(&mut all, span);
+            // The short form of a name gives way to a word.
+            if !matches!(slot, Slot::Unit(_) | Slot::Station(_)) || token.is_unknown() {
+                token.slot.get_or_insert(slot);
+            }
+        }
+        all
+    }
+}
+
+/// Where 不 or 没 asks and does not deny: the 变不 of 变不变, and a clause's last 没有.
+fn asking_particles(chars: &[char]) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for at in (1..chars.len()).filter(|&at| "不没".contains(chars[at])) {
+        if is_han(chars[at - 1]) && chars.get(at + 1) == Some(&chars[at - 1]) {
+            spans.push(Span::new(at - 1, at + 1));
+        }
+        let end = at + 1 + usize::from(chars.get(at + 1) == Some(&'有'));
+        if chars.get(end).is_none_or(|&next| !next.is_alphanumeric() || "啊呀呢".contains(next)) {
+            spans.push(Span::new(at, end));
+        }
+    }
+    spans
+}
+
+fn levels(reading: &Reading) -> Result<Vec<(String, Slot)>> {
+    let (mut names, mut earlier) = (Vec::new(), Vec::new());
+    for (rank, level) in reading.scale()?.iter().flat_map(|scale| &scale.levels).enumerate() {
+        let name = &level.name;
+        let made = [format!("{name}级"), format!("level {name}"), format!("grade {name}"), format!("levels {name}")];
+        let known = level.label.both().into_iter().chain(level.synonyms.iter().map(String::as_str));
+        // A bare I or V is too much like a word, or a bus's number.
+        let spellings =
+            known.chain([name.as_str()]).filter(|spelling| spelling.len() > 1).map(str::to_owned).chain(made);
+        names.extend(spellings.map(|spelling| (spelling, Slot::Levels(vec![rank]))));
+        earlier.push(level.label.zh.trim_end_matches('级'));
+        let together = ["", "、"].map(|between| earlier.join(between) + "级");
+        names.extend(
+            together.into_iter().filter(|_| rank > 0).map(|spelling| (spelling, Slot::Levels((0..=rank).collect()))),
+        );
+        names.push((format!("level i or {name}"), Slot::Levels(vec![0, rank])));
+    }
+    Ok(names)
+}
+
+/// Each unit's names, and each start of one that only that unit has: 青岚, with or without 局 or 公司.
+fn units(reading: &Reading) -> Result<Vec<(String, Slot)>> {
+    let whole = profile::unit_names(reading)?;
+    let starts = whole.iter().flat_map(|unit| {
+        let ends = unit.spelling.char_indices().skip(2).filter(|(_, c)| is_han(*c));
+        ends.map(|(end, _)| (&unit.spelling[..end], &unit.name))
+    });
+    let starts = starts.into_group_map().into_iter().filter(|(_, units)| units.iter().all_equal()).sorted();
+    let short = starts.flat_map(|(start, units)| {
+        let unit = units[0];
+        ["", "局", "公司", "供电局", "供电公司"].map(|ending| (format!("{start}{ending}"), unit))
+    });
+    let names = whole.iter().map(|unit| (unit.spelling.clone(), &unit.name)).chain(short);
+    Ok(names.map(|(spelling, name)| (spelling, Slot::Unit(name.clone()))).collect())
+}
+
+/// Each station of the records, with and without its voltage.
+fn stations(reading: &Reading) -> Vec<(String, Slot)> {
+    let names = reading.pairs(tb::STATION).into_iter().map(|(_, name)| name).unique().map(|name| reading.text(name));
+    let spellings = |name: &str| {
+        let folded = fold(name);
+        let bare = folded.split_once("kv").map_or(folded.as_str(), |(_, bare)| bare);
+        let spellings = [folded.clone(), bare.to_owned(), format!("{bare}电站"), format!("{folded}电站")];
+        spellings.map(|spelling| (spelling, Slot::Station(name.to_owned())))
+    };
+    names.flat_map(spellings).filter(|(spelling, _)| spelling.chars().count() > 2).collect()
+}

@@ -1,0 +1,117 @@
+//! The words of questions, grouped into concepts: `queries/words/concepts.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use tailboard_ingest::Source;
+use tailboard_text::{Dictionary, fold};
+
+use crate::records::digest;
+use crate::{Error, Reading, Result};
+
+const FILE: &str = "queries/words/concepts.toml";
+const MAX_WORDINGS: usize = 200_000;
+const MAX_NESTING: usize = 6;
+
+/// Words that carry nothing, and that every question allows.
+pub(super) const FILLER: &str = "filler";
+/// What may stand between the parts of a job's text.
+pub(super) const LINK: &str = "link";
+/// Joins alternatives, which a filter cannot apply.
+pub(super) const AND: &str = "and";
+pub(super) const NOT: &str = "not";
+/// A verb of work that the vocabulary has only in compounds, such as 换.
+pub(super) const WORK_VERB: &str = "work-verb";
+
+/// Each wording with the concepts that it may stand for.
+pub(super) struct Words(pub Dictionary<Vec<String>>);
+
+impl Words {
+    /// From the workspace's file, or else the built-in one. An edit shows at once.
+    pub fn load(reading: &Reading) -> Result<Arc<Self>> {
+        let path = reading.workspace.folder().join(FILE);
+        let built_in = || reading.workspace.options().assets.get(FILE).unwrap_or_default().to_owned();
+        let text = if path.exists() { Source::open(&path)?.text()? } else { built_in() };
+        let parse = || Self::parse(&text).map_err(|reason| Error::Invalid(format!("{FILE}: {reason}")));
+        reading.workspace.cache().get(&digest(&text), 0, parse)
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let concepts: BTreeMap<String, String> = toml::from_str(text).map_err(|error| error.to_string())?;
+        let (mut stated, mut inflected) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        for name in concepts.keys() {
+            for wording in wordings(&concepts, name, 0)?.iter().map(|wording| fold(wording)).unique() {
+                for form in inflections(&wording) {
+                    inflected.entry(form).or_default().push(name.clone());
+                }
+                stated.entry(wording).or_default().push(name.clone());
+            }
+        }
+        // Of equal wordings the dictionary keeps the first, so a stated form outranks a derived one.
+        Dictionary::new(stated.into_iter().chain(inflected)).map(Self).map_err(|error| error.to_string())
+    }
+}
+
+fn wordings(concepts: &BTreeMap<String, String>, name: &str, nesting: usize) -> Result<Vec<String>, String> {
+    let patterns = concepts.get(name).ok_or_else(|| format!("there is no concept {name}"))?;
+    if nesting > MAX_NESTING {
+        return Err(format!("the concept {name} includes itself"));
+    }
+    let mut all = Vec::new();
+    for pattern in patterns.split_whitespace() {
+        let mut heads = vec![String::new()];
+        // Every second part is within braces.
+        for (at, part) in pattern.split(['{', '}']).enumerate() {
+            let mut tails = Vec::new();
+            for choice in if at % 2 == 1 { part.split('|').collect() } else { vec![part] } {
+                match choice.strip_prefix('@') {
+                    Some(other) => tails.extend(wordings(concepts, other, nesting + 1)?),
+                    None => tails.push(choice.replace('_', " ")),
+                }
+            }
+            if all.len() + heads.len() * tails.len() > MAX_WORDINGS {
+                return Err(format!("{pattern} makes more than {MAX_WORDINGS} wordings"));
+            }
+            heads = heads.iter().cartesian_product(&tails).filter_map(|(head, tail)| joined(head, tail)).collect();
+        }
+        all.extend(heads);
+    }
+    Ok(all)
+}
+
+/// English parts join with a space, and never with Chinese ones.
+fn joined(head: &str, tail: &str) -> Option<String> {
+    match (head.chars().next_back(), tail.chars().next()) {
+        (Some(last), Some(first)) if last.is_ascii_alphabetic() && first.is_ascii() => Some(format!("{head} {tail}")),
+        (Some(last), Some(first)) if last.is_ascii_alphabetic() || first.is_ascii_alphabetic() => None,
+        _ => Some(format!("{head}{tail}")),
+    }
+}
+
+/// The regular forms of an English wording's last word.
+fn inflections(wording: &str) -> Vec<String> {
+    if wording.bytes().rev().take_while(u8::is_ascii_lowercase).count() < 4 {
+        return Vec::new();
+    }
+    match (wording.strip_suffix('e'), wording.strip_suffix('y')) {
+        (Some(stem), _) => ["es", "ed", "ing"].map(|ending| format!("{stem}{ending}")).into(),
+        (_, Some(stem)) => ["ies", "ied", "ys", "ying"].map(|ending| format!("{stem}{ending}")).into(),
+        _ => ["s", "es", "ed", "ing"].map(|ending| format!("{wording}{ending}")).into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_multiply_and_a_cycle_is_an_error() {
+        let words = Words::parse("which = '哪个 which'\ncrew = '{@which}{班组|crew} {|工作}班'").unwrap();
+        for wording in ["哪个班组", "which crews", "班", "工作班"] {
+            assert_eq!(words.0.get(wording).unwrap(), &["crew"], "{wording}");
+        }
+        assert!(words.0.get("which班组").is_none());
+        assert!(Words::parse("a = '@b'\nb = '@a'").err().unwrap().contains("includes itself"));
+    }
+}
