@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::{tb, term};
 use tailboard_ontology::{Kind, Term};
-use tailboard_text::Voltage;
+use tailboard_text::{Folded, Voltage};
 
 use super::wording;
 use crate::Reading;
@@ -66,6 +66,15 @@ pub(super) struct Joined {
 }
 
 impl Joined {
+    /// How many of the keys' terms a text names.
+    pub fn keys_named(&self, reading: &Reading, text: &str) -> usize {
+        let vocabulary = &reading.ontology.vocabulary;
+        let found = vocabulary.find(&Folded::new(text));
+        let named = found.iter().flat_map(|(_, term)| [&term.iri].into_iter().chain(&term.implies)).collect_vec();
+        let keys = self.join.keys.iter().flat_map(|key| &key.terms).unique();
+        keys.filter(|key| named.iter().any(|term| vocabulary.is_a(term, key))).count()
+    }
+
     /// 1 for a record of the very same work, a half for one of the next broader equipment, and so on down.
     pub fn closeness(&self) -> FxHashMap<TermId, f32> {
         let closeness = |&loss: &u32| LOSS_BROADER_STEP as f32 / (LOSS_BROADER_STEP + loss) as f32;

@@ -8,19 +8,17 @@ mod ranking;
 mod tests;
 mod wording;
 
-use std::cmp::Reverse;
-
 use async_graphql::SimpleObject;
 pub use controls::{Control, ControlBasis, Watch};
 pub use issued::{IssuedBriefing, issue, issued, issued_briefings};
-use itertools::Itertools;
+
 use join::Work;
 pub use join::{Join, JoinKey};
 use serde::{Deserialize, Serialize};
-use tailboard_kg::TermId;
+
 use tailboard_ontology::ns::tb;
 use tailboard_text::mask::mask;
-use tailboard_text::{Folded, Progress, Voltage, sentences};
+use tailboard_text::{Folded, Progress, Voltage};
 
 use crate::analyse::CauseCount;
 use crate::extract;
@@ -70,7 +68,6 @@ pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -
     let inspections = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
     let accidents = join::join(reading, RecordKind::Accident, job, ENOUGH_ACCIDENTS, |_| true);
     let concerning = ranking::concerning(reading, &tasks);
-    let closest = accidents.records.iter().take(ENOUGH_ACCIDENTS);
 
     let mut briefing = Briefing {
         text: request.text.clone(),
@@ -78,7 +75,7 @@ pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -
         precedents: grade.precedents.clone(),
         violations: ranking::violations(reading, &inspections, &concerning)?,
         causes: ranking::causes(reading, &accidents, &concerning),
-        accidents: closest.map(|&record| naming_sentence(reading, record, &accidents.join)).collect(),
+        accidents: ranking::accidents(reading, &accidents),
         controls: Vec::new(),
         sample: grade.sample || inspections.join.sample || accidents.join.sample,
         commit: reading.commit_id(),
@@ -106,18 +103,4 @@ fn tasks<'a>(reading: &'a Reading, grade: &Grade) -> Vec<Work<'a>> {
         return vec![work(&grade.text, &[], None)];
     }
     grade.tasks.iter().map(|task| work(&task.text, &task.understood, task.kilovolts)).collect()
-}
-
-/// The first of a report's sentences that names the most of what joined it.
-fn naming_sentence(reading: &Reading, record: TermId, join: &Join) -> Quote {
-    let text = reading.value(record, tb::TEXT).unwrap_or_default();
-    let keys = join.keys.iter().flat_map(|key| &key.terms).unique().collect_vec();
-    let found = extract::terms(&reading.ontology, &Folded::new(text));
-    let best = sentences(text).into_iter().min_by_key(|sentence| {
-        let inside = found.iter().filter(|mention| sentence.contains(mention.span)).collect_vec();
-        let names =
-            |key: &&&String| inside.iter().any(|mention| reading.ontology.vocabulary.is_a(&mention.term.iri, key));
-        Reverse(keys.iter().filter(names).count())
-    });
-    reading.quote(record, best)
 }

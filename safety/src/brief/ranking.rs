@@ -2,14 +2,19 @@
 //!
 //! A record weighs less the wider the key that joined it, and a line weighs more if the ontology ties it to this work.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tailboard_kg::TermId;
 use tailboard_ontology::TypicalViolation;
+use tailboard_ontology::ns::tb;
+use tailboard_text::sentences;
 
 use super::join::{Joined, Work};
 use crate::analyse::{self, CauseCount};
 use crate::profile::{self, Behaviour, BehaviourCount};
+use crate::records::Quote;
 use crate::{Reading, Result};
 
 /// The lines of a section, so that a briefing fits one page.
@@ -31,7 +36,14 @@ pub(super) fn violations(
     let counted =
         profile::count_behaviours(reading, &joined.records).into_iter().map(|counted| (weight(&counted), counted));
     let ranked = counted.sorted_by(|a, b| b.0.total_cmp(&a.0).then_with(|| severity(&a.1).cmp(&severity(&b.1))));
-    ranked.take(LINES).map(|(_, counted)| counted.describe(reading)).collect()
+    let describe = |(_, mut counted): (f32, BehaviourCount<'_>)| {
+        let count = counted.records.len();
+        counted.records = counted.records.into_iter().max_set_by(|a, b| closeness[a].total_cmp(&closeness[b]));
+        let mut behaviour = Behaviour { count, ..counted.describe(reading)? };
+        behaviour.examples.sort_by_cached_key(|quote| Reverse(joined.keys_named(reading, &quote.text)));
+        Ok(behaviour)
+    };
+    ranked.take(LINES).map(describe).collect()
 }
 
 pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalViolation]) -> Vec<CauseCount> {
@@ -41,6 +53,22 @@ pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalV
         (weigh(count.records.iter().filter_map(|iri| reading.node(iri)), &closeness, tied), count)
     });
     weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(LINES).map(|(_, count)| count).collect()
+}
+
+/// The closest accidents, each by the first of its sentences that names the most of what joined it.
+pub(super) fn accidents(reading: &Reading, joined: &Joined) -> Vec<Quote> {
+    const READ: usize = 12;
+    const SHOWN: usize = 3;
+    let closeness = joined.closeness();
+    let best_sentence = |&record: &TermId| {
+        let text = reading.value(record, tb::TEXT)?;
+        let named =
+            sentences(text).into_iter().map(|sentence| (joined.keys_named(reading, sentence.slice(text)), sentence));
+        let (named, sentence) = named.min_by_key(|&(named, _)| Reverse(named))?;
+        Some((named as f32 * closeness[&record], reading.quote(record, Some(sentence))))
+    };
+    let quotes = joined.records.iter().take(READ).filter_map(best_sentence);
+    quotes.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SHOWN).map(|(_, quote)| quote).collect()
 }
 
 fn weigh(records: impl Iterator<Item = TermId>, closeness: &FxHashMap<TermId, f32>, tied: bool) -> f32 {
