@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use oxrdfio::RdfFormat;
+use tailboard_safety::profile::with_profile_graph;
 use tailboard_safety::query::{Exported, Scope, export_neo4j, export_rdf};
 
 use crate::context::Context;
@@ -20,6 +21,9 @@ pub struct Args {
     /// Like --graphs, and add the personal details that masking keeps apart
     #[arg(long)]
     personal: bool,
+    /// Add the profile graphs, as they are now
+    #[arg(long)]
+    profiles: bool,
 }
 
 /// A format by its extension or its name.
@@ -37,6 +41,7 @@ pub fn rdf_format(name: &str) -> Result<RdfFormat> {
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let reading = context.read()?;
+    let reading = if args.profiles { with_profile_graph(&reading)? } else { reading };
     let scope = match (args.personal, args.graphs) {
         (true, _) => Scope::Personal,
         (_, true) => Scope::Graphs,

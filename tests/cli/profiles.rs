@@ -43,6 +43,7 @@ fn the_demo_shows_its_planted_patterns() {
 #[test]
 fn the_papers_questions_agree_in_both_languages_and_with_the_profile() {
     let demo = Tailboard::demo();
+    assert!(demo.text(&["export", "--profiles", "--format", "nt"]).contains("profile/toProfile"));
     let number = |value: &Value| value.as_str().map(|text| text.parse::<f64>().unwrap());
     for (bureau, args) in [("company", &["profile"][..]), ("青岚供电局", &["profile", "--bureau", "青岚局"])] {
         let profile = demo.json(args);

@@ -166,8 +166,9 @@ impl BehaviourCount<'_> {
             let span = typical.and_then(|found| found.span).or(other.map(|found| found.span));
             examples.push((span.is_none(), reading.quote(record, span), typical.map(|found| found.score)));
         }
-        // Words that say so come before whole texts that only carry the code.
-        examples.sort_by_key(|(whole, ..)| *whole);
+        // The usual wording comes first, and whole texts that only carry the code last.
+        let usual = examples.iter().map(|(_, quote, _)| quote.text.clone()).counts();
+        examples.sort_by_key(|(whole, quote, _)| (*whole, Reverse(usual[&quote.text])));
         examples.retain(|(_, quote, _)| !quote.text.is_empty());
         let commonest =
             wordings.iter().counts().into_iter().max_by_key(|&(words, count)| (count, Reverse((words.len(), words))));

@@ -42,7 +42,7 @@ pub(crate) fn is_named_in_cypher(text: &str) -> bool {
 }
 
 /// The same reading, with the profile graphs in its default graph.
-pub(crate) fn with_profile_graph(reading: &Reading) -> Result<Reading> {
+pub fn with_profile_graph(reading: &Reading) -> Result<Reading> {
     struct Extended(tailboard_kg::View);
     let extended = reading.cached("", || {
         let triples = profile_triples(reading)?;

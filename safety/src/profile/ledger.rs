@@ -35,7 +35,6 @@ pub(super) struct Ledger {
     pub totals: Vec<Total>,
     /// The months that have any record, as YYYY-MM.
     pub months: BTreeSet<String>,
-    pub first_date: Option<String>,
     pub last_date: Option<String>,
     pub undated: usize,
 }
@@ -43,6 +42,14 @@ pub(super) struct Ledger {
 impl Ledger {
     pub fn of(reading: &Reading) -> Result<Arc<Self>> {
         reading.cached("", || Self::new(reading))
+    }
+
+    /// Whether a month lies between the ledger's first and last. Outside them, no violation means none imported.
+    pub fn spans(&self, month: &str) -> bool {
+        self.months
+            .first()
+            .zip(self.months.last())
+            .is_some_and(|(first, last)| (first.as_str()..=last).contains(&month))
     }
 
     fn new(reading: &Reading) -> Result<Self> {
@@ -68,24 +75,11 @@ impl Ledger {
         let mut units = Units::new(&listed(reading), &bureaus, &crews);
         let totals = totals(reading, &mut units);
         let months = dates.iter().filter_map(|date| date.get(..7)).map(str::to_owned).collect();
-        let [first_date, last_date] =
-            [dates.iter().min(), dates.iter().max()].map(|date| date.map(|&date| date.to_owned()));
+        let last_date = dates.iter().max().map(|&date| date.to_owned());
         let mut dated = Rows::of(&reading.view, records.iter().copied());
         dated.join(Column::SUBJECT, tb::DATE);
         let undated = records.len().saturating_sub(dated.len());
-        Ok(Self {
-            records,
-            violations,
-            inspections,
-            attributes,
-            on_clean,
-            units,
-            totals,
-            months,
-            first_date,
-            last_date,
-            undated,
-        })
+        Ok(Self { records, violations, inspections, attributes, on_clean, units, totals, months, last_date, undated })
     }
 }
 

@@ -48,7 +48,8 @@ pub use self::behaviours::{
 pub use self::compare::{compare, compare_groups, compare_periods};
 use self::field::Field;
 pub use self::filter::{AttributeFilter, ProfileFilter};
-pub(crate) use self::graph::{is_named_in, is_named_in_cypher, with_profile_graph};
+pub use self::graph::with_profile_graph;
+pub(crate) use self::graph::{is_named_in, is_named_in_cypher};
 use self::ledger::Ledger;
 use self::selection::Selection;
 use crate::{Reading, Result};

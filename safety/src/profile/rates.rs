@@ -77,7 +77,7 @@ impl Selection<'_> {
             .iter()
             .map(|total| total.month.as_str())
             .unique()
-            .filter(|month| is_whole_month(month))
+            .filter(|month| self.ledger.spans(month) && is_whole_month(month))
             .collect();
         let usable = self.ledger.totals.iter().filter_map(|total| {
             // Contractors' totals count the same inspections as bureaus' do.

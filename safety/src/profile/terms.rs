@@ -70,7 +70,7 @@ impl<'a> Selection<'a> {
         weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(TOP).map(key_term).collect()
     }
 
-    /// For each term but the general ones, the violations that name it or a term merged into it.
+    /// For each thing, the violations that name it or a term merged into it. A verb would show without its negation.
     fn term_counts(&self) -> BTreeMap<&'a str, usize> {
         let reading = self.reading;
         let mut rows = self.rows(&self.violations);
@@ -78,7 +78,9 @@ impl<'a> Selection<'a> {
         let mut counts = BTreeMap::new();
         for group in rows.count_by(&[column]) {
             let term = group.key[0].and_then(|id| reading.ontology.vocabulary.get(reading.text(id)));
-            let Some(term) = term.filter(|term| !term.general).map(|term| term.iri.as_str()) else { continue };
+            let Some(term) = term.filter(|term| !term.general && !term.is_verb).map(|term| term.iri.as_str()) else {
+                continue;
+            };
             // A record that names two merged terms counts once.
             let fused =
                 || self.keep(&self.violations, tb::MENTIONS, |stored| self.value(&Field::Term, stored) == term).len();

@@ -27,9 +27,11 @@ impl Selection<'_> {
     pub fn trend(&self) -> Trend {
         let tallies = self.tally([&Field::Month]);
         let tallied = tallies.keys().filter_map(|[month]| month.as_ref());
-        let in_period = |month: &&String| self.days_within(month) > 0.0;
+        let first_date = self.dates().0.map(|(first, _)| first);
+        let days_within = |month: &str| days_between(month, first_date, self.filter.to.as_deref());
+        let in_period = |month: &&String| days_within(month) > 0.0;
         let listed =
-            self.ledger.months.iter().filter(in_period).merge(tallied).dedup().filter(|_| !self.records.is_empty());
+            self.ledger.months.iter().filter(in_period).merge(tallied).dedup().filter(|_| first_date.is_some());
         let month = |month: &String| {
             let tally = tallies.get(&[Some(month.clone())]).copied().unwrap_or_default();
             let filter = self.narrowed(&Field::Month, Some(month));
@@ -39,7 +41,7 @@ impl Selection<'_> {
         let by_rate = 2 * months.iter().filter(|month| month.rate.is_some()).count()
             > months.iter().filter(|month| month.count > 0).count();
         let observe = |month: &TrendMonth| match month.rate {
-            _ if !by_rate => Some(Observed { count: month.count as f64, exposure: self.days_within(&month.month) }),
+            _ if !by_rate => Some(Observed { count: month.count as f64, exposure: days_within(&month.month) }),
             rate => rate.map(|rate| Observed { count: rate.count as f64, exposure: rate.inspections as f64 }),
         };
         let observed = months
@@ -50,19 +52,14 @@ impl Selection<'_> {
         rises(&series, by_rate).into_iter().for_each(|at| months[positions[at]].rise = true);
         Trend { by_rate, months }
     }
+}
 
-    /// The days of a month that lie in the period and after the ledger began: a part month is no quiet month.
-    fn days_within(&self, month: &str) -> f64 {
-        let Ok((first, last)) = days(month) else { return 0.0 };
-        let day = |date: &Option<String>| date.as_ref().and_then(|date| date.parse::<jiff::civil::Date>().ok());
-        let start = [Some(first), day(&self.filter.from), day(&self.ledger.first_date)]
-            .into_iter()
-            .flatten()
-            .max()
-            .unwrap_or(first);
-        let end = day(&self.filter.to).map_or(last, |to| to.min(last));
-        if end < start { 0.0 } else { f64::from(end.day() - start.day() + 1) }
-    }
+/// The days of a month from the first record to the period's end: a part month is no quiet month.
+fn days_between(month: &str, from: Option<&str>, to: Option<&str>) -> f64 {
+    let Ok((first, last)) = days(month) else { return 0.0 };
+    let [from, to] = [from, to].map(|date| date?.parse::<jiff::civil::Date>().ok());
+    let (start, end) = (from.map_or(first, |from| from.max(first)), to.map_or(last, |to| to.min(last)));
+    if end < start { 0.0 } else { f64::from(end.day() - start.day() + 1) }
 }
 
 /// The months that end a window which lies too far above the months before it. `bounded` counts cannot pass exposure.

@@ -53,12 +53,12 @@ impl Staff {
 }
 
 impl Selection<'_> {
-    /// Over the last months of the period, which ends with the last record unless the filter ends it.
+    /// Over the last months of the period, which ends with the ledger at the latest.
     pub fn violators(&self) -> Option<Violators> {
         let (reading, settings) = (self.reading, &self.reading.workspace.settings().profiles);
         let (threshold, months, smallest_cell) =
             (settings.habitual_violations.get(), settings.habitual_months.get(), settings.smallest_cell);
-        let end: Date = self.filter.to.as_deref().or(self.ledger.last_date.as_deref())?.parse().ok()?;
+        let end: Date = self.filter.to.iter().chain(&self.ledger.last_date).min()?.parse().ok()?;
         let start = end.checked_sub(i32::from(months).months()).ok()?.tomorrow().ok()?.to_string();
         let (from, to) = (start.max(self.filter.from.clone().unwrap_or_default()), end.to_string());
         let in_window = self.keep(&self.violations, tb::DATE, |date| from.as_str() <= date && date <= to.as_str());

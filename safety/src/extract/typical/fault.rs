@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use tailboard_ontology::Kind;
-use tailboard_text::{Negation, Polarity, Span};
+use tailboard_text::{Folded, Negation, Polarity, Span};
 
 use super::clause::Clause;
 use super::pattern;
@@ -98,7 +98,23 @@ impl<'a> Clause<'a> {
                 None => {}
             }
         }
+        if faults.iter().all(|fault| fault.negation.is_none()) {
+            faults.extend(self.bad_state());
+        }
         faults
+    }
+
+    /// A word for a bad state that negates nothing, and so is no cue, after the thing that it is said of: 吊带磨损.
+    fn bad_state(&self) -> Option<Fault<'a>> {
+        static STATE: LazyLock<Regex> =
+            LazyLock::new(|| pattern("磨损|断股|破皮|破洞|破裂|开裂|裂纹|故障|不一致|作废|不可靠|松脱|松垮|坏"));
+        let words = Folded::new(self.finding.slice(self.text));
+        let cue = words.span(STATE.find(words.as_str())?.range()).shifted(self.finding.start);
+        let at = self.terms.iter().rposition(|found| found.span.start < cue.end && !found.term.is_verb)?;
+        let gap = self.words(self.terms[at].span.end, cue.start);
+        let is_said_of_it =
+            self.terms[at].span.end <= cue.start && gap.chars().count() <= 6 && !gap.contains(['无', '未', '没', '不']);
+        is_said_of_it.then(|| self.fault_of_thing(at, Negation { cue, polarity: Polarity::Wrong }))
     }
 
     fn fault_of_thing(&self, at: usize, negation: Negation) -> Fault<'a> {
@@ -120,7 +136,16 @@ impl<'a> Clause<'a> {
             _ if is_light || ["缺失", "丢失", "遗漏"].contains(&self.folded.slice(cue)) => Form::Absent,
             _ => Form::OtherStep(rest),
         };
-        Fault { negation: Some(negation), form, things: vec![thing] }
+        // The state of a part is that of its whole (地线线夹松动), and 与现场不符 is said of what stands before.
+        let is_whole = |whole: &&TermMention<'_>| {
+            let is_part = thing.term.kind == Kind::Equipment
+                && ["", "的"].contains(&self.words(whole.span.end, thing.span.start));
+            matches!(form, Form::State)
+                && !whole.term.is_verb
+                && (is_part || self.words(whole.span.end, thing.span.start).contains('与'))
+        };
+        let wholes = self.terms[..at].iter().rev().filter(is_whole).copied();
+        Fault { negation: Some(negation), form, things: [thing].into_iter().chain(wholes).collect() }
     }
 
     /// The things after a verb, last first; failing those, the things before it, nearest first.
@@ -185,7 +210,7 @@ impl<'a> Clause<'a> {
             (Form::Step(verb), Some(Polarity::Omitted)) => format!("未{}{object}", self.name(&verb)),
             (Form::Step(verb), _) => format!("{object}{}{cue}", self.name(&verb)),
             (Form::Absent, _) => format!("无{object}"),
-            (Form::State, _) => format!("{object}{}", cue.replace("破损", "损坏")),
+            (Form::State, _) => format!("{object}{}", if ["破损", "坏"].contains(&cue) { "损坏" } else { cue }),
             (Form::OtherStep(words), _) => {
                 let cue = if ["没有", "没"].contains(&cue) { "未" } else { cue };
                 format!("{object}{cue}{}", self.folded.slice(words).trim_end_matches('了'))

@@ -14,10 +14,10 @@ const DISTINCTIVE: usize = 3;
 
 /// Cues that say the same of a thing, one family a line.
 const STATES: [&str; 4] = [
-    "破损|损坏|老化|锈蚀|过期|超期|失效|不合格|damaged|defective|expired|broken",
-    "不符|错误|有误|不正确|错|误",
+    "破损|损坏|老化|锈蚀|过期|超期|失效|不合格|坏|磨损|断股|破皮|破洞|破裂|开裂|裂纹|故障|damaged|defective|expired|broken",
+    "不符|不一致|作废|错误|有误|不正确|错|误",
     "不足|不够|不全|不齐全|不完整|不完善|不清|inadequate",
-    "不牢|不牢固|松动|脱落|不严|不良",
+    "不牢|不牢固|不可靠|松动|松脱|松垮|脱落|不严|不良",
 ];
 /// Cues that fit any step done badly.
 const BADLY: &str = "不规范|不正确|不当|不到位|未正确|没有正确|未规范";

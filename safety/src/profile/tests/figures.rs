@@ -179,9 +179,9 @@ fn a_bureau_is_set_beside_the_company() {
     let company = found.company.unwrap();
     assert_eq!(counts(&company.behaviours)[..2], [("未戴安全帽".into(), 48), ("未验电".into(), 20)]);
     assert!(company.distinctive_terms.iter().any(|term| term.label == "接地线"));
-    // Of 52 mentions, 8 are of the earthing lead, which one of two bureaus names; 头盔 is 安全帽.
+    // Of 26 mentions, 8 are of the earthing lead, which one of two bureaus names; 头盔 is 安全帽.
     let term = |label| found.key_terms.iter().find(|term| term.label == label).unwrap();
-    assert!((term("接地线").weight - 8.0 / 52.0 * (1.5_f64.ln() + 1.0)).abs() < 1e-12);
+    assert!((term("接地线").weight - 8.0 / 26.0 * (1.5_f64.ln() + 1.0)).abs() < 1e-12);
     assert_eq!(term("安全帽").count, 18);
 }
 

@@ -29,10 +29,10 @@ fn totals_rate_only_the_violations_that_they_cover() {
     let report = reference(
         &test,
         Reference::Totals,
-        "单位,月份,检查次数\n甲局,2026年3月,300\n乙供电局,2026-03,\"1,000\"\n丁电力,2026-03,50\n乙供电局,2026-04,-1\n",
+        "单位,月份,检查次数\n甲局,2026年3月,300\n乙供电局,2026-03,\"1,000\"\n丁电力,2026-03,50\n乙供电局,2026-04,-1\n乙供电局,2026-05,900\n",
     );
-    assert_eq!((report.added, report.rejected.iter().map(|row| row.row).collect_vec()), (3, vec![5]));
-    // The city's total takes in its county; April has none; the contractor's inspections are among the bureaus'.
+    assert_eq!((report.added, report.rejected.iter().map(|row| row.row).collect_vec()), (4, vec![5]));
+    // The city's total takes in its county; April has none and May no ledger; the contractor's inspections are among the bureaus'.
     assert_eq!(summary(&whole(&test).bureaus), [("甲供电局", 35, Some((30, 300))), ("乙供电局", 30, Some((30, 1000)))]);
     assert_eq!(rate(&test, json!({})), Some((60, 1300)));
     assert_eq!(rate(&test, json!({"unit": "丁电力"})), Some((10, 50)));
