@@ -91,6 +91,13 @@ impl Reader<'_> {
         let mentions =
             leftmost_longest(spans.iter().filter(|(seen, _)| seen.is_reliable()).map(|(_, span)| &span.tokens));
 
+        // Most new terms are compounds of known ones, and the last part tends to give their type.
+        let (mut starting, mut ending) = (vec![Vec::new(); window.len()], vec![Vec::new(); window.len()]);
+        for (kind, tokens) in spans.iter().filter_map(|(seen, span)| Some((seen.kind?, &span.tokens))) {
+            starting[tokens.start - window.start].push(tokens.end);
+            ending[tokens.end - 1 - window.start].push((tokens.start, kind));
+        }
+
         let mut span_cues = Bags::default();
         for (seen, Stretch { tokens, key, short }) in &spans {
             let [labelled, plain, covered] = [seen.labelled, seen.plain, seen.covered].map(usize::from);
@@ -112,6 +119,19 @@ impl Reader<'_> {
                 cues.push(cue(6, [width, plain, covered]));
                 for (at, place) in draft.places(tokens).filter(|&(_, place)| place != 1) {
                     draft.cues[at].push(cue(7, [place, width, plain, covered.min(1)]));
+                }
+            }
+            if seen.kind.is_none() && broken == 0 {
+                let opening = &starting[tokens.start - window.start];
+                let opens = usize::from(opening.first().is_some_and(|&end| end < tokens.end));
+                if let Some(&(start, kind)) =
+                    ending[tokens.end - 1 - window.start].iter().find(|head| head.0 > tokens.start)
+                {
+                    let parts = opens + usize::from(opening.contains(&start));
+                    cues.extend([
+                        cue(13, [kind]),
+                        cue(14, [parts, coarse(start - tokens.start), (plain + covered).min(1)]),
+                    ]);
                 }
             }
             if let Some(&class) = vocabulary.classes.get(key) {

@@ -40,7 +40,7 @@ use crate::{Encoder, Error, ModelFolder, Result};
 pub const KIND: &str = "entities";
 
 /// Changes whenever the same material would train another model, so that cached models are trained again.
-pub const REVISION: &str = "2";
+pub const REVISION: &str = "3";
 
 /// The tokens that go through the network together.
 const BATCH_TOKENS: usize = 512;

@@ -60,7 +60,7 @@ pub struct Settings {
     /// The BiLSTM's units each way.
     pub hidden: usize,
     pub dropout: f32,
-    /// The percentage of the dev rows' unseen entities that should be found, at a cost of up to two points of F1.
+    /// The percentage of the dev rows' unseen entities that should be found, at a cost of up to one point of F1.
     pub unseen_recall: f64,
     pub schedule: Schedule,
 }
@@ -103,7 +103,7 @@ impl Settings {
             return Ok(paper);
         }
         let tokens = rows.iter().map(|row| Ok(encoder.tokenize(&row.text)?.ids.len())).sum::<Result<usize>>()?.max(1);
-        let epochs = (1_400_000 / tokens).clamp(6, 20);
+        let epochs = (4_000_000 / tokens).isqrt().clamp(6, 14);
         // A layer has 12 × width² weights, and a training step costs 6 operations for each.
         let layer_cost = (tokens * epochs) as f64 * 72.0 * (width * width) as f64;
         Ok(Self {
@@ -112,12 +112,13 @@ impl Settings {
             decoder: if nested { Decoder::Pointer } else { Decoder::Both },
             embedding: (width / 4).clamp(1, 32),
             hidden: (width / 2).clamp(1, 128),
+            members: 3,
             dropout: 0.3,
             unseen_recall: 45.0,
             schedule: Schedule {
                 epochs,
                 patience: epochs.div_ceil(2),
-                batch: BatchSize::Tokens((tokens / 60).clamp(64, 512)),
+                batch: BatchSize::Tokens((tokens / 40).clamp(64, 512)),
                 rate: 2e-3,
                 group_rates: vec![(TunedLayers::PREFIX.into(), 1e-4), ("table.".into(), 1e-2)],
                 warm_up: 0.05,
@@ -134,7 +135,7 @@ impl Settings {
     pub fn starter(rows: &[Annotated], encoder: &Encoder) -> Result<Self> {
         let mut settings = Self { trainable: 0, members: 1, ..Self::new(Preset::Quick, rows, encoder)? };
         // A very narrow encoder has little to teach.
-        settings.schedule.epochs = (encoder.width() / 8).clamp(1, 12);
+        settings.schedule.epochs = (encoder.width() / 8).clamp(1, 10);
         Ok(settings)
     }
 

@@ -10,7 +10,7 @@ use super::Tally;
 pub(super) const STEP: f32 = 0.025;
 
 /// The F1 that may be given up to find entities that training never saw.
-const SACRIFICE: f64 = 2.0;
+const SACRIFICE: f64 = 1.0;
 
 /// The least probability of what is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,15 +59,16 @@ pub(super) fn for_entities(seen: &Candidates, unseen: &Candidates, floor: f64) -
         Tally::new(a.labelled + b.labelled, a.predicted + b.predicted, a.right + b.right).f1
     };
     let both = peak(|threshold| f1(threshold, threshold));
+    let for_seen = peak(|threshold| f1(threshold, both));
     let mut lowered = both;
     while unseen.labelled > 0
         && unseen.at(lowered).recall < floor
         && lowered > 2.5 * STEP
-        && f1(both, lowered - STEP) >= f1(both, both) - SACRIFICE
+        && f1(for_seen, lowered - STEP) >= f1(for_seen, both) - SACRIFICE
     {
         lowered -= STEP;
     }
-    (both, lowered)
+    (for_seen, lowered)
 }
 
 /// Where `figure` peaks between 0.2 and 0.6, smoothed over its neighbours, since a few hundred rows are noisy.
