@@ -2,4 +2,5 @@
 
 mod briefing;
 mod harness;
+mod models;
 mod profiles;

@@ -11,7 +11,7 @@ use crate::{Encoder, Error, Result};
 pub const QUICK_DEPTH: usize = 6;
 
 /// What the quick preset spends on tuning encoder layers, in floating-point operations: minutes on two cores.
-const TUNING_BUDGET: f64 = 3e13;
+const TUNING_BUDGET: f64 = 1.5e13;
 
 /// An input of the BiLSTM beside the encoder's states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,7 +103,7 @@ impl Settings {
             return Ok(paper);
         }
         let tokens = rows.iter().map(|row| Ok(encoder.tokenize(&row.text)?.ids.len())).sum::<Result<usize>>()?.max(1);
-        let epochs = (4_000_000 / tokens).isqrt().clamp(6, 14);
+        let epochs = (4_000_000 / tokens).isqrt().clamp(5, 14);
         // A layer has 12 × width² weights, and a training step costs 6 operations for each.
         let layer_cost = (tokens * epochs) as f64 * 72.0 * (width * width) as f64;
         Ok(Self {
@@ -112,7 +112,7 @@ impl Settings {
             decoder: if nested { Decoder::Pointer } else { Decoder::Both },
             embedding: (width / 4).clamp(1, 32),
             hidden: (width / 2).clamp(1, 128),
-            members: 3,
+            members: 2,
             dropout: 0.3,
             unseen_recall: 45.0,
             schedule: Schedule {

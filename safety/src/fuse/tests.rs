@@ -108,6 +108,17 @@ fn a_mistyping_is_proposed_merged_and_unmerged() {
 }
 
 #[test]
+fn reading_again_leaves_decisions_alone() {
+    let test = workspace_with(&[("安全帽", "File")]);
+    extract::reextract(&test.workspace, &admin(), &RecordKind::ALL, true, &Silent).unwrap();
+    let reading = test.read();
+    assert_eq!(
+        reading.pairs(tb::ENTITY_TYPE).iter().map(|&(_, name)| reading.text(name)).collect::<Vec<_>>(),
+        ["File"]
+    );
+}
+
+#[test]
 fn two_unlisted_spellings_become_a_term_unless_they_differ() {
     let test =
         workspace_with(&[("保温杯", "Object"), ("保温被", "Object"), ("二号保温杯", "Object"), ("揩拭", "Action")]);

@@ -1,0 +1,82 @@
+//! Training, predicting and evaluating from files, and a workspace's own extractor.
+
+use serde_json::{Value, json};
+
+use crate::harness::Tailboard;
+
+const PEOPLE: [&str; 3] = ["司机", "监护人", "焊工"];
+const THINGS: [&str; 4] = ["保温杯", "安全帽", "咖啡壶", "接地线"];
+const QUICK: [&str; 6] = ["--epochs", "12", "--set", "rate=0.01", "--set", "members=1"];
+
+/// JSON lines in which a person has no thing.
+fn labelled(tailboard: &Tailboard, name: &str, place: &[&str]) -> String {
+    let mut lines = String::new();
+    for place in place {
+        for (person, thing) in PEOPLE.iter().flat_map(|person| THINGS.map(|thing| (person, thing))) {
+            let (text, split) = (format!("{person}{place}缺少{thing}"), person.chars().count());
+            let end = text.chars().count();
+            let entities =
+                json!([{"start": 0, "end": split, "type": "Person"}, {"start": end - 3, "end": end, "type": "Object"}]);
+            lines += &format!("{}\n", json!({"id": text, "text": text, "entities": entities}));
+        }
+    }
+    tailboard.file(name, lines)
+}
+
+#[test]
+fn a_model_trains_predicts_and_is_scored_without_a_workspace() {
+    let tailboard = Tailboard::bare();
+    let (train, dev) =
+        (labelled(&tailboard, "train.jsonl", &["", "今天", "当时"]), labelled(&tailboard, "dev.jsonl", &["今天当时"]));
+    let trained = tailboard
+        .json(&[&["train", "entities", "--train", &train, "--dev", &dev, "--out", "模型"], &QUICK[..]].concat());
+    assert_eq!(trained["dev"]["entities"]["f1"], 100.0);
+    assert_eq!(tailboard.json(&["evaluate", "--model", "模型", &dev]), trained["dev"]);
+
+    let texts = tailboard
+        .file("texts.jsonl", "{\"id\": 7, \"text\": \"焊工缺少咖啡壶\"}\r\n{\"id\": \"b\", \"text\": \"\"}\r\n");
+    let lines: Vec<Value> =
+        tailboard.text(&["predict", "--model", "模型", &texts]).lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!((&lines[0]["id"], &lines[0]["entities"][1]["start"]), (&json!(7), &json!(4)));
+    assert_eq!(lines[1], json!({"id": "b", "entities": [], "relations": []}));
+    let tasks = tailboard.json(&["predict", "--model", "模型", "--label-studio", &texts]);
+    assert_eq!(tasks[0]["predictions"][0]["result"][1]["value"]["text"], "咖啡壶");
+
+    assert!(tailboard.error(&["predict", "--model", "none", &texts]).contains("`tailboard train` makes a model"));
+    assert!(
+        tailboard
+            .error(&["train", "entities", "--train", &train, "--out", "x", "--set", "speed=9"])
+            .contains("no setting speed")
+    );
+}
+
+#[test]
+fn a_workspaces_own_model_is_compared_and_reads_stored_records_on_request() {
+    let tailboard = Tailboard::initialised();
+    tailboard.json(&[
+        "import",
+        "violations",
+        "--no-models",
+        &tailboard.file("ledger.csv", "违章内容\n焊工今天缺少咖啡壶\n"),
+    ]);
+    let pots = || {
+        let query =
+            r#"PREFIX tb: <https://tailboard.example/ns#> SELECT ?by { ?m tb:quote "咖啡壶" ; tb:producer ?by }"#;
+        tailboard.json(&["query", query])["results"]["bindings"][0]["by"]["value"].clone()
+    };
+    let (train, dev) =
+        (labelled(&tailboard, "train.jsonl", &["", "今天", "当时"]), labelled(&tailboard, "dev.jsonl", &["今天当时"]));
+    let command = ["train", "entities", "--train", &train, "--dev", &dev, "--trainable", "0", "--kind"];
+    assert!(tailboard.error(&[&command[..], &["job"]].concat()).contains("Person is not an entity type of jobs"));
+    let better = tailboard.json(&[&command[..], &["violation"], &QUICK[2..], &["--epochs", "3"]].concat());
+    let worse = tailboard.json(&[&command[..], &["violation", "--epochs", "1", "--set", "rate=0"]].concat());
+    assert_eq!(
+        (&better["installed"], &worse["installed"], &worse["current"]),
+        (&json!(true), &json!(false), &better["dev"])
+    );
+
+    assert_eq!(pots(), Value::Null);
+    assert_eq!(tailboard.json(&["reextract"]), json!({"records": 1, "changed": 1}));
+    assert_eq!(pots(), better["version"]);
+    assert_eq!(tailboard.json(&["reextract"])["changed"], 0);
+}
