@@ -17,7 +17,7 @@ use crate::metrics::{self, Metrics};
 use crate::session::Sessions;
 use crate::tasks::Tasks;
 use crate::throttle::Throttle;
-use crate::{ApiError, Caller, ServerOptions, guard, sign_in};
+use crate::{ApiError, Caller, ServerOptions, console, guard, sign_in};
 
 /// No inline script or style, and nothing from another server.
 pub(crate) const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -27,6 +27,7 @@ fn routes(routes: &mut web::ServiceConfig) {
     routes.service(web::resource("/health").get(health).head(health));
     routes.service(web::resource("/metrics").get(metrics::show));
     sign_in::routes(routes);
+    console::routes(routes);
     crate::sparql::routes(routes);
     crate::graphql::routes(routes);
 }
@@ -90,6 +91,7 @@ pub(crate) fn app(
         .app_data(state.clone())
         .configure(routes)
         .default_service(web::to(async || Err::<HttpResponse, _>(ApiError::not_found("there is no such page"))))
+        .wrap(from_fn(console::error_pages))
         .wrap(from_fn(guard::guard))
         .wrap(state.sessions.middleware(secure))
         .wrap(Condition::new(!options.origins.is_empty(), cors(&options.origins)))

@@ -5,6 +5,7 @@
 
 mod app;
 mod caller;
+mod console;
 mod error;
 pub mod graphql;
 mod guard;

@@ -79,7 +79,7 @@ struct Fields {
     again: String,
 }
 
-fn redirect(to: &str) -> HttpResponse {
+pub(crate) fn redirect(to: &str) -> HttpResponse {
     HttpResponse::SeeOther().insert_header((header::LOCATION, to)).finish()
 }
 
@@ -88,7 +88,7 @@ pub(crate) fn redirect_to_page(next: &str) -> HttpResponse {
 }
 
 /// `next` if it is a path on this server, so that no link can lead on from the sign-in page to another site.
-fn local(next: &str) -> &str {
+pub(crate) fn local(next: &str) -> &str {
     let plain = next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     if plain && next.starts_with('/') && !next.starts_with("//") { next } else { "/" }
 }

@@ -25,7 +25,7 @@ use spargebra::term::GroundTerm;
 
 use self::kind::Kind;
 pub use self::neo4j::NEO4J_OPTIONS;
-pub use self::schema::{Edge, Naming, Schema};
+pub use self::schema::{Edge, Naming, Role, Schema};
 use self::schema::{Link, Property, RelationshipType};
 
 const MAX_BYTES: usize = 1 << 20;

@@ -190,7 +190,29 @@ fn survey<'a>(view: &'a View, naming: &'a Naming) -> (BTreeMap<&'a str, Usage<'a
     (usages, classes)
 }
 
+/// What a name of a [`Schema`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A label of nodes.
+    Class,
+    /// A type of relationships.
+    Relationship,
+    /// A property of nodes.
+    Property,
+}
+
 impl Schema {
+    /// Each label, relationship type and property, with the class or the path of predicates that it stands for.
+    pub fn names(&self) -> impl Iterator<Item = (Role, &str, Vec<&NamedNode>)> {
+        let classes = self.labels.iter().map(|(name, class)| (Role::Class, name.as_str(), vec![class]));
+        let relationships = self.relationships.iter().map(|RelationshipType { name, link }| match link {
+            Link::Triple { predicate, .. } => (Role::Relationship, name.as_str(), vec![predicate]),
+            Link::Edge(Edge { from, to }) => (Role::Relationship, name.as_str(), vec![from, to]),
+        });
+        let properties = self.properties.iter().map(|it| (Role::Property, it.name.as_str(), vec![&it.predicate]));
+        classes.chain(relationships).chain(properties)
+    }
+
     /// Reads every triple of the view's default graph once.
     pub fn new(view: &View, naming: &Naming) -> Self {
         let mut schema = Self {

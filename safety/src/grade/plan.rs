@@ -13,7 +13,7 @@ use tailboard_text::{Language, Progress, Span, VoltageMention, fold};
 
 use super::history::History;
 use super::plan_file::{PlanFile, PlanTable, PlannedJob};
-use super::{Grade, Judge, voltages_of_cell};
+use super::{Fact, Grade, JobRequest, Judge, voltages_of_cell};
 use crate::{Error, Reading, Result};
 
 /// A graded work plan.
@@ -164,6 +164,23 @@ impl Judge<'_> {
         let PlannedJob { table, row, text, date, bureau, cells, level: written, .. } = job;
         let declared = Some(declared.map_or(written, |level| level.name.clone())).filter(|level| !level.is_empty());
         Ok(PlanRow { table, row, text, date, bureau, declared, level, at_least, status, gap, reason, grade, cells })
+    }
+}
+
+impl PlanRow {
+    /// The row as one job to brief or overrule, with what its voltage and mode columns added as corrections.
+    pub fn request(&self) -> JobRequest {
+        let tasks = self.grade.iter().flat_map(|grade| &grade.tasks);
+        let added = |fact| {
+            tasks
+                .clone()
+                .find_map(|task| Some((task, task.understood.iter().find(|it| it.fact == fact && it.text.is_none())?)))
+        };
+        JobRequest {
+            voltage: added(Fact::Voltage).and_then(|(task, _)| Some(format!("{}kV", task.kilovolts?))),
+            mode: added(Fact::Mode).map(|(_, mode)| mode.label.clone()),
+            ..JobRequest::new(&self.text)
+        }
     }
 }
 

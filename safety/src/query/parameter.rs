@@ -149,6 +149,26 @@ pub(super) fn untyped(parameters: &Map<String, Value>) -> Result<Arguments> {
     parameters.iter().map(|(name, value)| Ok((name.clone(), argument(value).map_err(naming(name))?))).collect()
 }
 
+/// The inverse of [`untyped`].
+pub(super) fn to_untyped(arguments: Arguments) -> Map<String, Value> {
+    let term = |term: GroundTerm| match term {
+        GroundTerm::NamedNode(node) => serde_json::json!({ "iri": super::abbreviate(node.as_str()) }),
+        GroundTerm::Literal(literal) if literal.datatype() == xsd::DATE => {
+            serde_json::json!({ "date": literal.value() })
+        }
+        GroundTerm::Literal(literal) => {
+            let typed = serde_json::from_str(literal.value()).ok().filter(|_| literal.datatype() != xsd::STRING);
+            typed.unwrap_or_else(|| literal.value().into())
+        }
+    };
+    let value = |argument| match argument {
+        Argument::Null => Value::Null,
+        Argument::Value(value) => term(value),
+        Argument::List(values) => values.into_iter().map(term).collect(),
+    };
+    arguments.into_iter().map(|(name, argument)| (name, value(argument))).collect()
+}
+
 /// For `map_err`: says which parameter was at fault.
 pub(super) fn naming(name: &str) -> impl FnOnce(Error) -> Error {
     move |error| match error {

@@ -113,6 +113,11 @@ impl Question {
             .collect()
     }
 
+    /// The examples as the parameters of a plain [`super::Request`], so that the query can be edited and run.
+    pub fn example_parameters(&self, reading: &Reading) -> Result<Map<String, Value>> {
+        self.arguments(reading, &self.examples()).map(super::parameter::to_untyped)
+    }
+
     /// The question's query with these values bound.
     pub fn prepare(&self, reading: &Reading, values: &Map<String, Value>) -> Result<Query> {
         match self.body() {

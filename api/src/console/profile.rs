@@ -1,0 +1,263 @@
+//! Violation profiles, the monthly bulletin, and the records behind any of their figures.
+
+use actix_web::web;
+use askama::Template;
+use jiff::ToSpan;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use tailboard_safety::analyse::{self, AccidentFilter};
+use tailboard_safety::explore::{GraphNode, NodeKind, Subgraph};
+use tailboard_safety::profile::{
+    self, BehaviourShare, Comparison, Distribution, Profile, ProfileFilter, ProfileRecords, Rate, Trend, Violators,
+};
+use tailboard_safety::{Error, Reading, Result};
+
+use super::charts::{TrendChart, interval, percent};
+use super::picture::Picture;
+use super::ui::{Reply, Ui, filled, link, or_problem, page, workbook};
+use crate::{ApiError, Caller};
+
+const LISTED: usize = 50;
+/// The values of a distribution that the profile graph draws.
+const DRAWN: usize = 3;
+
+/// A filter as the forms send it.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct Filter {
+    bureau: String,
+    unit: String,
+    from: String,
+    to: String,
+    work: String,
+    mentions: String,
+    /// The bulletin's, as YYYY-MM.
+    month: String,
+}
+
+impl Filter {
+    fn read(&self) -> ProfileFilter {
+        ProfileFilter {
+            bureau: filled(&self.bureau),
+            unit: filled(&self.unit),
+            from: filled(&self.from),
+            to: filled(&self.to),
+            terms: filled(&self.work).into_iter().collect(),
+            mentions: filled(&self.mentions).into_iter().collect(),
+            ..ProfileFilter::default()
+        }
+    }
+}
+
+/// The page of the violations behind a figure, or of the inspections behind a rate.
+fn behind(filter: &ProfileFilter, inspections: bool) -> String {
+    link("/profile/records", Behind { filter: serde_json::json!(filter).to_string(), inspections, skip: 0 })
+}
+
+fn export_link(filter: &ProfileFilter) -> String {
+    link("/profile/export", [("filter", serde_json::json!(filter).to_string())])
+}
+
+/// The largest count of a distribution, which its bars are drawn against.
+fn largest(distribution: &Distribution) -> usize {
+    distribution.shares.iter().map(|share| share.count).max().unwrap_or(0)
+}
+
+fn commonest(ranking: &[BehaviourShare]) -> usize {
+    ranking.iter().map(|found| found.behaviour.count).max().unwrap_or(0)
+}
+
+fn has_rates(distribution: &Distribution) -> bool {
+    distribution.shares.iter().any(|share| share.rate.is_some())
+}
+
+/// Where a rate's low end, value and high end lie on an axis from 0 to 100%.
+fn positions(rate: &Rate) -> (String, String, String) {
+    (percent(rate.low), percent(rate.value), percent(rate.high))
+}
+
+fn share(part: &f64) -> String {
+    percent(*part)
+}
+
+/// Each age band and qualification with its habitual and its occasional violators; none where a count is hidden.
+fn people_by_band(violators: &Violators) -> Vec<(&str, Option<usize>, Option<usize>)> {
+    let (habitual, occasional) = (&violators.habitual, &violators.occasional);
+    let mut rows = Vec::new();
+    for groups in [[&habitual.by_age, &occasional.by_age], [&habitual.by_qualification, &occasional.by_qualification]] {
+        let only_second = groups[1].iter().filter(|band| groups[0].iter().all(|other| other.value != band.value));
+        for band in groups[0].iter().chain(only_second) {
+            let [first, second] =
+                groups.map(|group| group.iter().find(|other| other.value == band.value).and_then(|it| it.people));
+            rows.push((band.label.as_str(), first, second));
+        }
+    }
+    rows
+}
+
+/// The names of the bureaus and of the units.
+fn names(reading: &Reading) -> Result<[Vec<String>; 2]> {
+    let known = profile::unit_names(reading)?;
+    Ok([true, false].map(|is_bureau| {
+        let names = known.iter().filter(|unit| unit.is_bureau == is_bureau).map(|unit| unit.name.clone());
+        names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }))
+}
+
+/// The profile graph: the factors and their values on one side, and what was found on the other.
+fn picture(ui: &Ui, profile: &Profile) -> Picture {
+    let mut graph = Subgraph::default();
+    let mut add = |parent: Option<usize>, id: String, label: &str, kind, caption: String, edge: String| {
+        // Two figures may have the same records, and are still two nodes.
+        graph.nodes.push(GraphNode { id, label: label.to_owned(), kind, caption, sample: false });
+        let node = graph.nodes.len() - 1;
+        parent.into_iter().for_each(|parent| graph.link(parent, node, &edge));
+        node
+    };
+    let scope = &profile.scope;
+    let name = scope
+        .filter
+        .unit
+        .as_ref()
+        .or(scope.filter.bureau.as_ref())
+        .map_or(ui.t("总体画像", "Overall profile"), String::as_str);
+    let counted = |count: usize| format!("{count} {}", ui.t("条违章", "violations"));
+    let root =
+        Some(add(None, behind(&scope.filter, false), name, NodeKind::Record, counted(scope.violations), String::new()));
+    let includes = ui.t("包含", "includes");
+    for distribution in profile.factors.iter().chain(&profile.findings).filter(|it| !it.shares.is_empty()) {
+        let factor = profile.contributions.factors.iter().find(|factor| factor.name == distribution.name);
+        let edge = factor
+            .map_or(includes.to_owned(), |it| format!("{} {}", ui.t("贡献", "contrib."), percent(it.corrected_share)));
+        let kind = if factor.is_some() { NodeKind::Other } else { NodeKind::Fault };
+        let parent = Some(add(root, String::new(), &distribution.label, kind, String::new(), edge));
+        let mut shares: Vec<_> = distribution.shares.iter().collect();
+        shares.sort_by_key(|share| std::cmp::Reverse(share.count));
+        for share in shares.into_iter().take(DRAWN) {
+            add(parent, behind(&share.filter, false), &share.label, kind, counted(share.count), percent(share.share));
+        }
+    }
+    graph.partial = profile.factors.iter().chain(&profile.findings).any(|it| it.shares.len() > DRAWN);
+    Picture::new(ui, &graph, &[], |node| filled(&node.id))
+}
+
+#[derive(Template)]
+#[template(path = "console/profile.html")]
+struct ProfilePage {
+    ui: Ui,
+    filter: Filter,
+    names: [Vec<String>; 2],
+    shown: Option<(Profile, Picture)>,
+    problem: Option<String>,
+}
+
+pub(super) async fn show(caller: Caller, web::Query(filter): web::Query<Filter>) -> Reply {
+    let (ui, wanted) = (Ui::new(&caller, "/profile"), filter.read());
+    let (profile, problem) = or_problem(caller.read(move |reading| profile::profile(reading, &wanted)).await)?;
+    let shown = profile.map(|profile| (picture(&ui, &profile), profile)).map(|(picture, profile)| (profile, picture));
+    page(&ProfilePage { names: caller.read(names).await?, ui, filter, shown, problem })
+}
+
+struct Bulletin {
+    month: String,
+    profile: Profile,
+    /// Against the month before.
+    comparison: Comparison,
+    /// The year that ends with the month.
+    trend: Trend,
+    accidents: Vec<GraphNode>,
+}
+
+impl Bulletin {
+    /// Of the month asked for, or else of the ledger's last; none if the ledger has no dated record.
+    fn of(reading: &Reading, filter: &Filter) -> Result<Option<Self>> {
+        let everything = ProfileFilter { bureau: filled(&filter.bureau), ..ProfileFilter::default() };
+        let latest = || {
+            profile::records(reading, &everything, true, 0, 0).map(|page| page.scope.to.map(|day| day[..7].to_owned()))
+        };
+        let Some(month) = filled(&filter.month).map_or_else(latest, |month| Ok(Some(month)))? else { return Ok(None) };
+        let first = format!("{month}-01")
+            .parse::<Date>()
+            .map_err(|_| Error::Invalid(format!("{month} is not a month of the form YYYY-MM")))?;
+        let of = |first: Date| ProfileFilter {
+            from: Some(first.to_string()),
+            to: Some(first.last_of_month().to_string()),
+            ..everything.clone()
+        };
+        let (this, before) = (of(first), of(first.saturating_sub(1.month())));
+        let mut trend = profile::profile(reading, &ProfileFilter { from: None, ..this.clone() })?.trend;
+        trend.months.drain(..trend.months.len().saturating_sub(13));
+        let ProfileFilter { from, to, bureau, .. } = this.clone();
+        let accidents = analyse::select(reading, &AccidentFilter { from, to, bureau, ..AccidentFilter::default() })?;
+        Ok(Some(Self {
+            month,
+            profile: profile::profile(reading, &this)?,
+            comparison: profile::compare(reading, &this, &before, None)?,
+            trend,
+            accidents: accidents.into_iter().map(|accident| GraphNode::of(reading, accident)).collect(),
+        }))
+    }
+}
+
+#[derive(Template)]
+#[template(path = "console/bulletin.html")]
+struct BulletinPage {
+    ui: Ui,
+    filter: Filter,
+    names: [Vec<String>; 2],
+    bulletin: Option<Bulletin>,
+    problem: Option<String>,
+}
+
+pub(super) async fn bulletin(caller: Caller, web::Query(mut filter): web::Query<Filter>) -> Reply {
+    let wanted = filter.clone();
+    let (bulletin, problem) = or_problem(caller.read(move |reading| Bulletin::of(reading, &wanted)).await)?;
+    let bulletin = bulletin.flatten();
+    bulletin.iter().for_each(|bulletin| filter.month.clone_from(&bulletin.month));
+    page(&BulletinPage {
+        ui: Ui::new(&caller, "/bulletin"),
+        filter,
+        names: caller.read(names).await?,
+        bulletin,
+        problem,
+    })
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct Behind {
+    /// A figure's filter, as JSON.
+    filter: String,
+    inspections: bool,
+    skip: usize,
+}
+
+impl Behind {
+    fn filter(&self) -> Result<ProfileFilter, ApiError> {
+        let json = filled(&self.filter).unwrap_or_else(|| "{}".into());
+        serde_json::from_str(&json).map_err(|error| ApiError::invalid(format!("the filter cannot be read: {error}")))
+    }
+}
+
+#[derive(Template)]
+#[template(path = "console/records.html")]
+struct RecordsPage {
+    ui: Ui,
+    found: ProfileRecords,
+    skip: usize,
+    next: Option<String>,
+}
+
+pub(super) async fn records(caller: Caller, web::Query(behind): web::Query<Behind>) -> Reply {
+    let (filter, Behind { inspections, skip, .. }) = (behind.filter()?, behind.clone());
+    let found = caller.read(move |reading| profile::records(reading, &filter, inspections, skip, LISTED)).await?;
+    let end = skip.saturating_add(LISTED);
+    let next = (end < found.total).then(|| link("/profile/records", Behind { skip: end, ..behind }));
+    page(&RecordsPage { ui: Ui::new(&caller, "/profile"), found, skip, next })
+}
+
+pub(super) async fn export(caller: Caller, web::Query(behind): web::Query<Behind>) -> Reply {
+    let filter = behind.filter()?;
+    let sheets = caller.read(move |reading| Ok(profile::profile(reading, &filter)?.sheets(reading.language))).await?;
+    workbook("profile.xlsx", &sheets)
+}

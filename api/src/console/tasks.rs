@@ -1,0 +1,53 @@
+//! Waiting for background work.
+
+use std::any::Any;
+
+use actix_web::web;
+use askama::Template;
+
+use super::ui::{Reply, Ui, page, see_other};
+use crate::tasks::Task;
+use crate::{ApiError, Caller, sign_in};
+
+#[derive(Template)]
+#[template(path = "console/task.html")]
+struct Waiting<'a> {
+    ui: &'a Ui,
+    id: &'a str,
+    stage: String,
+    done: u64,
+    total: u64,
+}
+
+/// What `finished` makes of a task's result, or its progress while it runs.
+pub(super) fn when_done<T: Any>(task: &Task, ui: &Ui, finished: impl FnOnce(&T) -> Reply) -> Reply {
+    match done(task)? {
+        Some(result) => finished(result),
+        None => waiting(task, ui),
+    }
+}
+
+/// A task's result; none while it runs.
+pub(super) fn done<T: Any>(task: &Task) -> Result<Option<&T>, ApiError> {
+    if task.state() == crate::tasks::TaskState::Running {
+        return Ok(None);
+    }
+    let other = || task.error().cloned().unwrap_or_else(|| ApiError::not_found("that task is of another kind"));
+    task.result().map(Some).ok_or_else(other)
+}
+
+pub(super) fn waiting(task: &Task, ui: &Ui) -> Reply {
+    let (stage, done, total) = task.progress();
+    page(&Waiting { ui, id: &task.id, stage, done, total })
+}
+
+#[derive(serde::Deserialize)]
+pub(super) struct Back {
+    #[serde(default)]
+    next: String,
+}
+
+pub(super) async fn cancel(caller: Caller, id: web::Path<String>, web::Form(back): web::Form<Back>) -> Reply {
+    caller.task(&id)?.cancel();
+    see_other(sign_in::local(&back.next))
+}
