@@ -3,30 +3,21 @@
 //! The join starts from all that is known of a task and lets go of one thing at a time, least telling first, until it
 //! has enough records. It never lets go of everything that makes the work what it is.
 
-use std::cmp::Reverse;
-
 use async_graphql::SimpleObject;
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
-use tailboard_ontology::ns::{tb, term};
+use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Kind, Term};
-use tailboard_text::{Folded, Voltage};
+use tailboard_text::Folded;
 
+use super::keys::{
+    Candidate, LOSS_BROADER_STEP, LOSS_EQUIPMENT, SURROUNDINGS, Work, candidates, is_specific_equipment,
+};
 use super::wording;
 use crate::Reading;
 use crate::records::RecordKind;
-
-/// The kinds that stand for a task when it names no equipment.
-pub(super) const SURROUNDINGS: [Kind; 3] = [Kind::Tool, Kind::Gear, Kind::Place];
-
-/// What was understood of one task.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Work<'a> {
-    pub terms: Vec<&'a Term>,
-    pub voltage: Option<Voltage>,
-}
 
 /// What joined one section of a briefing to the job, and the records that its counts are out of.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
@@ -61,8 +52,8 @@ pub struct JoinKey {
 pub(super) struct Joined {
     pub join: Join,
     pub records: Vec<TermId>,
-    /// For each record, how much of its task the key left out.
-    losses: Vec<u32>,
+    /// How much each record counts: less the wider its key, and so that each task of a ticket has an equal say.
+    pub closeness: FxHashMap<TermId, f32>,
 }
 
 impl Joined {
@@ -74,28 +65,10 @@ impl Joined {
         let keys = self.join.keys.iter().flat_map(|key| &key.terms).unique();
         keys.filter(|key| named.iter().any(|term| vocabulary.is_a(term, key))).count()
     }
-
-    /// 1 for a record of the very same work, a half for one of the next broader equipment, and so on down.
-    pub fn closeness(&self) -> FxHashMap<TermId, f32> {
-        let closeness = |&loss: &u32| LOSS_BROADER_STEP as f32 / (LOSS_BROADER_STEP + loss) as f32;
-        self.records.iter().copied().zip(self.losses.iter().map(closeness)).collect()
-    }
 }
 
-/// The terms and voltage that a record must have, and how much of the task that leaves out.
-#[derive(Clone)]
-struct Candidate<'a> {
-    terms: Vec<&'a Term>,
-    voltage: Option<Voltage>,
-    loss: u32,
-}
-
-// What letting go of each thing costs. The equipment says most of what can go wrong, unless the work is live.
-const LOSS_VOLTAGE: u32 = 1;
-const LOSS_COMMON: u32 = 2;
-const LOSS_BROADER_STEP: u32 = 4;
-const LOSS_EQUIPMENT: u32 = 9;
-const LOSS_HAZARDOUS: u32 = 10;
+/// A key without equipment that covers more than this share of all records is too broad for a job that names some.
+const BROADEST_SHARE: f32 = 0.1;
 
 /// Joins records of a kind to the tasks of a job, widening each until `enough` of its records are `useful`.
 pub(super) fn join(
@@ -105,125 +78,96 @@ pub(super) fn join(
     enough: usize,
     useful: impl Fn(TermId) -> bool,
 ) -> Joined {
-    let mut about: FxHashMap<&str, FxHashSet<TermId>> = FxHashMap::default();
-    let mut joined = Vec::new();
-    let mut seen = FxHashSet::default();
-    let (mut keys, mut losses) = (Vec::new(), Vec::new());
-    let mut add = |key: JoinKey, loss: u32, records: &[TermId]| {
-        let before = joined.len();
-        joined.extend(records.iter().filter(|&&record| seen.insert(record)));
-        losses.resize(joined.len(), loss);
-        if joined.len() > before {
-            keys.push(JoinKey { records: joined.len() - before, ..key });
-        }
-    };
-    let mut any = false;
+    let is_thing = |term: &&Term| is_specific_equipment(term) || SURROUNDINGS.contains(&term.kind);
+    let names_thing = tasks.iter().flat_map(|task| &task.terms).any(is_thing);
+    let broadest = enough.max((reading.records(kind).len() as f32 * BROADEST_SHARE) as usize);
+    let mut index = Index { reading, kind, about: FxHashMap::default() };
+    let mut gathered = Gathered::default();
     for task in tasks {
-        let mut found = FxHashSet::default();
-        for (_, equally_wide) in &candidates(reading, task).into_iter().chunk_by(|candidate| candidate.loss) {
+        let mut losses: FxHashMap<TermId, u32> = FxHashMap::default();
+        for (loss, equally_wide) in &candidates(reading, task).into_iter().chunk_by(|candidate| candidate.loss) {
             for candidate in equally_wide {
-                for term in &candidate.terms {
-                    about.entry(&term.iri).or_insert_with(|| match term.kind {
-                        Kind::Gear => reading.mentioning(kind, &term.iri),
-                        _ => reading.about(kind, &term.iri),
-                    });
-                }
-                let sets = candidate
+                let records = index.matching(&candidate);
+                let anchored = candidate
                     .terms
                     .iter()
-                    .map(|term| &about[term.iri.as_str()])
-                    .sorted_by_key(|set| set.len())
-                    .collect_vec();
-                let records = sets[0].iter().copied().filter(|record| sets[1..].iter().all(|set| set.contains(record)));
-                let at_voltage =
-                    |&record: &TermId| candidate.voltage.is_none() || reading.voltage(record) == candidate.voltage;
-                let records = records.filter(at_voltage).sorted().collect_vec();
-                found.extend(records.iter().copied().filter(|&record| useful(record)));
-                add(candidate.key(reading), candidate.loss, &records);
+                    .any(|term| is_thing(term) || term.kind == Kind::Mode && candidate.voltage.is_some());
+                if anchored || !names_thing || records.len() <= broadest {
+                    for &record in &records {
+                        losses.entry(record).or_insert(loss);
+                    }
+                    gathered.add(candidate.key(reading), &records);
+                }
             }
-            if found.len() >= enough {
+            if losses.keys().filter(|&&record| useful(record)).take(enough).count() == enough {
                 break;
             }
         }
-        any |= !found.is_empty();
+        gathered.weigh(&losses, enough);
     }
-    if !any {
+    if !gathered.records.iter().any(|&record| useful(record)) {
         let label = reading.language.pick("措辞相近", "similar wording").to_owned();
-        add(
-            JoinKey { terms: Vec::new(), kilovolts: None, label, widened: true, records: 0 },
-            LOSS_EQUIPMENT,
-            &wording::alike(reading, kind, text),
-        );
+        let alike = wording::alike(reading, kind, text);
+        gathered.add(JoinKey { terms: Vec::new(), kilovolts: None, label, widened: true, records: 0 }, &alike);
+        gathered.weigh(&alike.into_iter().map(|record| (record, LOSS_EQUIPMENT)).collect(), enough);
     }
-    Joined { join: describe(reading, kind, keys, &joined), records: joined, losses }
+    let Gathered { keys, records, closeness } = gathered;
+    Joined { join: describe(reading, kind, keys, &records), records, closeness }
 }
 
-/// Every key that still stands for the task, closest first.
-fn candidates<'a>(reading: &'a Reading, task: &Work<'a>) -> Vec<Candidate<'a>> {
-    /// More than this many of a kind in one task are a list of what is in the room.
-    const MOST_OF_A_KIND: usize = 4;
-    let of_kind = |kinds: &[Kind]| {
-        let terms = task.terms.iter().copied().filter(|term| kinds.contains(&term.kind)).unique_by(|term| &term.iri);
-        terms.sorted_by_key(|term| term.general).take(MOST_OF_A_KIND).collect_vec()
-    };
-    let mut things = [&[Kind::Equipment][..], &SURROUNDINGS].map(of_kind).concat();
-    if things.iter().any(|term| term.kind == Kind::Equipment) {
-        things.retain(|term| term.kind == Kind::Equipment || term.kind == Kind::Place && is_hazardous(reading, term));
-    }
-    if things.iter().any(|term| !term.general) {
-        things.retain(|term| !term.general);
-    }
-    let acts = of_kind(&[Kind::Act]).into_iter().filter(|term| !term.general).collect_vec();
-    let modes = of_kind(&[Kind::Mode]).into_iter().filter(|term| term.iri != term::DE_ENERGISED.as_str()).collect_vec();
+/// The records about each term, looked up once.
+struct Index<'a> {
+    reading: &'a Reading,
+    kind: RecordKind,
+    about: FxHashMap<&'a str, FxHashSet<TermId>>,
+}
 
-    // Each facet is kept, widened or dropped: (term, loss, whether it can stand for the work by itself).
-    let vocabulary = &reading.ontology.vocabulary;
-    let mut thing_options = vec![(None, if things.is_empty() { 0 } else { LOSS_EQUIPMENT }, false)];
-    for &thing in &things {
-        thing_options.push((Some(thing), 0, true));
-        let mut level = vec![thing];
-        for step in 1..=2 {
-            let above = level.iter().flat_map(|term| term.broader.iter().chain(&term.implies));
-            level = above.filter_map(|iri| vocabulary.get(iri)).collect();
-            // A whole field stands for the work only together with its act.
-            let option =
-                |&term: &&'a Term| (Some(term), (step + u32::from(term.general)) * LOSS_BROADER_STEP, !term.general);
-            thing_options.extend(level.iter().map(option));
+impl<'a> Index<'a> {
+    fn matching(&mut self, candidate: &Candidate<'a>) -> Vec<TermId> {
+        let (reading, kind) = (self.reading, self.kind);
+        for term in &candidate.terms {
+            self.about.entry(&term.iri).or_insert_with(|| match term.kind {
+                Kind::Gear => reading.mentioning(kind, &term.iri),
+                _ => reading.about(kind, &term.iri),
+            });
+        }
+        let sets = candidate
+            .terms
+            .iter()
+            .map(|term| &self.about[term.iri.as_str()])
+            .sorted_by_key(|set| set.len())
+            .collect_vec();
+        let records = sets[0].iter().copied().filter(|record| sets[1..].iter().all(|set| set.contains(record)));
+        records
+            .filter(|&record| candidate.voltage.is_none() || reading.voltage(record) == candidate.voltage)
+            .sorted()
+            .collect()
+    }
+}
+
+#[derive(Default)]
+struct Gathered {
+    keys: Vec<JoinKey>,
+    records: Vec<TermId>,
+    closeness: FxHashMap<TermId, f32>,
+}
+
+impl Gathered {
+    fn add(&mut self, key: JoinKey, records: &[TermId]) {
+        let before = self.records.len();
+        self.records.extend(records.iter().filter(|&&record| !self.closeness.contains_key(&record)));
+        self.closeness.extend(self.records[before..].iter().map(|&record| (record, 0.0)));
+        if self.records.len() > before {
+            self.keys.push(JoinKey { records: self.records.len() - before, ..key });
         }
     }
-    let options = |terms: &[&'a Term]| {
-        let cost = |term: &&Term| if is_hazardous(reading, term) { LOSS_HAZARDOUS } else { LOSS_COMMON };
-        let kept = terms.iter().map(|term| (Some(*term), 0, things.is_empty() || cost(term) == LOSS_HAZARDOUS));
-        kept.chain([(None, terms.iter().map(cost).max().unwrap_or(0), false)]).collect_vec()
-    };
-    let voltages = task.voltage.map_or(vec![(None, 0)], |voltage| vec![(Some(voltage), 0), (None, LOSS_VOLTAGE)]);
-    iproduct!(thing_options, options(&acts), options(&modes), voltages)
-        .filter(|(thing, act, mode, _)| thing.2 || act.2 || mode.2 || thing.0.is_some() && act.0.is_some())
-        .map(|(thing, act, mode, (voltage, lost))| Candidate {
-            terms: [thing.0, mode.0, act.0].into_iter().flatten().collect(),
-            voltage,
-            loss: thing.1 + act.1 + mode.1 + lost,
-        })
-        .sorted_by_key(|candidate| (candidate.loss, Reverse(candidate.terms.len())))
-        .collect()
-}
 
-/// Whether the ontology knows violations that belong to this very act, mode or place, as it does for live work and lifting.
-fn is_hazardous(reading: &Reading, term: &Term) -> bool {
-    let ontology = &reading.ontology;
-    let mut concerns = ontology.typical_violations.iter().flat_map(|typical| &typical.concerns);
-    concerns.any(|concern| ontology.vocabulary.is_a(&term.iri, concern))
-}
-
-impl Candidate<'_> {
-    fn key(&self, reading: &Reading) -> JoinKey {
-        let terms = self.terms.iter().map(|term| term.label.get(reading.language).to_owned());
-        JoinKey {
-            terms: self.terms.iter().map(|term| term.iri.clone()).collect(),
-            kilovolts: self.voltage.map(Voltage::kilovolts),
-            label: self.voltage.iter().map(Voltage::to_string).chain(terms).join(" + "),
-            widened: self.loss > 0,
-            records: 0,
+    /// Shares one task's say among its records. A task with too few does not get all of it.
+    fn weigh(&mut self, losses: &FxHashMap<TermId, u32>, enough: usize) {
+        let share = 1.0 / losses.len().max(enough) as f32;
+        for (&record, &loss) in losses {
+            let held = self.closeness.entry(record).or_default();
+            *held = held.max(share * LOSS_BROADER_STEP as f32 / (LOSS_BROADER_STEP + loss) as f32);
         }
     }
 }

@@ -3,6 +3,7 @@
 mod controls;
 mod issued;
 mod join;
+mod keys;
 mod ranking;
 #[cfg(test)]
 mod tests;
@@ -12,8 +13,8 @@ use async_graphql::SimpleObject;
 pub use controls::{Control, ControlBasis, Watch};
 pub use issued::{IssuedBriefing, issue, issued, issued_briefings};
 
-use join::Work;
 pub use join::{Join, JoinKey};
+use keys::Work;
 use serde::{Deserialize, Serialize};
 
 use tailboard_ontology::ns::tb;
@@ -62,7 +63,7 @@ pub struct Briefing {
 pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Briefing> {
     let request = JobRequest { text: mask(&request.text).into_owned(), ..request.clone() };
     let grade = grade::grade(reading, &request, progress)?;
-    let tasks = tasks(reading, &grade);
+    let tasks = keys::with_hazardous_acts(reading, tasks(reading, &grade));
     let job = (request.text.as_str(), &tasks[..]);
     let violated = |record| reading.value(record, tb::VIOLATED) == Some("true");
     let inspections = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
@@ -96,7 +97,7 @@ fn tasks<'a>(reading: &'a Reading, grade: &Grade) -> Vec<Work<'a>> {
         let read = understood.iter().filter(|fact| !fact.context);
         let read = read.filter_map(|fact| reading.ontology.vocabulary.get(fact.term.as_ref()?));
         let named = extract::terms(&reading.ontology, &Folded::new(text));
-        let others = named.iter().map(|found| found.term).filter(|term| join::SURROUNDINGS.contains(&term.kind));
+        let others = named.iter().map(|found| found.term).filter(|term| keys::SURROUNDINGS.contains(&term.kind));
         Work { terms: read.chain(others).collect(), voltage: kilovolts.map(Voltage::from_kilovolts) }
     };
     if grade.tasks.is_empty() {

@@ -1,6 +1,7 @@
 //! Which violations and causes come first.
 //!
-//! A record weighs less the wider the key that joined it, and a line weighs more if the ontology ties it to this work.
+//! A record weighs less the wider the key that joined it, and a line weighs more if the ontology ties it to this work
+//! and less if it ties it to other work.
 
 use std::cmp::Reverse;
 
@@ -11,7 +12,8 @@ use tailboard_ontology::TypicalViolation;
 use tailboard_ontology::ns::tb;
 use tailboard_text::sentences;
 
-use super::join::{Joined, Work};
+use super::join::Joined;
+use super::keys::Work;
 use crate::analyse::{self, CauseCount};
 use crate::profile::{self, Behaviour, BehaviourCount};
 use crate::records::Quote;
@@ -20,16 +22,21 @@ use crate::{Reading, Result};
 /// The lines of a section, so that a briefing fits one page.
 const LINES: usize = 5;
 const TIED_TO_THIS_WORK: f32 = 1.6;
+const TIED_TO_OTHER_WORK: f32 = 0.4;
 
 pub(super) fn violations(
     reading: &Reading,
     joined: &Joined,
     concerning: &[&TypicalViolation],
 ) -> Result<Vec<Behaviour>> {
-    let closeness = joined.closeness();
+    let closeness = &joined.closeness;
     let weight = |counted: &BehaviourCount<'_>| {
-        let tied = concerning.iter().any(|typical| typical.iri == counted.id);
-        weigh(counted.records.iter().copied(), &closeness, tied)
+        let tie = match counted.typical {
+            Some(_) if concerning.iter().any(|typical| typical.iri == counted.id) => TIED_TO_THIS_WORK,
+            Some(typical) if !typical.concerns.is_empty() => TIED_TO_OTHER_WORK,
+            _ => 1.0,
+        };
+        tie * weigh(counted.records.iter().copied(), closeness)
     };
     let severity =
         |counted: &BehaviourCount<'_>| counted.typical.map_or(usize::MAX, |typical| severity(reading, typical));
@@ -47,10 +54,11 @@ pub(super) fn violations(
 }
 
 pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalViolation]) -> Vec<CauseCount> {
-    let closeness = joined.closeness();
+    let closeness = &joined.closeness;
     let weighed = analyse::commonest(reading, &joined.records).causes.into_iter().map(|count| {
         let tied = concerning.iter().any(|typical| typical.causes.contains(&count.cause.id));
-        (weigh(count.records.iter().filter_map(|iri| reading.node(iri)), &closeness, tied), count)
+        let tie = if tied { TIED_TO_THIS_WORK } else { 1.0 };
+        (tie * weigh(count.records.iter().filter_map(|iri| reading.node(iri)), closeness), count)
     });
     weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(LINES).map(|(_, count)| count).collect()
 }
@@ -59,7 +67,7 @@ pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalV
 pub(super) fn accidents(reading: &Reading, joined: &Joined) -> Vec<Quote> {
     const READ: usize = 12;
     const SHOWN: usize = 3;
-    let closeness = joined.closeness();
+    let closeness = &joined.closeness;
     let best_sentence = |&record: &TermId| {
         let text = reading.value(record, tb::TEXT)?;
         let named =
@@ -71,8 +79,8 @@ pub(super) fn accidents(reading: &Reading, joined: &Joined) -> Vec<Quote> {
     quotes.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SHOWN).map(|(_, quote)| quote).collect()
 }
 
-fn weigh(records: impl Iterator<Item = TermId>, closeness: &FxHashMap<TermId, f32>, tied: bool) -> f32 {
-    records.filter_map(|record| closeness.get(&record)).sum::<f32>() * if tied { TIED_TO_THIS_WORK } else { 1.0 }
+fn weigh(records: impl Iterator<Item = TermId>, closeness: &FxHashMap<TermId, f32>) -> f32 {
+    records.filter_map(|record| closeness.get(&record)).sum()
 }
 
 /// The typical violations that the ontology ties to this work: the most closely tied first, then the most severe.
