@@ -1,6 +1,9 @@
 //! Quads in sorted arrays: a large base, and a small overlay of what was added and removed since.
 
 use std::sync::{Arc, OnceLock};
+use std::thread;
+
+use itertools::Itertools;
 
 use crate::dictionary::NO_TERM;
 
@@ -229,6 +232,15 @@ pub(crate) struct Index {
     added: Arc<Run>,
     /// A subset of the base.
     removed: Arc<Run>,
+    merge: Option<Arc<Merge>>,
+}
+
+/// An earlier overlay on its way into a new base.
+#[derive(Debug)]
+struct Merge {
+    added: Arc<Run>,
+    removed: Arc<Run>,
+    base: OnceLock<Arc<Run>>,
 }
 
 impl Index {
@@ -243,24 +255,29 @@ impl Index {
         if self.base.contains(quad) { !self.removed.contains(quad) } else { self.added.contains(quad) }
     }
 
-    /// The index after a change. Both lists are sorted; `added` holds only absent quads, `removed` only present ones.
-    pub fn with(&self, added: Vec<Quad>, removed: Vec<Quad>) -> Self {
-        let next = self.overlaid(added, removed);
-        // Every commit copies the overlay, and a merge copies the base: this bound balances the two.
-        if next.added.quads().len() + next.removed.quads().len() > 12 * self.base.quads().len().isqrt() {
-            Self { base: self.base.with(next.added, &next.removed), ..Self::default() }
-        } else {
-            next
-        }
+    /// Every commit copies the overlay, and a merge copies the base: this size balances the two.
+    fn overlay_limit(&self) -> usize {
+        12 * self.base.quads().len().isqrt()
     }
 
-    /// As `with`, but the base stays shared however large the overlay grows.
+    fn overlay_len(&self) -> usize {
+        self.added.quads().len() + self.removed.quads().len()
+    }
+
+    /// The index after a change. Both lists are sorted; `added` holds only absent quads, `removed` only present ones.
+    pub fn with(&self, added: Vec<Quad>, removed: Vec<Quad>) -> Self {
+        let is_large = added.len() + removed.len() > self.overlay_limit();
+        let next = self.on_merged_base().as_ref().unwrap_or(self).overlaid(added, removed);
+        if is_large { Self { base: next.base.with(next.added, &next.removed), ..Self::default() } } else { next }
+    }
+
+    /// As `with`, but the base stays shared however large the change is.
     pub fn overlaid(&self, mut added: Vec<Quad>, mut removed: Vec<Quad>) -> Self {
         let restored = Run::new(added.extract_if(.., |quad| self.removed.contains(quad)).collect());
         let withdrawn = Run::new(removed.extract_if(.., |quad| self.added.contains(quad)).collect());
         let added = self.added.with(Arc::new(Run::new(added)), &withdrawn);
         let removed = self.removed.with(Arc::new(Run::new(removed)), &restored);
-        Self { base: Arc::clone(&self.base), added, removed }
+        Self { added, removed, ..self.clone() }
     }
 
     /// Every property that a quad has or lately had, sorted.
@@ -276,5 +293,77 @@ impl Index {
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// Starts merging an overlay that has grown, on a thread of its own, so that no small commit waits for that.
+    pub fn start_merge(&mut self) {
+        if self.merge.is_none() && self.overlay_len() > self.overlay_limit() {
+            let merge =
+                Arc::new(Merge { added: self.added.clone(), removed: self.removed.clone(), base: OnceLock::new() });
+            let (base, work) = (Arc::clone(&self.base), Arc::clone(&merge));
+            let thread =
+                thread::Builder::new().spawn(move || work.base.set(base.with(work.added.clone(), &work.removed)));
+            // Without a thread, the next commit tries again.
+            self.merge = thread.is_ok().then_some(merge);
+        }
+    }
+
+    /// The same quads over the base of a finished merge, with an overlay of what has changed since it began.
+    fn on_merged_base(&self) -> Option<Self> {
+        let merge = self.merge.as_ref()?;
+        let base = Arc::clone(merge.base.get()?);
+        let only_in = |pairs: [(&Run, &Run); 2]| {
+            let quads = pairs.map(|(run, other)| run.quads().iter().filter(|quad| !other.contains(quad)));
+            Arc::new(Run::new(quads.into_iter().kmerge().copied().collect()))
+        };
+        let added = only_in([(&self.added, &merge.added), (&merge.removed, &self.removed)]);
+        let removed = only_in([(&self.removed, &merge.removed), (&merge.added, &self.added)]);
+        Some(Self { base, added, removed, merge: None })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn every_order_agrees_with_a_set_across_merges() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let (mut index, mut set, mut merges) = (Index::default(), BTreeSet::<Quad>::new(), 0);
+        for step in 0..300 {
+            let mut quad = || [1..20, 1..4, 1..9, 0..2].map(|ids| random.random_range(ids));
+            let flipped: BTreeSet<Quad> = (0..if step % 100 == 0 { 600 } else { 25 }).map(|_| quad()).collect();
+            let pattern = quad().map(|id| Some(id).filter(|_| step % 2 == 0));
+            let (removed, added) = flipped.iter().partition(|quad| set.contains(*quad));
+            set = &set ^ &flipped;
+
+            // A merge starts at any time, but is let finish only now and then, so that commits pile up on it.
+            let under_way = index.merge.take();
+            if let Some(merge) = under_way.as_ref().filter(|_| step % 5 == 0) {
+                merge.base.wait();
+                index = Index { merge: under_way, ..index }.with(added, removed);
+                merges += 1;
+            } else {
+                let base = Arc::clone(&index.base);
+                index = index.with(added, removed);
+                index.merge = under_way.filter(|_| Arc::ptr_eq(&base, &index.base));
+            }
+            index.start_merge();
+
+            let order = Order::ALL[step / 2 % 5];
+            let fixed = &order.columns()[..step % 3];
+            let pattern = [S, P, O, G].map(|column| pattern[column].filter(|_| fixed.contains(&column)));
+            let matches = |quad: &&Quad| {
+                (order != Order::Gspo || quad[G] != NO_TERM)
+                    && (0..4).all(|at| pattern[at].is_none_or(|id| id == quad[at]))
+            };
+            let wanted = set.iter().filter(matches).copied().sorted_by_key(|quad| order.key(quad)).collect_vec();
+            assert_eq!(index.scan(order, &pattern).to_vec(), wanted, "step {step}");
+        }
+        assert!(merges > 5, "{merges}");
     }
 }

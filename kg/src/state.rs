@@ -1,6 +1,7 @@
 //! The graph in memory as of one commit, and the step from one such state to the next.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use oxrdf::{GraphNameRef, TermRef};
 
@@ -40,6 +41,13 @@ impl State {
         graphs.retain(|_, count| *count > 0);
         let index = apply(&self.index, delta.added, delta.removed);
         Self { commit, dictionary: self.dictionary.with(delta.terms), index, graphs }
+    }
+
+    /// Like [`Self::with`], for a state that later ones will build on.
+    pub fn next(&self, commit: u64, delta: Delta) -> Arc<Self> {
+        let mut state = self.with(commit, delta);
+        state.index.start_merge();
+        Arc::new(state)
     }
 
     pub fn graph_name(&self, id: u32) -> GraphNameRef<'_> {

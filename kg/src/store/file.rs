@@ -74,7 +74,7 @@ impl File {
                 Head::At(head) if head == state.commit => return Ok(Reading::Current(transaction, state)),
                 Head::At(_) if replaying.is_none() => replaying = Some(lock(&self.replaying)),
                 Head::At(head) => {
-                    let state = Arc::new(state.with(head, format::read_deltas(&transaction, &state)?));
+                    let state = state.next(head, format::read_deltas(&transaction, &state)?);
                     self.publish(&state);
                     return Ok(Reading::Current(transaction, state));
                 }

@@ -115,7 +115,7 @@ fn write_commit(
     format::write_side(&transaction, &side)?;
     format::write_log(&transaction, [&Commit::now(id, author, summary, &delta)])?;
     // Built first, so that readers find it ready the moment the commit shows.
-    let state = Arc::new(snapshot.state.with(id, delta));
+    let state = snapshot.state.next(id, delta);
     transaction.commit()?;
     snapshot.file.publish(&state);
     Ok(())
