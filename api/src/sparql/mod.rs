@@ -41,9 +41,9 @@ async fn parameters(
 }
 
 fn dataset(parameters: &Parameters, default: &str, named: &str) -> Result<Option<QueryDataset>, ApiError> {
-    // Some clients send the parameter empty when they mean none.
-    let iris =
-        |name| parameters.all(name).filter(|iri| !iri.is_empty()).map(query::expand).collect::<Result<Vec<_>, _>>();
+    // Some clients send the parameter empty when they mean none, and rdflib sends its own name for the default graph.
+    let is_meant = |iri: &&str| !["", "urn:x-rdflib:default"].contains(iri);
+    let iris = |name| parameters.all(name).filter(is_meant).map(query::expand).collect::<Result<Vec<_>, _>>();
     let (default, named) = (iris(default)?, iris(named)?);
     Ok((!default.is_empty() || !named.is_empty()).then_some(QueryDataset { default, named: Some(named) }))
 }

@@ -19,7 +19,8 @@ use crate::{Kind, Parameter, Property, Result, refuse, unsupported};
 /// The property that every node has: its IRI.
 pub const IRI_PROPERTY: &str = "iri";
 
-const MAX_RANGE: i64 = 100_000;
+/// What parameters and ranges may put into one query, in list items, of which 64 bytes of text count as one.
+const MAX_SUPPLIED: usize = 100_000;
 
 /// The items of a list.
 pub enum Items {
@@ -149,11 +150,28 @@ impl<'a> Translator<'a> {
         self.constant_text(expression, Kind::Integer)?.parse().or_else(|_| refuse(expression.span, "not an integer"))
     }
 
-    fn parameter(&self, name: &ParameterName, span: Span) -> Result<&'a Parameter> {
+    fn parameter(&mut self, name: &ParameterName, span: Span) -> Result<&'a Parameter> {
         let (ParameterName::Named(name) | ParameterName::Positional(name)) = name else {
             return unsupported(span, "this parameter");
         };
-        self.parameters.get(name).map_or_else(|| refuse(span, format!("the parameter ${name} has no value")), Ok)
+        let Some(parameter) = self.parameters.get(name) else {
+            return refuse(span, format!("the parameter ${name} has no value"));
+        };
+        let terms = match parameter {
+            Parameter::Null => &[],
+            Parameter::Value(term) => std::slice::from_ref(term),
+            Parameter::List(terms) => &terms[..],
+        };
+        self.supply(terms.iter().map(|term| 1 + term.to_string().len() / 64).sum(), span)?;
+        Ok(parameter)
+    }
+
+    fn supply(&mut self, items: usize, span: Span) -> Result<()> {
+        self.supplied = self.supplied.saturating_add(items);
+        if self.supplied > MAX_SUPPLIED {
+            return refuse(span, format!("the query's parameters and ranges hold more than {MAX_SUPPLIED} items"));
+        }
+        Ok(())
     }
 
     /// A variable that is bound to whatever holds the owner's properties, and to nothing in the graph for `null`.
@@ -222,9 +240,7 @@ impl<'a> Translator<'a> {
             },
             ExprKind::Function(function) if name_of(function) == "range" && function.arguments.len() == 2 => {
                 let (first, last) = (self.integer(&function.arguments[0])?, self.integer(&function.arguments[1])?);
-                if last.saturating_sub(first) >= MAX_RANGE {
-                    return unsupported(list.span, format!("a range of more than {MAX_RANGE} numbers"));
-                }
+                self.supply((first..=last).size_hint().0, list.span)?;
                 (first..=last).map(|number| Scalar::new(constant(number), Kind::Integer)).collect()
             }
             ExprKind::Property { expression, key } => {

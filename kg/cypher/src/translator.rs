@@ -77,6 +77,8 @@ pub struct Translator<'a> {
     prefix: String,
     variables: usize,
     pub hops: usize,
+    /// List items and bytes that parameters and ranges have put into the query.
+    pub supplied: usize,
 }
 
 impl<'a> Translator<'a> {
@@ -98,6 +100,7 @@ impl<'a> Translator<'a> {
             prefix,
             variables: 0,
             hops: 0,
+            supplied: 0,
         }
     }
 

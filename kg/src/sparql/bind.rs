@@ -1,5 +1,6 @@
 //! Parameters, put into the algebra as values. No text is ever spliced.
 
+use std::cell::Cell;
 use std::mem::take;
 
 use oxrdf::{Literal, Variable};
@@ -13,7 +14,11 @@ use super::tree::Node;
 pub(super) struct Binding<'a> {
     pub variable: &'a Variable,
     pub values: &'a [GroundTerm],
+    /// The bytes that its copies take so far.
+    pub copied: Cell<usize>,
 }
+
+const MAX_COPIED_BYTES: usize = 32 << 20;
 
 fn expression(value: &GroundTerm) -> Expression {
     match value {
@@ -27,8 +32,25 @@ impl Binding<'_> {
         QueryError::Unsupported(format!("the parameter ${} {how}", self.variable.as_str()))
     }
 
+    /// The values, for one more place in the query.
+    fn copy(&self) -> Result<&[GroundTerm], QueryError> {
+        let length = |value: &GroundTerm| match value {
+            GroundTerm::NamedNode(node) => node.as_str().len(),
+            GroundTerm::Literal(literal) => literal.value().len(),
+        };
+        self.copied.update(|bytes| bytes + self.values.iter().map(|value| 128 + length(value)).sum::<usize>());
+        if self.copied.get() > MAX_COPIED_BYTES {
+            return Err(QueryError::TooLarge(format!(
+                "the copies of {} pass {} MiB",
+                self.variable,
+                MAX_COPIED_BYTES >> 20
+            )));
+        }
+        Ok(self.values)
+    }
+
     fn single(&self) -> Result<&GroundTerm, QueryError> {
-        match self.values {
+        match self.copy()? {
             [value] => Ok(value),
             _ => Err(self.misused("is a list, which can stand only in IN (…)")),
         }
@@ -65,7 +87,7 @@ impl Binding<'_> {
                 && list.iter().any(is_parameter)
             {
                 list.retain(|item| !is_parameter(item));
-                list.extend(self.values.iter().map(expression));
+                list.extend(self.copy()?.iter().map(expression));
             }
             Ok::<_, QueryError>(())
         })?;

@@ -34,7 +34,7 @@ const MAX_QUERY_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum QueryError {
     /// The text is not valid.
-    #[error("syntax {0}")]
+    #[error("{0}")]
     Syntax(String),
     /// It asks for something that is never done here.
     #[error("{0}")]
@@ -56,18 +56,21 @@ pub enum QueryError {
     Failed(String),
 }
 
-impl From<SparqlSyntaxError> for QueryError {
-    fn from(error: SparqlSyntaxError) -> Self {
-        // The parser lists every character class that could have come next, which helps nobody.
+impl QueryError {
+    /// The parser lists every token that could have come next. Only its whole sentences help, and the place itself.
+    fn syntax(text: &str, error: &SparqlSyntaxError) -> Self {
         let message = error.to_string();
-        match message.split_once(": expected one of") {
-            Some((position, expected)) if expected.len() > 200 || expected.contains("['") => {
-                let hint = if expected.contains("Prefix not found") { ": unknown prefix" } else { "" };
-                Self::Syntax(format!("{position}{hint}"))
-            }
-            _ if message.starts_with("error") => Self::Syntax(message),
-            _ => Self::Syntax(format!("error: {message}")),
-        }
+        let placed = || {
+            let (place, expected) = message.strip_prefix("error at ")?.split_once(": expected ")?;
+            let (line, column) = place.split_once(':')?;
+            let source = text.split('\n').nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
+            let near: String = source.chars().skip(column.parse::<usize>().ok()?.saturating_sub(20)).take(30).collect();
+            let is_sentence = |item: &&str| item.starts_with(char::is_uppercase) && item.split(' ').count() > 2;
+            let reason = expected.trim_start_matches("one of ").split(", ").find(is_sentence);
+            let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+            Some(format!("line {line}: syntax error near `{}`{reason}", near.trim()))
+        };
+        Self::Syntax(placed().unwrap_or_else(|| format!("syntax error: {message}")))
     }
 }
 
@@ -127,7 +130,8 @@ impl Query {
     pub fn parse(text: &str, parser: SparqlParser) -> Result<Self, QueryError> {
         let outline = guard::check(text, MAX_QUERY_BYTES)?;
         limits::with_stack_for(outline.depth, || {
-            let mut query = Self::from_algebra(parser.parse_query(text)?)?;
+            let mut query =
+                Self::from_algebra(parser.parse_query(text).map_err(|error| QueryError::syntax(text, &error))?)?;
             if outline.selects_all {
                 order_columns_as_written(parts(&mut query.algebra).0);
             }
@@ -154,11 +158,14 @@ impl Query {
 
     /// Gives a variable a value everywhere, subqueries included. Several values, or none, fill an `IN (…)` list.
     pub fn bind(&mut self, variable: &Variable, values: &[GroundTerm]) -> Result<(), QueryError> {
-        let binding = Binding { variable, values };
+        let binding = Binding { variable, values, copied: 0.into() };
         if let Algebra::Construct { template, .. } = &mut self.algebra {
             binding.triples(template)?;
         }
-        limits::with_stack_for(self.depth, || binding.pattern(parts(&mut self.algebra).0))
+        let pattern = parts(&mut self.algebra).0;
+        self.depth =
+            limits::with_stack_for(self.depth, || binding.pattern(pattern).and_then(|()| tree::admit(pattern)))?;
+        Ok(())
     }
 
     /// Lets `visit` replace any pattern of the query, innermost first.

@@ -128,39 +128,68 @@ fn unfold(subject: TermPattern, path: Path, object: TermPattern) -> GraphPattern
     }
 }
 
-/// The optimiser cannot be stopped. Its time grows steeply with the patterns, and doubles with each nested OPTIONAL.
-const MAX_PATTERNS: usize = 200;
+// The optimiser cannot be stopped. Its time grows with the fourth power of the patterns that are joined, and doubles
+// with each nested OPTIONAL.
+const MAX_PATTERNS: usize = 250;
+const MAX_JOINED: usize = 80;
 const MAX_NESTED_OPTIONALS: usize = 8;
+/// In nodes, of which 64 bytes of text count as one.
+const MAX_EXPANDED: usize = 500_000;
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    depth: usize,
+    patterns: usize,
+    /// The most patterns that one solution must match.
+    joined: usize,
+    /// Once `IN` has a copy of its operand for each item, and `REPLACE` one of its replacement.
+    expanded: usize,
+}
+
+fn measure(mut node: Node<'_>, optionals: usize) -> Result<Size, QueryError> {
+    if let Node::Pattern(pattern) = &mut node
+        && let GraphPattern::Path { subject, path, object } = pattern
+    {
+        **pattern = unfold(subject.clone(), path.clone(), object.clone());
+    }
+    let (patterns, text) = match &node {
+        Node::Pattern(GraphPattern::Service { .. }) => {
+            return Err(QueryError::Unsupported("SERVICE is refused: a query never reaches the network".into()));
+        }
+        Node::Pattern(GraphPattern::Bgp { patterns }) => (patterns.len().max(1), 0),
+        Node::Pattern(GraphPattern::Path { .. } | GraphPattern::Values { .. }) => (1, 0),
+        Node::Expression(Expression::Literal(literal)) => (0, literal.value().len()),
+        _ => (0, 0),
+    };
+    let is_optional = matches!(node, Node::Pattern(GraphPattern::LeftJoin { .. }));
+    let is_union = matches!(node, Node::Pattern(GraphPattern::Union { .. }));
+    let (copied, copies) = match &node {
+        Node::Expression(Expression::In(_, list)) => (list.len(), list.len()),
+        Node::Expression(Expression::FunctionCall(Function::Replace, _)) => (2, 2),
+        _ => (0, 1),
+    };
+    let mut size = Size { depth: patterns, patterns, joined: patterns, expanded: 1 + text / 64 };
+    for (position, child) in node.children().into_iter().enumerate() {
+        let child = measure(child, optionals + usize::from(is_optional && position == 1))?;
+        size.depth = size.depth.max(child.depth + 1);
+        size.patterns += child.patterns;
+        size.joined = if is_union { size.joined.max(child.joined) } else { size.joined + child.joined };
+        size.expanded =
+            size.expanded.saturating_add(child.expanded.saturating_mul(if position == copied { copies } else { 1 }));
+    }
+    let excess = [
+        (optionals, MAX_NESTED_OPTIONALS, "OPTIONALs inside one another"),
+        (size.patterns, MAX_PATTERNS, "patterns"),
+        (size.joined, MAX_JOINED, "patterns joined together"),
+        (size.expanded, MAX_EXPANDED, "terms once its IN lists are spelt out"),
+    ];
+    match excess.into_iter().find(|(found, limit, _)| found > limit) {
+        Some((_, limit, what)) => Err(QueryError::TooLarge(format!("it has more than {limit} {what}"))),
+        None => Ok(size),
+    }
+}
 
 /// Unfolds paths, refuses what is never evaluated, and returns a bound on the depth of the tree that will be.
 pub(super) fn admit(pattern: &mut GraphPattern) -> Result<usize, QueryError> {
-    fn measure(mut node: Node<'_>, optionals: usize, patterns: &mut usize) -> Result<usize, QueryError> {
-        if let Node::Pattern(pattern) = &mut node
-            && let GraphPattern::Path { subject, path, object } = pattern
-        {
-            **pattern = unfold(subject.clone(), path.clone(), object.clone());
-        }
-        *patterns += match &node {
-            Node::Pattern(GraphPattern::Service { .. }) => {
-                return Err(QueryError::Unsupported("SERVICE is refused: a query never reaches the network".into()));
-            }
-            Node::Pattern(GraphPattern::Bgp { patterns }) => patterns.len().max(1),
-            Node::Pattern(GraphPattern::Path { .. } | GraphPattern::Values { .. }) => 1,
-            _ => 0,
-        };
-        if *patterns > MAX_PATTERNS {
-            return Err(QueryError::TooLarge(format!("it has more than {MAX_PATTERNS} patterns")));
-        }
-        if optionals > MAX_NESTED_OPTIONALS {
-            return Err(QueryError::TooLarge(format!("OPTIONAL nests more than {MAX_NESTED_OPTIONALS} deep")));
-        }
-        let is_optional = matches!(node, Node::Pattern(GraphPattern::LeftJoin { .. }));
-        let mut depth = 0;
-        for (position, child) in node.children().into_iter().enumerate() {
-            depth = depth.max(measure(child, optionals + usize::from(is_optional && position == 1), patterns)?);
-        }
-        Ok(depth + 1)
-    }
-    let mut patterns = 0;
-    Ok(measure(Node::Pattern(pattern), 0, &mut patterns)? + patterns)
+    measure(Node::Pattern(pattern), 0).map(|size| size.depth + size.joined)
 }

@@ -82,7 +82,7 @@ impl Update {
     pub fn parse(text: &str, parser: SparqlParser) -> Result<Self, QueryError> {
         let mut depth = guard::check(text, MAX_UPDATE_BYTES)?.depth;
         limits::with_stack_for(depth, || {
-            let mut algebra = parser.parse_update(text)?;
+            let mut algebra = parser.parse_update(text).map_err(|error| QueryError::syntax(text, &error))?;
             for operation in &mut algebra.operations {
                 if let Operation::DeleteInsert { pattern, .. } = operation {
                     depth = depth.max(tree::admit(pattern)?);

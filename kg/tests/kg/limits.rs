@@ -86,6 +86,8 @@ fn text_too_deep_or_slow_to_parse_is_refused() {
         nest("xsd:integer(", "error", ")", 40),
         nest("<http://example.org/f>(", "error", ")", 40),
         nest("!EXISTS { FILTER(", "true", ") }", 28),
+        nest("(", "?a", " IN (1, 2, 3, 4))", 40),
+        format!("({}1) IN ({}1)", "?a + ".repeat(500), "1, ".repeat(10_000)),
         "!".repeat(100_000) + "true",
         "1+".repeat(100_000) + "1",
         "?a-".repeat(100_000) + "1",
@@ -101,6 +103,7 @@ fn text_too_deep_or_slow_to_parse_is_refused() {
         "FILTER(?a) ".repeat(50_000),
         numbered(30_000, |at| format!("BIND(1 AS ?v{at}) ")),
         "?s ?p ?o . ".repeat(50_000),
+        numbered(81, |at| format!("OPTIONAL {{ ?s ?p ?o{at} }} ")),
         nest("?s ?p ?o OPTIONAL {", "", "}", 30),
         " ".repeat(2 << 20),
     ];
@@ -123,7 +126,7 @@ fn large_but_sensible_queries_are_answered() {
         format!("?s :p ?o FILTER(?o IN ({}7))", numbered(5000, |at| format!("1{at}000, "))),
         format!("VALUES (?s ?n) {{ {} }} ?s :p ?o", numbered(5000, |at| format!("(:s{at} -{at}) "))),
         format!("?s :p ?o {}", numbered(60, |at| format!("OPTIONAL {{ ?s :q{at} ?o{at} }} "))),
-        numbered(100, |at| format!("?s :p ?o{at} . ")),
+        numbered(80, |at| format!("?s :p ?o{at} . ")),
         numbered(150, |at| format!("{{ ?s :p {at} }} UNION ")) + "{}",
         nest("?s :p ?o OPTIONAL {", "", "}", 8),
         nest("{", "?s :p ?o", "}", 60),
@@ -136,6 +139,13 @@ fn large_but_sensible_queries_are_answered() {
     let scratch = Scratch::new();
     update(&scratch.store, &numbered(2000, |at| format!("INSERT DATA {{ GRAPH :g {{ :s :p -{at} }} }};"))).unwrap();
     assert_eq!(quads(&scratch.store).len(), 2000);
+}
+
+#[test]
+fn a_syntax_error_shows_its_place() {
+    let message = |text| run(&view(), text, Limits::default()).unwrap_err().to_string();
+    assert_eq!(message("ASK {\n?值 :p “安全” }"), "line 2: syntax error near `?值 :p “安全” }`");
+    assert!(message("ASK { ?s unknown:p ?o }").ends_with("Prefix not found"));
 }
 
 #[test]

@@ -26,6 +26,7 @@ fn the_rest_is_refused_by_name_and_position() {
         ("MATCH (n:Job) RETURN stDev(n.hours)", "the function stDev()"),
         ("MATCH (n:Job) RETURN n {.site}", "a map is not supported"),
         ("RETURN [x IN [1] | x]", "a list comprehension is not supported"),
+        ("UNWIND range(1, 9999999999) AS n RETURN n", "more than 100000 items"),
         ("RETURN 2 ^ 3", "the operator ^ is not supported"),
         ("RETURN 'a' =~ '(?=a)a'", "look-around"),
         ("RETURN 1 LIMIT -1", "cannot be negative"),
