@@ -54,7 +54,12 @@ def time_virtuoso(graph: Path, queries: list[str], folder: Path) -> list[float]:
 
 def time_rocksdb_load(graph: Path, folder: Path) -> float:
     store = pyoxigraph.Store(str(folder / "rocksdb"))
-    return milliseconds(lambda: (store.bulk_load(path=graph, format=pyoxigraph.RdfFormat.N_TRIPLES), store.flush()))
+
+    def load() -> None:
+        store.bulk_load(path=graph, format=pyoxigraph.RdfFormat.N_TRIPLES)
+        store.flush()
+
+    return milliseconds(load)
 
 
 def compare(binary: str, graph: Path, paths: list[Path], folder: Path) -> None:

@@ -4,3 +4,4 @@ mod briefing;
 mod harness;
 mod models;
 mod profiles;
+mod queries;

@@ -170,6 +170,11 @@ fn encoder(reading: &Reading, jobs: &[Job], progress: &dyn Progress) -> Result<O
     Ok(loaded.inspect_err(|error| progress.note(&format!("precedents are compared without the encoder: {error}"))).ok())
 }
 
+/// Drops the stored grader, which holds words of the jobs that it was fitted to.
+pub(crate) fn forget_fit(edit: &mut crate::commit::Edit<'_>) {
+    edit.delete(TABLE, KEY);
+}
+
 /// Fits the GCN, α and the clusters to the workspace's graded jobs and stores them, unless they are up to date.
 ///
 /// Grades are right without this, and later jobs are found without it; it spares each process the fitting.

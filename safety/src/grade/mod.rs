@@ -25,6 +25,7 @@ use tailboard_text::{Folded, Language, Progress, Span, VoltageRange, fold, volta
 pub use self::answer::*;
 use self::decide::Verdict;
 use self::history::History;
+pub(crate) use self::history::forget_fit;
 pub use self::history::refit;
 pub(crate) use self::history::refit_after_import;
 pub use self::involved::*;

@@ -51,6 +51,9 @@ pub fn erase(workspace: &Workspace, actor: &Actor, erasure: Erasure<'_>, dry_run
             Erasure::Person(name) => erase_person(edit, name.trim(), log, &mut erased)?,
             Erasure::Record(iri) => erase_record(edit, query::expand(iri)?.as_str(), &mut erased)?,
         }
+        if erased.records.iter().any(|record| RecordKind::of(record) == Some(RecordKind::Job)) {
+            crate::grade::forget_fit(edit);
+        }
         if dry_run { Err(Error::Cancelled) } else { Ok(()) }
     });
     match outcome {
