@@ -10,7 +10,9 @@ use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::json;
-use tailboard_inference::grades::{Clusters, Embedding, Grader, Index, Job, Material, OperationGraph, Precedents, Relation, Settings};
+use tailboard_inference::grades::{
+    Clusters, Embedding, Grader, Index, Job, Material, OperationGraph, Precedents, Relation, Settings,
+};
 use tailboard_inference::training::Preset;
 use tailboard_text::Silent;
 
@@ -53,14 +55,23 @@ fn prepare(folder: &Path) -> Result<serde_json::Value> {
     };
     let (exact, exact_ms) = timed(&|job| precedents.nearest_exactly(job, grader.alpha, 10));
     let (found, clustered_ms) = timed(&|job| precedents.nearest(job, 10));
-    let hits = exact.iter().zip(&found).flat_map(|(exact, found)| found.iter().filter(|hit| hit.similarity >= exact[9].similarity));
+    let hits = exact
+        .iter()
+        .zip(&found)
+        .flat_map(|(exact, found)| found.iter().filter(|hit| hit.similarity >= exact[9].similarity));
     let recall = hits.count() as f64 / (10 * trial.len()) as f64;
     let width = queries[0].search_vector(grader.alpha).len();
-    Ok(json!({"width": width, "fit_seconds": fit_seconds, "exact_ms": exact_ms, "clustered_ms": clustered_ms, "recall": recall}))
+    Ok(
+        json!({"width": width, "fit_seconds": fit_seconds, "exact_ms": exact_ms, "clustered_ms": clustered_ms, "recall": recall}),
+    )
 }
 
 fn time(folder: &Path, width: usize) -> Result<serde_json::Value> {
-    let vectors = |name| Ok::<Vec<f32>, std::io::Error>(fs::read(folder.join(name))?.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect());
+    let vectors = |name| {
+        Ok::<Vec<f32>, std::io::Error>(
+            fs::read(folder.join(name))?.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+        )
+    };
     let clusters: Clusters = serde_json::from_slice(&fs::read(folder.join("clusters.json"))?)?;
     let (mut index, queries) = (Index::new(&clusters, &vectors("jobs.f32")?), vectors("queries.f32")?);
     let own = index.reach;

@@ -1,6 +1,6 @@
 //! Reading the prose of a grading table's row, or a procedure's heading, as the conditions of rules.
 
-use tailboard_text::{Folded, VoltageRange, fold, voltages};
+use tailboard_text::{Folded, Span, VoltageRange, fold, voltages};
 
 use crate::{GradingRule, Task, Vocabulary, Word, read_tasks};
 
@@ -55,23 +55,35 @@ fn rule_of(vocabulary: &Vocabulary, text: &str, task: &Task<'_>) -> GradingRule 
         ..GradingRule::default()
     };
     // Unknown words beside known equipment and a known act narrow the rule. In place of either, they are the rule.
-    let (wording, narrowing) = match rule.equipment.is_empty() || rule.acts.is_empty() {
+    let (wording, narrowing) = match rule.equipment.is_empty() && rule.positions.is_empty() || rule.acts.is_empty() {
         true => (&task.unread[..], &[][..]),
         false => (&[][..], &task.unread[..]),
     };
     rule.wording = sorted(wording.iter().cloned());
     rule.qualifiers = sorted(wholes.chain(measures).chain(narrowing.iter().cloned()));
-    for words in task.excluded.iter().flat_map(|span| span.slice(text).split(['、', '及', '和', '或'])) {
+    (rule.exceptions, rule.unless) = excepted(vocabulary, text, &task.excluded);
+    rule
+}
+
+/// What a remark such as 不含母差保护 or 500kV除外 rules out: the IRIs of terms, then exceptions in other words.
+pub fn exceptions(vocabulary: &Vocabulary, remark: &str) -> (Vec<String>, Vec<String>) {
+    let aside = format!("({remark})");
+    let excluded: Vec<Span> = read_tasks(vocabulary, &aside).into_iter().flat_map(|task| task.excluded).collect();
+    excepted(vocabulary, &aside, &excluded)
+}
+
+fn excepted(vocabulary: &Vocabulary, text: &str, excluded: &[Span]) -> (Vec<String>, Vec<String>) {
+    let (mut terms, mut unless) = (Vec::new(), Vec::<String>::new());
+    for words in excluded.iter().flat_map(|span| span.slice(text).split(['、', '及', '和', '或'])) {
         let folded = Folded::new(words);
         match (&vocabulary.find(&folded)[..], &voltages(&folded)[..]) {
-            ([(_, term)], []) => rule.exceptions.push(term.iri.clone()),
+            ([(_, term)], []) => terms.push(term.iri.clone()),
             _ if folded.as_str().starts_with('以') => {
-                rule.unless.last_mut().into_iter().for_each(|last| last.push_str(folded.as_str()))
+                unless.last_mut().into_iter().for_each(|last| last.push_str(folded.as_str()))
             }
-            _ => rule.unless.push(folded.as_str().to_owned()),
+            _ => unless.push(folded.as_str().to_owned()),
         }
     }
-    rule.unless.retain(|words| !words.is_empty());
-    rule.exceptions = sorted(rule.exceptions);
-    rule
+    unless.retain(|words| !words.is_empty());
+    (sorted(terms), sorted(unless))
 }

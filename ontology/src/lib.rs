@@ -24,7 +24,7 @@ mod writer;
 
 pub use check::{Diagnostic, check};
 pub use code::{Code, CodeList};
-pub use conditions::conditions;
+pub use conditions::{conditions, exceptions};
 pub use entity_type::EntityType;
 pub use error::Error;
 pub use files::OntologyFiles;

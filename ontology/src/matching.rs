@@ -58,6 +58,7 @@ impl<'a> Ruling<'a> {
 pub struct RuleBook<'a> {
     vocabulary: &'a Vocabulary,
     rules: Vec<(&'a GradingRule, &'a Level)>,
+    levels: usize,
 }
 
 impl<'a> RuleBook<'a> {
@@ -69,7 +70,7 @@ impl<'a> RuleBook<'a> {
     /// Those of `rules` that are on `scale`.
     pub fn of(vocabulary: &'a Vocabulary, scale: &'a Scale, rules: impl IntoIterator<Item = &'a GradingRule>) -> Self {
         let on_scale = |rule: &'a GradingRule| Some((rule, scale.levels.iter().find(|level| level.iri == rule.level)?));
-        Self { vocabulary, rules: rules.into_iter().filter_map(on_scale).collect() }
+        Self { vocabulary, rules: rules.into_iter().filter_map(on_scale).collect(), levels: scale.levels.len() }
     }
 
     pub fn rules(&self) -> &[(&'a GradingRule, &'a Level)] {
@@ -99,12 +100,24 @@ impl<'a> RuleBook<'a> {
         matches.sort_by_key(|RuleMatch { rule, level, open }| {
             (level.rank, open.len(), std::cmp::Reverse((depth(&rule.equipment), depth(&rule.acts), rule.voltage.min)))
         });
-        let naming: Vec<_> = matches.iter().filter(|found| names_the_work(found)).map(|found| found.rule).collect();
-        let has_rule = |act: &Word<'_>| {
-            let names = |rule: &&GradingRule| rule.acts.iter().any(|iri| self.vocabulary.is_a(&act.term.iri, iri));
-            naming.iter().any(|rule| rule.acts.is_empty() || names(rule))
+        // 变压器保护 may stand on the rule for 主变保护, unless that would be a confident low grade.
+        let is_safe_guess = |found: &RuleMatch<'_>| {
+            let is_bounded = found.rule.voltage.max.is_some() && !found.open.contains(&Facet::Voltage);
+            let names_work = !task.acts.is_empty()
+                && match found.rule.equipment.is_empty() {
+                    true => !found.rule.acts.is_empty() && found.open == [Facet::Qualifier],
+                    false => !task.equipment.is_empty(),
+                };
+            names_work && (is_bounded || 2 * found.level.rank < self.levels)
         };
-        Ruling { covered: !naming.is_empty() && task.acts.iter().all(has_rule), matches }
+        let naming = matches.iter().filter(|found| names_the_work(found) || is_safe_guess(found));
+        let naming: Vec<_> = naming.map(|found| found.rule).collect();
+        let has_rule = |act: &Word<'_>| {
+            let names = |rule: &&GradingRule| facts.any_of(&rule.acts, [act.term].into_iter()) != Fit::No;
+            naming.iter().any(names)
+        };
+        let mut acts = task.acts.chunk_by(|compound, part| compound.span == part.span);
+        Ruling { covered: !naming.is_empty() && acts.all(|readings| readings.iter().any(has_rule)), matches }
     }
 }
 
@@ -158,7 +171,20 @@ impl<'t, 'a> Facts<'t, 'a> {
         let has_wording = rule.wording.iter().all(|words| self.task.wording.contains(&fold(words)));
         let says_something =
             self.task.names_work() || !rule.wording.is_empty() || !rule.positions.is_empty() && open.is_empty();
-        (has_wording && says_something && !self.is_excepted(rule)).then_some(open)
+        let is_only_a_mode = rule.equipment.is_empty() && rule.acts.is_empty() && rule.wording.is_empty();
+        let is_far_fetched =
+            is_only_a_mode && open.contains(&Facet::Mode) && self.task.modes.is_empty() && !self.could_be_live();
+        (has_wording && says_something && !is_far_fetched && !self.is_excepted(rule)).then_some(open)
+    }
+
+    /// A rule for 带电作业 as such is not meant for a patrol, a trench or a relay unless the ticket says so.
+    fn could_be_live(&self) -> bool {
+        let is = |held: &Term, kinds: &[NamedNodeRef<'_>]| {
+            kinds.iter().any(|kind| self.vocabulary.is_a(&held.iri, kind.as_str()))
+        };
+        self.worked_on.iter().any(|held| !is(held, &[term::SECONDARY_EQUIPMENT]))
+            && (self.task.acts.is_empty()
+                || self.task.acts.iter().any(|act| !is(act.term, &[term::PATROL, term::SITE_SURVEY])))
     }
 
     /// A narrower term meets a broader one. A broader one, such as 保护 for 母差保护, leaves it open.

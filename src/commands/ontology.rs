@@ -32,6 +32,7 @@ pub enum Action {
 pub enum Part {
     Terms,
     Taxonomy,
+    Rules,
 }
 
 pub fn run(context: &Context, action: Action) -> Result<()> {
@@ -73,11 +74,12 @@ fn write_out(context: &Context, file: Option<PathBuf>, only: Option<Part>) -> Re
         std::fs::write(&file, ontology::export_turtle(&reading)).with_context(|| file.display().to_string())?;
     } else {
         let sheet = |part: &Part| match part {
-            Part::Terms => ontology::concept_sheet(&reading, ConceptKind::Terms),
-            Part::Taxonomy => ontology::concept_sheet(&reading, ConceptKind::Taxonomy),
+            Part::Terms => Ok(ontology::concept_sheet(&reading, ConceptKind::Terms)),
+            Part::Taxonomy => Ok(ontology::concept_sheet(&reading, ConceptKind::Taxonomy)),
+            Part::Rules => tailboard_safety::grade::rules_sheet(&reading),
         };
         let parts = only.as_ref().map_or(Part::value_variants(), std::slice::from_ref);
-        export::save(&file, &parts.iter().map(sheet).collect::<Vec<_>>())?;
+        export::save(&file, &parts.iter().map(sheet).collect::<Result<Vec<_>, _>>()?)?;
     }
     context.print(&json!({ "file": file.display().to_string() }), |_| format!("Wrote {}.", file.display()))
 }

@@ -1,6 +1,8 @@
 //! End-to-end tests through the binary, with a tiny encoder and no network.
 
 mod briefing;
+mod grading;
+mod grading_table;
 mod harness;
 mod models;
 mod profiles;

@@ -7,7 +7,7 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 use tailboard_text::Progress;
 
-use super::{Node, NodeKind, OperationGraph};
+use super::{Node, NodeKind, OperationGraph, unit_rows};
 use crate::nn::{self, Bags, Linear, Params, Pass};
 use crate::training::{BatchSize, Learner, Preset, Schedule, fit};
 use crate::{Error, Result, kernels};
@@ -27,8 +27,8 @@ pub struct Settings {
 impl Settings {
     pub fn new(preset: Preset) -> Self {
         match preset {
-            Preset::Quick => Self { blocks: 1, convolutions: 2, pooled: false, width: 128, passes: 30 },
-            Preset::Paper => Self { blocks: 4, convolutions: 3, pooled: true, width: 128, passes: 60 },
+            Preset::Quick => Self { blocks: 1, convolutions: 2, pooled: false, width: 128, passes: 60 },
+            Preset::Paper => Self { blocks: 4, convolutions: 3, pooled: true, width: 128, passes: 120 },
         }
     }
 }
@@ -94,7 +94,8 @@ impl Gcn {
     }
 }
 
-/// Tells each edge from a pair of its first node and a random one.
+/// Tells each edge from a pair of its first node and the end of a random edge. Drawn so, a hub is as often wrong as
+/// right, and the vectors must learn more than which nodes are hubs.
 struct LinkPrediction<'a> {
     gcn: &'a Gcn,
     edges: Vec<(usize, usize)>,
@@ -102,17 +103,20 @@ struct LinkPrediction<'a> {
 
 impl Learner for LinkPrediction<'_> {
     fn loss(&mut self, rows: &[usize], pass: &mut Pass) -> Result<Tensor> {
-        let vectors = self.gcn.forward()?;
+        let vectors = unit_rows(&self.gcn.forward()?)?;
         let mut pairs: Vec<_> = rows.iter().map(|&row| self.edges[row]).collect();
         if let Some(rng) = pass.rng() {
-            pairs.extend(rows.iter().map(|&row| (self.edges[row].0, rng.random_range(0..self.gcn.neighbours.len()))));
+            pairs.extend(rows.iter().map(|&row| {
+                let (from, to) = self.edges[rng.random_range(0..self.edges.len())];
+                (self.edges[row].0, if rng.random() { from } else { to })
+            }));
         }
         let targets: Vec<f32> =
             pairs.iter().map(|(a, b)| f32::from(u8::from(self.gcn.neighbours[*a].binary_search(b).is_ok()))).collect();
         let from = nn::pool(&vectors, Bags::single(pairs.iter().map(|pair| pair.0)))?;
         let to = nn::pool(&vectors, Bags::single(pairs.iter().map(|pair| pair.1)))?;
         // The offset lets unlinked nodes be merely orthogonal, where otherwise they would have to be opposite.
-        let logits = ((from * to)?.sum(1)? - 2.0)?;
+        let logits = (from * to)?.sum(1)?.affine(6.0, -2.0)?;
         Ok((nn::binary_cross_entropy(&logits, &targets)? / pairs.len() as f64)?)
     }
 
@@ -148,7 +152,7 @@ impl NodeVectors {
             };
             fit("Training the GCN", &params, &mut LinkPrediction { gcn: &gcn, edges }, &lengths, &schedule, progress)?;
         }
-        let mut rows: Vec<f32> = gcn.forward()?.flatten_all()?.to_vec1()?;
+        let mut rows: Vec<f32> = unit_rows(&gcn.forward()?)?.flatten_all()?.to_vec1()?;
         let sums = kernels::column_sums(&rows, width);
         for row in rows.chunks_mut(width) {
             kernels::add_scaled(row, &sums, -1.0 / (count + 1) as f32);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_text::Progress;
 
 use super::precedents::{Embedding, expected_cost};
-use super::{JUDGING_ROWS, Job, Material, Settings, spread};
+use super::{JUDGING_ROWS, Job, Material, Settings, spread, unit_rows};
 use crate::nn::{self, Init, Params, Pass};
 use crate::training::{BatchSize, Learner, Schedule, fit};
 use crate::{Result, kernels};
@@ -150,8 +150,7 @@ impl Contrast<'_> {
     fn forward(&self, jobs: &[usize]) -> Result<Tensor> {
         let values: Vec<f32> = jobs.iter().flat_map(|&job| &self.embeddings[job].meaning).copied().collect();
         let plain = Tensor::from_vec(values, (jobs.len(), self.down.dim(1)?), &Device::Cpu)?;
-        let tuned = (nn::linear(&plain, &self.down, None)?.matmul(&self.up)? + plain)?;
-        Ok(tuned.broadcast_div(&(tuned.sqr()?.sum_keepdim(1)? + 1e-9)?.sqrt()?)?)
+        unit_rows(&(nn::linear(&plain, &self.down, None)?.matmul(&self.up)? + plain)?)
     }
 }
 

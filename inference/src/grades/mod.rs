@@ -186,3 +186,8 @@ fn spread(rows: std::ops::Range<usize>, most: usize) -> Vec<usize> {
     let step = rows.len().div_ceil(most.max(1)).max(1);
     rows.step_by(step).collect()
 }
+
+/// Each row scaled to length 1.
+fn unit_rows(rows: &candle_core::Tensor) -> Result<candle_core::Tensor> {
+    Ok(rows.broadcast_div(&(rows.sqr()?.sum_keepdim(1)? + 1e-9)?.sqrt()?)?)
+}

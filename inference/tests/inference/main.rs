@@ -2,6 +2,7 @@
 
 mod encoder;
 mod entities;
+mod grades;
 mod hub;
 mod lexicon;
 mod ops;

@@ -8,7 +8,7 @@ use tailboard_text::{Span, VoltageMention, is_han};
 use super::marks::{Joint, Mark, Marked, patterns};
 use super::{Task, Word};
 use crate::ns::term;
-use crate::{Kind, Vocabulary};
+use crate::{Kind, Term, Vocabulary};
 
 /// The words between two joints.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +44,7 @@ patterns! {
         "日常|常规|年度|首年|首次|专项|整体|整套|整屏|重新|逐[个一路]?|今[天日]|明[天日]|[本下上]周|[上下]午|[两各三本对]侧|[高中低]压侧|",
         "电压等级|电压|等级|[及或]?以[上下]|之间|第[一二三四五六0-9]+[套组段台回]?|[一二三四五六两各单双][号套组段台回面]|任务|项目|内容|工程|",
         "不含|不包含|不包括|不涉及|除外|以外|之外|不需要?|无[需须法]|不[用能]|情况下?|状态下?|方式|期间|本体|屏柜|回路|通道|系统|二次|一次|",
+        "具备|条件|申请|办理|批准|是否|待定|[深高长宽跨]度|重量|距离|容量|直径|",
         "极性|绕组|机构|防火|功能|逻辑|软件|程序|版本|遥[信测控]|缺陷|异常|故障|告警|附件|部件|元件|sf6|",
         r"[的了对在将把等由于为含除仅只新旧原该此屏套号侧段母站年月日不未无]|[^\p{Han}a-z]|",
         r"\b(?:the|for|its|our|all|any|new|old|set|with|from|work|works|today|tomorrow|will|are|main|carry|out|except|excluding|not|without)\b"
@@ -55,6 +56,14 @@ fn unread(gap: &str) -> impl Iterator<Item = String> {
     let says_something =
         |word: &&str| word.chars().filter(|&c| is_han(c)).count() >= 2 || word.is_ascii() && word.len() > 3;
     FILLER.split(gap).filter(says_something).map(str::to_owned)
+}
+
+/// The equipment and the plain act that a compound's name is made of: 开关传动, 组立铁塔.
+fn parts_of<'a>(vocabulary: &'a Vocabulary, compound: &str) -> Option<(&'a Term, &'a Term)> {
+    let named = |words, kind| vocabulary.named(words).filter(|term| term.kind == kind);
+    let pair = |equipment, act| named(equipment, Kind::Equipment).zip(named(act, Kind::Act));
+    let mut halves = compound.char_indices().skip(2).map(|(at, _)| compound.split_at(at));
+    halves.find_map(|(first, second)| pair(first, second).or_else(|| pair(second, first)))
 }
 
 pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Piece<'a>> {
@@ -84,15 +93,30 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
                 }
                 Kind::Equipment => task.equipment.push(Word { span, term }),
                 Kind::Act if term.general => {}
-                Kind::Act => task.acts.push(Word { span, term }),
+                // The 试验 of 开关传动试验 is no second act.
+                Kind::Act
+                    if task.acts.last().is_some_and(|last| {
+                        marked.text.slice(Span::new(last.span.end, span.start)).is_empty()
+                            && vocabulary.is_a(&last.term.iri, &term.iri)
+                    }) => {}
+                Kind::Act => {
+                    if let Some((equipment, act)) = parts_of(vocabulary, marked.text.slice(span)) {
+                        task.equipment.push(Word { span, term: equipment });
+                        task.acts.extend((!vocabulary.is_a(&term.iri, &act.iri)).then_some(Word { span, term: act }));
+                    }
+                    task.acts.push(Word { span, term });
+                }
                 Kind::Mode => task.modes.push(Word { span, term }),
                 Kind::Place if term.general => {}
                 Kind::Place => task.places.push(Word { span, term }),
                 kind => {
                     // A tool or a step may be the work itself, for which the vocabulary has no term: 灭火器更换.
-                    task.unread.push(marked.text.slice(span).to_owned());
-                    piece.has_step |= kind == Kind::Action;
-                    piece.circumstantial |= kind != Kind::Action;
+                    let words = marked.text.slice(span);
+                    if FILLER.find(words).is_none_or(|filler| filler.len() < words.len()) {
+                        task.unread.push(words.to_owned());
+                        piece.has_step |= kind == Kind::Action;
+                        piece.circumstantial |= kind != Kind::Action;
+                    }
                 }
             },
         }

@@ -128,7 +128,9 @@ fn role(vocabulary: &Vocabulary, marked: &Marked<'_>, pieces: &[Piece<'_>], at: 
     let mut listed = rest.take_while(|(after, next)| *after == 0 || next.opening <= Joint::List).map(|(_, next)| next);
     let awaits_act = listed.any(|next| !next.task.acts.is_empty());
     let is_live = task.modes.iter().any(|mode| is_a(vocabulary, mode.term, term::NOT_DE_ENERGISED));
-    let is_live_work = is_live && (words.ends_with("作业") || words.ends_with("工作")) && !task.voltages.is_empty();
+    let is_live_work = is_live
+        && (words.ends_with("作业") || words.ends_with("工作"))
+        && (!task.voltages.is_empty() || task.span == task.sentence);
     let is_near = task.modes.iter().any(|mode| is_a(vocabulary, mode.term, term::NEAR_LIVE));
     let only_says_mode =
         piece.doubtful && !piece.has_step || is_near || !task.modes.is_empty() && task.unread.is_empty();
@@ -167,7 +169,7 @@ fn settle_equipment<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, task: &
         }
     }
     let all = task.equipment.clone();
-    let is_secondary = |word: &Word<'_>| is_a(vocabulary, word.term, term::SECONDARY_EQUIPMENT);
+    let is_secondary = |word: &Word<'_>| is_secondary(vocabulary, word);
     let acts = &task.acts;
     let is_context = |word: &Word<'_>| {
         let unparted = |later: &Word<'_>| !acts.iter().any(|act| word.span < act.span && act.span < later.span);
@@ -191,6 +193,10 @@ fn settle_equipment<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, task: &
     if task.voltages.iter().any(|voltage| task.span.contains(voltage.span) && !is_low(voltage)) {
         task.station = None;
     }
+}
+
+fn is_secondary(vocabulary: &Vocabulary, word: &Word<'_>) -> bool {
+    is_a(vocabulary, word.term, term::SECONDARY_EQUIPMENT)
 }
 
 fn is_low(voltage: &VoltageMention) -> bool {
@@ -295,7 +301,11 @@ impl<'a> Ticket<'a> {
         for at in 1..tasks.len() {
             let (last, (own, task)) = (tasks[at - 1].1.clone(), &mut tasks[at]);
             if last.sentence == task.sentence && task.modes.is_empty() && self.pieces[*own].task.voltages.is_empty() {
-                task.modes = last.modes;
+                // One plant's outage says nothing of the plant behind another task's protection.
+                let is_own = |word: &Word<'a>| task.span.contains(word.span);
+                let is_other_work = task.acts.iter().all(is_own)
+                    && task.equipment.iter().any(|word| is_own(word) && is_secondary(self.vocabulary, word));
+                task.modes = last.modes.into_iter().filter(|mode| !(is_other_work && is_dead(mode))).collect();
             }
         }
         let stated: Vec<bool> = tasks.iter().map(|(at, _)| !self.pieces[*at].task.modes.is_empty()).collect();
@@ -323,6 +333,7 @@ impl<'a> Ticket<'a> {
                     (true, Some(anchor)) => is_heading || voltages[anchor] == voltages[index],
                     (true, None) => true,
                 };
+                let same_plant = same_plant && remark.equipment.iter().all(|plant| self.is_plant_of(plant, task));
                 let holds = |mode: &&Word<'a>| !is_dead(mode) || same_plant && !stated[index];
                 task.modes.extend(remark.modes.iter().filter(holds));
                 // Plant left live nearby sets the voltage of the hazard, and 110kV、220kV母差保护 has both.
@@ -338,6 +349,21 @@ impl<'a> Ticket<'a> {
                 task.excluded.extend(&remark.excluded);
             }
         }
+    }
+
+    /// Whether the outage of `plant` is the task's: that of 主变 is for 主变保护定检, but not for 母差保护定检.
+    fn is_plant_of(&self, plant: &Word<'a>, task: &Task<'a>) -> bool {
+        let (vocabulary, kind) = (self.vocabulary, plant.term);
+        let is_named = |word: &Word<'a>| {
+            vocabulary.is_a(&word.term.iri, &kind.iri)
+                || kind.spellings().any(|name| word.term.spellings().any(|own| own.starts_with(name)))
+        };
+        let is_on_the_line =
+            is_a(vocabulary, kind, term::LINE) && !task.equipment.iter().any(|word| is_secondary(vocabulary, word));
+        kind.general
+            || is_a(vocabulary, kind, term::BAY)
+            || is_on_the_line
+            || task.context.iter().chain(&task.equipment).any(is_named)
     }
 
     /// A ticket without any work, as one task of all that it does say.

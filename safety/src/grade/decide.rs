@@ -11,6 +11,8 @@ use crate::Result;
 
 /// Texts this alike are the same job, however little of it is understood.
 const SAME_TEXT: f32 = 0.9;
+/// Texts this alike are worth showing even if their equipment differs.
+const LIKE_TEXT: f32 = 0.5;
 
 /// A close precedent, read as the task was.
 pub(super) struct Weighed<'a> {
@@ -50,7 +52,8 @@ impl<'a> Judge<'a> {
         let linked =
             if is_narrative { read_tasks(&self.reading.ontology.vocabulary, text) } else { vec![task.clone()] };
         let Found { close, cheapest } = self.history.find(&words, &linked, 0)?;
-        let precedents = close.into_iter().map(|neighbour| self.weigh(task, neighbour)).collect();
+        let precedents = close.into_iter().map(|neighbour| self.weigh(task, neighbour));
+        let precedents = precedents.filter(|precedent| is_narrative || self.is_relevant(task, precedent)).collect();
         let mut verdict =
             Verdict { ruling, precedents, at_least: floor, basis: floor.map(|_| Basis::Rule), abstention: None };
         if let Some(floor) = floor.filter(|_| verdict.ruling.covered) {
@@ -72,6 +75,16 @@ impl<'a> Judge<'a> {
             });
         }
         Ok(verdict)
+    }
+
+    /// Sharing a voltage and 更换 makes two jobs similar in structure, but one is no precedent for the other.
+    fn is_relevant(&self, task: &Task<'_>, precedent: &Weighed<'_>) -> bool {
+        let (vocabulary, theirs) = (&self.reading.ontology.vocabulary, &precedent.task);
+        let shares_words =
+            || !task.unread.is_empty() && task.unread.iter().all(|word| precedent.wording.contains(word));
+        precedent.neighbour.text >= LIKE_TEXT
+            || share(vocabulary, &task.equipment, &theirs.equipment)
+            || task.equipment.is_empty() && (task.unread.is_empty() || shares_words())
     }
 
     pub(super) fn weigh(&self, task: &Task<'_>, neighbour: Neighbour) -> Weighed<'a> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
-use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary, conditions, read_tasks};
+use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary, conditions, exceptions, read_tasks};
 use tailboard_text::{VoltageRange, fold};
 
 use crate::grade::voltages_of_cell;
@@ -101,18 +101,22 @@ impl<'a> RowReader<'a> {
         };
         let variants = self.other_levels(level)?;
         let note = OTHER_LEVEL.replace_all(self.cell("note"), "");
-        let excepted = self.exceptions(&note);
-        if note.chars().any(char::is_alphanumeric)
-            && conditions(self.vocabulary, &format!("x更换（{note}）"))
-                .iter()
-                .all(|rule| rule.exceptions.is_empty() && rule.unless.is_empty())
-        {
-            read.warnings.push(format!("its note “{note}” sets no condition"));
+        let (excepted, unless) = self.exceptions(&note);
+        let modes = match self.cell("mode") {
+            "" => self.modes(&note),
+            cell => Some(self.modes(cell).ok_or_else(|| format!("{cell} is not a working mode"))?),
+        };
+        let sets_nothing = self.modes(&note).is_none() && exceptions(self.vocabulary, &note) == Default::default();
+        if note.chars().any(char::is_alphanumeric) && sets_nothing {
+            read.warnings.push(format!("its note “{note}” is not read as a condition"));
         }
         for mut rule in plain {
-            rule.exceptions = rule.exceptions.iter().chain(&excepted.exceptions).cloned().sorted().dedup().collect();
+            if rule.modes.is_empty() {
+                rule.modes = modes.clone().unwrap_or_default();
+            }
+            rule.exceptions = rule.exceptions.iter().chain(&excepted).cloned().sorted().dedup().collect();
             let listed = |field| self.items(field).into_iter().map(fold);
-            rule.unless = rule.unless.iter().chain(&excepted.unless).cloned().sorted().dedup().collect();
+            rule.unless = rule.unless.iter().chain(&unless).cloned().sorted().dedup().collect();
             rule.qualifiers = rule.qualifiers.iter().cloned().chain(listed("qualifier")).sorted().dedup().collect();
             rule.wording = rule.wording.iter().cloned().chain(listed("wording")).sorted().dedup().collect();
             (rule.label, rule.level) = (Label::same(&read.text), level.iri.clone());
@@ -153,7 +157,7 @@ impl<'a> RowReader<'a> {
         let mut rules = Vec::new();
         for heading in headings {
             let joint = if work.is_empty() { "" } else { "：" };
-            let prose = format!("{} {heading}{joint}{work}\n{}", self.cell("position"), self.cell("mode"));
+            let prose = format!("{} {heading}{joint}{work}", self.cell("position"));
             let read = conditions(self.vocabulary, &prose);
             if read.iter().all(|rule| rule.equipment.is_empty() && rule.acts.is_empty() && rule.modes.is_empty()) {
                 return Err(
@@ -171,11 +175,20 @@ impl<'a> RowReader<'a> {
     }
 
     /// The exceptions of the row's own column for them, and of its note.
-    fn exceptions(&self, note: &str) -> GradingRule {
+    fn exceptions(&self, note: &str) -> (Vec<String>, Vec<String>) {
         let listed =
             self.items("except").into_iter().map(|item| item.trim_start_matches("不含").trim_end_matches("除外"));
-        let asides = listed.map(|item| format!("（不含{item}）")).join("");
-        conditions(self.vocabulary, &format!("x更换{asides}（{note}）")).into_iter().next().unwrap_or_default()
+        exceptions(self.vocabulary, &listed.map(|item| format!("不含{item}")).chain([note.to_owned()]).join(")("))
+    }
+
+    /// The working modes that some words name, if they name nothing else.
+    fn modes(&self, words: &str) -> Option<Vec<String>> {
+        let tasks = read_tasks(self.vocabulary, words);
+        let modes =
+            tasks.iter().flat_map(|task| &task.modes).map(|word| word.term.iri.clone()).sorted().dedup().collect_vec();
+        (!modes.is_empty()
+            && tasks.iter().all(|task| task.acts.is_empty() && task.voltages.is_empty() && task.unread.is_empty()))
+        .then_some(modes)
     }
 
     /// The working modes to which the row gives a level of their own.
@@ -188,20 +201,10 @@ impl<'a> RowReader<'a> {
                 None if clause.name("up").is_some() => self.scale.levels.get(own.rank.saturating_sub(1)),
                 None => self.scale.levels.get(own.rank + 1),
             };
-            let tasks = read_tasks(self.vocabulary, &clause["when"]);
-            let modes = tasks
-                .iter()
-                .flat_map(|task| &task.modes)
-                .map(|word| word.term.iri.clone())
-                .sorted()
-                .dedup()
-                .collect_vec();
-            let only_a_mode =
-                !modes.is_empty() && tasks.iter().all(|task| task.acts.is_empty() && task.voltages.is_empty());
             let refusal = || {
                 format!("“{}” gives part of its work another level; write that part as a row of its own", &clause[0])
             };
-            level.filter(|_| only_a_mode).map(|level| (modes, level)).ok_or_else(refusal)
+            self.modes(&clause["when"]).zip(level).ok_or_else(refusal)
         };
         clauses.map(read).collect()
     }

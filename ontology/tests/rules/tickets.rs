@@ -1,0 +1,174 @@
+use tailboard_ontology::{GradingRule, RuleBook, conditions, conflicts, read_tasks};
+
+use crate::{ONTOLOGY, examples};
+
+/// The floor, with a question mark if some task is not covered.
+fn by(book: &RuleBook<'_>, text: &str) -> String {
+    let covered = read_tasks(&ONTOLOGY.vocabulary, text).iter().all(|task| book.rule_on(task).covered);
+    format!("{}{}", book.floor_of(text).map_or("", |level| &level.name), if covered { "" } else { "?" })
+}
+
+#[track_caller]
+fn assert_floors(book: &RuleBook<'_>, cases: &[(&str, &str)]) {
+    let found = cases.iter().map(|&(text, wanted)| (text, wanted, by(book, text)));
+    let wrong: Vec<_> = found.filter(|(_, wanted, found)| wanted != found).collect();
+    assert!(wrong.is_empty(), "text, wanted and found: {wrong:?}");
+}
+
+#[test]
+fn only_a_plain_outage_of_the_tasks_own_plant_lowers_it() {
+    let dead = ["，主变停电", "（停电）", "，结合停电进行", "。一次设备停电。", "，间隔停电"];
+    let live = [
+        "",
+        "，不停电",
+        "，未停电",
+        "，无需停电",
+        "，无法安排停电",
+        "，不具备停电条件",
+        "，非停电作业",
+        "，不涉及停电",
+        "，是否停电待定",
+        "，停电申请未批准",
+        "，对侧停电",
+        "，10kV母线停电",
+        "，线路停电",
+        "，主变停电，线路不停电",
+        "；10kV线路停电检修",
+        "，线路停电检修",
+    ];
+    for (endings, level) in [(&dead[..], "IV"), (&live[..], "III")] {
+        let texts: Vec<_> = endings.iter().map(|ending| format!("110kV主变保护定检{ending}")).collect();
+        assert_floors(&examples(), &texts.iter().map(|text| (text.as_str(), level)).collect::<Vec<_>>());
+    }
+    assert_floors(
+        &examples(),
+        &[
+            ("110kV主变保护、线路保护停电定检", "IV"),
+            ("110kV主变保护定检（停电）、线路保护更换", "III"),
+            ("110kV线路停电检修，主变保护更换", "III"),
+            ("10kV松针线停电检修，紧固线夹、清扫瓷瓶", "IV"),
+            ("110kV主变保护停运后定检", "III"),
+        ],
+    );
+}
+
+#[test]
+fn voltages_reach_the_right_tasks() {
+    assert_floors(
+        &examples(),
+        &[
+            ("1.220kV母差保护更换2.10kV线路巡视", "II"),
+            ("①500kV母差保护更换②10kV线路巡视", "I"),
+            ("220kV东郊变电站10kV电容器保护停电校验", "V"),
+            ("220kV松风变母差保护更换", "II"),
+            ("220kV松风变：1、母差保护更换；2、10kV电容器保护停电校验", "II"),
+            ("110kV、500kV母差保护更换", "I"),
+            ("500kV及110kV母差保护更换", "I"),
+            ("220kV 1、2号主变保护停电更换", "III"),
+            ("220kV线路巡视，母差保护更换", "II"),
+            ("10kV线路巡视；母差保护更换", "I"),
+            ("母差保护更换（220kV）", "II"),
+            ("500kV站220V蓄电池更换", "II"),
+            ("10kV线路巡视 500kV母差保护更换", "I"),
+            ("更换220kV母差保护及10kV电能表", "II"),
+        ],
+    );
+}
+
+#[test]
+fn lists_share_their_words_and_context_is_not_worked_on() {
+    assert_floors(
+        &examples(),
+        &[
+            ("220kV母线、主变保护停电更换", "II"),
+            ("220kV主变、电容器检查、更换（停电）", "II"),
+            ("220kV母差保护\n更换", "II"),
+            ("220kV主变第三套保护停电定检", "III"),
+            ("220kV开关传动试验", "III"),
+            ("10kV铁塔组立（不停电）", "II"),
+            ("110kV线路保护更换，线路不停电", "III"),
+            ("10kV萤火线带电消缺", "III"),
+            ("220kV主变保护定检（停电），不涉及母差保护更换", "III"),
+            ("除220kV母差保护更换外，还要巡视10kV线路", "II"),
+            ("明天220kV母差保护更换，开工前要交代什么？", "II"),
+            ("220kV母差保护更换。工作负责人：张某。注意安全", "II"),
+            ("Replace 220 kV busbar differential protection", "II"),
+            ("保护消缺", "II"),
+        ],
+    );
+}
+
+#[test]
+fn unknown_work_never_hides_behind_known_work() {
+    assert_floors(
+        &examples(),
+        &[
+            ("今天天气很好", "?"),
+            ("10kV带电作业", "?"),
+            ("220kV量子纠缠器更换", "?"),
+            ("10kV线路巡视，调校量子纠缠器", "V?"),
+            ("10kV线路巡视、量子纠缠器更换", "V?"),
+            ("10kV线路巡视；配合厂家处理遗留问题", "V?"),
+            ("10kV线路巡视；220kV裸导线改为绝缘导线", "V?"),
+            ("10kV线路巡视，220kV开关柜带电调谐", "V?"),
+            ("10kV线路巡视后搬运变压器", "V?"),
+            ("10kV线路停电检修；带电作业", "IV?"),
+        ],
+    );
+}
+
+fn table(rows: &[(&str, usize)]) -> Vec<GradingRule> {
+    let row = |&(text, rank): &(&str, usize)| {
+        let level = &ONTOLOGY.scales[0].levels[rank].iri;
+        conditions(&ONTOLOGY.vocabulary, text).into_iter().map(|rule| GradingRule { level: level.clone(), ..rule })
+    };
+    rows.iter().flat_map(row).collect()
+}
+
+#[test]
+fn a_rule_covers_no_more_than_its_row_says() {
+    let rules = table(&[
+        ("深度超过5米的基坑开挖", 1),
+        ("深度5米以下的基坑开挖", 3),
+        ("主变套管更换", 3),
+        ("110kV保护装置定检（母差保护除外）", 4),
+        ("500kV阀厅冷却塔更换", 1),
+        ("10kV带电作业", 2),
+        ("10kV线路巡视", 4),
+        ("220kV母差保护更换", 1),
+    ]);
+    assert_floors(
+        &RuleBook::of(&ONTOLOGY.vocabulary, &ONTOLOGY.scales[0], &rules),
+        &[
+            ("开挖基坑，深6米", "II"),
+            ("开挖3米深基坑", "IV"),
+            ("基坑开挖", "II"),
+            ("220kV主变套管更换", "IV"),
+            ("220kV主变更换", "?"),
+            ("110kV线路保护校验", "V"),
+            ("110kV母差保护定检", "?"),
+            ("更换500kV阀厅冷却塔", "II"),
+            ("500kV避雷器更换", "?"),
+            ("10kV带电更换避雷器", "III"),
+            ("10kV线路巡视", "V"),
+            ("更换220千伏母线保护", "II"),
+        ],
+    );
+}
+
+#[test]
+fn only_the_same_work_at_two_levels_contradicts() {
+    let found = |rules: &[GradingRule]| conflicts(&ONTOLOGY.vocabulary, &ONTOLOGY.scales, rules).len();
+    assert_eq!(found(&ONTOLOGY.rules), 0);
+    assert_eq!(found(&table(&[("220kV母差保护更换", 1), ("更换220千伏母线差动保护", 2)])), 1);
+    assert_eq!(found(&table(&[("220kV母差保护更换", 1), ("220kV母线保护更换", 2), ("110kV母差保护更换", 2)])), 0);
+}
+
+#[test]
+fn each_example_rules_own_words_reach_its_level() {
+    let book = examples();
+    let is_short = |(rule, level): &&(&GradingRule, &tailboard_ontology::Level)| {
+        book.floor_of(&rule.label.zh).is_none_or(|floor| floor.rank > level.rank)
+    };
+    assert_eq!(book.rules().iter().filter(is_short).map(|(rule, _)| &rule.label.zh).collect::<Vec<_>>(), [""; 0]);
+}

@@ -1,0 +1,88 @@
+//! Importing a grading table and procedures.
+
+use serde_json::{Value, json};
+
+use crate::grading::texts;
+use crate::harness::Tailboard;
+
+const TABLE: &str = "二次作业风险分级表,,,,
+序号,电压等级,高风险作业内容,风险等级,备注
+1,220kV,一次设备区：端子箱更换、二次电缆敷设及接线；控制屏更换、开关传动试验,III,
+2,35kV及以下,变压器保护装置改造,四级,
+3,220kV及以上,母线保护、失灵保护更换或改造,Ⅱ,
+4,110(66),保护装置定检（母差保护除外）,V,不停电时提高一级
+5,110~220kV,\"1.线路保护更换\n2.备自投装置改造\",III,不含光差保护
+6,220kV,其他经领导认定的事项,III,
+7,220kV及以上,更换母线保护,III,
+8,很高,线路巡视,V,
+9,10kV,配电线路检修,IV,停电作业
+";
+
+fn with_table() -> (Tailboard, Value) {
+    let tailboard = Tailboard::initialised();
+    let report = tailboard.json(&["import", "rules", &tailboard.file("table.csv", TABLE), "--scale", "I,II,III,IV,V"]);
+    (tailboard, report)
+}
+
+fn levels(tailboard: &Tailboard, jobs: &[&str]) -> Vec<String> {
+    let plan = tailboard.file("plan.csv", format!("作业内容,等级\n{},\n", jobs.join(",\n")));
+    let mut rows = tailboard.json(&["grade", "--plan", &plan])["rows"].take();
+    rows.as_array_mut().unwrap().sort_by_key(|row| row["row"].as_u64());
+    texts(&rows, "/level")
+}
+
+#[test]
+fn rows_are_read_as_people_write_them_and_survive_an_export() {
+    let (tailboard, report) = with_table();
+    assert_eq!(
+        (&report["added"], texts(&report["rejected"], "/row")),
+        (&json!(6), ["8", "9", "10"].map(String::from).to_vec())
+    );
+    assert!(report["rejected"][1]["reason"].as_str().unwrap().contains("contradicts table.csv, row 5"));
+    let cases = [
+        ("更换220千伏端子箱", "III"),
+        ("220kV断路器整组传动", "III"),
+        ("10kV站用变保护技改", "IV"),
+        ("500kV母差保护改造", "II"),
+        ("110kV线路保护停电校验", "V"),
+        ("66kV线路保护校验，无需停电", "IV"),
+        ("110kV母差保护定检", "null"),
+        ("220kV光差保护更换", "null"),
+        ("10kV配电线路带电检修", "null"),
+        ("10kV线路巡视", "null"),
+    ];
+    let (jobs, wanted) = (cases.map(|case| case.0), cases.map(|case| case.1));
+    assert_eq!(levels(&tailboard, &jobs), wanted);
+    assert_eq!(tailboard.json(&["import", "rules", &tailboard.file("again.csv", TABLE)])["added"], 0);
+
+    let (exported, other) = (tailboard.file("rules.xlsx", ""), Tailboard::initialised());
+    tailboard.json(&["rules", "--out", &exported]);
+    assert!(other.error(&["import", "rules", &exported]).contains("--scale"));
+    other.json(&["import", "rules", &exported, "--scale", "I,II,III,IV,V"]);
+    assert_eq!(levels(&other, &jobs), wanted);
+}
+
+#[test]
+fn a_revised_table_must_replace_the_old_one() {
+    let (tailboard, _) = with_table();
+    let revised = tailboard.file("revised.csv", "作业内容,风险等级\n35kV及以下变压器保护改造,III\n");
+    assert!(tailboard.error(&["import", "rules", &revised]).contains("revised.csv, row 2"));
+    assert_eq!(levels(&tailboard, &["35kV主变保护改造"]), ["IV"]);
+    assert_eq!(tailboard.json(&["import", "rules", &revised, "--replace"])["replaced"], json!([1]));
+    assert_eq!(levels(&tailboard, &["35kV主变保护改造", "500kV母差保护改造"]), ["III", "null"]);
+}
+
+#[test]
+fn control_measures_are_quoted_for_their_own_work_only() {
+    let tailboard = Tailboard::initialised();
+    let table = tailboard
+        .file("measures.csv", "作业内容,控制措施\n母线保护更换,先断开跳闸回路。\n10kV带电作业,实测风速和湿度。\n");
+    let document =
+        tailboard.file("规程.txt", "一、母差保护更换\n控制措施：\n1. 拆一根包一根。\n二、其他\n1. 保持现场整洁。\n");
+    let report = tailboard.json(&["import", "procedures", &table, &document]);
+    assert_eq!((&report["added"], texts(&report["rejected"], "/row")), (&json!(3), vec!["5".to_owned()]));
+    let briefing = tailboard.text(&["brief", "220kV母差保护更换"]);
+    assert!(
+        briefing.contains("先断开跳闸回路。") && briefing.contains("拆一根包一根。") && !briefing.contains("实测风速")
+    );
+}
