@@ -1,7 +1,7 @@
 //! Which grading rules a task meets, and which rules contradict each other.
 
 use oxrdf::NamedNodeRef;
-use tailboard_text::{Folded, VoltageRange, fold, quantities, voltages};
+use tailboard_text::{Folded, Voltage, VoltageRange, fold, quantities, voltages};
 
 use crate::ns::term;
 use crate::{GradingRule, Level, Ontology, Scale, Task, Term, Vocabulary, Word, read_tasks};
@@ -218,9 +218,21 @@ impl<'t, 'a> Facts<'t, 'a> {
         match station {
             Some(station) if station.overlaps(wanted) && stated.is_empty() => Fit::Yes,
             Some(station) if (VoltageRange { min: None, ..station }).overlaps(wanted) => Fit::Open,
-            None if stated.is_empty() => Fit::Open,
+            None if stated.is_empty() && (VoltageRange { min: None, max: self.ceiling() }).overlaps(wanted) => {
+                Fit::Open
+            }
             _ => Fit::No,
         }
+    }
+
+    /// The highest voltage that the equipment can have, if all of it is of a kind that has one.
+    fn ceiling(&self) -> Option<Voltage> {
+        let ceilings = self
+            .task
+            .equipment
+            .iter()
+            .map(|word| self.vocabulary.ancestors(&word.term.iri).find_map(|term| term.max_voltage));
+        ceilings.collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 
     fn mode(&self, wanted: &str) -> Fit {

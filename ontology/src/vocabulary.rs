@@ -1,5 +1,5 @@
 use rustc_hash::FxHashMap;
-use tailboard_text::{Dictionary, Folded, Span};
+use tailboard_text::{Dictionary, Folded, Span, Voltage};
 
 use crate::ns::{owl, skos, tb};
 use crate::resource::Resource;
@@ -59,6 +59,8 @@ pub struct Term {
     pub implies: Vec<String>,
     /// Names a whole field, so that sharing it says little about two texts.
     pub general: bool,
+    /// The highest voltage that such equipment has, which bounds a job that states none.
+    pub max_voltage: Option<Voltage>,
     /// The term that this one was merged into.
     pub replaced_by: Option<String>,
     /// Kept for the records that link to it. Unless it was merged, it is no longer found in text.
@@ -78,6 +80,7 @@ impl Term {
             broader: resource.iris(skos::BROADER),
             implies: resource.iris(tb::IMPLIES),
             general: resource.flag(tb::GENERAL),
+            max_voltage: resource.number(tb::MAX_VOLTAGE)?.map(Voltage::from_kilovolts),
             replaced_by: resource.link(tb::REPLACED_BY),
             retired: resource.flag(owl::DEPRECATED),
         })

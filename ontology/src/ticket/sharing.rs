@@ -15,9 +15,11 @@ use crate::Vocabulary;
 use crate::ns::term;
 
 patterns! {
+    /// The end of a clause that says in what state some plant is left: 保护退出, 线路运行.
+    STATE = "(?:退出|停用|运行|在运|备用)$";
     /// Words of a clause that describes, instructs or asks, and so is no further work.
     REMARK = concat!(
-        "^[该本此].{0,6}[为是]|^[须应]|正值|期间|处于|存在|带有|属于|必须|应当|注意|要求|确保|防止|做好|负责人|联系人|电话|时间|日期|工期|",
+        "^[该本此].{0,6}[为是]|调度|汇报|通知|^[须应]|正值|期间|处于|存在|带有|属于|必须|应当|注意|要求|确保|防止|做好|负责人|联系人|电话|时间|日期|工期|",
         r"单位|班组|风险|天气|复杂|不符|什么|哪|吗|几级|怎么|如何|多少|[0-9]+[月日时点]|\b(?:what|which|how|must|should)\b"
     );
 }
@@ -141,7 +143,12 @@ fn role(vocabulary: &Vocabulary, marked: &Marked<'_>, pieces: &[Piece<'_>], at: 
     let only_excludes = !task.excluded.is_empty() && task.unread.is_empty();
     // Plant with a voltage of its own is work even among a remark's words.
     let names_plant = !task.voltages.is_empty() && !task.equipment.is_empty();
-    let describes = only_says_mode || (follows_label || only_excludes || REMARK.is_match(words)) && !names_plant;
+    let describes = only_says_mode
+        || (follows_label
+            || only_excludes
+            || piece.opening == Joint::Comma && STATE.is_match(words)
+            || REMARK.is_match(words))
+            && !names_plant;
     let is_work = if task.equipment.is_empty() {
         let is_circumstance = piece.circumstantial && !piece.has_step && piece.unknown_characters < 3;
         let is_aside = piece.opening == Joint::Aside && !piece.has_step;
@@ -333,9 +340,15 @@ impl<'a> Ticket<'a> {
                     (true, Some(anchor)) => is_heading || voltages[anchor] == voltages[index],
                     (true, None) => true,
                 };
-                let same_plant = same_plant && remark.equipment.iter().all(|plant| self.is_plant_of(plant, task));
+                let is_its_plant = remark.equipment.iter().all(|plant| self.is_plant_of(plant, task));
+                let same_plant = same_plant && is_its_plant;
                 let holds = |mode: &&Word<'a>| !is_dead(mode) || same_plant && !stated[index];
-                task.modes.extend(remark.modes.iter().filter(holds));
+                // 母线带电 beside work on a disconnector tells of a live neighbour, not of live work.
+                let as_neighbour = |mode: &Word<'a>| match self.vocabulary.get(term::NEAR_LIVE.as_str()) {
+                    Some(term) if !is_its_plant && mode.term.iri == term::LIVE.as_str() => Word { term, ..*mode },
+                    _ => *mode,
+                };
+                task.modes.extend(remark.modes.iter().filter(holds).map(as_neighbour));
                 // Plant left live nearby sets the voltage of the hazard, and 110kV、220kV母差保护 has both.
                 let is_listed = remark.modes.is_empty() && self.back(*at, Joint::List).any(|before| before == from)
                     || remark.modes.is_empty() && listed.contains(at);

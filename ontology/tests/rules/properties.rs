@@ -87,6 +87,8 @@ proptest! {
 
     #[test]
     fn leaving_out_the_voltage_never_makes_a_floor_milder(work in work()) {
+        let ceiling = ONTOLOGY.vocabulary.ancestors(&work.terms[0].iri).find_map(|term| term.max_voltage);
+        prop_assume!(ceiling.is_none_or(|ceiling| f64::from(work.kilovolts) <= ceiling.kilovolts()));
         prop_assert!(rank(&work.at("")) <= rank(&work.text()), "{}", work.text());
     }
 

@@ -94,6 +94,9 @@ fn lists_share_their_words_and_context_is_not_worked_on() {
             ("220kV母差保护更换。工作负责人：张某。注意安全", "II"),
             ("Replace 220 kV busbar differential protection", "II"),
             ("保护消缺", "II"),
+            ("220kV线路保护消缺，保护退出，线路运行", "III"),
+            ("220kV刀闸停电检修，母线带电", "III"),
+            ("台区配变增容", "III"),
         ],
     );
 }
