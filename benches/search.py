@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import faiss  # type: ignore[import-untyped, import-not-found, unused-ignore]
+import faiss
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,15 +42,23 @@ def write_jobs(folder: Path) -> None:
     """Tickets with a skewed choice of work, synonyms, and 2,000 names of stations and lines."""
     draw = random.Random(1)
     equipment, acts = terms("Equipment"), terms("Act")
-    names = ["".join(draw.sample("青岚星浦望舒云岫鹿鸣松风竹溪桂影雾汀萤川芦花笙歌银钩霞光苔石雨屏月岭东南西北新兴", 2)) for _ in range(2_000)]
+    names = [
+        "".join(draw.sample("青岚星浦望舒云岫鹿鸣松风竹溪桂影雾汀萤川芦花笙歌银钩霞光苔石雨屏月岭东南西北新兴", 2))
+        for _ in range(2_000)
+    ]
 
     def skewed(choices: list[list[str]]) -> list[str]:
         return choices[int(len(choices) * draw.random() ** 2.5)]
 
     def job() -> str:
-        voltage, mode = draw.choice([10, 10, 35, 110, 110, 220, 220, 500]), draw.choice(["", "停电", "停电", "不停电", "带电"])
+        voltage, mode = (
+            draw.choice([10, 10, 35, 110, 110, 220, 220, 500]),
+            draw.choice(["", "停电", "停电", "不停电", "带电"]),
+        )
         device, act = skewed(equipment), skewed(acts)
-        place = draw.choice(names) + draw.choice(["变", "线", f"变{draw.randint(1, 4)}号", f"线{draw.randint(1, 90)}号杆"])
+        place = draw.choice(names) + draw.choice(
+            ["变", "线", f"变{draw.randint(1, 4)}号", f"线{draw.randint(1, 90)}号杆"]
+        )
         nodes = [("Voltage", f"{voltage}kV"), ("Equipment", device[0]), ("Act", act[0]), ("Mode", mode)]
         row = {
             "text": f"{voltage}kV{place}{draw.choice(device)}{draw.choice(act)}{mode and f'（{mode}）'}",
