@@ -6,7 +6,7 @@ const PICTURE = "[data-picture] > svg";
 /** A press that moves less than this is a click on a node. */
 const DRAG_PIXELS = 4;
 /** A picture opens whole only if that leaves its type this large. */
-const LEGIBLE = 0.72;
+const LEGIBLE = 0.58;
 const pictureOf = (button) => button.closest("[data-picture]").querySelector("svg");
 const size = (svg) => ["width", "height"].map((name) => Number(svg.getAttribute(name)));
 
@@ -112,5 +112,5 @@ for (const svg of document.querySelectorAll(PICTURE)) {
   if (!svg.clientWidth) continue;
   fit(svg);
   const start = [...svg.querySelectorAll(".node[data-expanded]")].pop() ?? svg.querySelector(".node");
-  if (start && view(svg).scale < LEGIBLE) centreOn(svg, start, LEGIBLE + 0.1);
+  if (start && view(svg).scale < LEGIBLE) centreOn(svg, start, svg.clientWidth < 500 ? LEGIBLE : 0.8);
 }

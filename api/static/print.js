@@ -4,7 +4,7 @@ import { on } from "./fragments.js";
 
 /** A4 less the margins of print.css, and a little for rounding, in CSS pixels. */
 const PAGE_HEIGHT = ((297 - 2 * 11 - 4) / 25.4) * 96;
-const SMALLEST = 0.66;
+const SMALLEST = 0.695;
 
 on("click", "[data-print]", () => print());
 

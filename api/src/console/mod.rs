@@ -61,7 +61,7 @@ pub(crate) fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/imports").app_data(upload::files()).get(imports::list).post(imports::start))
         .service(web::resource("/imports/{task}").get(imports::outcome))
         .service(web::resource("/imports/{task}/rejected").get(imports::rejected))
-        .service(web::resource("/undo").post(imports::undo))
+        .service(web::resource("/undo").get(imports::list).post(imports::undo))
         .service(web::resource("/taxonomy").get(taxonomy::show))
         .service(web::resource("/explore").get(explore::show))
         .service(web::resource("/accounts").get(accounts::list).post(accounts::change))

@@ -5,6 +5,8 @@ use actix_multipart::form::bytes::Bytes;
 use actix_multipart::form::text::Text;
 use actix_web::web;
 use askama::Template;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
 use tailboard_safety::grade::{self, Overruling, OverrulingFilter, OverrulingState, Plan, PlanRow, PlanStatus};
 
 use super::briefing::Job;
@@ -12,6 +14,9 @@ use super::tasks::{done, waiting, when_done};
 use super::ui::{Reply, Ui, link, page, see_other, workbook};
 use super::upload;
 use crate::{ApiError, Caller};
+
+/// An overruling is of a job's text, so a row shows only a recent one: an older one is of some other day's job.
+const OVERRULING_DAYS: i8 = 7;
 
 /// What the background task gives.
 struct Graded {
@@ -25,7 +30,7 @@ struct PlanPage<'a> {
     ui: Ui,
     /// The task's id, and its result.
     graded: Option<(&'a str, &'a Graded)>,
-    /// Those made since the plan was graded, the latest first.
+    /// The latest first.
     overrulings: Vec<Overruling>,
     /// The address, file and time of each plan that this account graded lately.
     recent: Vec<(String, String, String)>,
@@ -38,6 +43,10 @@ impl PlanPage<'_> {
 
     fn briefing(&self, row: &PlanRow) -> String {
         link("/", self.job(row))
+    }
+
+    fn is_provisional(&self, row: &PlanRow) -> bool {
+        row.grade.as_ref().is_some_and(|grade| grade.provisional)
     }
 
     /// Ungradable rows first, since they could be of any level.
@@ -54,10 +63,10 @@ fn overruling_of<'a>(overrulings: &'a [Overruling], row: &PlanRow) -> Option<&'a
     overrulings.iter().find(|held| held.grade.text == row.text && held.grade.at_least == row.at_least)
 }
 
-async fn overrulings_since(caller: &Caller, task: &crate::tasks::Task) -> Result<Vec<Overruling>, ApiError> {
-    let mut all = caller.read(|reading| grade::overrulings(reading, &OverrulingFilter::default())).await?;
-    all.retain(|held| held.at.parse().is_ok_and(|at: jiff::Timestamp| at.as_second() >= task.started.as_second()));
-    Ok(all)
+async fn recent_overrulings(caller: &Caller) -> Result<Vec<Overruling>, ApiError> {
+    let today = TimeZone::system().to_datetime(Timestamp::now()).date();
+    let from = Some(today.saturating_sub(OVERRULING_DAYS.days()).to_string());
+    caller.read(|reading| grade::overrulings(reading, &OverrulingFilter { from, ..OverrulingFilter::default() })).await
 }
 
 pub(super) async fn start_page(caller: Caller) -> Reply {
@@ -99,14 +108,14 @@ pub(super) async fn start(caller: Caller, MultipartForm(form): MultipartForm<Upl
 pub(super) async fn show(caller: Caller, id: web::Path<String>) -> Reply {
     let (ui, task) = (Ui::new(&caller, "/plan"), caller.task(&id)?);
     let Some(graded) = done::<Graded>(&task)? else { return waiting(&task, &ui) };
-    let overrulings = overrulings_since(&caller, &task).await?;
+    let overrulings = recent_overrulings(&caller).await?;
     page(&PlanPage { ui, graded: Some((&task.id, graded)), overrulings, recent: Vec::new() })
 }
 
 /// The plan as a workbook, with what people overruled in a last column.
 pub(super) async fn download(caller: Caller, id: web::Path<String>) -> Reply {
     let (ui, task) = (Ui::new(&caller, "/plan"), caller.task(&id)?);
-    let overrulings = overrulings_since(&caller, &task).await?;
+    let overrulings = recent_overrulings(&caller).await?;
     when_done(&task, &ui, |Graded { plan, .. }| {
         let mut sheets = plan.sheets(ui.language);
         for (at, sheet) in sheets.iter_mut().enumerate() {
@@ -117,7 +126,7 @@ pub(super) async fn download(caller: Caller, id: web::Path<String>) -> Reply {
                 cells.resize(sheet.columns.len(), "".into());
                 cells.push(told.into());
             }
-            sheet.columns.push(ui.t("人工改级", "overruled to").to_owned());
+            sheet.columns.push(ui.t("同一作业内容近期的改级", "recent overruling of the same text").to_owned());
         }
         workbook("plan.xlsx", &sheets)
     })

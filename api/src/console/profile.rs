@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_safety::analyse::{self, AccidentFilter};
 use tailboard_safety::explore::{GraphNode, NodeKind, Subgraph};
 use tailboard_safety::profile::{
-    self, BehaviourShare, Comparison, Distribution, Profile, ProfileFilter, ProfileRecords, Rate, Trend, Violators,
+    self, BehaviourShare, Comparison, Distribution, PeopleCount, Profile, ProfileFilter, ProfileRecords, Rate, Trend,
 };
 use tailboard_safety::{Error, Reading, Result};
 
@@ -19,7 +19,7 @@ use crate::{ApiError, Caller};
 
 const LISTED: usize = 50;
 /// The values of a distribution that the profile graph draws.
-const DRAWN: usize = 3;
+const DRAWN: usize = 2;
 
 /// A filter as the forms send it.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -80,19 +80,19 @@ fn share(part: &f64) -> String {
     percent(*part)
 }
 
-/// Each age band and qualification with its habitual and its occasional violators; none where a count is hidden.
-fn people_by_band(violators: &Violators) -> Vec<(&str, Option<usize>, Option<usize>)> {
-    let (habitual, occasional) = (&violators.habitual, &violators.occasional);
-    let mut rows = Vec::new();
-    for groups in [[&habitual.by_age, &occasional.by_age], [&habitual.by_qualification, &occasional.by_qualification]] {
-        let only_second = groups[1].iter().filter(|band| groups[0].iter().all(|other| other.value != band.value));
-        for band in groups[0].iter().chain(only_second) {
-            let [first, second] =
-                groups.map(|group| group.iter().find(|other| other.value == band.value).and_then(|it| it.people));
-            rows.push((band.label.as_str(), first, second));
-        }
-    }
-    rows
+/// Each band with its habitual and its occasional violators; none where a count is hidden.
+fn by_band<'a>(
+    habitual: &'a [PeopleCount],
+    occasional: &'a [PeopleCount],
+) -> Vec<(&'a str, Option<usize>, Option<usize>)> {
+    let people =
+        |group: &[PeopleCount], value: &str| group.iter().find(|band| band.value == value).map(|band| band.people);
+    let bands = habitual.iter().chain(occasional.iter().filter(|band| people(habitual, &band.value).is_none()));
+    bands
+        .map(|band| {
+            (band.label.as_str(), people(habitual, &band.value).flatten(), people(occasional, &band.value).flatten())
+        })
+        .collect()
 }
 
 /// The names of the bureaus and of the units.
@@ -104,40 +104,40 @@ fn names(reading: &Reading) -> Result<[Vec<String>; 2]> {
     }))
 }
 
-/// The profile graph: the factors and their values on one side, and what was found on the other.
+/// The profile graph: the factors and their values lead into the profile, and what was found leads out of it.
 fn picture(ui: &Ui, profile: &Profile) -> Picture {
-    let mut graph = Subgraph::default();
-    let mut add = |parent: Option<usize>, id: String, label: &str, kind, caption: String, edge: String| {
-        // Two figures may have the same records, and are still two nodes.
-        graph.nodes.push(GraphNode { id, label: label.to_owned(), kind, caption, sample: false });
-        let node = graph.nodes.len() - 1;
-        parent.into_iter().for_each(|parent| graph.link(parent, node, &edge));
-        node
-    };
     let scope = &profile.scope;
-    let name = scope
-        .filter
-        .unit
-        .as_ref()
-        .or(scope.filter.bureau.as_ref())
-        .map_or(ui.t("总体画像", "Overall profile"), String::as_str);
+    let node = |id, label: &str, kind, caption| GraphNode { id, label: label.to_owned(), kind, caption, sample: false };
     let counted = |count: usize| format!("{count} {}", ui.t("条违章", "violations"));
-    let root =
-        Some(add(None, behind(&scope.filter, false), name, NodeKind::Record, counted(scope.violations), String::new()));
-    let includes = ui.t("包含", "includes");
-    for distribution in profile.factors.iter().chain(&profile.findings).filter(|it| !it.shares.is_empty()) {
-        let factor = profile.contributions.factors.iter().find(|factor| factor.name == distribution.name);
-        let edge = factor
-            .map_or(includes.to_owned(), |it| format!("{} {}", ui.t("贡献", "contrib."), percent(it.corrected_share)));
-        let kind = if factor.is_some() { NodeKind::Other } else { NodeKind::Fault };
-        let parent = Some(add(root, String::new(), &distribution.label, kind, String::new(), edge));
+    let name =
+        scope.filter.unit.as_deref().or(scope.filter.bureau.as_deref()).unwrap_or(ui.t("总体画像", "Overall profile"));
+    let root = node(behind(&scope.filter, false), name, NodeKind::Record, counted(scope.violations));
+    let mut graph = Subgraph { nodes: vec![root], ..Subgraph::default() };
+    let sides = [(&profile.factors, NodeKind::Other), (&profile.findings, NodeKind::Fault)];
+    for (distribution, kind) in sides.iter().flat_map(|(side, kind)| side.iter().map(move |it| (it, *kind))) {
+        graph.partial |= distribution.shares.len() > DRAWN;
+        let mut attach = |parent, child, label: &str| {
+            graph.nodes.push(child);
+            let child = graph.nodes.len() - 1;
+            let (from, to) = if kind == NodeKind::Other { (child, parent) } else { (parent, child) };
+            graph.link(from, to, label);
+            child
+        };
+        let edge = match profile.contributions.factors.iter().find(|factor| factor.name == distribution.name) {
+            Some(factor) => format!("{} {}", ui.t("贡献", "contrib."), percent(factor.corrected_share)),
+            None => ui.t("包含", "includes").to_owned(),
+        };
+        let parent = attach(0, node(String::new(), &distribution.label, kind, String::new()), &edge);
         let mut shares: Vec<_> = distribution.shares.iter().collect();
         shares.sort_by_key(|share| std::cmp::Reverse(share.count));
         for share in shares.into_iter().take(DRAWN) {
-            add(parent, behind(&share.filter, false), &share.label, kind, counted(share.count), percent(share.share));
+            attach(
+                parent,
+                node(behind(&share.filter, false), &share.label, kind, counted(share.count)),
+                &percent(share.share),
+            );
         }
     }
-    graph.partial = profile.factors.iter().chain(&profile.findings).any(|it| it.shares.len() > DRAWN);
     Picture::new(ui, &graph, &[], |node| filled(&node.id))
 }
 

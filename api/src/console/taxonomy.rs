@@ -6,11 +6,11 @@ use actix_web::web;
 use askama::Template;
 use serde::Deserialize;
 use tailboard_ontology::Cause;
+use tailboard_safety::Reading;
 use tailboard_safety::analyse::commonest;
 use tailboard_safety::explore::GraphNode;
 use tailboard_safety::records::RecordKind;
-use tailboard_safety::{Reading, Result};
-use tailboard_text::fold;
+use tailboard_text::{Language, fold};
 
 use super::ui::{Reply, Ui, link, page};
 use crate::Caller;
@@ -87,7 +87,13 @@ fn causes(reading: &Reading) -> Vec<Entry> {
             code: cause.code.clone(),
             label: cause.label.get(language).to_owned(),
             note: cause.definition.get(language).to_owned(),
-            spellings: cause.cues.join(" · "),
+            spellings: cause
+                .cues
+                .iter()
+                .filter(|cue| Language::of([cue.as_str()]) == language)
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" · "),
             depth: path.len() - 1,
             is_heading: taxonomy.children(Some(&cause.iri)).next().is_some(),
             accidents: counts.get(&cause.iri).map(|&count| (count, link("/accidents", [("cause", &cause.code)]))),
@@ -134,7 +140,7 @@ fn entries(reading: &Reading, part: Part) -> Vec<Entry> {
     ranked.into_iter().map(|(_, entry)| entry).collect()
 }
 
-fn groups(reading: &Reading, part: Part, words: &str) -> Result<Vec<Vec<Entry>>> {
+fn groups(reading: &Reading, part: Part, words: &str) -> Vec<Vec<Entry>> {
     let mut groups: Vec<Vec<Entry>> = Vec::new();
     let wanted = |entry: &Entry| {
         [&entry.code, &entry.label, &entry.note, &entry.spellings].iter().any(|text| fold(text).contains(words))
@@ -145,11 +151,11 @@ fn groups(reading: &Reading, part: Part, words: &str) -> Result<Vec<Vec<Entry>>>
             None => groups.push(vec![entry]),
         }
     }
-    Ok(groups)
+    groups
 }
 
 pub(super) async fn show(caller: Caller, web::Query(selection): web::Query<Selection>) -> Reply {
     let (part, words) = (selection.part, fold(selection.q.trim()));
-    let groups = caller.read(move |reading| groups(reading, part, &words)).await?;
+    let groups = caller.read(move |reading| Ok(groups(reading, part, &words))).await?;
     page(&TaxonomyPage { ui: Ui::new(&caller, "/taxonomy"), selection, groups })
 }

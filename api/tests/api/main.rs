@@ -1,5 +1,6 @@
 //! The server as clients meet it, on loopback.
 
+mod console;
 mod graphql;
 mod harness;
 mod sessions;

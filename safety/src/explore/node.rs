@@ -87,12 +87,13 @@ pub(super) fn label(reading: &Reading, node: TermId) -> String {
     };
     match name.char_indices().nth(LABEL_CHARS) {
         Some((end, _)) => format!("{}…", &name[..end]),
-        // A mention's words without their cue would say the opposite.
-        None => match reading.value(node, tb::NEGATION) {
-            Some(cue) => format!("{name} ({cue})"),
-            None => name.to_owned(),
-        },
+        None => with_cue(name, reading.value(node, tb::NEGATION)),
     }
+}
+
+/// A negated entity's name without its cue would say the opposite.
+pub(super) fn with_cue(name: &str, cue: Option<&str>) -> String {
+    cue.map_or_else(|| name.to_owned(), |cue| format!("{name} ({cue})"))
 }
 
 /// Names for the standard properties, which no file labels, and for records' fields.

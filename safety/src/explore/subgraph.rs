@@ -9,7 +9,7 @@ use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::Span;
 
-use super::node::{is_node, label};
+use super::node::{is_node, label, with_cue};
 use super::{GraphNode, MAX_NEIGHBOURS, NeighbourFilter, NodeKind, neighbours};
 use crate::analyse::Analysis;
 use crate::{Reading, Result};
@@ -54,8 +54,11 @@ impl Subgraph {
 /// Some nodes, each with its first few neighbours along every property.
 pub fn around(reading: &Reading, expanded: &[String]) -> Result<Subgraph> {
     let mut graph = Subgraph::default();
-    // A class would join everything to everything, and a term's mentions repeat the records that name it.
-    let is_noise = |property: &str, outgoing| property == if outgoing { rdf::TYPE } else { tb::TERM }.as_str();
+    // A class or a kind would join everything to everything, and a term's mentions repeat the records that name it.
+    let is_noise = |property: &str, outgoing| match outgoing {
+        true => property == rdf::TYPE.as_str() || property == tb::KIND.as_str(),
+        false => property == tb::TERM.as_str(),
+    };
     for iri in expanded {
         if graph.nodes.len() >= MAX_NEIGHBOURS {
             graph.partial = true;
@@ -121,8 +124,9 @@ pub fn of_accident(reading: &Reading, analysis: &Analysis) -> Subgraph {
             for entity in analysis.entities.iter().filter(|it| span.contains(Span::new(it.start, it.end))) {
                 let known = reading.ontology.entity_types.iter().find(|known| known.name == entity.entity_type);
                 let caption = known.map_or(entity.entity_type.as_str(), |known| known.label.get(reading.language));
-                let id = entity.term.clone().unwrap_or_else(|| format!("#{}", entity.text));
-                let named = graph.add(node(id, entity.label.as_ref().unwrap_or(&entity.text), NodeKind::Term, caption));
+                let name = with_cue(entity.label.as_ref().unwrap_or(&entity.text), entity.cue.as_deref());
+                let id = entity.term.clone().filter(|_| !entity.negated).unwrap_or_else(|| format!("#{name}"));
+                let named = graph.add(node(id, &name, NodeKind::Term, caption));
                 graph.link(sentence, named, "");
             }
         }

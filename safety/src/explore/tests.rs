@@ -61,6 +61,7 @@ fn an_accident_is_drawn_from_causes_through_sentences_to_entities() {
     let reading = TestWorkspace::empty().read();
     let analysis = analyse(&reading, "直接原因：作业人员未验电即开始工作，导致触电。", false, &Silent).unwrap();
     let graph = of_accident(&reading, &analysis);
+    assert!(labels(&graph.nodes).contains(&"验电 (未)"), "{:?}", labels(&graph.nodes));
     let joins = |from, to| {
         graph.edges.iter().any(|edge| (graph.nodes[edge.from].kind, graph.nodes[edge.to].kind) == (from, to))
     };

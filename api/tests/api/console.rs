@@ -1,0 +1,140 @@
+//! The console without a browser. `.ci/checks/console.py` walks it in one.
+
+use tailboard_safety::Role;
+use tailboard_safety::records::{RecordKind, Row};
+use tailboard_safety::testing::{TestWorkspace, row};
+
+use crate::harness::{Client, FORM, Reply, TestServer};
+
+const MARKUP: &str = r#""><script>alert(1)</script></text><svg onload='x'>"#;
+const PAGE: (&str, &str) = ("accept", "text/html,application/xhtml+xml");
+const JOB: &str = "220kV母差保护更换";
+const PAGES: &str = "/ /plan /ask /briefings /overrulings /profile /profile/records /bulletin /accidents /review /imports \
+    /taxonomy /taxonomy?part=violations /taxonomy?part=rules /taxonomy?part=terms /explore /query /query/schema \
+    /query/schema?lang=graphql /accounts";
+
+fn encoded(fields: &[(&str, &str)]) -> String {
+    serde_urlencoded::to_string(fields).unwrap()
+}
+
+fn post(client: &Client, path: &str, fields: &[(&str, &str)]) -> Reply {
+    client.send("POST", path, &[FORM], encoded(fields))
+}
+
+/// What follows `start` in a page, up to the next quotation mark.
+fn after(page: &str, start: &str) -> String {
+    let (_, rest) = page.split_once(start).unwrap_or_else(|| panic!("no {start} in {page}"));
+    rest[..rest.find('"').unwrap()].replace("&#38;", "&")
+}
+
+fn filled(markup: &str) -> TestServer {
+    let test = TestWorkspace::with_example_rules();
+    let described = |kind, text: &str| Row {
+        title: Some(markup.into()),
+        bureau: Some(markup.into()),
+        date: "2026-05-06".parse().ok(),
+        attributes: [(markup.into(), markup.into())].into(),
+        ..row(kind, &format!("𠮷{markup}{JOB}时，{text}{markup}。"))
+    };
+    test.import([described(RecordKind::Violation, "作业人员未戴安全帽")]);
+    test.import([described(RecordKind::Accident, "直接原因：作业人员未验电即开始工作")]);
+    TestServer::new(test)
+}
+
+#[test]
+fn every_page_opens_on_an_empty_workspace_in_both_languages() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let admin = server.client(Role::Admin);
+    for (language, word) in [("zh", "作业交底"), ("en", "Issued briefings")] {
+        for path in PAGES.split_whitespace().chain(["/?text=x"]) {
+            let reply = admin.with("cookie", &format!("language={language}")).get(path);
+            assert!(reply.status == 200 && reply.body.contains(word), "{path}: {}", reply.body);
+            assert!(!["NaN", "inf%", " style=", "<script>"].iter().any(|fault| reply.body.contains(fault)), "{path}");
+        }
+    }
+}
+
+#[test]
+fn users_text_stays_text_in_every_page_and_picture() {
+    let server = filled(MARKUP);
+    let (admin, reading) = (server.client(Role::Admin), server.test.read());
+    let accident = reading.text(reading.records(RecordKind::Accident)[0]);
+    let job = format!("{JOB}{MARKUP}");
+    let overruled = post(&admin, "/overrulings", &[("text", &job), ("level", "I"), ("reason", MARKUP)]);
+    assert_eq!(overruled.status, 303, "{}", overruled.body);
+    let asked = [
+        ("/", "text", job.as_str()),
+        ("/ask", "q", MARKUP),
+        ("/record", "id", accident),
+        ("/record", "id", MARKUP),
+        ("/accident", "id", accident),
+        ("/accidents", "term", MARKUP),
+        ("/explore", "node", accident),
+        ("/explore", "q", MARKUP),
+        ("/profile", "bureau", MARKUP),
+        ("/taxonomy", "q", MARKUP),
+        ("/query", "text", MARKUP),
+    ];
+    let asked = asked.map(|(path, name, value)| format!("{path}?{}", encoded(&[(name, value)])));
+    let listed = ["/accidents", "/review", "/overrulings", "/profile", "/profile/records", "/bulletin"];
+    let pages = asked.iter().map(String::as_str).chain(listed).map(|path| admin.send("GET", path, &[PAGE], ""));
+    let query = "SELECT * { ?record tb:title ?title }";
+    let results = ["table", "graph"].map(|view| post(&admin, "/query", &[("text", query), ("view", view)]));
+    for Reply { body, .. } in pages.chain(results) {
+        assert!(body.contains("&#60;script&#62;"), "the text is missing from {body}");
+        assert!(!body.contains("<script>") && !body.contains("<svg onload"), "{body}");
+    }
+}
+
+#[test]
+fn a_quote_opens_its_record_with_exactly_those_words_marked() {
+    let server = filled("甲");
+    let reader = server.client(Role::Reader);
+    let briefing = reader.get(&format!("/?{}", encoded(&[("text", JOB)]))).body;
+    let (_, quote) = briefing.split_once(r#"class="quote" "#).unwrap();
+    let words = quote.split_once("<q>").unwrap().1.split_once("</q>").unwrap().0;
+    let address = after(quote, r#"href=""#);
+    assert!(reader.get(&address).body.contains(&format!(r#""quoted">{words}</mark>"#)), "{words}");
+
+    let moved = reader.get(&address.replace("&end=", "&end=9")[..address.len() - 1]).body;
+    assert!(!moved.contains("<mark") && moved.contains("引文不在原处"));
+}
+
+#[test]
+fn only_the_briefing_that_was_read_is_issued() {
+    let server = TestServer::new(TestWorkspace::with_example_rules());
+    let editor = server.client(Role::Editor);
+    let seen = after(&editor.get(&format!("/?{}", encoded(&[("text", JOB)]))).body, r#"name="seen" value=""#);
+    server.test.import([row(RecordKind::Violation, "220kV母差保护更换时未戴安全帽")]);
+
+    let refused = post(&editor, "/briefings", &[("text", JOB), ("seen", &seen)]).body;
+    assert!(refused.contains("请重新核对") && editor.get("/briefings").body.contains("还没有签发过"));
+    let issued = post(&editor, "/briefings", &[("text", JOB), ("seen", &after(&refused, r#"name="seen" value=""#))]);
+    let sheet = || editor.get(issued.header("location")).body;
+    let before = sheet();
+    assert!(before.contains("未戴安全帽"));
+    assert_eq!(post(&editor, "/undo", &[("id", "1")]).status, 200);
+    assert_eq!(sheet(), before);
+}
+
+#[test]
+fn a_failure_is_a_page_for_a_browser_and_json_for_a_program() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let reader = server.client(Role::Reader);
+    for (path, status, heading) in
+        [("/accounts", 403, "没有权限"), ("/nowhere", 404, "找不到"), ("/record?start=x", 400, "输入有误")]
+    {
+        let reply = reader.send("GET", path, &[PAGE], "");
+        assert!(reply.status == status && reply.body.contains(heading), "{path}: {}", reply.body);
+    }
+    assert_eq!(reader.get("/accounts").code(), "FORBIDDEN");
+}
+
+#[test]
+fn a_link_fills_the_query_editor_and_runs_nothing() {
+    let server = filled("甲");
+    let query = [("lang", "graphql"), ("text", "mutation { undo(id: 1) { id } }")];
+    let (editor, commit) = (server.client(Role::Editor), server.test.read().commit_id());
+    assert!(editor.get(&format!("/query?{}", encoded(&query))).body.contains("undo(id: 1)"));
+    assert_eq!(server.test.read().commit_id(), commit);
+}
