@@ -17,15 +17,19 @@ NAMESPACES = {
     "table": "table:1.0",
     "fo": "xsl-fo-compatible:1.0",
 }
+# LibreOffice leaves out of a PDF some of the punctuation that it hangs past the margin, so none hangs here.
 STYLES = """<office:styles><style:style style:name="Body" style:family="paragraph">
-<style:paragraph-properties fo:text-indent="24pt" fo:text-align="justify" fo:line-height="150%"/>
-<style:text-properties style:font-family-asian="WenQuanYi Micro Hei" style:language-asian="zh" style:country-asian="CN"/>
+<style:paragraph-properties fo:text-indent="24pt" fo:text-align="justify" fo:line-height="150%"
+    style:punctuation-wrap="simple"/>
+<style:text-properties style:font-family-asian="WenQuanYi Micro Hei"
+    style:language-asian="zh" style:country-asian="CN"/>
 </style:style></office:styles>
 <office:automatic-styles><style:page-layout style:name="A4">
 <style:page-layout-properties fo:page-width="21cm" fo:page-height="29.7cm" fo:margin="2.6cm"/><style:footer-style/>
 </style:page-layout></office:automatic-styles>
 <office:master-styles><style:master-page style:name="Standard" style:page-layout-name="A4"><style:footer>
-<text:p>第 <text:page-number text:select-page="current"/> 页</text:p></style:footer></style:master-page></office:master-styles>"""
+<text:p>第 <text:page-number text:select-page="current"/> 页</text:p>
+</style:footer></style:master-page></office:master-styles>"""
 TABLE = [
     ["直接原因", "作业人员在未验明10kV线路确无电压的情况下即装设接地线，且未戴绝缘手套，导致触电。", "已确认。"],
     ["间接原因", "监护不到位。", "工作负责人在作业过程中离开现场去取工具，没有指定临时监护人，也未停止作业。"],

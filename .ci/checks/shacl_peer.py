@@ -35,8 +35,8 @@ def peer_findings(data: Graph, shapes: Graph) -> set[tuple[str, str]]:
 def damage(data: Graph) -> None:
     """Drops, doubles and replaces values, evenly over the properties."""
     rng = random.Random(8)
-    resources = sorted(node for node in set(data.subjects(RDF.type)) if "/ns" not in str(node))
-    properties = sorted({name for node in resources for name in data.predicates(node)} - {RDF.type})
+    resources = sorted({node for node in data.subjects(RDF.type) if "/ns" not in str(node)}, key=str)
+    properties = sorted({name for node in resources for name in data.predicates(node)} - {RDF.type}, key=str)
     for _ in range(EDITS):
         name = rng.choice(properties)
         pairs = sorted(pair for pair in data.subject_objects(name) if "/ns" not in str(pair[0]))

@@ -79,7 +79,7 @@ impl Source {
         if malformed || text.contains('\0') {
             let line = text.split(['\0', '\u{FFFD}']).next().unwrap_or_default().matches('\n').count() + 1;
             return Err(Problem::Unreadable(format!(
-                "line {line} is not valid {} text; save the file again as UTF-8",
+                "line {line} holds a zero byte or is not valid {}; save the file again as UTF-8 text",
                 encoding.name()
             )));
         }

@@ -116,7 +116,7 @@ impl Scale {
 /// What is left of a level's name without the words around it, with any numeral in digits.
 fn key(name: &str) -> String {
     let folded = fold(name);
-    let mut core = folded.trim_start_matches("level").trim_start_matches('第');
+    let mut core = folded.trim_end_matches(['.', '。']).trim_start_matches("level").trim_start_matches('第');
     for suffix in ["风险", "作业", "risk", "级", "类", ".0"] {
         core = core.trim().strip_suffix(suffix).unwrap_or(core);
     }
@@ -131,7 +131,7 @@ mod tests {
     #[test]
     fn a_numeral_is_a_name_and_not_a_rank() {
         let scale = Scale::stated(&["VI", "V", "IV", "III", "II", "I"]).unwrap();
-        for cell in ["Ⅲ", "iii", "3", "三级", " Ⅲ级风险", "Level 3"] {
+        for cell in ["Ⅲ", "iii", "III.", "3", "三级", " Ⅲ级风险", "Level 3"] {
             assert_eq!(scale.read_cell(cell).map(|level| level.rank), Some(3), "{cell}");
         }
         assert_eq!(scale.read_cell("VII"), None);

@@ -131,7 +131,8 @@ fn runs_on(line: &Line, next: &Line, margin: f32) -> bool {
     let room = (margin - line.right) / line.size;
     let word = 0.6 * next.text.chars().take_while(char::is_ascii_graphic).count() as f32;
     let is_below = line.page != next.page || (0.0..3.0 * line.size).contains(&(line.baseline - next.baseline));
-    let is_alike = (line.size - next.size).abs() < 1.0 && next.left > line.left - 4.5 * line.size;
+    // Latin letters are often set a size larger than the Chinese around them.
+    let is_alike = (line.size - next.size).abs() < 0.2 * line.size && next.left > line.left - 4.5 * line.size;
     let is_indented = next.left > line.left + 0.5 * line.size || next.text.starts_with(['\u{3000}', ' ']);
     let is_item =
         next.text.trim_start_matches(['(', '（']).trim_start_matches(|c| "0123456789一二三四五六七八九十".contains(c));

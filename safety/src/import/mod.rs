@@ -204,7 +204,8 @@ impl<'a> Import<'a> {
             .iter()
             .map(|table| TableReader::new(table, self.kind, &ontology, scale.as_ref(), self.options));
         let readers: Vec<_> = readers.try_collect()?;
-        self.report.warnings.extend(found.warnings);
+        // A sheet without a header has its first row listed as columns.
+        self.report.warnings.extend(found.warnings.iter().map(|warning| mask(warning).into_owned()));
         let mut identified = FxHashSet::default();
         for reader in readers {
             let origin = self.report.tables.len();

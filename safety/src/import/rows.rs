@@ -148,6 +148,14 @@ impl<'a> TableReader<'a> {
             }
         }
         let mut warnings: Vec<_> = remarked.into_iter().map(|(remark, rows)| self.warning(&remark, &rows)).collect();
+        let expected: &[&str] = match self.kind {
+            RecordKind::Violation => &["date"],
+            RecordKind::Job => &["level", "date"],
+            RecordKind::Accident => &[],
+        };
+        for field in expected.iter().filter(|field| !self.table.fields.contains_key(**field)) {
+            warnings.push(format!("no column is read as {field}; if there is one, name it with --map {field}=COLUMN"));
+        }
         if self.numbers_rows() {
             warnings
                 .push("its id is a running number, so it identifies a record only within one bureau and month".into());
