@@ -1,6 +1,7 @@
 //! The encoder, its training and the predictors built on it.
 
 pub mod align;
+pub mod causes;
 pub mod encoder;
 pub mod entities;
 mod error;
@@ -9,6 +10,7 @@ pub mod grades;
 pub mod hub;
 pub mod kernels;
 pub mod lexicon;
+pub mod masked;
 pub mod nn;
 #[doc(hidden)]
 pub mod testing;

@@ -6,7 +6,8 @@ use tailboard_text::{Language, Span};
 
 use super::analyze::readable;
 use crate::context::Context;
-use crate::output::table;
+use crate::output::{line, table};
+use crate::progress::Terminal;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -28,6 +29,10 @@ pub enum Command {
     },
     /// List the accidents that have unreviewed causes, or none
     Pending,
+    /// Print the training rows that people's decisions make, as JSON lines
+    Rows,
+    /// List the leaves that the model knows only from their names, definitions and cues
+    Unlearnt,
     /// Show a stored accident's causes
     Show { accident: String },
     /// Confirm a cause of an accident, or add one
@@ -149,6 +154,17 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
                     [record.id, record.date.unwrap_or_default(), record.title.unwrap_or(opening)]
                 });
                 table(&["IRI", say("日期", "date"), say("事故", "accident")], rows)
+            })
+        }
+        Command::Rows => {
+            analyse::training_rows(&reading)?.iter().try_for_each(|row| Ok(line(&serde_json::to_string(row)?)?))
+        }
+        Command::Unlearnt => {
+            context.print(&analyse::leaves_without_examples(&reading, language, &Terminal::new())?, |leaves| {
+                match leaves.as_slice() {
+                    [] => say("每个致因都有训练样例。", "Every leaf has training examples.").to_owned(),
+                    _ => leaves.iter().map(|leaf| format!("{} {}\n", leaf.code, leaf.names())).collect(),
+                }
             })
         }
         Command::Show { accident } => {

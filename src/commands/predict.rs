@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
+use tailboard_inference::causes::{self, Classifier};
 use tailboard_inference::entities::{self, Extractor};
 use tailboard_inference::{Encoder, ModelFolder};
 use tailboard_ingest::Source;
@@ -45,6 +46,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         tailboard_inference::grades::KIND => {
             let (reader, model) = super::evaluate::grades::open(context, &folder, &progress)?;
             print(&tasks, reader.predict(&model, &texts, &progress)?)
+        }
+        causes::KIND => {
+            let model = Classifier::open(&folder, &encoder(context, &folder, &progress)?)?;
+            print(&tasks, model.predict(&texts, &progress)?)
         }
         _ => bail!("{} holds a model of {kind}, which this version cannot run", args.model.display()),
     }

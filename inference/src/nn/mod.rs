@@ -17,6 +17,7 @@ pub use embedding::{Bags, Embedding};
 pub use fused::{Backward, Values, fused, modify};
 pub use layers::{LayerNorm, Linear};
 pub use lstm::{BiLstm, bilstm};
+pub(crate) use ops::scalar_loss;
 pub use ops::{Pass, attention, binary_cross_entropy, cross_entropy, gelu, layer_norm, linear, pool};
 pub use params::{Init, Params};
 pub(crate) use params::{Trainable, serialise};

@@ -189,6 +189,6 @@ pub fn binary_cross_entropy(logits: &Tensor, targets: &[f32]) -> Result<Tensor> 
 }
 
 /// A loss whose gradient was computed along with it.
-fn scalar_loss(input: &Tensor, loss: f32, slopes: Vec<f32>) -> Result<Tensor> {
+pub(crate) fn scalar_loss(input: &Tensor, loss: f32, slopes: Vec<f32>) -> Result<Tensor> {
     fused([input], vec![loss], (), move |pass| [slopes.iter().map(|slope| slope * pass.gradient[0]).collect()])
 }

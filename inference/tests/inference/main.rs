@@ -1,5 +1,6 @@
 //! The crate's behaviour through its public interface, on a tiny checkpoint.
 
+mod causes;
 mod encoder;
 mod entities;
 mod grades;

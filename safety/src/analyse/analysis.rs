@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Source, read_document};
 use tailboard_ontology::Cause;
 use tailboard_text::mask::mask;
-use tailboard_text::report::{Section, cases, outline};
+use tailboard_text::report::{Case, Section, cases, outline};
 use tailboard_text::{Progress, Voltage};
 
 use crate::extract::{CauseFinding, Entity, EvidenceFinding, Extraction, Findings, findings};
@@ -13,7 +13,7 @@ use crate::records::{History, RecordKind, Review, Row};
 use crate::{Error, Reading, Result};
 
 /// The longest report that is analysed on request, in characters.
-pub const MAX_REPORT_CHARS: usize = 500_000;
+pub const MAX_REPORT_CHARS: usize = 200_000;
 
 /// The causes of one accident, with the sentences behind them.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
@@ -131,18 +131,25 @@ pub fn analyse(reading: &Reading, text: &str, models: bool, progress: &dyn Progr
         ..Row::default()
     };
     let parts = cases(&text);
-    let title = |at: usize| parts[at].title.map(|title| title.slice(&text));
-    let mut rows = vec![row(&text, title(0))];
-    if parts.len() > 1 {
-        rows.extend((0..parts.len()).map(|at| row(parts[at].span.slice(&text), title(at))));
-    }
+    let case = |case: &Case| {
+        row(if parts.len() > 1 { case.span.slice(&text) } else { &text }, case.title.map(|title| title.slice(&text)))
+    };
+    let rows: Vec<Row> = parts.iter().map(case).collect();
     let found = findings(reading, &rows.iter().collect::<Vec<_>>(), models, progress)?;
-    let mut analyses = rows.iter().zip(&found).map(|(row, found)| Analysis::new(reading, row, found));
-    let whole = analyses.next().expect("the whole text comes first");
-    Ok(match analyses.collect::<Vec<_>>() {
-        cases if cases.is_empty() => whole,
-        cases => Analysis { date: None, accident_type: None, unit: None, kilovolts: None, cases, ..whole },
-    })
+    let mut cases: Vec<_> = rows.iter().zip(&found).map(|(row, found)| Analysis::new(reading, row, found)).collect();
+    if cases.len() == 1 {
+        return Ok(cases.remove(0));
+    }
+    // A compilation as a whole has every case's causes, each with the evidence of the case that scores it highest.
+    let mut causes = Vec::new();
+    for (part, found) in parts.iter().zip(found) {
+        for mut cause in found.causes {
+            cause.evidence.iter_mut().for_each(|evidence| evidence.span = evidence.span.shifted(part.span.start));
+            causes.push(cause);
+        }
+    }
+    causes.sort_by(|a, b| b.score.total_cmp(&a.score));
+    Ok(Analysis { cases, ..Analysis::new(reading, &row(&text, None), &Findings { causes, ..Findings::default() }) })
 }
 
 /// [`analyse`] for a text, Markdown, Word or PDF file.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use tailboard_inference::causes::MAX_EVIDENCE;
 use tailboard_text::report::{Sentence, denies};
 use tailboard_text::{Dictionary, Folded, Span};
 
-use super::MAX_EVIDENCE;
 use crate::extract::{CauseFinding, EvidenceFinding};
 use crate::records::Review;
 use crate::{Error, Reading, Result};

@@ -3,6 +3,8 @@
 mod analysis;
 mod cues;
 mod facts;
+mod learning;
+mod models;
 mod review;
 mod selection;
 mod statistics;
@@ -14,32 +16,57 @@ pub use analysis::{
     analysis_of,
 };
 pub use cues::CUES;
+use itertools::Itertools;
+pub use learning::{
+    CauseEvaluation, CauseRetraining, CausesRetrained, depth_of, evaluate, hold_out, leaves_without_examples, retrain,
+    starter_terms, training_rows,
+};
 use rayon::prelude::*;
 pub use review::{CauseDecision, awaiting_review, decide};
 pub use selection::{AccidentFilter, select};
 pub use statistics::{CauseCount, CauseCounts, CauseGroup, CausePair, Grouping, commonest, commonest_by, together};
-use tailboard_text::Progress;
+use tailboard_inference::causes::MAX_EVIDENCE;
+use tailboard_text::{Language, Progress};
 
-use crate::extract::Findings;
+use self::models::Classifiers;
+use crate::extract::{CauseFinding, Findings};
 use crate::records::Row;
 use crate::{Reading, Result};
-
-/// The most sentences given as the evidence of one cause.
-const MAX_EVIDENCE: usize = 5;
 
 /// Adds each accident's facts and causes to what has been found in it.
 pub(crate) fn read_reports(
     reading: &Reading,
     rows: &[&Row],
     found: &mut [Findings],
-    _models: bool,
-    _progress: &dyn Progress,
+    models: bool,
+    progress: &dyn Progress,
 ) -> Result<()> {
+    let readable = (0..rows.len()).filter(|&at| models && rows[at].text.chars().any(char::is_alphabetic));
+    for (language, members) in readable.into_group_map_by(|&at| Language::of([rows[at].text.as_str()])) {
+        let texts: Vec<&str> = members.iter().map(|&at| rows[at].text.as_str()).collect();
+        let causes =
+            Classifiers::of(reading, language, progress)?.causes(&reading.ontology.taxonomy, &texts, progress)?;
+        members.into_iter().zip(causes).for_each(|(at, causes)| found[at].causes = causes);
+    }
     let cues = cues::Cues::of(reading)?;
     rows.par_iter().zip(found).for_each(|(row, findings)| {
         let outline = tailboard_text::report::outline(&row.text);
         facts::read(&reading.ontology, row, &outline, findings);
-        findings.causes = cues.causes(&row.text, &outline);
+        findings.causes = with_cues(std::mem::take(&mut findings.causes), cues.causes(&row.text, &outline));
     });
     Ok(())
+}
+
+/// A cause that a cue states is given whatever the model says, with the cue's sentences first.
+fn with_cues(modelled: Vec<CauseFinding>, mut causes: Vec<CauseFinding>) -> Vec<CauseFinding> {
+    for found in modelled {
+        match causes.iter_mut().find(|stated| stated.cause == found.cause) {
+            Some(stated) => {
+                let all = stated.evidence.iter().chain(&found.evidence).unique_by(|evidence| evidence.span);
+                stated.evidence = all.take(MAX_EVIDENCE).copied().collect();
+            }
+            None => causes.push(found),
+        }
+    }
+    causes
 }

@@ -1,8 +1,10 @@
+use tailboard_inference::causes::{Example, Settings};
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Silent, Span};
 
 use super::*;
 use crate::Error;
+use crate::batch::Batch;
 use crate::records::{RecordKind, Review, Verdict};
 use crate::testing::{TestWorkspace, admin, reader, row};
 
@@ -108,4 +110,80 @@ fn accidents_are_selected_grouped_and_paired() {
     let pairs = together(&reading, &all, Some("S202")).unwrap();
     let figures: Vec<_> = pairs.iter().map(|pair| (pair.second.code.as_str(), pair.together, pair.expected)).collect();
     assert_eq!(figures, [("A2-T01", 2, 1.5), ("A2-T06", 1, 1.5)]);
+}
+
+/// Sentences that the cues do not match, for a taxonomy small enough to train on at once.
+fn small_workspace() -> TestWorkspace {
+    let starter = r#"{"text": "他把安全带摘了。", "labels": [["A", "A2", "A2-T06"]]}
+        {"text": "当天天气晴朗，班组按时到达现场。", "labels": []}"#;
+    let test = TestWorkspace::new([("data/starter/causes.jsonl".to_owned(), starter)].into_iter().collect(), false);
+    let kept = ["A", "A2", "A2-T01", "A2-T06", "S", "S2", "S202"];
+    let reading = test.read();
+    let retired = reading.ontology.taxonomy.causes().iter().filter(|cause| !kept.contains(&cause.code.as_str()));
+    let retired: String =
+        retired.map(|cause| format!("<{}> <http://www.w3.org/2002/07/owl#deprecated> true .\n", cause.iri)).collect();
+    add_knowledge(&test, &retired);
+    test
+}
+
+fn add_knowledge(test: &TestWorkspace, turtle: &str) {
+    let knowledge = tailboard_ontology::parse_turtle("test", turtle).unwrap().into_iter().collect();
+    Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin(), false, &Silent).unwrap();
+}
+
+#[test]
+fn the_cold_start_model_reads_a_long_report_and_learns_a_new_leaf_from_its_definition() {
+    let test = small_workspace();
+    let long = "当天天气晴朗，班组按时到达现场。".repeat(1250) + "他把安全带摘了。";
+    let analysis = analyse(&test.read(), &long, true, &Silent).unwrap();
+    assert_eq!(codes(&analysis), ["A2-T06"]);
+    assert_eq!((analysis.evidence[0].start, analysis.evidence[0].text.as_str()), (20_000, "他把安全带摘了。"));
+    assert_eq!(
+        codes(&analyse(&test.read(), "未发现违章。\n防范措施：他把安全带摘了。", true, &Silent).unwrap()),
+        [""; 0]
+    );
+
+    add_knowledge(
+        &test,
+        r#"@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+        <https://tailboard.example/hfacs/X1> a <https://tailboard.example/ns#Cause> ; skos:notation "X1" ;
+            skos:broader <https://tailboard.example/hfacs/A2> ; skos:prefLabel "违规飞行"@zh ;
+            skos:definition "无人机飞入禁飞区域。"@zh ."#,
+    );
+    let reading = test.read();
+    assert_eq!(codes(&analyse(&reading, "巡线无人机飞入了禁飞区域。", true, &Silent).unwrap()), ["X1"]);
+    let unlearnt = leaves_without_examples(&reading, reading.language, &Silent).unwrap();
+    assert_eq!(unlearnt.iter().map(|leaf| leaf.code.as_str()).collect::<Vec<_>>(), ["A2-T01", "S202", "X1"]);
+}
+
+#[test]
+fn decisions_become_rows_and_a_model_that_scores_lower_is_not_installed() {
+    let test = small_workspace();
+    test.import([row(RecordKind::Accident, "他未验电。现场无人监护。旁边一个人也看不到。")]);
+    let reading = test.workspace.read(&admin()).unwrap();
+    let record = reading.text(reading.records(RecordKind::Accident)[0]);
+    let rows_after = |decisions: &[CauseDecision]| {
+        decide(&test.workspace, &admin(), record, decisions).unwrap();
+        training_rows(&test.read()).unwrap().remove(0)
+    };
+    let partial = rows_after(&[decision("A2-T01", Verdict::Rejected, &[])]);
+    assert_eq!((partial.text.trim(), partial.labels), ("他未验电。", Some(Vec::new())));
+    let whole = rows_after(&[decision("S202", Verdict::Accepted, &[Span::new(12, 22)])]);
+    assert_eq!(
+        whole.marks(&whole.deepest()[0].clone()).map(|span| span.slice(&whole.text)).collect::<Vec<_>>(),
+        ["旁边一个人也看不到。"]
+    );
+
+    let reading = test.workspace.read(&admin()).unwrap();
+    let train = |text: &str, code: &str, threshold| {
+        let dev = Some(vec![Example::new(text, vec![vec![code.into()]])]);
+        let adjust = |settings| Ok(Settings { network: false, threshold: Some(threshold), ..settings });
+        retrain(&reading, CauseRetraining { dev, ..CauseRetraining::default() }, adjust, &Silent).unwrap()
+    };
+    assert!(!train("他把安全带摘了。", "A2-T06", 1.0).installed);
+    assert!(!test.workspace.classifier_folder(reading.language).exists());
+    let better = train("旁边一个人也看不到了。", "现场无人监护", 0.35);
+    assert!(better.installed);
+    let analysis = analyse(&reading, "旁边一个人也看不到。", true, &Silent).unwrap();
+    assert_eq!((codes(&analysis), &analysis.causes[0].producer), (vec!["S202"], &better.version));
 }

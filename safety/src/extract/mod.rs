@@ -16,6 +16,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 pub(crate) use reextract::reread;
 pub use reextract::{Reextracted, reextract};
+pub(crate) use retrain::install;
 pub use retrain::{Retrained, Retraining, retrain};
 use tailboard_ontology::Ontology;
 use tailboard_text::{Folded, Progress};

@@ -49,7 +49,7 @@ impl Workspace {
             .filter(|_| language == Language::Chinese)
     }
 
-    pub(super) fn starter_examples(&self, kind: RecordKind, language: Language) -> Result<Vec<Annotated>> {
+    pub(crate) fn starter_examples(&self, kind: RecordKind, language: Language) -> Result<Vec<Annotated>> {
         let Some(file) = self.starter_file(kind, language) else { return Ok(Vec::new()) };
         Ok(read_annotations(&Source::new("starter examples", file.into())?)?.rows)
     }

@@ -1,6 +1,7 @@
 //! Training a workspace's own extractor, which replaces the current one only if it scores at least as well.
 
 use std::fs;
+use std::path::Path;
 
 use serde::Serialize;
 use tailboard_inference::entities::{Evaluation, Extractor, Material, Settings, Term, hold_out};
@@ -81,22 +82,28 @@ pub fn retrain(
     let encoder = workspace.encoder(language, progress)?.with_depth(depth.unwrap_or(Settings::depth(preset)));
     let settings = adjust(Settings::new(preset, &rows, &encoder)?)?;
     let folder = workspace.extractor_folder(kind, language);
-    let [candidate, previous] = ["candidate", "previous"].map(|suffix| folder.with_extension(suffix));
+    let candidate = folder.with_extension("candidate");
     let material = Material { rows: &rows, dev: &dev, terms: &terms, corpus: &corpus };
     let model = Extractor::train(material, &encoder, &settings, &candidate, progress)?;
 
     let overall = |scores: Option<&Evaluation>| scores.map(|scores| scores.model.overall());
     let installed = force || overall(model.dev_scores()) >= overall(current.as_ref());
     if installed {
-        if folder.exists() {
-            if previous.exists() {
-                fs::remove_dir_all(&previous).map_err(Error::io(&previous))?;
-            }
-            fs::rename(&folder, &previous).map_err(Error::io(&folder))?;
-        }
-        fs::rename(&candidate, &folder).map_err(Error::io(&folder))?;
+        install(&candidate, &folder)?;
     }
     Ok(Retrained { version: model.version().to_owned(), dev: model.dev_scores().cloned(), current, installed })
+}
+
+/// Puts a new model in place, and keeps the one that was there beside it.
+pub(crate) fn install(candidate: &Path, folder: &Path) -> Result<()> {
+    let previous = folder.with_extension("previous");
+    if folder.exists() {
+        if previous.exists() {
+            fs::remove_dir_all(&previous).map_err(Error::io(&previous))?;
+        }
+        fs::rename(folder, &previous).map_err(Error::io(folder))?;
+    }
+    fs::rename(candidate, folder).map_err(Error::io(folder))
 }
 
 fn check_types<'a>(reading: &Reading, kind: RecordKind, rows: impl Iterator<Item = &'a Annotated>) -> Result<()> {

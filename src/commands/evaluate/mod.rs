@@ -1,5 +1,6 @@
 //! `evaluate`: one file for each kind of model.
 
+pub mod causes;
 pub mod entities;
 pub mod grades;
 
@@ -21,6 +22,8 @@ pub struct Args {
     entities: entities::Args,
     #[command(flatten)]
     grades: grades::Args,
+    #[command(flatten)]
+    causes: causes::Args,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
@@ -30,6 +33,9 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     if args.file.is_none() {
         return grades::in_workspace(context, &args.grades);
     }
+    if let Some(file) = args.file.as_ref().filter(|_| args.causes.stand_alone()) {
+        return causes::without_model(context, file, &args.causes);
+    }
     let (Some(model), Some(file)) = (&args.model, &args.file) else {
         bail!("name a model and labelled rows, as in `evaluate --model DIR FILE`");
     };
@@ -37,6 +43,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     match folder.manifest.kind.as_str() {
         tailboard_inference::entities::KIND => entities::run(context, &folder, file, &args.entities),
         tailboard_inference::grades::KIND => grades::run(context, &folder, file),
+        tailboard_inference::causes::KIND => causes::run(context, &folder, file, &args.causes),
         kind => bail!("{} holds a model of {kind}, which this version cannot run", model.display()),
     }
 }

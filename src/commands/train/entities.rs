@@ -8,7 +8,7 @@ use tailboard_ingest::annotations::read_annotations;
 use tailboard_safety::extract::{Retrained, Retraining, retrain};
 use tailboard_text::{Annotated, Language, Progress};
 
-use super::Common;
+use super::{Common, verdict};
 use crate::commands::evaluate::entities::readable;
 use crate::commands::extract::Kind;
 use crate::context::Context;
@@ -77,10 +77,7 @@ pub fn run(context: &Context, Args { common, kind, force, lexicon, corpus }: Arg
 fn comparison(Retrained { version, dev, current, installed }: &Retrained) -> String {
     let scores = [("The current model", current), ("The new model", dev)];
     let scores = scores.iter().filter_map(|(name, scores)| Some(format!("{name}:\n{}\n", readable(scores.as_ref()?))));
-    let outcome = match installed {
-        true => "now reads new records; `tailboard reextract` reads the stored ones again",
-        false => "scores lower, so the current one stays; --force replaces it anyway",
-    };
+    let outcome = verdict(*installed);
     format!("{}Model {version} {outcome}.", scores.collect::<String>())
 }
 

@@ -1,5 +1,7 @@
 //! `train`: one file for each kind of model, over the options that they share.
 
+mod causes;
+mod encoder;
 mod entities;
 mod grades;
 
@@ -15,6 +17,7 @@ use tailboard_inference::training::Preset;
 use tailboard_inference::{Encoder, default_encoder};
 use tailboard_text::{Language, Progress};
 
+pub use self::causes::labelled_reports;
 pub use self::entities::labelled_rows;
 pub use self::grades::graded_rows;
 use crate::context::Context;
@@ -26,12 +29,18 @@ pub enum What {
 
     /// A grader of risk levels: from files, or else the workspace's from its graded jobs
     Grades(grades::Args),
+    /// A classifier of accident causes, with evidence
+    Causes(causes::Args),
+    /// An encoder adapted to unlabelled text, by masked-language training
+    Encoder(encoder::Args),
 }
 
 pub fn run(context: &Context, what: What) -> Result<()> {
     match what {
         What::Grades(args) => grades::run(context, args),
         What::Entities(args) => entities::run(context, args),
+        What::Causes(args) => causes::run(context, args),
+        What::Encoder(args) => encoder::run(context, args),
     }
 }
 
@@ -108,5 +117,13 @@ fn setting<'a>(settings: &'a mut Value, name: &str) -> Option<&'a mut Value> {
         fields.get_mut(name)
     } else {
         fields.values_mut().find_map(|inner| setting(inner, name))
+    }
+}
+
+/// What became of a model that was trained for a workspace.
+fn verdict(installed: bool) -> &'static str {
+    match installed {
+        true => "now reads new records; `tailboard reextract` reads the stored ones again",
+        false => "scores lower, so the current one stays; --force replaces it anyway",
     }
 }

@@ -1,0 +1,168 @@
+//! The classifiers of a workspace: its own where it has trained one, and otherwise the cold-start model.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tailboard_inference::ModelFolder;
+use tailboard_inference::causes::{Classifier, Example, Label, LabelPath, Material, Prediction, REVISION, Settings};
+use tailboard_inference::entities::Term;
+use tailboard_ingest::Source;
+use tailboard_ingest::annotations::read_json_rows;
+use tailboard_ontology::{Cause, Ontology, Taxonomy, starter_graph};
+use tailboard_text::{Language, Progress};
+
+use crate::extract::{CauseFinding, EvidenceFinding};
+use crate::records::{RecordKind, Review};
+use crate::{Error, Reading, Result, Workspace};
+
+/// The models that read reports in one language.
+pub(super) struct Classifiers {
+    own: Option<Classifier>,
+    /// For whatever leaves the workspace's own model does not know, which without one is all of them.
+    cold_start: Option<Classifier>,
+}
+
+impl Classifiers {
+    pub fn of(reading: &Reading, language: Language, progress: &dyn Progress) -> Result<Arc<Self>> {
+        let (workspace, taxonomy) = (&reading.workspace, &reading.ontology.taxonomy);
+        let folder = workspace.classifier_folder(language);
+        // Another process may replace the model while a server runs.
+        let replaced = folder.metadata().and_then(|folder| folder.modified()).ok();
+        reading.cached_for_ontology(&format!("{} {replaced:?}", language.tag()), || {
+            let encoder = workspace.encoder(language, progress)?;
+            let own = replaced.map(|_| Classifier::open(&ModelFolder::open(&folder)?, &encoder)).transpose()?;
+            if taxonomy.leaves().all(|leaf| knows(own.as_ref(), taxonomy, leaf)) {
+                return Ok(Self { own, cold_start: None });
+            }
+            let labels = labels(taxonomy, language);
+            let wordings = serde_json::to_string(&labels).expect("plain data");
+            let inputs = [REVISION, encoder.identity(), &wordings, workspace.starter_causes(language)];
+            let train = |folder: &Path| {
+                progress.note("Training the cold-start model of causes; it is reused until the taxonomy changes");
+                let rows = starter_examples(reading, language)
+                    .map_err(|error| tailboard_inference::Error::Input(error.to_string()))?;
+                let material = Material { rows: &rows, labels: &labels, ..Material::default() };
+                Classifier::train(material, &encoder, &Settings::cold_start(&encoder), folder, progress).map(drop)
+            };
+            let folder = ModelFolder::cached("causes", &inputs.map(str::as_bytes), train)?;
+            Ok(Self { own, cold_start: Some(Classifier::open(&folder, &encoder)?) })
+        })
+    }
+
+    /// The causes of each text.
+    pub fn causes(
+        &self,
+        taxonomy: &Taxonomy,
+        texts: &[&str],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<CauseFinding>>> {
+        let mut causes = vec![Vec::new(); texts.len()];
+        for (model, before) in [(&self.own, None), (&self.cold_start, self.own.as_ref())] {
+            let Some(model) = model else { continue };
+            for (causes, prediction) in causes.iter_mut().zip(model.predict(texts, progress)?) {
+                causes.extend(findings(taxonomy, &prediction, model.version(), |leaf| !knows(before, taxonomy, leaf)));
+            }
+        }
+        Ok(causes)
+    }
+
+    /// The rows from which a label was learnt, apart from its wordings.
+    pub fn examples(&self, label: &[String]) -> usize {
+        self.own.iter().chain(&self.cold_start).find_map(|model| model.examples(label)).unwrap_or(0)
+    }
+}
+
+impl From<Classifier> for Classifiers {
+    fn from(own: Classifier) -> Self {
+        Self { own: Some(own), cold_start: None }
+    }
+}
+
+fn knows(model: Option<&Classifier>, taxonomy: &Taxonomy, leaf: &Cause) -> bool {
+    model.is_some_and(|model| model.examples(&codes(taxonomy, &leaf.iri)).is_some())
+}
+
+/// The predicted leaves. A group with no likely leaf says too little to store.
+fn findings(
+    taxonomy: &Taxonomy,
+    prediction: &Prediction,
+    producer: &str,
+    wanted: impl Fn(&Cause) -> bool,
+) -> Vec<CauseFinding> {
+    let finding = |(label, &score): (&LabelPath, &f32)| {
+        let cause =
+            taxonomy.with_code(label.last()?).filter(|cause| taxonomy.children(Some(&cause.iri)).next().is_none())?;
+        let evidence = prediction.evidence.iter().filter(|evidence| evidence.label == *label);
+        wanted(cause).then(|| CauseFinding {
+            cause: cause.iri.clone(),
+            evidence: evidence.map(|found| EvidenceFinding { span: found.span, relevance: found.relevance }).collect(),
+            producer: producer.to_owned(),
+            score,
+            review: Review::Unreviewed,
+        })
+    };
+    prediction.labels.iter().zip(&prediction.scores).filter_map(finding).collect()
+}
+
+/// A cause as the models name it.
+pub(super) fn codes(taxonomy: &Taxonomy, iri: &str) -> LabelPath {
+    taxonomy.path(iri).into_iter().map(|cause| cause.code.clone()).collect()
+}
+
+/// The taxonomy in one language, with each leaf's definition and cues.
+pub(super) fn labels(taxonomy: &Taxonomy, language: Language) -> Vec<Label> {
+    let label = |cause: &Cause| {
+        let is_leaf = taxonomy.children(Some(&cause.iri)).next().is_none();
+        let mut wordings: Vec<String> =
+            cause.cues.iter().filter(|cue| cue.is_ascii() == (language == Language::English)).cloned().collect();
+        wordings.push(cause.definition.get(language).to_owned());
+        wordings.retain(|wording| is_leaf && !wording.is_empty());
+        wordings.sort();
+        Label { path: codes(taxonomy, &cause.iri), name: cause.label.get(language).to_owned(), wordings }
+    };
+    taxonomy.causes().iter().map(label).collect()
+}
+
+/// The vocabulary's spellings, each with the type that it has in a report.
+pub(super) fn entity_terms(ontology: &Ontology) -> Vec<Term> {
+    let mut terms = Vec::new();
+    for term in ontology.vocabulary.terms() {
+        if let Some(kind) = ontology.entity_type(term, RecordKind::Accident.class().as_str()) {
+            terms.extend(term.spellings().map(|text| Term { text: text.to_owned(), class: kind.name.clone() }));
+        }
+    }
+    terms
+}
+
+/// The starter sentences whose causes the workspace's taxonomy still has. A code that now has another name and
+/// another definition is another cause.
+pub(super) fn starter_examples(reading: &Reading, language: Language) -> Result<Vec<Example>> {
+    let file = reading.workspace.starter_causes(language);
+    if file.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (shipped, taxonomy) = (Ontology::from_graph(&starter_graph())?.taxonomy, &reading.ontology.taxonomy);
+    let current = |path: &LabelPath| {
+        let then = shipped.with_code(path.last()?)?;
+        let now = taxonomy.get(&then.iri)?;
+        let is_same = now.iri != then.iri || now.label.zh == then.label.zh || now.definition.zh == then.definition.zh;
+        is_same.then(|| codes(taxonomy, &now.iri))
+    };
+    let rows: Vec<Example> = read_json_rows(&Source::new("starter examples", file.into())?).map_err(Error::from)?;
+    let relabel = |row: Example| Some(Example::new(row.text, row.labels?.iter().map(current).collect::<Option<_>>()?));
+    Ok(rows.into_iter().filter_map(relabel).collect())
+}
+
+impl Workspace {
+    /// Where the workspace's own classifier of causes is, or would be.
+    pub fn classifier_folder(&self, language: Language) -> PathBuf {
+        self.folder().join("models").join(format!("causes-{}", language.tag()))
+    }
+
+    fn starter_causes(&self, language: Language) -> &'static str {
+        self.options()
+            .assets
+            .get(language.pick("data/starter/causes.jsonl", "data/starter/causes-en.jsonl"))
+            .unwrap_or_default()
+    }
+}
