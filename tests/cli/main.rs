@@ -1,6 +1,7 @@
 //! End-to-end tests through the binary, with a tiny encoder and no network.
 
 mod briefing;
+mod causes;
 mod grading;
 mod grading_table;
 mod harness;

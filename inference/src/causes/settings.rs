@@ -98,8 +98,9 @@ impl Settings {
         let tokens = (tokens + passages * (2 + 2 * levels)).max(1);
         // A layer has 12 × width² weights, and a training step costs 6 operations for each.
         let passes = (TUNING_BUDGET / (tokens as f64 * 72.0 * encoder.width().pow(2) as f64)) as usize;
-        let trainable = (passes / 4).clamp(1, encoder.depth().div_ceil(2).max(1));
-        let epochs = (passes / trainable).clamp(3, 8);
+        let trainable = (passes / 4).clamp(1, 2);
+        // Dev scores level off by the fourth epoch, unless the rows are few.
+        let epochs = (passes / trainable).clamp(3, if tokens < 30_000 { 8 } else { 4 });
         let is_narrow = encoder.width() < 512;
         Ok(Self {
             passages: if shape.by_sentence { Passages::Sentences } else { Passages::Windows },

@@ -23,6 +23,8 @@ impl Cues {
             let cues =
                 taxonomy.causes().iter().flat_map(|cause| cause.cues.iter().map(move |cue| (cue.as_str(), cause)));
             let names = taxonomy.leaves().flat_map(|leaf| leaf.label.both().map(|name| (name, leaf)));
+            // One English word is too often something else: metal fatigue.
+            let names = names.filter(|(name, _)| !name.is_ascii() || name.contains(' '));
             let entries = cues.chain(names).map(|(phrase, cause)| (phrase, cause.iri.clone()));
             Ok(Self(Dictionary::new(entries).map_err(|error| Error::Invalid(error.to_string()))?))
         })

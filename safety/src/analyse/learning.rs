@@ -12,7 +12,7 @@ use tailboard_text::report::outline;
 use tailboard_text::{Language, Progress, Span};
 
 use super::cues::Cues;
-use super::models::{Classifiers, codes, entity_terms, labels, starter_examples};
+use super::models::{Classifiers, codes, cold_start, entity_terms, labels, starter_examples};
 use super::review::named;
 use super::{CausePath, with_cues};
 use crate::extract::{CauseFinding, install};
@@ -116,7 +116,7 @@ pub fn retrain(
         screen: true,
         // The next model is compared with this one on the same dev rows.
         refit: false,
-        threshold: Settings::cold_start(&encoder).threshold.filter(|_| dev.is_empty()),
+        threshold: cold_start(&encoder, language).threshold.filter(|_| dev.is_empty()),
         ..Settings::new(preset, &rows, &encoder)?
     })?;
     let (labels, terms) = (labels(&reading.ontology.taxonomy, language), entity_terms(&reading.ontology));

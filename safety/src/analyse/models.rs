@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tailboard_inference::ModelFolder;
 use tailboard_inference::causes::{Classifier, Example, Label, LabelPath, Material, Prediction, REVISION, Settings};
 use tailboard_inference::entities::Term;
+use tailboard_inference::{Encoder, ModelFolder};
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::read_json_rows;
 use tailboard_ontology::{Cause, Ontology, Taxonomy, starter_graph};
@@ -42,7 +42,7 @@ impl Classifiers {
                 let rows = starter_examples(reading, language)
                     .map_err(|error| tailboard_inference::Error::Input(error.to_string()))?;
                 let material = Material { rows: &rows, labels: &labels, ..Material::default() };
-                Classifier::train(material, &encoder, &Settings::cold_start(&encoder), folder, progress).map(drop)
+                Classifier::train(material, &encoder, &cold_start(&encoder, language), folder, progress).map(drop)
             };
             let folder = ModelFolder::cached("causes", &inputs.map(str::as_bytes), train)?;
             Ok(Self { own, cold_start: Some(Classifier::open(&folder, &encoder)?) })
@@ -76,6 +76,12 @@ impl From<Classifier> for Classifiers {
     fn from(own: Classifier) -> Self {
         Self { own: Some(own), cold_start: None }
     }
+}
+
+/// The cold-start settings. There are fewer English examples, and English scores below 0.3 are mostly wrong.
+pub(super) fn cold_start(encoder: &Encoder, language: Language) -> Settings {
+    let settings = Settings::cold_start(encoder);
+    if language == Language::English { Settings { threshold: Some(0.3), ..settings } } else { settings }
 }
 
 fn knows(model: Option<&Classifier>, taxonomy: &Taxonomy, leaf: &Cause) -> bool {

@@ -80,7 +80,7 @@ pub(super) fn heading(sentence: &str) -> Option<(Section, usize)> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         let names = NAMES.map(|(_, words)| words).join("|");
         let words = format!("(?:{FILLERS})*(?:{names})(?:{names}|{FILLERS})*");
-        let rest = r"(?:如下|有|是)?\**(?:[:】\]][\s*]*|。?$)";
+        let rest = r"(?:如下|有|是)?\**(?:[:】\]]\s*|。?$)";
         pattern(&format!(
             r"^[#*\s]*(?:{NUMBER})?[\s*【\[]*(?:({words}){rest}|({words})(?:\s[\p{{Han}}0-9(]|1[.、]|\([1一]\)))"
         ))

@@ -138,6 +138,11 @@ mod tests {
     }
 
     #[test]
+    fn a_masked_name_after_a_heading_stays_whole() {
+        assert_eq!(stated("直接原因：*某未验电。"), ["*某未验电。"]);
+    }
+
+    #[test]
     fn the_fault_beside_a_rule_is_kept() {
         assert_eq!(stated("违反《安规》“严禁无票作业”的规定，未验电即挂地线。"), ["未验电即挂地线。"]);
         assert_eq!(stated("按规定应两人作业，他却独自登杆。"), ["他却独自登杆。"]);
