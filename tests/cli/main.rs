@@ -5,6 +5,7 @@ mod causes;
 mod grading;
 mod grading_table;
 mod harness;
+mod importing;
 mod models;
 mod profiles;
 mod queries;

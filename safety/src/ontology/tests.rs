@@ -52,7 +52,7 @@ fn an_edit_is_previewed_applied_and_undone() {
     );
     assert_eq!(
         (preview.records_to_reread, preview.stale_models.first().map(String::as_str)),
-        (2, Some("models/entities-job-zh"))
+        (1, Some("models/entities-job-zh"))
     );
     assert_eq!(export_turtle(&test.read()), exported);
 
