@@ -17,11 +17,13 @@ use crate::ns::term;
 patterns! {
     /// The end of a clause that says in what state some plant is left: 保护退出, 线路运行.
     STATE = "(?:退出|停用|运行|在运|备用)$";
-    /// Words of a clause that describes, instructs or asks, and so is no further work.
-    REMARK = concat!(
-        "^[该本此].{0,6}[为是]|调度|汇报|通知|^[须应]|正值|期间|处于|存在|带有|属于|必须|应当|注意|要求|确保|防止|做好|负责人|联系人|电话|时间|日期|工期|",
-        r"单位|班组|风险|天气|复杂|不符|什么|哪|吗|几级|怎么|如何|多少|[0-9]+[月日时点]|\b(?:what|which|how|must|should)\b"
+    /// Words of a clause that describes, instructs or asks, and so is no further work even if it names equipment.
+    COMMENT = concat!(
+        "^[该本此].{0,6}[为是]|^[须应]|正值|处于|带有|属于|必须|应当|注意|确保|防止|做好|不符|什么|哪|吗|几级|怎么|如何|多少|",
+        r"\b(?:what|which|how|must|should)\b"
     );
+    /// Words of a clause about the job's circumstances. Beside equipment they could be part of unknown work.
+    CIRCUMSTANCE = "调度|汇报|通知|期间|存在|要求|负责人|联系人|电话|时间|日期|工期|单位|班组|风险|天气|复杂|[0-9]+[月日时点]";
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -138,7 +140,7 @@ fn role(vocabulary: &Vocabulary, marked: &Marked<'_>, pieces: &[Piece<'_>], at: 
         piece.doubtful && !piece.has_step || is_near || !task.modes.is_empty() && task.unread.is_empty();
     let follows_label = at > 0 && pieces[at - 1].closing == Joint::Colon && piece.opening != Joint::Sentence && {
         let label = &pieces[at - 1];
-        label.circumstantial || REMARK.is_match(marked.text.slice(label.task.span))
+        label.circumstantial || is_remark(marked, &label.task)
     };
     let only_excludes = !task.excluded.is_empty() && task.unread.is_empty();
     // Plant with a voltage of its own is work even among a remark's words.
@@ -147,7 +149,7 @@ fn role(vocabulary: &Vocabulary, marked: &Marked<'_>, pieces: &[Piece<'_>], at: 
         || (follows_label
             || only_excludes
             || piece.opening == Joint::Comma && STATE.is_match(words)
-            || REMARK.is_match(words))
+            || is_remark(marked, task))
             && !names_plant;
     let is_work = if task.equipment.is_empty() {
         let is_circumstance = piece.circumstantial && !piece.has_step && piece.unknown_characters < 3;
@@ -157,6 +159,11 @@ fn role(vocabulary: &Vocabulary, marked: &Marked<'_>, pieces: &[Piece<'_>], at: 
         awaits_act || !describes
     };
     if is_work || is_live_work { Role::Work } else { Role::Remark }
+}
+
+fn is_remark(marked: &Marked<'_>, task: &Task<'_>) -> bool {
+    let words = marked.text.slice(task.span);
+    COMMENT.is_match(words) || task.equipment.is_empty() && CIRCUMSTANCE.is_match(words)
 }
 
 /// A clause such as 松风变电站 or 松风变.

@@ -48,6 +48,7 @@ fn only_a_plain_outage_of_the_tasks_own_plant_lowers_it() {
             ("110kV线路停电检修，主变保护更换", "III"),
             ("10kV松针线停电检修，紧固线夹、清扫瓷瓶", "IV"),
             ("110kV主变保护停运后定检", "III"),
+            ("停电：否；110kV主变保护定检", "III"),
         ],
     );
 }
@@ -115,6 +116,7 @@ fn unknown_work_never_hides_behind_known_work() {
             ("10kV线路巡视；220kV裸导线改为绝缘导线", "V?"),
             ("10kV线路巡视，220kV开关柜带电调谐", "V?"),
             ("10kV线路巡视后搬运变压器", "V?"),
+            ("10kV线路巡视，配合调度调谐母差保护", "V?"),
             ("10kV线路停电检修；带电作业", "IV?"),
         ],
     );

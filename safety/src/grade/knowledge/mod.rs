@@ -91,6 +91,7 @@ impl KnowledgeImport {
         let mut found = read_tables(source, fields, mapping)?;
         self.warnings.append(&mut found.warnings);
         for table in &mut found.tables {
+            table.file = file_name(source);
             table.rows.iter_mut().flat_map(|row| &mut row.cells).for_each(|cell| *cell = mask(cell).into_owned());
             table.bad_rows.iter().for_each(|bad| self.reject(&Place::of(table, bad.number), "", &bad.reason));
         }
@@ -120,7 +121,7 @@ impl KnowledgeImport {
         if options.dry_run || self.read.is_empty() {
             return Ok(self);
         }
-        batch.source = mask(&sources.iter().map(Source::name).join(", ")).into_owned();
+        batch.source = sources.iter().map(file_name).join(", ");
         let id = batch.store(&reading.workspace, &reading.actor, false, &Silent)?.id;
         self.id = Some(id);
         for earlier in reading.imports()?.iter().filter(|entry| options.replace && entry.what == batch.what) {
@@ -131,6 +132,11 @@ impl KnowledgeImport {
         self.warnings.extend(super::refit_after_import(reading, &Silent));
         Ok(self)
     }
+}
+
+/// A file's name without its folder, which is of no use to those who read a citation and none of their business.
+fn file_name(source: &Source) -> String {
+    mask(source.name().rsplit(['/', '\\']).next().unwrap_or_default()).into_owned()
 }
 
 /// The triples of one node: its class, and those of its texts that are not empty.

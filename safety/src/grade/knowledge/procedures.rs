@@ -7,7 +7,7 @@ use tailboard_ontology::conditions;
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_text::mask::mask;
 
-use super::{KnowledgeImport, KnowledgeOptions, Place, describe, known_origin, rules};
+use super::{KnowledgeImport, KnowledgeOptions, Place, describe, file_name, known_origin, rules};
 use crate::batch::Batch;
 use crate::records::digest;
 use crate::{Actor, Reading, Result, Role, Workspace};
@@ -81,7 +81,7 @@ pub fn import_procedures(
 
 /// Each line of a document, under the last heading above it that names known work.
 fn of_document(reading: &Reading, source: &Source) -> Result<Vec<Measure>> {
-    let (document, file) = (mask(&read_document(source)?).into_owned(), mask(source.name()).into_owned());
+    let (document, file) = (mask(&read_document(source)?).into_owned(), file_name(source));
     let (mut work, mut measures) = ("", Vec::new());
     for (at, line) in document.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty()) {
         let is_short =
