@@ -21,3 +21,9 @@ pub fn table<R: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoIte
     table.add_rows(rows.into_iter().map(Vec::from_iter));
     table.trim_fmt()
 }
+
+/// A text on one line, cut after `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    let more = if text.chars().nth(most).is_some() { "…" } else { "" };
+    text.replace(['\r', '\n'], " ").chars().take(most).collect::<String>() + more
+}

@@ -1,7 +1,7 @@
 //! The counting operator's own interface, and the places where SPARQL here must be better than its engine's.
 
-use oxrdf::{Literal, Variable};
-use tailboard_kg::{Answer, Column, Group, Limits, Query, Rows, View, lexical_form};
+use oxrdf::{Literal, Triple, Variable};
+use tailboard_kg::{Access, Answer, Column, Group, Limits, Query, Rows, View, lexical_form};
 
 use crate::support::{BASE, Scratch, iri, parser, rows};
 
@@ -119,4 +119,16 @@ fn parameters_are_values_in_every_part_of_a_query() {
     assert!(bound("b", &[1, 3]).is_empty() && bound("b", &[]).is_empty());
     let misused = Query::parse(text, parser()).unwrap().bind(&Variable::new_unchecked("name"), &[]).unwrap_err();
     assert!(misused.to_string().contains("$name is a list"));
+}
+
+#[test]
+fn an_extended_view_adds_a_graph_and_leaves_the_store_as_it_was() {
+    let scratch = Scratch::with(":a :p :b . GRAPH :hidden { :a :secret :b }");
+    let view = scratch.view().narrowed(|graph| if graph.is_default_graph() { Access::Merged } else { Access::Hidden });
+    let derived: Vec<_> = (0..500).map(|at| Triple::new(iri("a"), iri("derived"), iri(at))).collect();
+    let extended = view.extended(iri("more").as_ref(), derived.iter().map(Triple::as_ref));
+    let properties = |view: &View| view.properties().map(|id| view.term(id).into_owned()).collect::<Vec<_>>();
+    assert_eq!((extended.len(), extended.graphs().count()), (501, 1));
+    assert_eq!(properties(&extended), [iri("p").into(), iri("derived").into()]);
+    assert_eq!(properties(&scratch.view()), [iri("p").into()]);
 }

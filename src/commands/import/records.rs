@@ -7,11 +7,13 @@ use tailboard_safety::records::RecordKind;
 use tailboard_text::date::DateOrder;
 
 use crate::context::Context;
-use crate::output::{harmless, table};
+use crate::output::{harmless, shortened, table};
 use crate::progress::Terminal;
 
 /// How many rejections and overwrites are listed outside a dry run.
 const LISTED: usize = 20;
+/// How many characters of a value are shown.
+const SHOWN: usize = 120;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -106,7 +108,7 @@ fn readable(report: &ImportReport) -> String {
             parts.push(format!("{}: {} rows\n{}", mapping.place, mapping.rows, table(&["column", "read as"], columns)));
         }
         for record in &report.first_records {
-            let values = record.values.iter().map(|value| [value.name.clone(), shortened(&value.value)]);
+            let values = record.values.iter().map(|value| [value.name.clone(), shortened(&value.value, SHOWN)]);
             parts.push(table(&[&record.row.map_or("report".into(), |row| format!("row {row}")), ""], values));
         }
     }
@@ -127,7 +129,7 @@ fn readable(report: &ImportReport) -> String {
     };
     let overwrites = report.overwritten.iter().map(|overwrite| {
         let place = overwrite.file.as_ref().zip(overwrite.row).map(|(file, row)| format!("{file}, row {row}"));
-        format!("{}: {}", place.as_ref().unwrap_or(&overwrite.record), shortened(&overwrite.changes.join("; ")))
+        format!("{}: {}", place.as_ref().unwrap_or(&overwrite.record), shortened(&overwrite.changes.join("; "), SHOWN))
     });
     list("Overwritten:", overwrites.collect());
     list(
@@ -142,9 +144,4 @@ fn readable(report: &ImportReport) -> String {
     let counts = format!("{added} added, {unchanged} unchanged, {updated} updated, {} rejected", report.rejected.len());
     parts.push(super::outcome(report.id, report.dry_run, &counts));
     parts.join("\n\n")
-}
-
-fn shortened(text: &str) -> String {
-    let more = if text.chars().nth(120).is_some() { "…" } else { "" };
-    text.replace('\n', " ").chars().take(120).collect::<String>() + more
 }

@@ -6,7 +6,7 @@ use tailboard_safety::profile::{
 };
 use tailboard_text::Language;
 
-use crate::output::table;
+use crate::output::{shortened, table};
 
 const BAR_WIDTH: f64 = 16.0;
 /// The whole profile shows the latest months, and every earlier one with a rise.
@@ -24,11 +24,6 @@ fn percent(part: f64) -> String {
 
 fn bar(value: f64, longest: f64) -> String {
     "█".repeat(if value > 0.0 { (BAR_WIDTH * value / longest).ceil() as usize } else { 0 })
-}
-
-fn shortened(text: &str, most: usize) -> String {
-    let more = if text.chars().nth(most).is_some() { "…" } else { "" };
-    text.replace(['\r', '\n'], " ").chars().take(most).collect::<String>() + more
 }
 
 impl Page {

@@ -1,9 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, Triple};
+use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::ns::{mint, part, tb};
 use tailboard_text::date::{DateReader, is_month_only};
@@ -14,8 +15,6 @@ use crate::import::{coded_fields, is_placeholder};
 use crate::profile::ledger::Ledger;
 use crate::profile::units::some_of;
 use crate::{Error, Reading, Result};
-
-const MOST_INSPECTIONS: f64 = 1e9;
 
 /// The inspections of one unit and month, by the crew's unit and the factors' values where a file has those.
 type Parts = BTreeMap<BTreeMap<String, String>, usize>;
@@ -190,8 +189,22 @@ impl Totals {
     }
 }
 
+/// A whole number below a billion. 2.000 could be two or two thousand, so it is refused.
 fn count(cell: &str) -> Result<usize, String> {
-    let number = fold(cell).trim_end_matches('次').replace(',', "").parse::<f64>().ok();
-    let whole = number.filter(|number| (0.0..=MOST_INSPECTIONS).contains(number) && number.fract() == 0.0);
-    whole.map(|number| number as usize).ok_or_else(|| format!("“{cell}” is not a number of inspections"))
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^([0-9]{1,9}|[0-9]{1,3}(?:[, '][0-9]{3}){1,2})(?:\.0{1,2})?次?$").expect("a fixed pattern")
+    });
+    let number = COUNT.captures(&fold(cell)).and_then(|found| found[1].replace([',', ' ', '\''], "").parse().ok());
+    number.ok_or_else(|| format!("“{cell}” is not a number of inspections; write it in digits alone"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count;
+
+    #[test]
+    fn a_count_is_never_guessed() {
+        assert_eq!(["1500", "1,500", "1\u{a0}500", "１５００次", "1500.00"].map(count), [const { Ok(1500) }; 5]);
+        assert!(["2.000", "1,5", "1.5", "-1", "约100", "inf"].into_iter().all(|cell| count(cell).is_err()));
+    }
 }
