@@ -12,6 +12,10 @@ use tailboard_ontology::ns::tb;
 use tailboard_safety::profile::{ProfileFilter, profile};
 use tailboard_safety::{Actor, Options, Reading, Role, Workspace, query};
 
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const RUNS: usize = 11;
 
 fn median_milliseconds<T>(work: impl Fn() -> T) -> f64 {
