@@ -20,7 +20,7 @@ fn the_demo_shows_its_planted_patterns() {
     assert_eq!(profile["contributions"]["factors"].as_array().unwrap().len(), 7);
 
     let counties = demo.json(&["profile", "--bureau", "望舒局"]);
-    let county = &counties["bureaus"]["shares"][0];
+    let county = &counties["bureaus"]["shares"][1];
     assert_eq!(
         [&county["value"], &county["rate"]["small"], &county["rank"]],
         [&json!("桂影县供电局"), &json!(true), &Value::Null]
@@ -41,12 +41,18 @@ fn the_demo_shows_its_planted_patterns() {
 }
 
 #[test]
-fn the_papers_questions_agree_in_both_languages_and_with_the_profile() {
+fn the_papers_questions_agree_in_every_query_language_and_with_the_profile() {
     let demo = Tailboard::demo();
     assert!(demo.text(&["export", "--profiles", "--format", "nt"]).contains("profile/toProfile"));
     let number = |value: &Value| value.as_str().map(|text| text.parse::<f64>().unwrap());
     for (bureau, args) in [("company", &["profile"][..]), ("青岚供电局", &["profile", "--bureau", "青岚局"])] {
         let profile = demo.json(args);
+        let filter = if bureau == "company" { String::new() } else { format!("(filter: {{bureau: \"{bureau}\"}})") };
+        let fields = "rate { count inspections value low high small } contributions { factors { normalised } }";
+        let graphql = demo.json(&["query", "--lang", "graphql", &format!("{{ profile{filter} {{ {fields} }} }}")]);
+        let first =
+            |profile: &Value| [profile["rate"].clone(), profile["contributions"]["factors"][0]["normalised"].clone()];
+        assert_eq!(first(&graphql["data"]["profile"]), first(&profile));
         for (name, listed, key, column) in [
             (
                 "factor-contributions",
