@@ -163,7 +163,7 @@ impl Run {
         for order in Order::ALL {
             if let Some(base) = self.0[order as usize].get() {
                 let (added, removed) = (&added.sorted(order).quads, &removed.sorted(order).quads);
-                let merged = Scan { order, base: &base.quads, added, removed }.to_vec();
+                let merged = Scan { order, base: &base.quads, added, removed }.into_vec();
                 run.0[order as usize] = Sorted::new(merged, order).into();
             }
         }
@@ -211,7 +211,7 @@ impl<'a> Scan<'a> {
         self.base.len() + self.added.len() - self.removed.len()
     }
 
-    pub fn to_vec(mut self) -> Vec<Quad> {
+    pub fn into_vec(mut self) -> Vec<Quad> {
         let mut quads = Vec::with_capacity(self.len());
         while let Some(stretch) = self.next_stretch() {
             quads.extend_from_slice(stretch);
@@ -362,7 +362,7 @@ mod tests {
                     && (0..4).all(|at| pattern[at].is_none_or(|id| id == quad[at]))
             };
             let wanted = set.iter().filter(matches).copied().sorted_by_key(|quad| order.key(quad)).collect_vec();
-            assert_eq!(index.scan(order, &pattern).to_vec(), wanted, "step {step}");
+            assert_eq!(index.scan(order, &pattern).into_vec(), wanted, "step {step}");
         }
         assert!(merges > 5, "{merges}");
     }

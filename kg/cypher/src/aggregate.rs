@@ -1,6 +1,6 @@
 //! Grouping. Cypher's aggregates skip `null`, where all of SPARQL's but `COUNT` fail on it.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::mem::take;
 
 use open_cypher::ast::visit::{Visitor, walk_expr};
@@ -69,9 +69,8 @@ impl Translator<'_> {
         let mut aggregates = Vec::new();
         let mut known = keys.clone();
         for &(expression, function) in calls {
-            let spelling = self.spelling(expression.span);
-            if !known.contains_key(&spelling) {
-                known.insert(spelling, Value::Scalar(self.aggregate(expression, function, &mut aggregates)?));
+            if let Entry::Vacant(entry) = known.entry(self.spelling(expression.span)) {
+                entry.insert(Value::Scalar(self.aggregate(expression, function, &mut aggregates)?));
             }
         }
         let mut names = take(&mut self.scope.names);

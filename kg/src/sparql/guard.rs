@@ -14,7 +14,7 @@ const MAX_REREAD: u64 = 4 << 20;
 /// Places where `<` may begin either an IRI or a comparison, so that both readings must be followed.
 const MAX_FORKS: usize = 256;
 
-const READ_TWICE: [&str; 5] = ["REGEX", "SUBSTR", "REPLACE", "GROUP_CONCAT", "SERVICE"];
+const READ_TWICE: [&str; 4] = ["REGEX", "SUBSTR", "REPLACE", "GROUP_CONCAT"];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Bracket {
@@ -105,8 +105,7 @@ impl Scanner {
                 }
             }
             byte @ (b'(' | b'[' | b'{') => {
-                let doubled =
-                    u32::from(self.negated) + u32::from(self.called && inside.round || self.called && byte == b'{');
+                let doubled = u32::from(self.negated) + u32::from(self.called && inside.round);
                 let data = inside.data || byte == b'{' && std::mem::take(&mut self.data_follows);
                 let doublings = inside.doublings + if data { 0 } else { doubled };
                 self.open.push(Bracket { round: byte == b'(', doublings, data });

@@ -14,7 +14,7 @@ use crate::{Changes, Error};
 
 /// A state as a single delta, without the terms that no quad uses any longer.
 fn live_data(state: &State) -> Delta {
-    let mut added = state.index.scan(Order::Spog, &[None; 4]).to_vec();
+    let mut added = state.index.scan(Order::Spog, &[None; 4]).into_vec();
     let mut used = vec![false; state.dictionary.next_id() as usize];
     for &id in added.as_flattened() {
         used[id as usize] = true;
