@@ -52,8 +52,11 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         ("neo4j", Some(folder)) if scope == Scope::Current => export_neo4j(&reading, folder)?,
         ("neo4j", _) => bail!("an export for Neo4j takes a folder, and neither --graphs nor --personal"),
         (format, None) => {
-            export_rdf(&reading, rdf_format(format)?, scope, io::stdout().lock(), Path::new("standard output"))?;
-            return Ok(());
+            return match export_rdf(&reading, rdf_format(format)?, scope, io::stdout().lock(), Path::new("-")) {
+                // As itself, so that a reader which has seen enough is no error.
+                Err(tailboard_safety::Error::Io { cause, .. }) => Err(cause.into()),
+                other => Ok(other.map(drop)?),
+            };
         }
         (format, Some(path)) => {
             // An earlier export stays whole until the new one is.

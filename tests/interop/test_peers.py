@@ -76,7 +76,7 @@ def test_the_manuals_cypher_agrees_with_ladybug(demo: Tailboard, tmp_path: Path)
 
 
 def test_saved_sparql_agrees_with_virtuoso(demo: Tailboard, tmp_path: Path) -> None:
-    demo.run("export", tmp_path / "all.nq")
+    demo.run("export", tmp_path / "all.nq", "--profiles")
     files = {
         path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in demo.workspace.glob("queries/*.toml")
     }
