@@ -3,6 +3,7 @@
 //! It fits if one of its patterns is present and every token is accounted for: as a parameter's value, as a word of a
 //! pattern, or as a word that the question allows. A word left over may be a condition, so it ends the fit.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -10,7 +11,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde_json::{Map, Value};
 use tailboard_ontology::Kind;
-use tailboard_text::{Span, fold};
+use tailboard_text::{Span, fold, fold_char};
 
 use super::cause;
 use super::job::{self, quoted, span_of};
@@ -24,10 +25,24 @@ pub(super) struct Fit<'q> {
     pub question: &'q Question,
     /// The length of the longest pattern that is present.
     pub strength: Option<usize>,
+    /// The tokens that dividing phrases added. A question that knows a phrase whole reads it better than one that takes it apart.
+    pub pieces: usize,
     pub values: Map<String, Value>,
     pub unaccounted: Vec<Span>,
     /// How many words of its patterns are present, to find the nearest questions by.
     pub overlap: usize,
+}
+
+impl Fit<'_> {
+    pub fn is_whole(&self) -> bool {
+        self.strength.is_some() && self.unaccounted.is_empty()
+    }
+
+    /// The better fit has the lower rank: whole ones first, then those that come nearest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let nearness = (self.strength.is_none(), self.overlap == 0, self.unaccounted.len());
+        (!self.is_whole(), nearness, self.pieces, Reverse(self.strength))
+    }
 }
 
 /// A text, ready to be tried on each question.
@@ -44,7 +59,7 @@ pub(super) struct Asked<'a> {
 struct Attempt<'a, 'q> {
     asked: &'a Asked<'a>,
     question: &'q Question,
-    tokens: &'a [Token<'a>],
+    tokens: Vec<Token<'a>>,
     allowed: BTreeSet<&'a str>,
     /// Whether each token went to a parameter.
     taken: Vec<bool>,
@@ -78,15 +93,21 @@ impl<'a> Asked<'a> {
             .collect();
         let attempt = self.attempt(question, wanted.clone())?;
         let names = (0..attempt.tokens.len()).map(|at| attempt.names(at)).collect_vec();
-        let present = patterns.iter().filter(|pattern| attempt.holds(pattern, &names));
+        let with_inner = attempt.with_inner(&names);
+        let present = patterns.iter().filter(|pattern| attempt.holds(pattern, &with_inner));
         let left = (0..names.len()).filter(|&at| !attempt.is_accounted_for(at, &names[at]));
         Ok(Fit {
             question,
             strength: present.map(|pattern| pattern.iter().filter(|item| !item.starts_with('!')).count()).max(),
             unaccounted: left.map(|at| attempt.tokens[at].span).collect(),
             overlap: wanted.iter().filter(|name| names.iter().flatten().any(|held| held == *name)).count(),
+            pieces: attempt.tokens.len() - self.cut_for(question).len(),
             values: attempt.values,
         })
+    }
+
+    fn cut_for(&self, question: &Question) -> &[Token<'a>] {
+        &self.cuts[usize::from(parameter(question, "$cause").is_some())]
     }
 
     fn attempt<'s, 'q: 's>(
@@ -95,7 +116,8 @@ impl<'a> Asked<'a> {
         mut allowed: BTreeSet<&'s str>,
     ) -> Result<Attempt<'s, 'q>> {
         allowed.extend(question.wording.allows.split_whitespace().chain([FILLER, LINK, AND]));
-        let tokens = &self.cuts[usize::from(parameter(question, "$cause").is_some())][..];
+        let (cut, chars) = (self.cut_for(question), self.text.chars().map(fold_char).collect_vec());
+        let tokens = cut.iter().flat_map(|token| token.divide(&chars, &allowed)).collect_vec();
         let taken = vec![false; tokens.len()];
         let mut attempt = Attempt { asked: self, question, tokens, allowed, taken, in_job: 0..0, values: Map::new() };
         attempt.take_job();
@@ -111,12 +133,8 @@ impl<'a> Asked<'a> {
             let asked = Asked::new(self.reading, self.tokeniser, phrasing, self.today);
             let attempt = asked.attempt(question, BTreeSet::new())?;
             let left = (0..attempt.tokens.len()).filter(|&at| !attempt.is_accounted_for(at, &attempt.names(at)));
-            // A term or a value stands for itself alone: the question has no parameter to pass another in.
-            let names = |at: usize| match &attempt.tokens[at].concepts {
-                concepts if concepts.is_empty() => attempt.literal(at),
-                concepts => concepts.join("|"),
-            };
-            Ok(left.map(names).join(" "))
+            // Word for word: a concept holds more than the phrasing shows that its author meant.
+            Ok(left.map(|at| attempt.literal(at)).join(" "))
         };
         let patterns = question.phrasings.zh.iter().chain(&question.phrasings.en).map(pattern);
         patterns.filter_ok(|pattern: &String| !pattern.is_empty()).collect()
@@ -165,7 +183,7 @@ impl Attempt<'_, '_> {
     fn take_job(&mut self) {
         let found = match (parameter(self.question, "$job"), parameter(self.question, "$words")) {
             (Some(_), _) => {
-                job::find(self.tokens, self.asked.text, self.allowed.contains("Mode")).map(|range| ("$job", range))
+                job::find(&self.tokens, self.asked.text, self.allowed.contains("Mode")).map(|range| ("$job", range))
             }
             (_, Some(_)) => {
                 let is_content = |&at: &usize| !self.is_allowed(&self.tokens[at]) && self.tokens[at].slot.is_none();
@@ -174,7 +192,7 @@ impl Attempt<'_, '_> {
                         .filter(is_content)
                         .find(|&at| self.tokens[at].term.is_some_and(|term| !term.general))
                 };
-                quoted(self.tokens, self.asked.text)
+                quoted(&self.tokens, self.asked.text)
                     .pop()
                     .or_else(|| term().map(|at| at..at + 1))
                     .map(|range| ("$words", range))
@@ -194,7 +212,7 @@ impl Attempt<'_, '_> {
         if parameter(self.question, "$cause").is_none() {
             return Ok(());
         }
-        let mut stretches = quoted(self.tokens, self.asked.text);
+        let mut stretches = quoted(&self.tokens, self.asked.text);
         if stretches.is_empty() {
             let free = |at: usize| {
                 let token = &self.tokens[at];
@@ -237,7 +255,7 @@ impl Attempt<'_, '_> {
     fn take_slots(&mut self) -> Result<()> {
         let mut ranks = Vec::new();
         for at in (0..self.tokens.len()).filter(|&at| !self.taken[at]).collect_vec() {
-            let Some(slot) = &self.tokens[at].slot else { continue };
+            let Some(slot) = &self.tokens[at].slot.clone() else { continue };
             self.taken[at] = match slot {
                 Slot::Kilovolts(kilovolts) => kilovolts.is_some_and(|kilovolts| self.fill(slot.name(), kilovolts)),
                 Slot::Unit(name) | Slot::Station(name) | Slot::Cause(name) => self.fill(slot.name(), name.as_str()),
@@ -324,10 +342,18 @@ impl Attempt<'_, '_> {
 
     fn is_accounted_for(&self, at: usize, names: &[String]) -> bool {
         let token = &self.tokens[at];
-        let repeats_job = token.term.is_some_and(|term| {
-            self.tokens[self.in_job.clone()].iter().any(|own| own.term.is_some_and(|own| own.iri == term.iri))
-        });
+        let is_in_job = |iri: &str| {
+            self.words(self.in_job.clone()).contains(self.words(at..at + 1))
+                || self.tokens[self.in_job.clone()].iter().any(|own| own.term.is_some_and(|own| own.iri == iri))
+        };
+        let repeats_job = token.term.is_some_and(|term| is_in_job(&term.iri));
         self.taken[at] || repeats_job || names.iter().any(|name| self.allowed.contains(name.as_str()))
+    }
+
+    /// Each token's `names`, and those of the words within it.
+    fn with_inner(&self, names: &[Vec<String>]) -> Vec<Vec<String>> {
+        let inner = |at: usize| self.tokens[at].inner_concepts().filter(move |_| !self.taken[at]).map(str::to_owned);
+        names.iter().enumerate().map(|(at, own)| own.iter().cloned().chain(inner(at)).collect()).collect()
     }
 
     /// Whether each item of a pattern is present, on a token of its own.
@@ -345,7 +371,8 @@ impl Attempt<'_, '_> {
             })
         }
         let is_stated = |name: &str| {
-            (0..names.len()).any(|at| !self.tokens[at].is(FILLER) && names[at].iter().any(|held| held == name))
+            let stated = |at: &usize| !self.in_job.contains(at) && !self.tokens[*at].is(FILLER);
+            (0..names.len()).filter(stated).any(|at| self.tokens[at].is(name))
         };
         let is_filled = |item: &str| item.split('|').any(|name| name.starts_with('$') && self.has(name));
         let (barred, items): (Vec<&str>, Vec<&str>) =

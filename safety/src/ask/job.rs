@@ -6,7 +6,7 @@ use tailboard_ontology::Kind;
 use tailboard_text::{Span, fold_char};
 
 use super::tokens::{Slot, Token};
-use super::words::{FILLER, LINK, WORK_VERB};
+use super::words::{FILLER, INDIVISIBLE, LINK, WORK_VERB};
 
 /// An unknown word joins the job only if it is as short as a name or a number.
 const LONGEST_UNKNOWN: usize = 6;
@@ -69,7 +69,21 @@ pub(super) fn span_of(tokens: &[Token<'_>]) -> Span {
 /// The quotation, or else the stretch with the most words of work. `mode_is_asked` leaves a working mode that only
 /// follows the job to the question.
 pub(super) fn find(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Option<Range<usize>> {
-    let parts: Vec<Part> = tokens.iter().map(|token| part(token, text)).collect();
+    let mut parts: Vec<Part> = tokens.iter().map(|token| part(token, text)).collect();
+    // One word of the question's own does not part a job: the "tie" of "bus tie protection".
+    for at in 1..parts.len().saturating_sub(1) {
+        let between =
+            matches!((parts[at - 1], parts[at + 1]), (Part::Core, Part::Core | Part::Edge) | (Part::Edge, Part::Core));
+        let touches_mode = [at - 1, at + 1].iter().any(|&next| tokens[next].kind() == Some("Mode"));
+        if between
+            && !touches_mode
+            && parts[at] == Part::Outside
+            && tokens[at].slot.is_none()
+            && !tokens[at].is(INDIVISIBLE)
+        {
+            parts[at] = Part::Link;
+        }
+    }
     let cores = |range: &Range<usize>| parts[range.clone()].iter().filter(|part| **part == Part::Core).count();
     let quotes = quoted(tokens, text);
     let is_job =
@@ -85,7 +99,13 @@ pub(super) fn find(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Opt
         stretches.push(start..start + run.len());
         start += run.len() + 1;
     }
-    let stretch = stretches.into_iter().rev().max_by_key(cores).filter(|stretch| cores(stretch) > 0)?;
+    // Work that the vocabulary lacks is still a job if it comes with a voltage.
+    let weight = |stretch: &Range<usize>| {
+        let has = |is: fn(&Token<'_>) -> bool| tokens[stretch.clone()].iter().any(is);
+        let has_voltage = has(|token| matches!(token.slot, Some(Slot::Kilovolts(_))));
+        2 * cores(stretch) + usize::from(has_voltage && has(|token| token.slot.is_none() && token.concepts.is_empty()))
+    };
+    let stretch = stretches.into_iter().rev().max_by_key(weight).filter(|stretch| weight(stretch) > 0)?;
     // A voltage, a mode or a kind of work belongs to the job even beyond a link: "at 10 kV", "，不停电".
     let is_mode = |at: usize| tokens[at].term.is_some_and(|term| term.kind == Kind::Mode);
     let anchors = |&at: &usize| match parts[at] {

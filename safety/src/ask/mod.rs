@@ -1,7 +1,7 @@
 //! Plain questions: a text in Chinese or English is matched to a saved question, or declined.
 //!
-//! No model is involved. [`tokens`] finds what each word could mean, [`fit`] tries each saved question on that, and
-//! [`answers`] runs the one question that accounts for every word.
+//! No model is involved. `tokens` finds what each word could mean, `fit` tries each saved question on that, and
+//! `answers` runs the one question that accounts for every word.
 
 mod answers;
 mod cause;
@@ -156,23 +156,14 @@ fn read<'q>(
     let tokeniser = Tokeniser::new(reading, today)?;
     let asked = Asked::new(reading, &tokeniser, text, today);
     let mut fits: Vec<Fit<'q>> = questions.iter().map(|question| asked.fit(question)).try_collect()?;
-    let is_whole = |fit: &Fit<'_>| fit.strength.is_some() && fit.unaccounted.is_empty();
-    fits.sort_by_key(|fit| {
-        (
-            !is_whole(fit),
-            fit.strength.is_none(),
-            fit.overlap == 0,
-            fit.unaccounted.len(),
-            Reverse((fit.strength, fit.overlap)),
-        )
-    });
+    fits.sort_by_key(|fit| (fit.rank(), Reverse(fit.overlap)));
     let say = |chinese, english| reading.language.pick(chinese, english).to_owned();
     let reason = match &fits[..] {
-        [best, next, ..] if is_whole(next) && next.strength == best.strength => say(
+        [best, next, ..] if next.is_whole() && next.rank() == best.rank() => say(
             "这句话有不止一种理解，请换个说法或选一个问题。",
             "This can be read in more than one way. Reword it, or pick a question.",
         ),
-        [best, ..] if is_whole(best) => return Ok(Ok(fits.swap_remove(0))),
+        [best, ..] if best.is_whole() => return Ok(Ok(fits.swap_remove(0))),
         [best, ..] if best.strength.is_some() => {
             let words = best.unaccounted.iter().map(|span| format!("“{}”", span.slice(text))).join(" ");
             say("不作回答，因为无法理解或无法应用：", "Not answered, as this is not understood or cannot be applied: ")

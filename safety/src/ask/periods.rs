@@ -61,7 +61,7 @@ type Reader = fn(&Captures<'_>, Date) -> Option<Period>;
 
 /// Of two that match as far, the earlier stands.
 static FORMS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
-    let forms: [(&str, Reader); 21] = [
+    let forms: [(&str, Reader); 22] = [
         ("YEAR(?:全年|一整?年)?", on_the_calendar),
         ("YEAR[-/.](?<month>[0-9]{1,2})(?:[-/.](?<day>[0-9]{1,2}))?", on_the_calendar),
         ("(?:YEAR的?)?(?<half>[上下])半年", on_the_calendar),
@@ -78,7 +78,8 @@ static FORMS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
         ("(?<half>first|second|h1|h2)(?: half)? (?:of )?YEAR", on_the_calendar),
         ("(?<quarter>q[1-4]|(?:first|second|third|fourth) quarter)(?: (?:of )?YEAR)?", on_the_calendar),
         ("(?<shift>[今明后昨前])[天日]|(?<word>today|tomorrow|yesterday)", near_today),
-        ("(?<shift>上上|下下|[上下本这])一?个?UNIT", near_today),
+        ("(?<shift>上上|下下|[上下]一?|[本这])个?UNIT", near_today),
+        ("(?<shift>这)一个?(?<unit>周|星期|礼拜|季度)", near_today),
         ("(?<shift>上上|下下|[上下本这])个?(?<unit>周|星期|礼拜)(?<weekday>[一二三四五六日天])", near_today),
         ("(?<shift>this|last|previous|next|coming) UNIT", near_today),
         ("(?:最近|近|过去|这|(?<ahead>未来|接下来|今后))的?这?(?<count>NUM|半)个?UNIT(?:以?来|[以之]?内)?", rolling),
@@ -260,7 +261,7 @@ mod tests {
     fn periods_are_read_to_the_day() {
         for (texts, expected) in [
             ("去年|2026年|2026|last year|2026年全年", "2026-01-01 2026-12-31"),
-            ("近一年|过去12个月|一年来|past year|the last year|last twelve months", "2026-01-02 2027-01-01"),
+            ("近一年|过去12个月|一年来|这一年|past year|the last year|last twelve months", "2026-01-02 2027-01-01"),
             ("近半年|最近六个月", "2026-07-02 2027-01-01"),
             ("下周|下个礼拜|next week", "2027-01-04 2027-01-10"),
             ("这周|本周|这一周|this week", "2026-12-28 2027-01-03"),

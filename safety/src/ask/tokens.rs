@@ -1,6 +1,6 @@
 //! A question cut into words, each with everything that it could mean.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::{Dictionary, Folded, Span, Voltage, fold, fold_char, is_han, voltages};
 
 use super::periods::{Period, periods};
-use super::words::{FILLER, Words};
+use super::words::{FILLER, INDIVISIBLE, Words};
 use crate::{Error, Reading, Result, profile};
 
 /// A value that could fill a parameter.
@@ -48,6 +48,8 @@ pub(super) struct Token<'a> {
     pub concepts: Vec<&'a str>,
     pub term: Option<&'a Term>,
     pub slot: Option<Slot>,
+    /// The shorter wordings within it, if it is a phrase that may be read word by word.
+    inner: Vec<Token<'a>>,
 }
 
 impl<'a> Token<'a> {
@@ -62,6 +64,26 @@ impl<'a> Token<'a> {
     /// The name of its term's kind, such as `Mode`.
     pub fn kind(&self) -> Option<&'a str> {
         self.term.map(|term| term.kind_iri.rsplit(['#', '/']).next().unwrap_or_default())
+    }
+
+    /// The concepts of the words within it, which a pattern may also use: 什么原因 asks why, and of a cause.
+    pub fn inner_concepts(&self) -> impl Iterator<Item = &'a str> {
+        let words = self.inner.iter().filter(|word| word.span.len() > 1 && !word.is(FILLER));
+        words.flat_map(|word| word.concepts.iter().copied())
+    }
+
+    /// A phrase that a question does not know, as words that it does: 哪几项 is 哪 and 几项. Otherwise, itself.
+    pub fn divide(&self, chars: &[char], known: &BTreeSet<&str>) -> Vec<Self> {
+        let is_known = |token: &Self| token.concepts.iter().any(|concept| known.contains(concept));
+        if !self.inner.is_empty() && !is_known(self) {
+            let words = self.inner.iter().filter(|word| is_known(word));
+            let words = words.map(|word| ((word.span.start, word.span.end), word.clone())).collect();
+            let words = cheapest(&chars[..self.span.end], self.span.start, words);
+            if words.iter().all(is_known) {
+                return words;
+            }
+        }
+        vec![self.clone()]
     }
 
     /// Everything that a question's file may call it.
@@ -102,31 +124,18 @@ impl<'a> Tokeniser<'a> {
         Ok(Self { reading, words: Words::load(reading)?, names, causes, today })
     }
 
-    /// The cut that leaves the least unknown, and of those the one with the fewest and longest tokens.
     pub fn cut(&self, text: &str, with_causes: bool) -> Vec<Token<'_>> {
-        let chars: Vec<char> = text.chars().map(fold_char).collect();
-        let mut candidates = self.candidates(text, &chars, with_causes);
-        // From each position to the end: the least cost, and where the first token of that cut ends.
-        let mut best = vec![(0_i64, chars.len()); chars.len() + 1];
-        for start in (0..chars.len()).rev() {
-            let latin = chars[start..].iter().take_while(|c| c.is_ascii_alphabetic()).count();
-            let unknown = (start + latin.max(1), if chars[start].is_whitespace() { 0 } else { 100_000 });
-            let known = candidates.range((start, 0)..(start + 1, 0)).map(|(&(_, end), token)| {
-                let length = (end - start).min(12) as i64;
-                (end, 1000 - length * length - if token.term.is_some() || token.slot.is_some() { 20 } else { 0 })
-            });
-            best[start] = known.chain([unknown]).map(|(end, cost)| (cost + best[end].0, end)).min().unwrap_or_default();
-        }
-        let (mut tokens, mut start) = (Vec::<Token<'_>>::new(), 0);
-        while start < chars.len() {
-            let end = best[start].1;
-            match (candidates.remove(&(start, end)), tokens.last_mut()) {
-                (Some(token), _) => tokens.push(token),
-                (None, _) if chars[start].is_whitespace() => {}
-                (None, Some(last)) if last.is_unknown() && last.span.end == start => last.span.end = end,
-                (None, _) => tokens.push(Token { span: Span::new(start, end), ..Token::default() }),
-            }
-            start = end;
+        let chars = text.chars().map(fold_char).collect_vec();
+        let candidates = self.candidates(text, &chars, with_causes);
+        let mut tokens = cheapest(&chars, 0, candidates.clone());
+        // Two characters are one word: 严重 is not 严 and 重.
+        let is_phrase = |token: &&mut Token<'_>| {
+            token.span.len() > 2 && token.term.is_none() && token.slot.is_none() && !token.is(INDIVISIBLE)
+        };
+        for phrase in tokens.iter_mut().filter(is_phrase).filter(|token| !token.is_unknown() && !token.is(FILLER)) {
+            let Span { start, end } = phrase.span;
+            let within = candidates.range((start, 0)..(end, 0)).map(|(_, word)| word);
+            phrase.inner = within.filter(|word| word.span.end <= end && word.span != phrase.span).cloned().collect();
         }
         tokens
     }
@@ -136,14 +145,21 @@ impl<'a> Tokeniser<'a> {
             all.entry((span.start, span.end)).or_insert_with(|| Token { span, ..Token::default() })
         }
         let (folded, mut all) = (Folded::new(text), BTreeMap::new());
-        for hit in self.words.0.find_overlapping(&folded) {
-            at(&mut all, hit.span).concepts.extend(hit.value.iter().map(String::as_str));
-        }
         for span in asking_particles(chars) {
             at(&mut all, span).concepts.push(FILLER);
         }
-        for (span, term) in self.reading.ontology.vocabulary.find_overlapping(&folded) {
-            at(&mut all, span).term = Some(term);
+        for spelling in english_spellings(chars).iter().dedup().map(|spelling| Folded::new(spelling)) {
+            // A plural's s was blanked out, and still belongs to the word.
+            let whole = |span: Span| Span::new(span.start, span.end + usize::from(is_plural_s(chars, span.end)));
+            for (span, term) in self.reading.ontology.vocabulary.find_overlapping(&spelling) {
+                at(&mut all, whole(span)).term.get_or_insert(term);
+            }
+        }
+        for spelling in english_spellings(chars)[..2].iter().dedup().map(|spelling| Folded::new(spelling)) {
+            for hit in self.words.0.find_overlapping(&spelling) {
+                let concepts = &mut at(&mut all, hit.span).concepts;
+                *concepts = concepts.iter().copied().chain(hit.value.iter().map(String::as_str)).unique().collect();
+            }
         }
         let kilovolts = voltages(&folded).into_iter();
         let kilovolts =
@@ -160,6 +176,46 @@ impl<'a> Tokeniser<'a> {
         }
         all
     }
+}
+
+/// The cut of `chars[from..]` that leaves the least unknown, and of those the one with the fewest and longest tokens.
+fn cheapest<'a>(chars: &[char], from: usize, mut candidates: BTreeMap<(usize, usize), Token<'a>>) -> Vec<Token<'a>> {
+    // From each position to the end: the least cost, and where the first token of that cut ends.
+    let mut best = vec![(0_i64, chars.len()); chars.len() + 1];
+    for start in (from..chars.len()).rev() {
+        let latin = chars[start..].iter().take_while(|c| c.is_ascii_alphabetic()).count();
+        let unknown = (start + latin.max(1), if chars[start].is_whitespace() { 0 } else { 100_000 });
+        let known = candidates.range((start, 0)..(start + 1, 0)).map(|(&(_, end), token)| {
+            let length = (end - start).min(12) as i64;
+            (end, 1000 - length * length - if token.term.is_some() || token.slot.is_some() { 20 } else { 0 })
+        });
+        best[start] = known.chain([unknown]).map(|(end, cost)| (cost + best[end].0, end)).min().unwrap_or_default();
+    }
+    let (mut tokens, mut start) = (Vec::<Token<'_>>::new(), from);
+    while start < chars.len() {
+        let end = best[start].1;
+        match (candidates.remove(&(start, end)), tokens.last_mut()) {
+            (Some(token), _) => tokens.push(token),
+            (None, _) if chars[start].is_whitespace() => {}
+            (None, Some(last)) if last.is_unknown() && last.span.end == start => last.span.end = end,
+            (None, _) => tokens.push(Token { span: Span::new(start, end), ..Token::default() }),
+        }
+        start = end;
+    }
+    tokens
+}
+
+fn is_plural_s(chars: &[char], at: usize) -> bool {
+    let is_letter = |at: usize| chars.get(at).is_some_and(char::is_ascii_alphabetic);
+    chars.get(at) == Some(&'s') && at > 1 && is_letter(at - 1) && is_letter(at - 2) && !is_letter(at + 1)
+}
+
+/// The text, then with spaces for hyphens, then without plurals too. Every character keeps its place.
+fn english_spellings(chars: &[char]) -> [String; 3] {
+    let blanked =
+        |blank: &dyn Fn(usize) -> bool| (0..chars.len()).map(|at| if blank(at) { ' ' } else { chars[at] }).collect();
+    let is_hyphen = |at: usize| chars[at] == '-' && chars.get(at + 1).is_some_and(char::is_ascii_alphabetic);
+    [blanked(&|_| false), blanked(&is_hyphen), blanked(&|at| is_hyphen(at) || is_plural_s(chars, at))]
 }
 
 /// Where 不 or 没 asks and does not deny: the 变不 of 变不变, and a clause's last 没有.

@@ -20,6 +20,8 @@ pub(super) const FILLER: &str = "filler";
 pub(super) const LINK: &str = "link";
 /// Joins alternatives, which a filter cannot apply.
 pub(super) const AND: &str = "and";
+/// Phrases that say more than their words do, such as 哪些作业, and so are never read word by word.
+pub(super) const INDIVISIBLE: &str = "indivisible";
 pub(super) const NOT: &str = "not";
 /// A verb of work that the vocabulary has only in compounds, such as 换.
 pub(super) const WORK_VERB: &str = "work-verb";
@@ -91,8 +93,10 @@ fn joined(head: &str, tail: &str) -> Option<String> {
 
 /// The regular forms of an English wording's last word.
 fn inflections(wording: &str) -> Vec<String> {
-    if wording.bytes().rev().take_while(u8::is_ascii_lowercase).count() < 4 {
-        return Vec::new();
+    match wording.bytes().rev().take_while(u8::is_ascii_lowercase).count() {
+        ..=2 => return Vec::new(),
+        3 => return vec![format!("{wording}s")],
+        _ => {}
     }
     match (wording.strip_suffix('e'), wording.strip_suffix('y')) {
         (Some(stem), _) => ["es", "ed", "ing"].map(|ending| format!("{stem}{ending}")).into(),
