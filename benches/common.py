@@ -72,9 +72,10 @@ class Tailboard:
         return Run(json.loads(output), time.perf_counter() - start, usage.ru_maxrss / 1024)
 
     @contextmanager
-    def serve(self, role: str = "editor") -> Iterator[Server]:
+    def serve(self, role: str = "editor", *options: object) -> Iterator[Server]:
         token = self.run("token", "create", "--role", role).result["token"]
-        with subprocess.Popen(self.command("serve", "--port", 0, "--log", "off"), stdout=subprocess.PIPE) as process:
+        command = self.command("serve", "--port", 0, "--log", "off", *options)
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             try:
                 yield Server(json.loads(process.stdout.readline() if process.stdout else "")["url"], token, process.pid)
             finally:

@@ -9,3 +9,4 @@ mod importing;
 mod models;
 mod profiles;
 mod queries;
+mod server;

@@ -3,5 +3,6 @@
 mod console;
 mod graphql;
 mod harness;
+mod roles;
 mod sessions;
 mod sparql;
