@@ -10,6 +10,8 @@ use crate::{Error, Reading, Result};
 
 /// A violation, job or accident as it stands now, with personal details masked.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+// Generated TypeScript clients need the name `Record` for the language's own type.
+#[graphql(name = "StoredRecord")]
 pub struct Record {
     /// The record's IRI, the same in SPARQL.
     pub id: String,
