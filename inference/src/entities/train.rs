@@ -71,6 +71,9 @@ impl Extractor {
         gold.iter().for_each(|gold| schema.note(gold));
         report_losses(&rows, &documents, &gold, &schema, encoder, progress);
 
+        // A folder that cannot be written should not cost an epoch.
+        std::fs::create_dir_all(out).map_err(Error::at(out))?;
+
         progress.stage("Mining terms", 0);
         let corpus = tokenise(material.corpus.iter().map(String::as_str).collect())?;
         let labelled: Vec<_> = documents.iter().collect();

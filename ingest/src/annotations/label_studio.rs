@@ -21,7 +21,7 @@ pub(super) fn text(task: &Value) -> Option<&str> {
         [only] => Some(only),
         _ => None,
     };
-    data.get("text").and_then(Value::as_str).or_else(only)
+    data.get("text").map_or_else(only, Value::as_str)
 }
 
 /// The labels of a task, or `None` if it is not one of Label Studio's.

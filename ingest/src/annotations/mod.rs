@@ -3,10 +3,12 @@
 mod conll;
 mod label_studio;
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tailboard_text::{Annotated, Annotation, Span};
+use tailboard_text::{Annotated, Annotation, Span, fold};
 
 pub use self::label_studio::label_studio_task;
 use crate::{Error, Problem, Source};
@@ -54,6 +56,7 @@ pub fn read_annotations(source: &Source) -> Result<Annotations, Error> {
             Err(reason) => annotations.skipped.push(Skipped { task: place, reason }),
         }
     }
+    unify_types(&mut annotations.rows);
     match (&annotations.rows[..], &annotations.skipped[..]) {
         ([], [Skipped { task, reason }, ..]) => {
             Err(unreadable(source, format!("no task can be used; {task}: {reason}")))
@@ -112,7 +115,8 @@ fn json_values(source: &Source, text: &str) -> Result<Vec<(String, Value)>, Erro
     if values.is_empty() { Err(Problem::Empty.of(source.name())) } else { Ok(values) }
 }
 
-fn json_entry(place: &str, value: Value) -> Result<Entry, String> {
+fn json_entry(place: &str, mut value: Value) -> Result<Entry, String> {
+    whole_numbers(&mut value);
     let text = label_studio::text(&value).or_else(|| value["text"].as_str()).ok_or("it has no \"text\"")?;
     let labels = match label_studio::labels(&value, text) {
         Some(labels) => labels,
@@ -123,6 +127,46 @@ fn json_entry(place: &str, value: Value) -> Result<Entry, String> {
         id => format!("task {} ({place})", id.as_str().map_or_else(|| id.to_string(), str::to_owned)),
     };
     Ok(Entry { task: Task { id: value["id"].clone(), text: text.to_owned() }, place, labels })
+}
+
+/// Offsets and indexes that passed through a spreadsheet or a data frame come back as `4.0` or `"4"`.
+fn whole_numbers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(whole_numbers),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                let number = field.as_f64().or_else(|| field.as_str()?.trim().parse().ok());
+                match number.filter(|number| *number >= 0.0 && number.fract() == 0.0) {
+                    Some(number) if ["start", "end", "head", "tail"].contains(&name.as_str()) => {
+                        *field = (number as u64).into()
+                    }
+                    _ => whole_numbers(field),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Gives types that differ only in case, width, spaces or a full stop the commonest of their spellings.
+fn unify_types(rows: &mut [Annotated]) {
+    let plain = |name: &str| fold(name).trim_end_matches(['.', '。']).to_owned();
+    let (mut entities, mut relations) = (Vec::new(), Vec::new());
+    for Annotated { annotation, .. } in rows {
+        entities.extend(annotation.entities.iter_mut().map(|entity| &mut entity.kind));
+        relations.extend(annotation.relations.iter_mut().map(|relation| &mut relation.kind));
+    }
+    for names in [entities, relations] {
+        let mut counts: BTreeMap<String, BTreeMap<String, usize>> = BTreeMap::new();
+        for name in &names {
+            *counts.entry(plain(name)).or_default().entry(name.trim().to_owned()).or_default() += 1;
+        }
+        for name in names {
+            if let Some((commonest, _)) = counts[&plain(name)].iter().max_by_key(|&(_, count)| count) {
+                name.clone_from(commonest);
+            }
+        }
+    }
 }
 
 /// Our own fields. An entity may also quote its `text`, which must then match.

@@ -76,6 +76,14 @@ fn the_minimal_export_is_read_too() {
 }
 
 #[test]
+fn offsets_and_types_survive_a_spreadsheet() {
+    let line =
+        |start: Value, kind: &str| json!({"text": "戴帽", "entities": [{"start": start, "end": 2.0, "type": kind}]});
+    let lines = [line(json!(1), "Object"), line(json!("1"), "Object "), line(json!(1.0), "ｏbject.")];
+    assert_eq!(shown(&read(json!(lines))), ["戴帽 [帽/Object]"; 3]);
+}
+
+#[test]
 fn bad_files_say_where_they_are_wrong() {
     let good = r#"{"text": "帽", "entities": []}"#;
     for (content, says) in [

@@ -108,10 +108,12 @@ fn relink(workspace: &Workspace, actor: &Actor, pair: &str, progress: &dyn Progr
     let texts = [tb::TEXT, tb::WORK, tb::TITLE].into_iter().flat_map(|property| reading.pairs(property));
     let records: FxHashSet<_> =
         texts.filter(|&(_, text)| spelt(fold(reading.text(text)))).map(|(record, _)| record).collect();
+    // Records that were imported without models stay so. A model's version is a hash, unlike other producers' names.
     let by_model = |&record: &_| {
-        let producers =
-            reading.objects(record, tb::MENTION).into_iter().filter_map(|mention| reading.value(mention, tb::PRODUCER));
-        producers.collect::<Vec<_>>().iter().any(|producer| !["dictionary", "person"].contains(producer))
+        let parts = [tb::MENTION, tb::EVIDENCE].into_iter().flat_map(|property| reading.objects(record, property));
+        parts
+            .filter_map(|part| reading.value(part, tb::PRODUCER))
+            .any(|name| name.bytes().all(|b| b.is_ascii_hexdigit()))
     };
     let models = records.iter().any(by_model);
     Ok(reread(&reading, records, models, progress)?.changed)
