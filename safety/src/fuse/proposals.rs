@@ -136,8 +136,16 @@ pub fn propose_merges(reading: &Reading, progress: &dyn Progress) -> Result<Vec<
     let apart = kept_apart(reading);
     let propose = |from: usize| {
         let variant = &all[from];
-        let open =
-            |into: usize| allowed(from, into) && !apart.contains(&(variant.text.clone(), all[into].text.clone()));
+        // Refusing one spelling of a term refuses them all.
+        let refused: Vec<&String> =
+            apart.iter().filter(|(own, _)| *own == variant.text).map(|(_, other)| other).collect();
+        let is_refused = |into: usize| {
+            let term_of = |text: &str| reading.ontology.vocabulary.named(text).map(|term| &term.iri);
+            refused
+                .iter()
+                .any(|&other| *other == all[into].text || term_of(other).is_some_and(|term| iri(into) == Some(term)))
+        };
+        let open = |into: usize| allowed(from, into) && !is_refused(into);
         // Whatever comes earlier is listed or commoner.
         let (into, score) =
             aligner.best(&forms[from], &forms[..from], open).filter(|&(_, score)| score >= Aligner::THRESHOLD)?;

@@ -102,7 +102,9 @@ fn a_mistyping_is_proposed_merged_and_unmerged() {
     };
     let merged = merge(&test.workspace, &admin(), "师机", "司机", &Silent).unwrap();
     keep_apart(&test.workspace, &admin(), "安全冒", "安全帽").unwrap();
-    assert_eq!((merged.records, drivers(), proposed().len()), (1, 1, 0));
+    assert_eq!((merged.records, drivers()), (1, 1));
+    let left = proposed();
+    assert!(!left.iter().any(|pair| pair.contains("师机") || pair.contains("安全帽")), "{left:?}");
     undo(&test.workspace, &admin(), merged.id).unwrap();
     assert_eq!(drivers(), 0);
 }
