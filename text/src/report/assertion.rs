@@ -29,10 +29,11 @@ static RULED_OUT: LazyLock<Regex> = LazyLock::new(|| {
         r"未发现|没有发现|未见|没有?查出|未查出|不存在|不涉及|并非|排除|[没未无]有?证据|(?:与|和|同)[^,]{1,20}无关\W*$|无(?:任何)?(?:违章|违规|不当|异常)|没有(?:任何)?(?:违章|违规)|\b(?:no (?:evidence|indications?|signs? of|violations?)|ruled out|not a (?:contributing )?factor|did not contribute)\b",
     )
 });
-/// 未发现 as a fault: someone whose job it was to notice did not.
+/// 未发现 as a fault: someone whose job it was to notice did not, or a record that should be there is not.
 static OVERLOOKED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        "(?:巡视|巡检|审核|审票|验收|勘察|监盘|核对|校核|复核|监护人)[^,]{0,6}(?:未|没有)发现|(?:未|没有)发现[^,]{0,8}(?:告警|信号|带电)",
+        "(?:巡视|巡检|审核|审票|验收|勘察|监盘|核对|校核|复核|监护人)[^,]{0,6}(?:未|没有)发现|(?:未|没有)发现[^,]{0,8}(?:告警|信号|带电)|\
+         未见[^,]{0,20}(?:记录|台账|标志|标示牌|签字|签名)",
     )
 });
 static NOTHING_WRONG: LazyLock<Regex> = LazyLock::new(|| pattern("违章|违规|异常\\W*$|问题\\W*$"));
