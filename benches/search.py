@@ -12,7 +12,7 @@ import random
 import re
 import subprocess
 import sys
-import time
+import timeit
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,12 +23,13 @@ from numpy.typing import NDArray
 
 JOBS, QUERIES, RECALL = 100_000, 1_000, 0.99
 VOCABULARY = Path(__file__).resolve().parents[1] / "ontology/starter/vocabulary.ttl"
-PROBES = [f"nprobe={n}" for n in (2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96)]
+PROBES = [f"nprobe={n}" for n in (32, 64, 96, 112, 128, 160, 176, 192, 256, 384)]
 PEERS = {
     "IVF1024,Flat": PROBES,
     "IVF1024,SQ8": PROBES,
-    "IVF1024,PQ96x4fsr,RFlat": [f"{probes},k_factor_rf={factor}" for probes in PROBES[2:9] for factor in (5, 20)],
-    "HNSW32": [f"efSearch={n}" for n in (16, 24, 32, 48, 64, 96, 128, 192, 256)],
+    "IVF1024,SQ8,RFlat": [f"{probes},k_factor_rf=2" for probes in PROBES],
+    "IVF1024,PQ96x4fsr,RFlat": [f"{probes},k_factor_rf=20" for probes in PROBES],
+    "HNSW32": [f"efSearch={n}" for n in (32, 64, 96, 128, 160, 192, 256, 320, 384, 512, 768)],
 }
 
 
@@ -86,12 +87,7 @@ def peer(name: str, folder: Path, jobs: NDArray[np.float32], queries: NDArray[np
     index = faiss.read_index(str(path))
     for setting in PEERS[name]:
         faiss.ParameterSpace().set_index_parameters(index, setting)
-        times = []
-        for _ in range(3):
-            start = time.perf_counter()
-            _, hits = index.search(queries, 10)
-            times.append(time.perf_counter() - start)
-        yield {"setting": setting, "seconds": min(times), "hits": hits}
+        yield {"setting": setting, "hits": index.search(queries, 10)[1], "search": lambda: index.search(queries, 10)}
 
 
 def main(binary: str, folder: Path) -> None:
@@ -116,7 +112,8 @@ def main(binary: str, folder: Path) -> None:
             hits = np.array(run["hits"])
             recall = np.mean((np.einsum("qkw,qw->qk", jobs[hits], queries) >= tenth[:, None] - 1e-6) & (hits >= 0))
             if recall >= RECALL:
-                line = f"{1e6 * run['seconds'] / QUERIES:7.1f} µs a query, recall {recall:.4f}, {run['setting']}"
+                seconds = run.get("seconds") or min(timeit.repeat(run["search"], number=1, repeat=3))
+                line = f"{1e6 * seconds / QUERIES:7.1f} µs a query, recall {recall:.4f}, {run['setting']}"
                 break
         print(f"{name:32}{line}", flush=True)
 

@@ -137,8 +137,11 @@ impl Index {
         }
         let mut best: Vec<(usize, f32)> = Vec::with_capacity(count + 1);
         let mut bar = f32::MIN;
-        while let Some(next) = (0..hopes.len()).max_by(|&a, &b| hopes[a].0.total_cmp(&hopes[b].0)) {
-            let (_, cell) = hopes.swap_remove(next);
+        hopes.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        for (hope, cell) in hopes {
+            if hope <= bar {
+                break;
+            }
             let base = kernels::dot(&self.centroids[cell * self.width..][..self.width], query);
             for row in self.cells[cell].members.clone() {
                 let score = base + self.offsets.dot(row, &rough) * unit;
@@ -148,7 +151,6 @@ impl Index {
                     bar = best.get(count - 1).map_or(f32::MIN, |last| last.1);
                 }
             }
-            hopes.retain(|hope| hope.0 > bar);
         }
         best
     }
