@@ -21,7 +21,7 @@ def table(results: dict[str, Any]) -> list[tuple[object, ...]]:
             return None
         if datatype == "boolean":
             return term["value"] in ("true", "1")
-        return round(float(term["value"]), 6) if datatype in ("integer", "decimal", "double") else term["value"]
+        return float(term["value"]) if datatype in ("integer", "decimal", "double") else term["value"]
 
     return [tuple(value(row.get(name)) for name in results["head"]["vars"]) for row in results["results"]["bindings"]]
 

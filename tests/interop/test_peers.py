@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import ladybug
+import pytest
 import virtuoso
 from common import Tailboard
 from conftest import ROOT, table
@@ -75,6 +76,11 @@ def test_the_manuals_cypher_agrees_with_ladybug(demo: Tailboard, tmp_path: Path)
         assert ours == [tuple(row) for row in connection.execute(query.replace(":作业", ":Job")).get_all()], query
 
 
+def roughly(cell: object) -> object:
+    """Virtuoso writes a double with six digits."""
+    return pytest.approx(cell, rel=1e-5) if isinstance(cell, float) and not cell.is_integer() else cell
+
+
 def test_saved_sparql_agrees_with_virtuoso(demo: Tailboard, tmp_path: Path) -> None:
     demo.run("export", tmp_path / "all.nq", "--profiles")
     files = {
@@ -101,4 +107,4 @@ def test_saved_sparql_agrees_with_virtuoso(demo: Tailboard, tmp_path: Path) -> N
                 theirs = table(json.load(response))
             ours = table(demo.run(*arguments).result)
             assert ours, name
-            assert sorted(ours, key=repr) == sorted(theirs, key=repr), name
+            assert sorted(ours, key=repr) == [tuple(map(roughly, row)) for row in sorted(theirs, key=repr)], name
