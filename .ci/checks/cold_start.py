@@ -17,7 +17,7 @@ with tempfile.TemporaryDirectory() as scratch:
     steps = ["班组到达现场，办理了许可手续。", "两人开始更换绝缘子，其余人员在地面配合。", "工作进展顺利，中午收工吃饭。"]
     story = "".join(f"第{day}天，{steps[day % 3]}" for day in range(1000))[:20_000].rpartition("。")[0] + "。"
     # No cue matches these words, so only the model can find their cause.
-    last = "他在塔上移动时嫌碍事，把安全带解开了。"
+    last = "他在塔上移动时把安全带解开了。"
     report = Path(scratch, "report.txt")
     report.write_text(story + last, encoding="utf-8")
     analysis = tailboard.run("analyze", report).result
