@@ -8,8 +8,11 @@ use tailboard_text::{Language, Voltage};
 use super::{Difference, Fact};
 
 /// The highest voltage that a task may have, as far as its text tells.
+#[inline(never)]
 pub(super) fn voltage(task: &Task<'_>) -> Option<Voltage> {
-    task.voltages.iter().chain(&task.station).filter_map(|stated| stated.range.max.or(stated.range.min)).max()
+    // Not `max.or(min)`: optimising Rust 1.95 makes that a load indexed by the tag of `max`, and hoists it above the
+    // test of `station`, where the tag is uninitialised.
+    task.voltages.iter().chain(&task.station).flat_map(|stated| [stated.range.min, stated.range.max]).flatten().max()
 }
 
 fn related(vocabulary: &Vocabulary, a: &Term, b: &Term) -> bool {

@@ -99,7 +99,11 @@ fn voltages_of_cell(cell: &str) -> Option<Vec<VoltageRange>> {
     }
     let is_any = !cell.chars().any(char::is_alphanumeric)
         || ["各", "所有", "全", "不限", "不分", "任意"].iter().any(|word| cell.starts_with(word));
-    (is_any || !ranges.is_empty()).then_some(ranges)
+    // Among other words a bare number could be anything.
+    let has_only_voltages =
+        NUMBER.replace_all(&cell, "").chars().all(|c| !c.is_alphabetic() || "及或含至到以上下和交直流等级".contains(c));
+    let has_unit = NUMBER.captures_iter(&cell).all(|parts| parts.get(2).is_some());
+    (is_any || !ranges.is_empty() && (has_only_voltages || has_unit)).then_some(ranges)
 }
 
 fn cite(rule: &GradingRule, level: &Level, language: Language) -> RuleCitation {
