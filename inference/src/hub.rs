@@ -98,9 +98,12 @@ pub fn fetch(name: &str, origin: Origin<'_>, cache: &Path, progress: &dyn Progre
     Ok(folder)
 }
 
+/// A file's bytes, and how many there are.
+type Content = (Box<dyn Read>, u64);
+
 impl Origin<'_> {
     /// The file's content and size, or `None` if the origin has no such file.
-    fn open(self, name: &str, file: &str) -> Result<Option<(Box<dyn Read>, u64)>, String> {
+    fn open(self, name: &str, file: &str) -> Result<Option<Content>, String> {
         match self {
             Self::Folder(folder) => {
                 let path = folder.join(file);

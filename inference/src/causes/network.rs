@@ -246,8 +246,9 @@ impl Network {
         pass: &mut Pass,
     ) -> Result<Attended> {
         let (mut layout, mut graphs, mut pieces) = (Bags::default(), Vec::new(), Vec::new());
-        // For each entity, its mentions' rows and the pieces that they stand in.
-        let mut entities: BTreeMap<(usize, &[u32], usize), Vec<(u32, usize)>> = BTreeMap::new();
+        /// An entity's mentions: their rows, and the pieces that they stand in.
+        type Mentions = Vec<(u32, usize)>;
+        let mut entities: BTreeMap<(usize, &[u32], usize), Mentions> = BTreeMap::new();
         let (mut rest, mut first_row) = (inputs.iter(), 0);
         for run in encoded {
             let mut piece_rows = first_row as u32..;

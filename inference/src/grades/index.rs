@@ -105,9 +105,9 @@ impl Index {
         let wanted = RECALL * truth.iter().map(|hits| hits.len() - 1).sum::<usize>() as f32;
         for step in 2..40 {
             self.reach = step as f32 / 40.0;
-            let found = |(truth, hits): (&Vec<(usize, f32)>, Vec<(usize, f32)>)| {
-                hits[1..].iter().filter(|hit| hit.1 >= truth[truth.len() - 1].1).count()
-            };
+            type Hits = Vec<(usize, f32)>;
+            let found =
+                |(truth, hits): (&Hits, Hits)| hits[1..].iter().filter(|hit| hit.1 >= truth[truth.len() - 1].1).count();
             if truth.iter().zip(scores(self)).map(found).sum::<usize>() as f32 >= wanted {
                 return;
             }

@@ -101,7 +101,7 @@ pub(super) fn watch(reading: &Reading, briefing: &Briefing) -> Vec<Watch> {
         basis: say(
             format!("同类作业的 {accidents} 起事故中有 {} 起", found.accidents),
             format!("in {} of {accidents} accidents on such work", found.accidents),
-        ),
+        ) + if found.reviewed == 0 { reading.language.pick("，未审核", ", unreviewed") } else { "" },
         control: None,
         quote: found.evidence.first().cloned(),
     });

@@ -6,7 +6,6 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use tailboard_kg::TermId;
 use tailboard_ontology::TypicalViolation;
 use tailboard_ontology::ns::tb;
@@ -36,7 +35,7 @@ pub(super) fn violations(
             Some(typical) if !typical.concerns.is_empty() => TIED_TO_OTHER_WORK,
             _ => 1.0,
         };
-        tie * weigh(counted.records.iter().copied(), closeness)
+        tie * counted.records.iter().map(|record| closeness[record]).sum::<f32>()
     };
     let severity =
         |counted: &BehaviourCount<'_>| counted.typical.map_or(usize::MAX, |typical| severity(reading, typical));
@@ -58,9 +57,23 @@ pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalV
     let weighed = analyse::commonest(reading, &joined.records).causes.into_iter().map(|count| {
         let tied = concerning.iter().any(|typical| typical.causes.contains(&count.cause.id));
         let tie = if tied { TIED_TO_THIS_WORK } else { 1.0 };
-        (tie * weigh(count.records.iter().filter_map(|iri| reading.node(iri)), closeness), count)
+        let records = count.records.iter().filter_map(|iri| reading.node(iri));
+        let weight: f32 = records.map(|record| closeness[&record] * certainty(reading, record, &count.cause.id)).sum();
+        (tie * weight, count)
     });
     weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(LINES).map(|(_, count)| count).collect()
+}
+
+/// 1 for a cause that a person accepted, and otherwise its best score squared, so that a model's weak proposals
+/// do not add up to outrank a cause that a report states.
+fn certainty(reading: &Reading, accident: TermId, cause: &str) -> f32 {
+    let is_it = |iri: &str| reading.ontology.taxonomy.path(iri).iter().any(|node| node.iri == cause);
+    if reading.objects(accident, tb::ACCEPTED_CAUSE).iter().any(|&accepted| is_it(reading.text(accepted))) {
+        return 1.0;
+    }
+    let evidence = reading.objects(accident, tb::EVIDENCE).into_iter();
+    let supporting = evidence.filter(|&piece| reading.value(piece, tb::SUPPORTS).is_some_and(is_it));
+    supporting.filter_map(|piece| reading.value(piece, tb::SCORE)?.parse().ok()).fold(0.0, f32::max).powi(2)
 }
 
 /// The closest accidents, each by the first of its sentences that names the most of what joined it.
@@ -77,10 +90,6 @@ pub(super) fn accidents(reading: &Reading, joined: &Joined) -> Vec<Quote> {
     };
     let quotes = joined.records.iter().take(READ).filter_map(best_sentence);
     quotes.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SHOWN).map(|(_, quote)| quote).collect()
-}
-
-fn weigh(records: impl Iterator<Item = TermId>, closeness: &FxHashMap<TermId, f32>) -> f32 {
-    records.filter_map(|record| closeness.get(&record)).sum()
 }
 
 /// The typical violations that the ontology ties to this work: the most closely tied first, then the most severe.

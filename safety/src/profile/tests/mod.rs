@@ -86,8 +86,10 @@ fn whole(test: &TestWorkspace) -> Profile {
     profile(&test.read(), &ProfileFilter::default()).unwrap()
 }
 
+type RateCounts = (usize, usize);
+
 /// Each value with its violations, and its rate's two counts.
-fn summary(distribution: &Distribution) -> Vec<(&str, usize, Option<(usize, usize)>)> {
+fn summary(distribution: &Distribution) -> Vec<(&str, usize, Option<RateCounts>)> {
     let shares = distribution.shares.iter();
     shares
         .map(|share| (share.label.as_str(), share.count, share.rate.map(|rate| (rate.count, rate.inspections))))
