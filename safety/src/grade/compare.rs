@@ -12,7 +12,8 @@ use super::{Difference, Fact};
 pub(super) fn voltage(task: &Task<'_>) -> Option<Voltage> {
     // Not `max.or(min)`: optimising Rust 1.95 makes that a load indexed by the tag of `max`, and hoists it above the
     // test of `station`, where the tag is uninitialised.
-    task.voltages.iter().chain(&task.station).flat_map(|stated| [stated.range.min, stated.range.max]).flatten().max()
+    let stated = task.voltages.iter().chain(&task.station);
+    stated.fold(None, |highest, stated| highest.max(stated.range.min).max(stated.range.max))
 }
 
 fn related(vocabulary: &Vocabulary, a: &Term, b: &Term) -> bool {
