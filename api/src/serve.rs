@@ -5,6 +5,7 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
+use std::time::Duration;
 
 use actix_web::http::Uri;
 use actix_web::{HttpServer, rt, web};
@@ -18,6 +19,8 @@ use crate::app::{State, app};
 
 /// How long requests under way may take to finish at a shutdown.
 const SHUTDOWN_SECONDS: u64 = 10;
+/// How long a silent connection is kept. With actix's five seconds, a busy machine drops clients that are about to send.
+const PATIENCE: Duration = Duration::from_secs(75);
 
 /// PEM files.
 #[derive(Clone, Debug)]
@@ -91,7 +94,7 @@ impl Server {
         let state = self.state.clone();
         let served = rt::System::new().block_on(async move {
             let mut server = HttpServer::new(move || app(state.clone())).shutdown_timeout(SHUTDOWN_SECONDS);
-            server = server.tcp_nodelay(true);
+            server = server.tcp_nodelay(true).keep_alive(PATIENCE).client_request_timeout(PATIENCE);
             if let Some(stop) = stop {
                 server = server.shutdown_signal(stop);
             }

@@ -92,7 +92,7 @@ const OPERATIONS: &[(&str, Role)] = &[
     (r#"mutation { createAccount(name: "a", role: READER) { link } }"#, Admin),
     (r#"mutation { updateAccount(name: "a", role: EDITOR) { name } }"#, Admin),
     (r#"mutation { resetAccount(name: "a") { link } }"#, Admin),
-    ("mutation { createToken(input: { role: READER }) { id } }", Admin),
+    ("mutation { createToken(input: { role: READER }) { token } }", Admin),
     (r#"mutation { revokeToken(id: "x") { id } }"#, Admin),
 ];
 
@@ -139,7 +139,7 @@ fn every_route_with_every_role_and_with_none() {
         }
     }
     for role in ROLES {
-        let (browser, csrf) = server.browser(&role.to_string(), role);
+        let (browser, csrf) = server.browser(&format!("{role}-1"), role);
         let clients = [("token", server.client(role)), ("session", browser.with("x-csrf-token", &csrf))];
         let commit = server.test.read().commit_id();
         for (kind, client) in &clients {
