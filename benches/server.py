@@ -49,7 +49,10 @@ QUERIES: dict[str, Request] = {
     "search": graphql('{ search(words: "安全帽") { id label } }'),
     "SPARQL count": page("/sparql", query="SELECT ?b (COUNT(*) AS ?n) { ?r tb:bureau ?b } GROUP BY ?b"),
     "Cypher count": page("/cypher", query="MATCH (j:Job) RETURN j.bureau, count(*)"),
-    **{f"page {path}": page(path) for path in "/ /briefings /profile /accidents /review /imports /taxonomy".split()},
+    **{
+        f"page {path}": page(path)
+        for path in ["/", "/briefings", "/profile", "/accidents", "/review", "/imports", "/taxonomy"]
+    },
 }
 
 

@@ -17,7 +17,7 @@ use tailboard_text::{Silent, Span, sentences};
 
 use crate::analyse::{self, CauseDecision};
 use crate::records::{Attribute, Quote, Verdict, digest};
-use crate::{Actor, Error, Reading, Result, Workspace, fuse};
+use crate::{Actor, Error, Reading, Result, Role, Workspace, fuse};
 
 /// The most items on one page of the queue.
 pub const MAX_ITEMS: usize = 200;
@@ -100,6 +100,7 @@ pub fn queue(reading: &Reading, kind: Option<ReviewKind>, skip: usize, limit: us
 
 /// Accepts or rejects one item, whether or not it was decided before. An entity may be accepted as another type.
 pub fn decide(workspace: &Workspace, actor: &Actor, id: &str, verdict: Verdict, as_type: Option<&str>) -> Result<()> {
+    actor.require(Role::Editor)?;
     let unchanged = |record: &str, shown: &str| match digest(&workspace.read(actor)?.record(record)?.text) == shown {
         true => Ok(()),
         false => Err(Error::Conflict("the record's text has changed since this was proposed".into())),
