@@ -49,6 +49,7 @@ namespace! {
     DE_ENERGISED = "de-energised", NOT_DE_ENERGISED = "not-de-energised", LIVE = "live", NEAR_LIVE = "near-live",
     LINE = "line", LIVE_PART = "live-part", LOW_VOLTAGE_EQUIPMENT = "low-voltage-equipment",
     SECONDARY_EQUIPMENT = "secondary-equipment", SUBSTATION = "substation",
+    PROTECTION = "protection", MAIN_TRANSFORMER = "main-transformer",
     BAY = "bay", PATROL = "patrol", SITE_SURVEY = "site-survey",
 }
 namespace! { owl, "http://www.w3.org/2002/07/owl#", DEPRECATED = "deprecated" }

@@ -217,6 +217,10 @@ fn is_low(voltage: &VoltageMention) -> bool {
     voltage.range.max.is_some_and(|max| max < Voltage::from_kilovolts(1.0))
 }
 
+fn is_distribution(voltage: &VoltageMention) -> bool {
+    voltage.range.max.is_some_and(|max| max <= Voltage::from_kilovolts(20.0))
+}
+
 struct Ticket<'a> {
     vocabulary: &'a Vocabulary,
     pieces: Vec<Piece<'a>>,
@@ -304,7 +308,16 @@ impl<'a> Ticket<'a> {
         let follows_its_equipment = last.is_some_and(|last| last.acts.iter().any(|act| task.span.contains(act.span)));
         let inherited =
             last.filter(|last| last.sentence == task.sentence || follows_its_equipment).map(|last| &last.voltages);
-        let stated = earlier().chain(later().filter(is_bare)).map(|from| &piece(from).voltages);
+        // Most stations have a 10kV side, so in 10kV电容器检修，主变保护更换 it says nothing of the second task.
+        let may_be_higher = |word: &Word<'a>| {
+            [term::PROTECTION, term::MAIN_TRANSFORMER].into_iter().any(|kind| is_a(self.vocabulary, word.term, kind))
+        };
+        let stands_alone =
+            !follows_its_equipment && !piece(at).acts.is_empty() && piece(at).equipment.iter().any(may_be_higher);
+        let passes = |voltages: &[VoltageMention]| !stands_alone || !voltages.iter().all(is_distribution);
+        let inherited = inherited.filter(|voltages| passes(voltages));
+        let reaches = |from: &usize| self.roles[*from] != Role::Work || passes(&piece(*from).voltages);
+        let stated = earlier().filter(reaches).chain(later().filter(is_bare)).map(|from| &piece(from).voltages);
         let nearest = stated.chain(inherited).find(|voltages| voltages.iter().any(|voltage| !is_low(voltage)));
         task.voltages.extend(nearest.or(inherited.filter(|_| task.voltages.is_empty())).into_iter().flatten());
     }
