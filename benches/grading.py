@@ -27,7 +27,8 @@ def speed(tailboard: Tailboard, scratch: Path) -> None:
     rows = zip(itertools.product(range(1, 6), jobs), range(200))
     plan = scratch / "plan.csv"
     plan.write_text("作业内容,等级\n" + "".join(f'"{n}号{job}",IV\n' for (n, job), _ in rows), encoding="utf-8")
-    for name, args in [("one grade", [jobs[0]]), ("200-row plan", ["--plan", plan, "--out", scratch / "plan.xlsx"])]:
+    plan_args = ["--plan", str(plan), "--out", str(scratch / "plan.xlsx")]
+    for name, args in [("one grade", [jobs[0]]), ("200-row plan", plan_args)]:
         run = tailboard.run("grade", *args)
         print(f"{name}, cold command line: {run.seconds:.2f} s, {run.peak_mb:.0f} MB")
     with tailboard.serve() as server:

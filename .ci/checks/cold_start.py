@@ -14,7 +14,11 @@ with tempfile.TemporaryDirectory() as scratch:
     print(f"leaf F1 {model} with the cold-start model, {cues} with the cues alone")
     assert model >= 60 and model > cues
 
-    steps = ["班组到达现场，办理了许可手续。", "两人开始更换绝缘子，其余人员在地面配合。", "工作进展顺利，中午收工吃饭。"]
+    steps = [
+        "班组到达现场，办理了许可手续。",
+        "两人开始更换绝缘子，其余人员在地面配合。",
+        "工作进展顺利，中午收工吃饭。",
+    ]
     story = "".join(f"第{day}天，{steps[day % 3]}" for day in range(1000))[:20_000].rpartition("。")[0] + "。"
     # No cue matches these words, so only the model can find their cause.
     last = "他在塔上移动时把安全带解开了。"

@@ -59,7 +59,7 @@ class Office:
     def download(self, page: Page, name: str) -> Path:
         with page.expect_download() as started:
             page.locator("a, button").get_by_text(name, exact=True).click()
-        path = self.folder / started.value.suggested_filename
+        path: Path = self.folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
 
