@@ -53,7 +53,7 @@ fn prepare(folder: &Path) -> Result<serde_json::Value> {
         let start = Instant::now();
         (trial.iter().map(search).collect::<Vec<_>>(), start.elapsed().as_secs_f64() * 1e3 / trial.len() as f64)
     };
-    let (exact, exact_ms) = timed(&|job| precedents.nearest_exactly(job, grader.alpha, 10));
+    let (exact, exact_ms) = timed(&|job| precedents.nearest_exactly(job, 10));
     let (found, clustered_ms) = timed(&|job| precedents.nearest(job, 10));
     let hits = exact
         .iter()

@@ -45,14 +45,38 @@ impl Sparse {
         self.0.extend(entries);
     }
 
-    pub fn dot(&self, other: &Self) -> f32 {
-        let (mut i, mut j, mut sum) = (0, 0, 0.0);
-        while let (Some(a), Some(b)) = (self.0.get(i), other.0.get(j)) {
-            sum += if a.0 == b.0 { a.1 * b.1 } else { 0.0 };
-            i += usize::from(a.0 <= b.0);
-            j += usize::from(b.0 <= a.0);
-        }
-        sum
+    /// Readies the vector for many dot products.
+    pub fn probe(&self) -> SparseProbe<'_> {
+        let mut present = [false; PROBE_SLOTS];
+        self.0.iter().for_each(|(key, _)| present[slot(*key)] = true);
+        SparseProbe { entries: &self.0, present }
+    }
+}
+
+const PROBE_SLOTS: usize = 4096;
+
+fn slot(key: u64) -> usize {
+    key as usize % PROBE_SLOTS
+}
+
+/// Two texts share few n-grams, so a table of slots rules out nearly all of the other's at one look each.
+pub(super) struct SparseProbe<'a> {
+    entries: &'a [(u64, f32)],
+    present: [bool; PROBE_SLOTS],
+}
+
+impl SparseProbe<'_> {
+    #[inline(always)]
+    pub fn dot(&self, other: &Sparse) -> f32 {
+        let product = |&(key, value): &(u64, f32)| {
+            Some(value * self.entries[self.entries.binary_search_by_key(&key, |entry| entry.0).ok()?].1)
+        };
+        other
+            .0
+            .iter()
+            .filter(|(key, _)| self.present[slot(*key)])
+            .filter_map(product)
+            .fold(0.0, |sum, product| sum + product)
     }
 }
 
@@ -185,5 +209,18 @@ impl Wording {
         signs.dedup();
         let length = ((log_length(text) - self.length.0) / self.length.1).clamp(-2.5, 2.5);
         signs.iter().map(|sign| (key(&["sign", sign]), SIGN)).chain([(key(&["length"]), LENGTH * length)]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_probe_gives_the_plain_dot_product_though_keys_share_slots() {
+        let vector = |step: u64| Sparse::summed((0..300).map(|at| (at * step * 512, (at % 7) as f32 - 3.0)).collect());
+        let (a, b) = (vector(2), vector(3));
+        let plain: f32 = a.0.iter().flat_map(|x| b.0.iter().filter(|y| x.0 == y.0).map(|y| x.1 * y.1)).sum();
+        assert!(plain != 0.0 && a.probe().dot(&b) == plain);
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! Cells are probed in the order of their centroids' scores until the next can hardly hold a better job. A cell's
 //! members are stored side by side as a byte for each value of their offset from the centroid. Offsets are small, so
-//! their bytes rank as well as the full vectors would, and these need not be kept.
+//! their bytes rank as well as the full vectors would, and these need not be kept. Reading memory is what
+//! takes the time, so a member's bytes are read only if its [sketch](super::sketch) leaves it a chance.
 
 use rayon::prelude::*;
 
 use super::clusters::nearest_centroids;
+use super::sketch::Sketches;
 use super::{Clusters, spread};
 use crate::kernels;
 
@@ -52,9 +54,10 @@ pub struct Index {
     centroids: Vec<f32>,
     rough_centroids: Bytes,
     offsets: Bytes,
+    sketches: Sketches,
     /// For each row of `offsets`, the position of its vector.
     positions: Vec<u32>,
-    /// A cell is probed if its centroid's score plus this share of its radius beats the last job found. At 1 no job is
+    /// A cell is probed if its centroid's score plus this share of its radius beats the last job found. At 1 no cell is
     /// missed; in many dimensions far less is enough.
     pub reach: f32,
 }
@@ -74,6 +77,7 @@ impl Index {
             centroids: Vec::new(),
             rough_centroids: Bytes::default(),
             offsets: Bytes::default(),
+            sketches: Sketches::new(width),
             positions: Vec::new(),
             reach: 1.0,
         };
@@ -87,6 +91,7 @@ impl Index {
                 kernels::add_scaled(&mut offset, &centroid, -1.0);
                 radius = radius.max(kernels::dot(&offset, &offset).sqrt());
                 index.offsets.push(&offset);
+                index.sketches.push(&offset);
                 index.positions.push(at as u32);
             }
             index.cells.push(Cell { members: first..index.positions.len(), radius });
@@ -115,7 +120,7 @@ impl Index {
         self.reach = 1.0;
     }
 
-    /// The positions and dot products of the `count` nearest vectors, the nearest first.
+    /// The positions and dot products of the `count` vectors nearest to a query of length 1, the nearest first.
     pub fn search(&self, query: &[f32], count: usize) -> Vec<(usize, f32)> {
         if count == 0 {
             return Vec::new();
@@ -136,14 +141,19 @@ impl Index {
             hopes.push((self.rough_centroids.dot(at, &rough) * unit + self.reach * cell.radius, at));
         }
         let mut best: Vec<(usize, f32)> = Vec::with_capacity(count + 1);
-        let mut bar = f32::MIN;
+        let (mut bar, sketched, mut bounds) = (f32::MIN, self.sketches.probe(query), Vec::new());
         hopes.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         for (hope, cell) in hopes {
             if hope <= bar {
                 break;
             }
             let base = kernels::dot(&self.centroids[cell * self.width..][..self.width], query);
-            for row in self.cells[cell].members.clone() {
+            let members = self.cells[cell].members.clone();
+            self.sketches.bounds(members.clone(), &sketched, &mut bounds);
+            for (row, bound) in members.zip(&bounds) {
+                if base + bound <= bar {
+                    continue;
+                }
                 let score = base + self.offsets.dot(row, &rough) * unit;
                 if score > bar {
                     best.insert(best.partition_point(|held| held.1 >= score), (self.positions[row] as usize, score));

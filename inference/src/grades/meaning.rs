@@ -76,14 +76,11 @@ impl Meaning {
         let (train, dev) =
             (encoded(spread(0..first_dev, TUNING_ROWS)), encoded(spread(first_dev..embeddings.len(), JUDGING_ROWS)));
         let triple = |&job: &usize| {
-            let mut near: Vec<_> = train
-                .iter()
-                .filter(|&&other| other != job)
-                .map(|&other| (embeddings[job].compare(&embeddings[other], 0.5).0, other))
-                .collect();
-            near.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut near =
+                embeddings[job].compare(embeddings, train.iter().copied().filter(|&other| other != job), 0.5);
+            near.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
             let is_alike = |other: &usize| material.ranks[*other] == material.ranks[job];
-            let mut near = near.iter().map(|(_, other)| *other);
+            let mut near = near.iter().map(|other| other.job);
             Some([job, near.clone().take(NEAREST).find(is_alike)?, near.find(|other| !is_alike(other))?])
         };
         let triples: Vec<[usize; 3]> = train.par_iter().filter_map(triple).collect();

@@ -11,6 +11,7 @@ mod model;
 mod precedents;
 mod ridge;
 mod scores;
+mod sketch;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

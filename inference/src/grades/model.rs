@@ -89,8 +89,8 @@ impl Model {
         Prediction { rank: (!precedents.is_empty()).then(|| grader.cheapest(job)), precedents }
     }
 
-    /// The rank that a plainer method gives.
-    pub fn predict_by(&self, method: Method, job: &Job) -> Option<usize> {
-        method.grade(self.grader(), &self.precedents, &self.description.ranks, &self.grader().embed(job))
+    /// The rank that each of the plainer [`Method::ALL`] gives.
+    pub fn predict_plainly(&self, job: &Job) -> [Option<usize>; 4] {
+        Method::grades(&self.precedents, &self.description.ranks, &self.grader().embed(job))
     }
 }

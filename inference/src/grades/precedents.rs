@@ -38,14 +38,23 @@ pub struct Neighbour {
 }
 
 impl Embedding {
-    /// The hybrid similarity, then its text and structure parts. The text part is half n-grams and half meaning.
-    #[inline(always)]
-    pub(super) fn compare(&self, other: &Self, alpha: f32) -> (f32, f32, Option<f32>) {
-        let cosine = |a: &[f32], b: &[f32]| (!a.is_empty() && !b.is_empty()).then(|| kernels::dot(a, b));
-        let wording = self.wording.dot(&other.wording);
-        let text = cosine(&self.meaning, &other.meaning).map_or(wording, |meaning| (wording + meaning) / 2.0);
-        let structure = cosine(&self.structure, &other.structure);
-        (structure.map_or(text, |structure| alpha * text + (1.0 - alpha) * structure), text, structure)
+    /// This job beside each of these others. The text part of a similarity is half n-grams and half meaning.
+    pub(super) fn compare(&self, among: &[Self], jobs: impl Iterator<Item = usize>, alpha: f32) -> Vec<Neighbour> {
+        let (own_wording, mut found) = (self.wording.probe(), Vec::new());
+        kernels::vectorised(
+            #[inline(always)]
+            || {
+                for job in jobs {
+                    let other = &among[job];
+                    let wording = own_wording.dot(&other.wording);
+                    let text =
+                        cosine(&self.meaning, &other.meaning).map_or(wording, |meaning| (wording + meaning) / 2.0);
+                    let structure = cosine(&self.structure, &other.structure);
+                    found.push(Neighbour { job, similarity: 0.0, text, structure }.weighed(alpha));
+                }
+            },
+        );
+        found
     }
 
     /// One short vector of length 1 whose dot products come near the hybrid similarity: the unit halves scaled by √α
@@ -68,26 +77,32 @@ impl Embedding {
     }
 
     fn nearest(&self, among: &[Self], jobs: impl Iterator<Item = usize>, alpha: f32, count: usize) -> Vec<Neighbour> {
-        let mut found = kernels::vectorised(
-            #[inline(always)]
-            || {
-                let mut found = Vec::new();
-                for job in jobs {
-                    let (similarity, text, structure) = self.compare(&among[job], alpha);
-                    found.push(Neighbour { job, similarity, text, structure });
-                }
-                found
-            },
-        );
-        // Of equally similar jobs the later comes first.
-        let order = |a: &Neighbour, b: &Neighbour| b.similarity.total_cmp(&a.similarity).then(b.job.cmp(&a.job));
-        if found.len() > count {
-            found.select_nth_unstable_by(count, order);
-            found.truncate(count);
-        }
-        found.sort_unstable_by(order);
-        found
+        closest(self.compare(among, jobs, alpha), count)
     }
+}
+
+#[inline(always)]
+fn cosine(a: &[f32], b: &[f32]) -> Option<f32> {
+    if a.is_empty() || b.is_empty() { None } else { Some(kernels::dot(a, b)) }
+}
+
+impl Neighbour {
+    /// With the hybrid similarity at this α: 1 is the text alone, 0 the structure alone.
+    pub(super) fn weighed(self, alpha: f32) -> Self {
+        let similarity = self.structure.map_or(self.text, |structure| alpha * self.text + (1.0 - alpha) * structure);
+        Self { similarity, ..self }
+    }
+}
+
+/// The `count` most similar, the most similar first. Of equally similar jobs the later comes first.
+pub(super) fn closest(mut found: Vec<Neighbour>, count: usize) -> Vec<Neighbour> {
+    let order = |a: &Neighbour, b: &Neighbour| b.similarity.total_cmp(&a.similarity).then(b.job.cmp(&a.job));
+    if found.len() > count {
+        found.select_nth_unstable_by(count, order);
+        found.truncate(count);
+    }
+    found.sort_unstable_by(order);
+    found
 }
 
 /// Graded jobs, ready to be searched.
@@ -114,14 +129,20 @@ impl Precedents {
 
     /// The `count` most similar jobs, the most similar first.
     pub fn nearest(&self, job: &Embedding, count: usize) -> Vec<Neighbour> {
-        let Some(index) = &self.index else { return self.nearest_exactly(job, self.alpha, count) };
+        let Some(index) = &self.index else { return self.nearest_exactly(job, count) };
         let candidates = index.search(&job.search_vector(self.alpha), CANDIDATES.max(count));
         job.nearest(&self.embeddings, candidates.into_iter().map(|(at, _)| at), self.alpha, count)
     }
 
-    /// The same by comparing every job, and with any α: 1 is the text alone, 0 the structure alone.
-    pub fn nearest_exactly(&self, job: &Embedding, alpha: f32, count: usize) -> Vec<Neighbour> {
-        job.nearest(&self.embeddings, 0..self.embeddings.len(), alpha, count)
+    /// The same by comparing every job.
+    pub fn nearest_exactly(&self, job: &Embedding, count: usize) -> Vec<Neighbour> {
+        job.nearest(&self.embeddings, 0..self.embeddings.len(), self.alpha, count)
+    }
+
+    /// A job beside each of the latest precedents: as many as are ever compared one by one.
+    pub(super) fn latest(&self, job: &Embedding) -> Vec<Neighbour> {
+        let count = self.embeddings.len();
+        job.compare(&self.embeddings, count.saturating_sub(EXACT_UP_TO)..count, self.alpha)
     }
 }
 

@@ -107,10 +107,11 @@ fn gram(jobs: &[Evidence]) -> Vec<Vec<f32>> {
         kernels::vectorised(
             #[inline(always)]
             || {
-                jobs[..=at]
-                    .iter()
-                    .map(|other| 1.0 + jobs[at].sparse.dot(&other.sparse) + kernels::dot(&jobs[at].dense, &other.dense))
-                    .collect()
+                let (own, mut row) = (jobs[at].sparse.probe(), Vec::with_capacity(at + 1));
+                for other in &jobs[..=at] {
+                    row.push(1.0 + own.dot(&other.sparse) + kernels::dot(&jobs[at].dense, &other.dense));
+                }
+                row
             },
         )
     };

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Embedding, Grader, Precedents, proposal};
+use super::precedents::closest;
+use super::{Embedding, Neighbour, Precedents, proposal};
 
 /// The precedents that the plainer methods follow.
 const NEAREST: usize = 5;
@@ -69,14 +70,20 @@ impl Method {
         }
     }
 
-    pub fn grade(self, grader: &Grader, precedents: &Precedents, ranks: &[usize], job: &Embedding) -> Option<usize> {
-        let mut near = match self {
-            Self::PaperMean | Self::Hybrid => precedents.nearest_exactly(job, grader.alpha, NEAREST),
-            Self::Text => precedents.nearest_exactly(job, 1.0, NEAREST),
-            Self::Structure => precedents.nearest_exactly(job, 0.0, ranks.len()),
+    /// The rank that each of [`Self::ALL`] gives.
+    pub fn grades(precedents: &Precedents, ranks: &[usize], job: &Embedding) -> [Option<usize>; 4] {
+        let compared = precedents.latest(job);
+        Self::ALL.map(|method| method.grade(&compared, ranks))
+    }
+
+    fn grade(self, compared: &[Neighbour], ranks: &[usize]) -> Option<usize> {
+        let weigh = |one: &Neighbour| match self {
+            Self::PaperMean | Self::Hybrid => Some(*one),
+            Self::Text => Some(one.weighed(1.0)),
+            Self::Structure => one.structure.map(|_| one.weighed(0.0)),
         };
-        near.retain(|one| one.similarity > 0.0 && (self != Self::Structure || one.structure.is_some()));
-        let votes: Vec<_> = near.iter().take(NEAREST).map(|one| (one.similarity, ranks[one.job])).collect();
+        let near = closest(compared.iter().filter_map(weigh).filter(|one| one.similarity > 0.0).collect(), NEAREST);
+        let votes: Vec<_> = near.iter().map(|one| (one.similarity, ranks[one.job])).collect();
         if self != Self::PaperMean || votes.is_empty() {
             return proposal(&votes);
         }

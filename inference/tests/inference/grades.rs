@@ -144,7 +144,7 @@ fn degree_negation_and_bounds_tell_near_twins_apart() -> Result<()> {
         assert_eq!(model.predict(&job(&format!("构架{fault}"))).rank, Some(rank), "{fault}");
     }
     assert_eq!(model.predict(&job("今天天气很好")).rank, None);
-    assert!(model.predict_by(Method::Structure, &job("杆塔严重锈蚀")).is_none());
+    assert!(model.predict_plainly(&job("杆塔严重锈蚀"))[Method::Structure as usize].is_none());
     Ok(())
 }
 

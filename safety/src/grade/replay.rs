@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_inference::grades::{Method, Tally};
 use tailboard_text::{Progress, Silent};
 
-use super::history::{History, Job};
+use super::history::{History, Job, Search};
 use super::{Grade, Judge, LevelCount, day};
 use crate::profile::statistics::wilson;
 use crate::records::Quote;
@@ -139,10 +139,8 @@ impl Judge<'_> {
             .map(|ruling| Some(ruling.floor().filter(|_| ruling.covered)?.level.rank));
         let mut others = vec![floors.collect::<Option<Vec<_>>>().and_then(|floors| floors.into_iter().min())];
         let input = self.history.input(&job.text, &tasks)?;
-        let search = self.history.search.as_ref().map(|search| (search, search.grader.embed(&input)));
-        others.extend(Method::ALL.map(|method| {
-            search.as_ref().and_then(|(search, own)| method.grade(&search.grader, &search.precedents, ranks, own))
-        }));
+        let plainly = |search: &Search| Method::grades(&search.precedents, ranks, &search.grader.embed(&input));
+        others.extend(self.history.search.as_ref().map(plainly).unwrap_or_default());
         let grade = match self.grade(&job.text, tasks) {
             Err(Error::Invalid(_)) => None,
             graded => Some(graded?),

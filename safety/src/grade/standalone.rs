@@ -123,10 +123,14 @@ impl RowReader {
     pub fn evaluate(&self, model: &Model, rows: &[GradedRow], progress: &dyn Progress) -> Result<Vec<MethodScore>> {
         let truth = ranks(&Scale::stated(model.scale()).map_err(Error::Invalid)?, rows)?;
         let jobs = self.jobs(rows.iter().map(|row| row.text.as_str()), progress)?;
-        let score = |name, grade: &dyn Fn(&Job) -> Option<usize>| {
-            MethodScore::new(name, truth.iter().copied().zip(jobs.iter().map(grade)))
+        let graded = truth.iter().copied().zip(jobs.iter().map(|job| model.predict(job).rank));
+        let plainly = jobs.iter().map(|job| model.predict_plainly(job)).collect_vec();
+        let plainer = |(at, method): (usize, &Method)| {
+            MethodScore::new(method.name(), truth.iter().copied().zip(plainly.iter().map(|ranks| ranks[at])))
         };
-        let plainer = Method::ALL.map(|method| score(method.name(), &|job| model.predict_by(method, job)));
-        Ok([score("grader", &|job| model.predict(job).rank)].into_iter().chain(plainer).collect())
+        Ok([MethodScore::new("grader", graded)]
+            .into_iter()
+            .chain(Method::ALL.iter().enumerate().map(plainer))
+            .collect())
     }
 }
