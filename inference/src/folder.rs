@@ -19,6 +19,9 @@ const FORMAT: u32 = 1;
 const MANIFEST: &str = "model.json";
 const CURVE: &str = "curve.svg";
 
+/// The folder of a cache that holds its models.
+const MODELS: &str = "models";
+
 /// The encoder that a model was trained on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EncoderRef {
@@ -110,10 +113,13 @@ impl ModelFolder {
         Ok(Self { path: path.to_owned(), manifest })
     }
 
-    /// The model in the per-user cache under `name`, which `train` writes to the folder it is given if there is none.
-    /// `inputs` is everything that the model follows from. A second process waits for the first and takes its model.
+    /// The model in the bundle or the per-user cache under `name`, which `train` writes to the folder it is given if there
+    /// is none. `inputs` is everything that the model follows from. A second process waits for the first and takes its model.
     pub fn cached(name: &str, inputs: &[&[u8]], train: impl FnOnce(&Path) -> Result<()>) -> Result<Self> {
-        Self::cached_in(&hub::cache_dir()?, name, inputs, train)
+        match hub::bundled().and_then(|bundle| Self::open(&place(&bundle, name, inputs)).ok()) {
+            Some(folder) => Ok(folder),
+            None => Self::cached_in(&hub::cache_dir()?, name, inputs, train),
+        }
     }
 
     /// [`Self::cached`], in the given cache folder.
@@ -123,11 +129,7 @@ impl ModelFolder {
         inputs: &[&[u8]],
         train: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<Self> {
-        let mut key = blake3::Hasher::new();
-        for input in inputs {
-            key.update(blake3::hash(input).as_bytes());
-        }
-        let path = cache.join("models").join(format!("{name}-{}", &key.finalize().to_hex()[..16]));
+        let path = place(cache, name, inputs);
         if let Ok(folder) = Self::open(&path) {
             return Ok(folder);
         }
@@ -145,6 +147,17 @@ impl ModelFolder {
         }
         fs::rename(staging.path(), &path).map_err(Error::at(&path))?;
         Self::open(&path)
+    }
+
+    /// Copies a [cached](Self::cached) model into another cache, where it is found in the same way.
+    pub fn copy_to(&self, cache: &Path) -> Result<()> {
+        let copy = cache.join(MODELS).join(self.path.file_name().unwrap_or_default());
+        fs::create_dir_all(&copy).map_err(Error::at(&copy))?;
+        for file in [self.weights(), self.path.join(CURVE), self.path.join(MANIFEST)] {
+            let content = fs::read(&file).map_err(Error::at(&file))?;
+            replace(&copy.join(file.file_name().unwrap_or_default()), &content)?;
+        }
+        Ok(())
     }
 
     /// Where the model lies.
@@ -190,6 +203,14 @@ impl ModelFolder {
     fn weights(&self) -> PathBuf {
         self.path.join(format!("weights-{}.safetensors", self.manifest.version))
     }
+}
+
+fn place(cache: &Path, name: &str, inputs: &[&[u8]]) -> PathBuf {
+    let mut key = blake3::Hasher::new();
+    for input in inputs {
+        key.update(blake3::hash(input).as_bytes());
+    }
+    cache.join(MODELS).join(format!("{name}-{}", &key.finalize().to_hex()[..16]))
 }
 
 fn bad(path: &Path, reason: String) -> Error {

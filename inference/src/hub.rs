@@ -1,4 +1,4 @@
-//! Finds an encoder's files: in a folder, in the per-user cache, or on a model hub. Nothing else touches the network.
+//! Finds an encoder's files: in a folder, a bundle or the per-user cache, or on a model hub. Nothing else touches the network.
 
 use std::collections::HashMap;
 use std::io::{Read, Write};
@@ -30,6 +30,15 @@ pub fn cache_dir() -> Result<PathBuf> {
         .ok_or_else(|| Error::Input("this account has no cache folder; set TAILBOARD_CACHE to one".into()))
 }
 
+/// The folder beside the program in which a bundle keeps its encoders and starter models, laid out as a cache.
+pub const BUNDLED: &str = "tailboard-models";
+
+/// That folder, if this program is part of a bundle. It is only ever read.
+pub(crate) fn bundled() -> Option<PathBuf> {
+    let program = env::current_exe().and_then(fs::canonicalize).ok()?;
+    Some(program.with_file_name(BUNDLED)).filter(|folder| folder.is_dir())
+}
+
 /// Where [`fetch`] takes an encoder from.
 #[derive(Clone, Copy, Debug)]
 pub enum Origin<'a> {
@@ -44,19 +53,26 @@ pub fn endpoint() -> String {
     setting("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into())
 }
 
-/// The folder of the encoder `name_or_folder`, which is downloaded if it is neither a folder nor in the cache.
+/// The folder of the encoder `name_or_folder`, which is downloaded if it is not on this machine. A bundle downloads nothing.
 pub fn locate(name_or_folder: &str, progress: &dyn Progress) -> Result<PathBuf> {
     let given = Path::new(name_or_folder);
     if given.is_dir() {
         return std::path::absolute(given).map_err(Error::at(given));
+    }
+    let bundle = bundled();
+    if let Some(folder) = bundle.as_ref().map(|bundle| cached(bundle, name_or_folder)).transpose()?
+        && folder.is_dir()
+    {
+        return Ok(folder);
     }
     let cache = cache_dir()?;
     let folder = cached(&cache, name_or_folder)?;
     if folder.is_dir() {
         return Ok(folder);
     }
-    if setting("HF_HUB_OFFLINE").is_some_and(|value| value != "0") {
-        return Err(Error::EncoderMissing { name: name_or_folder.into(), reason: "HF_HUB_OFFLINE is set".into() });
+    let offline = setting("HF_HUB_OFFLINE").filter(|value| value != "0").map(|_| "HF_HUB_OFFLINE is set");
+    if let Some(reason) = offline.or(bundle.map(|_| "a bundle downloads nothing by itself")) {
+        return Err(Error::EncoderMissing { name: name_or_folder.into(), reason: reason.into() });
     }
     fetch(name_or_folder, Origin::Hub(&endpoint()), &cache, progress)
 }

@@ -5,6 +5,7 @@ mod analyze;
 mod ask;
 mod backup;
 mod brief;
+mod bundle;
 mod causes;
 mod completions;
 mod corrections;
@@ -103,6 +104,8 @@ pub enum Command {
     /// Get an encoder
     #[command(subcommand)]
     Model(model::What),
+    /// Write the program, the encoders and the starter models to one folder, for a machine with no network
+    Bundle(bundle::Args),
     /// Find the causes of an accident in its report
     Analyze(analyze::Args),
 
@@ -168,6 +171,7 @@ impl Command {
             Self::Predict(args) => predict::run(context, args),
             Self::Evaluate(args) => evaluate::run(context, args),
             Self::Model(what) => model::run(context, what),
+            Self::Bundle(args) => bundle::run(context, args),
             Self::Query(args) => query::run(context, args),
             Self::Export(args) => export::run(context, args),
             Self::Log(args) => log::run(context, args),

@@ -63,10 +63,15 @@ impl Tailboard {
         path.display().to_string()
     }
 
+    /// The folder of the tiny encoder.
+    pub fn encoder() -> String {
+        SHARED.join("encoder").display().to_string()
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tailboard"));
         command.arg("-w").arg(&self.workspace).args(args).current_dir(self.scratch.path());
-        command.env("TAILBOARD_ENCODER", SHARED.join("encoder")).env("TAILBOARD_CACHE", SHARED.join("cache"));
+        command.env("TAILBOARD_ENCODER", Self::encoder()).env("TAILBOARD_CACHE", SHARED.join("cache"));
         command.env("HF_HUB_OFFLINE", "1");
         command
     }

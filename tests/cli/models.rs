@@ -80,3 +80,31 @@ fn a_workspaces_own_model_is_compared_and_reads_stored_records_on_request() {
     assert_eq!(pots(), better["version"]);
     assert_eq!(tailboard.json(&["reextract"])["changed"], 0);
 }
+
+#[test]
+fn a_bundle_needs_no_cache_no_training_and_no_download() {
+    let (tailboard, home) = (Tailboard::bare(), tempfile::tempdir().unwrap());
+    let folder = home.path().join("离线包").display().to_string();
+    assert!(tailboard.error(&["bundle", &folder]).contains("model fetch NAME --from"));
+    tailboard.json(&["model", "fetch", "test/tiny", "--from", &Tailboard::encoder()]);
+    let bundle = ["--encoder", "test/tiny", "bundle", &folder];
+    let bundled = tailboard.json(&bundle);
+    assert_eq!((&bundled["encoders"], &bundled["models"]), (&json!(["test/tiny"]), &json!(5)));
+    assert!(tailboard.error(&bundle).contains("is in the way"));
+
+    let (cache, report) = (home.path().join("cache"), tailboard.file("report.txt", "作业人员未验电即登杆，触电受伤。"));
+    let run = |args: &[&str]| {
+        let mut command = std::process::Command::new(bundled["program"].as_str().unwrap());
+        command.env("HF_ENDPOINT", "nowhere");
+        command.env("TAILBOARD_CACHE", &cache).env_remove("HF_HUB_OFFLINE").env_remove("TAILBOARD_ENCODER");
+        let output = command.arg("-w").arg(&tailboard.workspace).args(args).output().unwrap();
+        (output.status.success(), String::from_utf8(output.stderr).unwrap())
+    };
+    assert!(run(&["init"]).0);
+    for args in [["extract", "没有戴安全帽"], ["analyze", &report]] {
+        let (succeeded, messages) = run(&[&["--encoder", "test/tiny"], &args[..]].concat());
+        assert!(succeeded && !messages.contains("Training"), "{messages}");
+    }
+    assert!(run(&["--encoder", "test/other", "extract", "没有戴安全帽"]).1.contains("a bundle downloads nothing"));
+    assert!(!cache.exists());
+}

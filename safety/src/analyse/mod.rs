@@ -18,7 +18,7 @@ pub use analysis::{
 pub use cues::CUES;
 use itertools::Itertools;
 pub use learning::{
-    CauseEvaluation, CauseRetraining, CausesRetrained, depth_of, evaluate, hold_out, leaves_without_examples, retrain,
+    CauseEvaluation, CauseRetraining, CausesRetrained, evaluate, hold_out, leaves_without_examples, retrain,
     starter_terms, training_rows,
 };
 use rayon::prelude::*;
@@ -29,6 +29,7 @@ use tailboard_inference::causes::MAX_EVIDENCE;
 use tailboard_text::{Language, Progress};
 
 use self::models::Classifiers;
+pub(crate) use self::models::cold_start_model;
 use crate::extract::{CauseFinding, Findings};
 use crate::records::Row;
 use crate::{Reading, Result};

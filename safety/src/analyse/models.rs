@@ -34,17 +34,7 @@ impl Classifiers {
             if taxonomy.leaves().all(|leaf| knows(own.as_ref(), taxonomy, leaf)) {
                 return Ok(Self { own, cold_start: None });
             }
-            let labels = labels(taxonomy, language);
-            let wordings = serde_json::to_string(&labels).expect("plain data");
-            let inputs = [REVISION, encoder.identity(), &wordings, workspace.starter_causes(language)];
-            let train = |folder: &Path| {
-                progress.note("Training the cold-start model of causes; it is reused until the taxonomy changes");
-                let rows = starter_examples(reading, language)
-                    .map_err(|error| tailboard_inference::Error::Input(error.to_string()))?;
-                let material = Material { rows: &rows, labels: &labels, ..Material::default() };
-                Classifier::train(material, &encoder, &cold_start(&encoder, language), folder, progress).map(drop)
-            };
-            let folder = ModelFolder::cached("causes", &inputs.map(str::as_bytes), train)?;
+            let folder = cold_start_model(reading, language, &encoder, progress)?;
             Ok(Self { own, cold_start: Some(Classifier::open(&folder, &encoder)?) })
         })
     }
@@ -76,6 +66,26 @@ impl From<Classifier> for Classifiers {
     fn from(own: Classifier) -> Self {
         Self { own: Some(own), cold_start: None }
     }
+}
+
+/// The cold-start model of the workspace's taxonomy, trained once for each user and encoder.
+pub(crate) fn cold_start_model(
+    reading: &Reading,
+    language: Language,
+    encoder: &Encoder,
+    progress: &dyn Progress,
+) -> Result<ModelFolder> {
+    let labels = labels(&reading.ontology.taxonomy, language);
+    let wordings = serde_json::to_string(&labels).expect("plain data");
+    let inputs = [REVISION, encoder.identity(), &wordings, reading.workspace.starter_causes(language)];
+    let train = |folder: &Path| {
+        progress.note("Training the cold-start model of causes; it is reused until the taxonomy changes");
+        let rows = starter_examples(reading, language)
+            .map_err(|error| tailboard_inference::Error::Input(error.to_string()))?;
+        let material = Material { rows: &rows, labels: &labels, ..Material::default() };
+        Classifier::train(material, encoder, &cold_start(encoder, language), folder, progress).map(drop)
+    };
+    Ok(ModelFolder::cached("causes", &inputs.map(str::as_bytes), train)?)
 }
 
 /// The cold-start settings. There are fewer English examples, and English scores below 0.3 are mostly wrong.

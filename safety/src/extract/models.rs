@@ -56,19 +56,20 @@ impl Workspace {
 
     /// The starter model, trained once for each user and encoder. It learns from the shipped vocabulary, not the
     /// workspace's, so that no edit of a term sets off training.
-    fn starter_extractor(
+    pub(crate) fn starter_extractor(
         &self,
         kind: RecordKind,
-        file: &str,
+        language: Language,
         encoder: &Encoder,
         progress: &dyn Progress,
-    ) -> Result<ModelFolder> {
+    ) -> Result<Option<ModelFolder>> {
+        let Some(file) = self.starter_file(kind, language) else { return Ok(None) };
         let vocabulary = starter_files().find(|(name, _)| *name == "vocabulary.ttl").map_or("", |(_, text)| text);
         let inputs = [REVISION, encoder.identity(), file, vocabulary].map(str::as_bytes);
         let train = |folder: &Path| -> Result<()> {
             progress.note(&format!("Training the starter extractor for {}s; later workspaces reuse it", kind.name()));
-            let rows = self.starter_examples(kind, Language::Chinese)?;
-            let terms = listed_terms(&Ontology::from_graph(&starter_graph())?, Language::Chinese);
+            let rows = self.starter_examples(kind, language)?;
+            let terms = listed_terms(&Ontology::from_graph(&starter_graph())?, language);
             let material = Material { rows: &rows, terms: &terms, ..Material::default() };
             Ok(Extractor::train(material, encoder, &Settings::starter(&rows, encoder)?, folder, progress).map(drop)?)
         };
@@ -76,7 +77,7 @@ impl Workspace {
             Err(Error::Model(error)) => Err(error),
             trained => trained.map_err(|error| tailboard_inference::Error::Input(error.to_string())),
         };
-        Ok(ModelFolder::cached(&format!("entities-{}", kind.name()), &inputs, in_cache)?)
+        Ok(Some(ModelFolder::cached(&format!("entities-{}", kind.name()), &inputs, in_cache)?))
     }
 }
 
@@ -92,16 +93,17 @@ impl Reading {
         let own = workspace.extractor_folder(kind, language);
         // Another process may replace the model while a server runs.
         let replaced = own.metadata().and_then(|folder| folder.modified()).ok();
-        let starter = workspace.starter_file(kind, language);
-        if replaced.is_none() && starter.is_none() {
+        if replaced.is_none() && workspace.starter_file(kind, language).is_none() {
             return Ok(None);
         }
         let load = || {
             let encoder = workspace.encoder(language, progress)?;
-            let mut extractor = match starter.filter(|_| replaced.is_none()) {
-                Some(file) => Extractor::open(&workspace.starter_extractor(kind, file, &encoder, progress)?, &encoder)?,
-                None => Extractor::open(&ModelFolder::open(&own)?, &encoder)?,
+            let starter = if replaced.is_none() {
+                workspace.starter_extractor(kind, language, &encoder, progress)?
+            } else {
+                None
             };
+            let mut extractor = Extractor::open(&starter.map_or_else(|| ModelFolder::open(&own), Ok)?, &encoder)?;
             extractor.list_terms(&listed_terms(&self.ontology, language))?;
             Ok(extractor)
         };
