@@ -1,17 +1,19 @@
 //! Storing what an import read: one commit, and one entry in the list of imports by which it can be undone.
 
+mod read;
+
 use async_graphql::SimpleObject;
 use oxrdf::{LiteralRef, NamedNodeRef, QuadRef, Triple};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use tailboard_inference::training::fill;
+
 use tailboard_ontology::Scale;
-use tailboard_text::{Language, Progress, Silent};
+use tailboard_text::{Progress, Silent};
 
 use crate::commit::Edit;
-use crate::extract::{self, Findings};
+use crate::extract;
 use crate::records::{History, Row, digest, from_json, json_literal};
-use crate::vectors::NewVectors;
+
 use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
 
 const ENTRY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#import");
@@ -101,11 +103,11 @@ impl Batch {
         actor.require(Role::Editor)?;
         let reading = workspace.read(actor)?;
         let rows = self.standing_rows();
-        let (mut findings, vectors) = read_rows(&reading, &rows, models, progress)?;
+        let (mut findings, vectors) = read::read_rows(&reading, &self.what, &rows, models, progress)?;
         let digest = self.digest();
 
         progress.stage("storing", rows.len() as u64);
-        workspace.commit(actor, &format!("import {}", self.what), |edit| {
+        let stored = workspace.commit(actor, &format!("import {}", self.what), |edit| {
             vectors.write(edit);
             let imports = edit.before.imports()?;
             if let Some(earlier) = imports.iter().rfind(|entry| !entry.undone && entry.digest == digest) {
@@ -143,7 +145,12 @@ impl Batch {
                 ..ImportEntry::now(id, actor, &self.what, self.source.clone(), digest)
             });
             if progress.cancelled() { Err(Error::Cancelled) } else { Ok(Stored { id, repeated: false, effect }) }
-        })
+        })?;
+        // The import stands, whether or not its notes can be removed.
+        if let Err(error) = workspace.forget_unfinished(&self.what) {
+            progress.note(&error.to_string());
+        }
+        Ok(stored)
     }
 
     fn write_triples(&self, edit: &mut Edit<'_>, id: u64) {
@@ -168,43 +175,6 @@ impl Batch {
         parts.sort_unstable();
         digest(&format!("{}\n{}", self.what, parts.join("\n")))
     }
-}
-
-/// The findings of the rows that have none yet, by their position, and the vectors of the texts that have none.
-fn read_rows(
-    reading: &Reading,
-    rows: &[(usize, &str, &Row)],
-    models: bool,
-    progress: &dyn Progress,
-) -> Result<(FxHashMap<usize, Findings>, NewVectors)> {
-    /// The encoder still remembers this much text, so findings and vectors share one pass through it.
-    const BYTES_AT_ONCE: usize = 40_000;
-    let language = Language::of(rows.iter().map(|(.., row)| row.text.as_str()));
-    let mut by_text = rows.to_vec();
-    by_text.sort_by_key(|(.., row)| &row.text);
-    let (mut findings, mut vectors) = (FxHashMap::default(), NewVectors::default());
-    for (index, group) in fill(by_text, BYTES_AT_ONCE, |(.., row)| row.text.len()).into_iter().enumerate() {
-        if progress.cancelled() {
-            return Err(Error::Cancelled);
-        }
-        // The first group may download an encoder or train a starter model, which take stages of their own.
-        let inner = if index == 0 { progress } else { &Silent };
-        let (mut positions, mut unread) = (Vec::new(), Vec::new());
-        for &(at, record, row) in &group {
-            if !History::load(reading, record)?.findings.contains_key(&row.source_digest()) {
-                positions.push(at);
-                unread.push(row);
-            }
-        }
-        findings.extend(positions.into_iter().zip(extract::findings(reading, &unread, models, inner)?));
-        let texts: Vec<&str> = group.iter().map(|(.., row)| row.text.as_str()).filter(|_| models).collect();
-        vectors.encode(reading, &texts, language, inner)?;
-        if index == 0 {
-            progress.stage("reading", rows.len() as u64);
-        }
-        progress.advance(group.len() as u64);
-    }
-    Ok((findings, vectors))
 }
 
 impl Effect {

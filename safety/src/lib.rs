@@ -12,6 +12,7 @@ mod assets;
 pub mod batch;
 pub mod brief;
 pub mod browse;
+pub mod bundle;
 mod cache;
 mod commit;
 pub mod demo;
@@ -40,6 +41,7 @@ mod workspace;
 
 pub use actor::{Actor, Role};
 pub use assets::Assets;
+pub use encoders::depth_of;
 pub use error::{Error, Result};
 pub use reading::Reading;
 pub use settings::Settings;

@@ -3,6 +3,7 @@
 //! A vector is keyed by its text and then its model, so equal texts share one and a corrected text never meets a stale one.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use tailboard_inference::Encoder;
 use tailboard_text::{Language, Progress};
 
@@ -27,10 +28,23 @@ fn pack(vector: &[f32]) -> Vec<u8> {
     vector.iter().map(|x| ((x / largest * 127.0).round() as i8).cast_unsigned()).collect()
 }
 
-fn unpack(bytes: &[u8]) -> Vec<f32> {
-    let values = bytes.iter().map(|byte| f32::from(byte.cast_signed()));
-    let length = values.clone().map(|x| x * x).sum::<f32>().sqrt().max(1.0);
-    values.map(|x| x / length).collect()
+/// A stored vector, in a quarter of the memory of its values.
+pub(crate) struct Packed {
+    bytes: Vec<u8>,
+    length: f32,
+}
+
+impl Packed {
+    fn new(bytes: Vec<u8>) -> Self {
+        let square: i32 = bytes.iter().map(|byte| i32::from(byte.cast_signed()).pow(2)).sum();
+        Self { bytes, length: (square as f32).sqrt().max(1.0) }
+    }
+
+    /// The unit vector.
+    pub fn values(&self) -> impl Iterator<Item = f32> {
+        let scale = self.length.recip();
+        self.bytes.iter().map(move |byte| f32::from(byte.cast_signed()) * scale)
+    }
 }
 
 impl Reading {
@@ -41,26 +55,24 @@ impl Reading {
 
     /// The stored unit vector of a record's text; none if it was imported without this model.
     pub fn vector(&self, text: &str, model: &str) -> Result<Option<Vec<f32>>> {
-        Ok(self.snapshot.get(TABLE, &key(text, model))?.map(|bytes| unpack(&bytes)))
+        Ok(self.packed_vector(text, model)?.map(|packed| packed.values().collect()))
+    }
+
+    pub(crate) fn packed_vector(&self, text: &str, model: &str) -> Result<Option<Packed>> {
+        Ok(self.snapshot.get(TABLE, &key(text, model))?.map(Packed::new))
     }
 }
 
 /// Vectors that are ready to commit.
-#[derive(Default)]
+#[derive(Default, Deserialize, Serialize)]
 pub(crate) struct NewVectors(Vec<(Vec<u8>, Vec<u8>)>);
 
 impl NewVectors {
     /// Encodes those of `texts` that have no vector yet.
-    pub fn encode(
-        &mut self,
-        reading: &Reading,
-        texts: &[&str],
-        language: Language,
-        progress: &dyn Progress,
-    ) -> Result<()> {
+    pub fn encode(reading: &Reading, texts: &[&str], language: Language, progress: &dyn Progress) -> Result<Self> {
         let texts: Vec<&str> = texts.iter().copied().filter(|text| !text.trim().is_empty()).unique().collect();
         if texts.is_empty() {
-            return Ok(());
+            return Ok(Self::default());
         }
         let encoder = reading.workspace.encoder(language, progress)?;
         let model = model_name(&encoder);
@@ -70,14 +82,12 @@ impl NewVectors {
                 missing.push(text);
             }
         }
-        for (text, vector) in missing.iter().zip(encoder.sentence_vectors(&missing, progress)?) {
-            self.push(text, &model, &vector);
-        }
-        Ok(())
+        let vectors = missing.iter().zip(encoder.sentence_vectors(&missing, progress)?);
+        Ok(Self(vectors.map(|(text, vector)| (key(text, &model), pack(&vector))).collect()))
     }
 
-    pub fn push(&mut self, text: &str, model: &str, vector: &[f32]) {
-        self.0.push((key(text, model), pack(vector)));
+    pub fn append(&mut self, more: Self) {
+        self.0.extend(more.0);
     }
 
     pub fn write(&self, edit: &mut Edit<'_>) {
@@ -114,7 +124,7 @@ mod tests {
     fn packing_keeps_the_direction() {
         let raw: Vec<f32> = (0..768).map(|at| (at as f32).sin() * if at == 5 { 12.0 } else { 1.0 }).collect();
         let length = raw.iter().map(|x| x * x).sum::<f32>().sqrt();
-        let cosine: f32 = raw.iter().zip(unpack(&pack(&raw))).map(|(a, b)| a / length * b).sum();
+        let cosine: f32 = raw.iter().zip(Packed::new(pack(&raw)).values()).map(|(a, b)| a / length * b).sum();
         assert!(cosine > 0.999, "{cosine}");
     }
 }

@@ -2,13 +2,16 @@
 
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use tailboard_inference::kernels::dot;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Language, Silent, fold};
 
 use crate::records::RecordKind;
-use crate::{Error, Reading, Result, vectors};
+use crate::vectors::{self, Packed};
+use crate::{Error, Reading, Result};
 
 const MAX_WORDS: usize = 16;
 
@@ -72,28 +75,45 @@ pub(crate) fn nearest(
     let language = Language::of([text]);
     let encoder = reading.workspace.encoder(language, &Silent)?;
     let (model, wanted) = (vectors::model_name(&encoder), encoder.sentence_vectors(&[text], &Silent)?.concat());
-    let (mut scored, mut unread, mut foreign) = (Vec::new(), 0, 0);
-    for record in records(reading, kind) {
-        let Some(text) = reading.value(record, tb::TEXT).filter(|text| !text.trim().is_empty()) else { continue };
-        match reading.vector(text, &model)? {
-            Some(vector) => scored.push((record, vector.iter().zip(&wanted).map(|(a, b)| a * b).sum::<f32>())),
-            None if Language::of([text]) == language => unread += 1,
-            None => foreign += 1,
-        }
-    }
-    if unread > 0 {
-        return Err(Error::Conflict(format!(
-            "{unread} records have no sentence vector from this encoder, so the nearest cannot be known; \
-             import their files again without --no-models"
-        )));
-    }
-    if scored.is_empty() && foreign > 0 {
-        return Err(Error::Invalid("the records are in another language than the text; search in theirs".into()));
-    }
+    let held = reading
+        .cached(&format!("{kind:?} {model} {}", language.tag()), || Vectors::read(reading, kind, &model, language))?;
+    let cosine = |values: &mut Vec<f32>, (record, vector): &(TermId, Packed)| {
+        values.clear();
+        values.extend(vector.values());
+        (*record, dot(values, &wanted))
+    };
+    let scored: Vec<_> = held.0.par_iter().map_init(Vec::new, cosine).collect();
     let nearer = |a: &(TermId, f32), b: &(TermId, f32)| {
         b.1.total_cmp(&a.1).then_with(|| reading.text(a.0).cmp(reading.text(b.0)))
     };
     Ok(scored.into_iter().k_smallest_by(count, nearer).collect())
+}
+
+/// The vectors of the records that a search compares.
+struct Vectors(Vec<(TermId, Packed)>);
+
+impl Vectors {
+    fn read(reading: &Reading, kind: Option<RecordKind>, model: &str, language: Language) -> Result<Self> {
+        let (mut vectors, mut unread, mut foreign) = (Vec::new(), 0, 0);
+        for record in records(reading, kind) {
+            let Some(text) = reading.value(record, tb::TEXT).filter(|text| !text.trim().is_empty()) else { continue };
+            match reading.packed_vector(text, model)? {
+                Some(vector) => vectors.push((record, vector)),
+                None if Language::of([text]) == language => unread += 1,
+                None => foreign += 1,
+            }
+        }
+        if unread > 0 {
+            return Err(Error::Conflict(format!(
+                "{unread} records have no sentence vector from this encoder, so the nearest cannot be known; \
+             import their files again without --no-models"
+            )));
+        }
+        if vectors.is_empty() && foreign > 0 {
+            return Err(Error::Invalid("the records are in another language than the text; search in theirs".into()));
+        }
+        Ok(Self(vectors))
+    }
 }
 
 #[cfg(test)]

@@ -57,7 +57,8 @@ pub fn erase(workspace: &Workspace, actor: &Actor, erasure: Erasure<'_>, dry_run
         if dry_run { Err(Error::Cancelled) } else { Ok(()) }
     });
     match outcome {
-        Ok(()) | Err(Error::Cancelled) => Ok(erased),
+        Ok(()) => workspace.forget_unfinished("").map(|()| erased),
+        Err(Error::Cancelled) => Ok(erased),
         Err(error) => Err(error),
     }
 }
