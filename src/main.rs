@@ -28,6 +28,11 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    // candle's own threads spin between its few, small operations, and take cores from the matrix products on rayon's.
+    #[expect(unsafe_code, reason = "no other thread exists yet, and candle has no other switch")]
+    unsafe {
+        std::env::set_var("CANDLE_NUM_THREADS", "1");
+    }
     let Cli { command, context } = Cli::parse();
     match command.run(&context) {
         Ok(()) => ExitCode::SUCCESS,

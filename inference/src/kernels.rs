@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
-use rten_simd::{Isa, SimdOp};
+use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_tensor::AsView;
 use rten_tensor::{Matrix, MatrixLayout};
-use rten_vecmath::{Softmax, Sum, SumSquareSub};
+use rten_vecmath::{Exp, MinMax, Sum, SumSquareSub};
 
 /// The multiplications from which a product repays the copy to a GPU and back.
 const GPU_WORK: usize = 1 << 27;
@@ -64,6 +64,16 @@ pub fn affine(a: Matrix<f32>, b: Matrix<f32>, bias: Option<&[f32]>) -> Vec<f32> 
     out
 }
 
+/// Adds `a · b` to `out`.
+pub fn add_product(a: Matrix<f32>, b: Matrix<f32>, out: &mut [f32]) {
+    accumulate(a, GemmInputB::Unpacked(b), out);
+}
+
+fn accumulate(a: Matrix<f32>, b: GemmInputB<f32>, out: &mut [f32]) {
+    let options = GemmOptions { beta: 1.0, ..Default::default() };
+    GemmExecutor::<f32>::new().gemm(out, GemmInputA::Unpacked(a), b, options).expect("the shapes agree");
+}
+
 /// The GPU of a build with the `cuda` feature, on a machine that has one.
 fn gpu() -> Option<&'static Device> {
     static GPU: LazyLock<Option<Device>> = LazyLock::new(|| Device::new_cuda(0).ok());
@@ -99,9 +109,7 @@ impl Packed {
 
     /// Adds `a · self` to `out`.
     pub fn add_product(&self, a: &[f32], out: &mut [f32]) {
-        let a = GemmInputA::Unpacked(matrix(a, self.0.rows()));
-        let options = GemmOptions { beta: 1.0, ..Default::default() };
-        GemmExecutor::<f32>::new().gemm(out, a, GemmInputB::Packed(&self.0), options).expect("the shapes agree");
+        accumulate(matrix(a, self.0.rows()), GemmInputB::Packed(&self.0), out);
     }
 }
 
@@ -154,12 +162,36 @@ pub(crate) fn moments(row: &[f32], epsilon: f32) -> (f32, f32) {
 
 /// Layer normalisation of each row, in place.
 pub(crate) fn layer_norm(rows: &mut [f32], gain: &[f32], bias: &[f32], epsilon: f32) {
-    for row in rows.chunks_mut(gain.len()) {
-        let (mean, scale) = moments(row, epsilon);
-        for ((x, gain), bias) in row.iter_mut().zip(gain).zip(bias) {
-            *x = (*x - mean) * scale * gain + bias;
-        }
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_mut(gain.len()) {
+                let (mean, scale) = moments(row, epsilon);
+                for ((x, gain), bias) in row.iter_mut().zip(gain).zip(bias) {
+                    *x = (*x - mean) * scale * gain + bias;
+                }
+            }
+        },
+    );
+}
+
+/// Replaces each row by the softmax of `scale` times it.
+fn softmax(rows: &mut [f32], columns: usize, scale: f32) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_mut(columns) {
+                let (_, largest) = MinMax::new(row).dispatch();
+                // The floor keeps subnormal numbers, which are slow, out of the products that follow.
+                row.iter_mut().for_each(|score| *score = ((*score - largest) * scale).max(-60.0));
+            }
+            Exp {}.map_mut(rows);
+            for row in rows.chunks_mut(columns) {
+                let share = Sum::new(row).dispatch().recip();
+                row.iter_mut().for_each(|weight| *weight *= share);
+            }
+        },
+    );
 }
 
 /// The rows of each sequence, when sequences of these lengths lie end to end.
@@ -192,11 +224,7 @@ impl Attention {
         let attend = |task| {
             let [queries, keys, values] = self.parts(qkv, task);
             let mut weights = product(queries, keys.transposed());
-            let scale = self.scale();
-            weights.iter_mut().for_each(|score| *score *= scale);
-            for row in weights.chunks_mut(keys.rows()) {
-                Softmax::new_mut(row).dispatch();
-            }
+            softmax(&mut weights, keys.rows(), self.scale());
             (product(matrix(&weights, keys.rows()), values), if keep_weights { weights } else { Vec::new() })
         };
         let (heads, weights): (Vec<_>, Vec<_>) = self.tasks().into_par_iter().map(attend).unzip();

@@ -2,6 +2,7 @@
 
 pub mod align;
 pub mod causes;
+mod dense;
 pub mod encoder;
 pub mod entities;
 mod error;

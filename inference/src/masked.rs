@@ -208,7 +208,7 @@ pub fn adapt(
         )));
     }
     let params = Params::new(settings.schedule.seed);
-    let layers = TunedLayers::new(encoder, settings.trainable, &params)?;
+    let layers = TunedLayers::new(encoder, settings.trainable, 0, &params)?;
     let mut rng = ChaCha8Rng::seed_from_u64(settings.schedule.seed);
     let hide = |batch: Vec<&[u32]>| Masked::new(batch.into_iter(), encoder, layers.frozen(), &mut rng);
     let held_out = fill(held_out, 512, <[u32]>::len).into_iter().map(hide).collect::<Result<_>>()?;

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use tailboard_inference::training::Preset;
 use tailboard_inference::{Encoder, default_encoder};
 use tailboard_text::{Language, Progress};
 
@@ -7,6 +8,11 @@ use crate::{Result, Workspace};
 
 /// The layers behind sentence vectors.
 pub(crate) const DEPTH: usize = 6;
+
+/// The encoder depth of a workspace's models. The quick preset's is that of the sentence vectors, whose pass it shares.
+pub fn depth_of(preset: Preset) -> usize {
+    if preset == Preset::Quick { DEPTH } else { usize::MAX }
+}
 
 impl Workspace {
     /// The hub name or folder of the encoder for texts in `language`.

@@ -40,7 +40,14 @@ impl Span {
 
     /// The covered characters; whatever lies past the end of `text` is left out.
     pub fn slice(self, text: &str) -> &str {
-        let byte = |text: &str, chars| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
+        // `Chars` skips in blocks, which `CharIndices` does not.
+        let byte = |text: &str, count: usize| {
+            let mut rest = text.chars();
+            if count > 0 {
+                rest.nth(count - 1);
+            }
+            text.len() - rest.as_str().len()
+        };
         let rest = &text[byte(text, self.start)..];
         &rest[..byte(rest, self.len())]
     }

@@ -123,7 +123,7 @@ impl Network {
         };
         let layers = if settings.evidence { settings.graph_layers } else { 0 };
         Ok(Self {
-            tuned: TunedLayers::new(encoder, settings.trainable, params)?,
+            tuned: TunedLayers::new(encoder, settings.trainable, settings.rank, params)?,
             pointer: (settings.has_entities() && kinds > 0).then(pointer).transpose()?,
             labels: params.get("labels.vectors", &[first.len() / width, width], Init::Values(first))?,
             bias: params.get("labels.bias", &[tree.len()], Init::Constant(-2.0))?,

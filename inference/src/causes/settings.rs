@@ -55,13 +55,16 @@ pub struct Settings {
     pub vector_weight: f32,
     /// The kernel model's penalty; by default whichever predicts the rows best, each left out in turn.
     pub ridge: Option<f32>,
-    /// Whether the kernel model learns the dev rows too, once they have been scored and have set the thresholds.
+    /// Whether the dev rows are learnt too, once they have been scored and have set the thresholds.
     pub refit: bool,
 
     /// Whether there is a network beside the kernel model.
     pub network: bool,
     /// The encoder's top layers that are tuned.
     pub trainable: usize,
+    /// The rank of the adapters that tune them; 0 tunes their whole weights.
+    #[serde(default)]
+    pub rank: usize,
     /// A soft prompt and a slot for each level, from the label tree. Without them the classifier is flat.
     pub prompts: bool,
     /// Label-aware attention over the sentences, which the graph and the last three losses need.
@@ -96,9 +99,9 @@ impl Settings {
         let passages = if shape.by_sentence { shape.sentences } else { rows.len() };
         let tokens = rows.iter().map(|row| Ok(encoder.tokenize(&row.text)?.ids.len())).sum::<Result<usize>>()?;
         let tokens = (tokens + passages * (2 + 2 * levels)).max(1);
-        // A layer has 12 × width² weights, and a training step costs 6 operations for each.
-        let passes = (TUNING_BUDGET / (tokens as f64 * 72.0 * encoder.width().pow(2) as f64)) as usize;
-        let trainable = (passes / 4).clamp(1, 2);
+        // A layer has 12 × width² weights, and a step through its adapters takes as long as about 2 operations for each.
+        let passes = (TUNING_BUDGET / (tokens as f64 * 24.0 * encoder.width().pow(2) as f64)) as usize;
+        let trainable = (passes / 6).clamp(1, 4);
         // Dev scores level off by the fourth epoch, unless the rows are few.
         let epochs = (passes / trainable).clamp(3, if tokens < 30_000 { 8 } else { 4 });
         let is_narrow = encoder.width() < 512;
@@ -110,13 +113,14 @@ impl Settings {
             vector_layers: if is_narrow { encoder.depth() } else { encoder.depth().saturating_sub(trainable) },
             refit: true,
             trainable,
+            rank: 32,
             inherit: true,
             losses: Losses { likelihood: 1.0, zmlce: 0.25, mlm: 0.0, alignment: 0.25, ..paper.losses },
             schedule: Schedule {
                 epochs,
                 batch: BatchSize::Tokens((tokens / 120).clamp(64, 2048)),
                 rate: 1e-3,
-                group_rates: vec![(TunedLayers::PREFIX.into(), 2e-4), ("labels.".into(), 1e-2)],
+                group_rates: vec![(TunedLayers::PREFIX.into(), 1e-3), ("labels.".into(), 1e-2)],
                 averaged_epochs: 1.0,
                 ..Schedule::default()
             },
@@ -150,6 +154,7 @@ impl Settings {
             refit: false,
             network: true,
             trainable: encoder.depth(),
+            rank: 0,
             prompts: true,
             evidence: true,
             graph_layers: 2,

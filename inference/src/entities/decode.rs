@@ -67,8 +67,10 @@ impl ReadText<'_> {
             }
         }
         let relation = |(Link { head, tail, kind }, (sum, count)): (Link, (f32, f32))| {
-            let kind = (sum / count >= thresholds.relations).then(|| schema.relation_kinds[kind].clone())?;
-            Some(Relation { head, tail, kind, score: Some(rounded(sum / count)) })
+            let ends = if model.settings.joint_scores { entities[head].1 * entities[tail].1 } else { 1.0 };
+            let score = ends * sum / count;
+            let kind = (score >= thresholds.relations).then(|| schema.relation_kinds[kind].clone())?;
+            Some(Relation { head, tail, kind, score: Some(rounded(score)) })
         };
         let entity = |(span, probability): (TokenSpan, f32)| Entity {
             span: self.document.span_of(span.start..span.end),
@@ -76,8 +78,8 @@ impl ReadText<'_> {
             score: Some(rounded(probability)),
         };
         Ok(Annotation {
-            entities: entities.into_iter().map(entity).collect(),
             relations: links.into_iter().filter_map(relation).collect(),
+            entities: entities.into_iter().map(entity).collect(),
         })
     }
 

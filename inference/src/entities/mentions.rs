@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::document::{Break, Document, Gold, Key, extend};
 
 /// The most tokens of a stretch that is remembered although it was never an entity.
-const SHORT: usize = 5;
+const SHORT: usize = 8;
 
 /// What is known of a stretch, in coarse steps from 0 to 3.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -29,7 +29,7 @@ use self::mentions::{Mentions, Seen, Stretch, leftmost_longest, stretches};
 use self::network::{Input, Network};
 use self::schema::Schema;
 pub use self::scores::{Evaluation, Scores, Tally};
-pub use self::settings::{Decoder, QUICK_DEPTH, Settings, Source};
+pub use self::settings::{Decoder, Settings, Source};
 pub use self::thresholds::Thresholds;
 pub use self::train::{Material, Term, hold_out};
 use self::vocabulary::{Vectors, Vocabulary};
@@ -40,7 +40,7 @@ use crate::{Encoder, Error, ModelFolder, Result};
 pub const KIND: &str = "entities";
 
 /// Changes whenever the same material would train another model, so that cached models are trained again.
-pub const REVISION: &str = "3";
+pub const REVISION: &str = "4";
 
 /// The tokens that go through the network together.
 const BATCH_TOKENS: usize = 512;

@@ -39,7 +39,7 @@ impl Network {
     pub fn new(description: &Description, vectors: &Vectors, encoder: &Encoder, params: &Params) -> Result<Self> {
         let member = |index| Member::new(index, description, vectors, encoder.width(), params);
         Ok(Self {
-            tuned: TunedLayers::new(encoder, description.settings.trainable, params)?,
+            tuned: TunedLayers::new(encoder, description.settings.trainable, description.settings.rank, params)?,
             members: (0..description.settings.members).map(member).collect::<Result<_>>()?,
         })
     }

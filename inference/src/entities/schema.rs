@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use tailboard_text::Annotated;
 
-use super::document::Gold;
+use super::document::{Document, Gold};
 use crate::encoder::OVERLAP;
 use crate::nn::TokenSpan;
 
@@ -40,6 +40,12 @@ impl Schema {
             reach: 4 * ROOM,
             ..Self::default()
         }
+    }
+
+    /// The labels of these rows, in the tokens of their documents.
+    pub fn gold<'a>(&self, rows: impl IntoIterator<Item = &'a Annotated>, documents: &[Document]) -> Vec<Gold> {
+        let rows = rows.into_iter().zip(documents);
+        rows.map(|(row, document)| document.gold(&row.annotation, &self.kinds, &self.relation_kinds)).collect()
     }
 
     pub fn note(&mut self, Gold { spans, links }: &Gold) {

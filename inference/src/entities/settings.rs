@@ -1,14 +1,11 @@
 //! What can be chosen about an extractor.
 
 use serde::{Deserialize, Serialize};
-use tailboard_text::Annotated;
+use tailboard_text::{Annotated, Language};
 
 use crate::encoder::TunedLayers;
 use crate::training::{BatchSize, Preset, Schedule};
 use crate::{Encoder, Error, Result};
-
-/// The layers of the quick preset, which the starter models and sentence vectors share.
-pub const QUICK_DEPTH: usize = 6;
 
 /// What the quick preset spends on tuning encoder layers, in floating-point operations: minutes on two cores.
 const TUNING_BUDGET: f64 = 1.5e13;
@@ -48,6 +45,9 @@ pub enum Decoder {
 pub struct Settings {
     /// The encoder's top layers that are tuned.
     pub trainable: usize,
+    /// The rank of the adapters that tune them; 0 tunes their whole weights.
+    #[serde(default)]
+    pub rank: usize,
     /// With none, this is BERT-BiLSTM-CRF.
     pub sources: Vec<Source>,
     pub decoder: Decoder,
@@ -62,6 +62,12 @@ pub struct Settings {
     pub dropout: f32,
     /// The percentage of the dev rows' unseen entities that should be found, at a cost of up to one point of F1.
     pub unseen_recall: f64,
+    /// Whether a relation's score includes the probabilities of its two entities.
+    #[serde(default)]
+    pub joint_scores: bool,
+    /// Whether the dev rows are learnt too, once they have been scored and have set the thresholds.
+    #[serde(default)]
+    pub refit: bool,
     pub schedule: Schedule,
 }
 
@@ -69,11 +75,12 @@ impl Settings {
     /// The heads of the self-attention.
     pub(super) const HEADS: usize = 8;
 
-    /// The encoder depth of a preset.
-    pub fn depth(preset: Preset) -> usize {
-        match preset {
-            Preset::Quick => QUICK_DEPTH,
-            Preset::Paper => usize::MAX,
+    /// The encoder depth of a preset. The English encoder's layers cost a quarter of the Chinese one's.
+    pub fn depth(preset: Preset, language: Language) -> usize {
+        match (preset, language) {
+            (Preset::Quick, Language::Chinese) => 5,
+            (Preset::Quick, Language::English) => 6,
+            (Preset::Paper, _) => usize::MAX,
         }
     }
 
@@ -83,6 +90,7 @@ impl Settings {
         let (width, nested) = (encoder.width(), nests(rows));
         let paper = Self {
             trainable: encoder.depth(),
+            rank: 0,
             sources: vec![Attention, Characters, Bigrams, GeneralLexicon, DomainLexicon],
             decoder: if nested { Decoder::Pointer } else { Decoder::Crf },
             members: 1,
@@ -91,6 +99,8 @@ impl Settings {
             hidden: width.min(128),
             dropout: 0.1,
             unseen_recall: 0.0,
+            joint_scores: false,
+            refit: false,
             schedule: Schedule {
                 epochs: 128,
                 batch: BatchSize::Rows(32),
@@ -115,6 +125,8 @@ impl Settings {
             members: 2,
             dropout: 0.3,
             unseen_recall: 45.0,
+            joint_scores: true,
+            refit: true,
             schedule: Schedule {
                 epochs,
                 patience: epochs.div_ceil(2),
@@ -147,6 +159,7 @@ impl Settings {
         let sizes = [self.members, self.attention, self.embedding, self.hidden];
         if sizes.iter().any(|size| !(1..=4096).contains(size))
             || !self.attention.is_multiple_of(Self::HEADS)
+            || self.rank > 4096
             || !(0.0..1.0).contains(&self.dropout)
         {
             let rule =

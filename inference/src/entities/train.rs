@@ -1,5 +1,6 @@
 //! Trains an extractor.
 
+use std::mem::take;
 use std::path::Path;
 
 use candle_core::Tensor;
@@ -16,7 +17,7 @@ use super::thresholds::{self, Candidates, STEP, Thresholds};
 use super::vocabulary::{Vectors, Vocabulary};
 use super::{Description, Extractor, KIND, Settings, Source};
 use crate::nn::{Params, Pass};
-use crate::training::{History, Learner, fit};
+use crate::training::{History, Learner, Schedule, fit, refit_rows};
 use crate::{Encoder, Error, ModelFolder, Result};
 
 /// A term of the user's own lexicon.
@@ -31,7 +32,7 @@ pub struct Term {
 #[derive(Clone, Copy, Default)]
 pub struct Material<'a> {
     pub rows: &'a [Annotated],
-    /// Rows that choose the epoch and the thresholds, and are never learnt. Without any, the last epoch is kept.
+    /// Rows that choose the epoch and the thresholds. Without any, the last epoch is kept.
     pub dev: &'a [Annotated],
     pub terms: &'a [Term],
     /// Unlabelled text, for mining terms and for their vectors.
@@ -61,10 +62,7 @@ impl Extractor {
         let tokenise =
             |texts: Vec<&str>| texts.par_iter().map(|text| Document::new(text, encoder)).collect::<Result<Vec<_>>>();
         let documents = tokenise(rows.iter().map(|row| row.text.as_str()).collect())?;
-        let label = |(row, document): (&&Annotated, &Document)| {
-            document.gold(&row.annotation, &schema.kinds, &schema.relation_kinds)
-        };
-        let gold: Vec<Gold> = rows.iter().zip(&documents).map(label).collect();
+        let gold = schema.gold(rows.iter().copied(), &documents);
         if gold.iter().all(|gold| gold.spans.is_empty()) {
             return Err(Error::Input("the training rows have no entities".into()));
         }
@@ -94,16 +92,11 @@ impl Extractor {
         let inference = Network::new(&description, &Vectors::default(), encoder, &params.detached())?;
         let model = Self { description, network: inference, encoder: encoder.clone(), version: String::new() };
         let inputs = model.inputs(&labelled, &|row| Box::new(counts.without(&documents[row], &gold[row])), progress)?;
-        let windows = inputs
-            .into_iter()
-            .zip(&gold)
-            .flat_map(|(inputs, gold)| inputs.into_iter().map(|input| (gold.within(&input.window.tokens), input)));
-        let windows: Vec<_> = windows.collect();
+        let windows = labelled_windows(inputs, &gold);
         drop(counts);
         let dev_documents = tokenise(material.dev.iter().map(|row| row.text.as_str()).collect())?;
         let dev_inputs = model.new_inputs(&dev_documents.iter().collect::<Vec<_>>(), progress)?;
 
-        let lengths: Vec<_> = windows.iter().map(|(_, input)| input.window.tokens.len()).collect();
         let mut run = Run {
             model,
             network,
@@ -115,16 +108,30 @@ impl Extractor {
             out,
             best: None,
         };
-        let history = fit("Training the extractor", &params, &mut run, &lengths, &settings.schedule, progress)?;
-        let mut model = run.model;
-        (model.description.thresholds, model.description.dev) = run.best.unwrap_or_default();
-        model.version = model.save(out, &params, &history)?;
-        Ok(model)
+        let history = run.fit("Training the extractor", &settings.schedule, progress)?;
+        (run.model.description.thresholds, run.model.description.dev) = run.best.take().unwrap_or_default();
+        if settings.refit && !material.dev.is_empty() && !history.interrupted {
+            let dev_gold = run.model.description.schema.gold(material.dev, &run.dev_documents);
+            run.learn_dev_rows(&dev_gold, progress)?;
+            let rows: Vec<_> = documents.iter().zip(&gold).chain(run.dev_documents.iter().zip(&dev_gold)).collect();
+            let description = &mut run.model.description;
+            description.mentions =
+                Counts::new(&rows, description.schema.longest).summary(settings.has(Source::Mentions));
+        }
+        Self::open(&run.model.save(out, &params, &history)?, encoder)
     }
 
-    fn save(&self, out: &Path, params: &Params, history: &History) -> Result<String> {
-        Ok(ModelFolder::save(out, KIND, Some(&self.encoder), &self.description, params, history)?.manifest.version)
+    fn save(&self, out: &Path, params: &Params, history: &History) -> Result<ModelFolder> {
+        ModelFolder::save(out, KIND, Some(&self.encoder), &self.description, params, history)
     }
+}
+
+/// Each window of each text, with the labels that lie in it.
+fn labelled_windows(inputs: Vec<Vec<Input>>, gold: &[Gold]) -> Vec<(Gold, Input)> {
+    let texts = inputs.into_iter().zip(gold);
+    texts
+        .flat_map(|(inputs, gold)| inputs.into_iter().map(|input| (gold.within(&input.window.tokens), input)))
+        .collect()
 }
 
 /// The training rows, each text once and none that is also a dev row's.
@@ -200,6 +207,17 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    fn fit(&mut self, title: &str, schedule: &Schedule, progress: &dyn Progress) -> Result<History> {
+        let lengths: Vec<_> = self.windows.iter().map(|(_, input)| input.window.tokens.len()).collect();
+        fit(title, self.params, self, &lengths, schedule, progress)
+    }
+
+    fn learn_dev_rows(&mut self, gold: &[Gold], progress: &dyn Progress) -> Result<()> {
+        self.windows = refit_rows(take(&mut self.windows), labelled_windows(take(&mut self.dev_inputs), gold));
+        self.dev = &[];
+        self.fit("Learning the dev rows", &self.model.settings().schedule.for_refit(), progress).map(drop)
+    }
+
     /// The thresholds of seen and of unseen entities, from predictions down to the lowest.
     fn entity_thresholds(&self, predicted: &[Annotation]) -> (f32, f32) {
         let mut sides = [Candidates::default(), Candidates::default()];

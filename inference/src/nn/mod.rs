@@ -1,8 +1,9 @@
 //! What trainable models are made of: seeded parameters, and candle operations with hand-written backward passes.
 //!
 //! candle's own fast layer norm and softmax drop gradients silently, and its matrix product differentiates both
-//! operands whether or not they are trained. Everything here is f32 on the CPU, and mixes freely with candle's operations.
+//! operands whether or not they are trained. Every tensor here is f32 on the CPU, and mixes freely with candle's operations.
 
+mod adapter;
 pub mod crf;
 mod embedding;
 mod fused;
@@ -12,6 +13,7 @@ mod ops;
 mod params;
 mod pointer;
 
+pub use adapter::Adapter;
 pub use crf::Crf;
 pub use embedding::{Bags, Embedding};
 pub use fused::{Backward, Values, fused, modify};

@@ -32,6 +32,8 @@ pub(crate) struct Trainable {
 pub struct Params {
     /// `None` for stored parameters, which are never drawn or trained.
     seed: Option<u64>,
+    /// Whether the values can no longer change, so that layers may pack them.
+    pub(crate) settled: bool,
     stored: RefCell<HashMap<String, Tensor>>,
     trainable: RefCell<Vec<Trainable>>,
 }
@@ -39,19 +41,19 @@ pub struct Params {
 impl Params {
     /// New parameters, to be trained. Each one's first values follow from `seed` and its name alone.
     pub fn new(seed: u64) -> Self {
-        Self { seed: Some(seed), stored: RefCell::default(), trainable: RefCell::default() }
+        Self { seed: Some(seed), settled: false, stored: RefCell::default(), trainable: RefCell::default() }
     }
 
     /// The parameters that [`Self::to_bytes`] wrote, for inference.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let stored = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
-        Ok(Self { seed: None, stored: RefCell::new(stored), trainable: RefCell::default() })
+        Ok(Self { seed: None, settled: true, stored: RefCell::new(stored), trainable: RefCell::default() })
     }
 
     /// These same values without gradients: a model built on them runs lighter, and follows further training.
     pub fn detached(&self) -> Self {
         let stored = self.stored.borrow().iter().map(|(name, tensor)| (name.clone(), tensor.detach())).collect();
-        Self { seed: None, stored: RefCell::new(stored), trainable: RefCell::default() }
+        Self { seed: None, settled: self.settled, stored: RefCell::new(stored), trainable: RefCell::default() }
     }
 
     /// Every parameter, as a safetensors file.

@@ -73,6 +73,13 @@ impl Default for Schedule {
 }
 
 impl Schedule {
+    /// The schedule of a refit: two gentle passes over the rows of [`refit_rows`].
+    pub fn for_refit(&self) -> Self {
+        const SHARE: f32 = 0.3;
+        let group_rates = self.group_rates.iter().map(|(prefix, rate)| (prefix.clone(), rate * SHARE)).collect();
+        Self { epochs: 2, rate: self.rate * SHARE, group_rates, ..self.clone() }
+    }
+
     fn rate_of(&self, parameter: &str) -> f32 {
         self.group_rates.iter().find(|(prefix, _)| parameter.starts_with(prefix)).map_or(self.rate, |group| group.1)
     }
@@ -81,6 +88,12 @@ impl Schedule {
     fn share(&self, done: f32) -> f32 {
         if done < self.warm_up { done / self.warm_up } else { (1.0 - done) / (1.0 - self.warm_up) }
     }
+}
+
+/// The dev rows that a trained model finally learns, among about as many training rows so that it does not drift to them.
+pub fn refit_rows<T>(training: Vec<T>, dev: Vec<T>) -> Vec<T> {
+    let step = (training.len() / dev.len().max(1)).max(1);
+    training.into_iter().step_by(step).chain(dev).collect()
 }
 
 /// A model and its data, as the loop sees them.

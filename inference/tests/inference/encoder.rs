@@ -34,7 +34,7 @@ fn stock_states(encoder: &Encoder, ids: &[u32]) -> Vec<f32> {
 
 /// The states with the top `trainable` layers in f32 and the others in int8.
 fn our_states(encoder: &Encoder, ids: &[u32], trainable: usize) -> Vec<f32> {
-    let tuned = TunedLayers::new(encoder, trainable, &Params::new(0)).unwrap();
+    let tuned = TunedLayers::new(encoder, trainable, 0, &Params::new(0)).unwrap();
     let (input, lengths) = States::stack(&encoder.states(&[ids.to_vec()], tuned.frozen(), &Silent).unwrap()).unwrap();
     values(&tuned.forward(&input, &lengths, &mut Pass::inference()).unwrap())
 }
@@ -127,7 +127,7 @@ fn capitals_and_full_width_forms_share_tokens_and_keep_offsets() {
 #[test]
 fn an_exported_encoder_holds_the_tuned_weights() {
     let (params, folder) = (Params::new(0), tempfile::tempdir().unwrap());
-    let tuned = TunedLayers::new(tiny(), 1, &params).unwrap();
+    let tuned = TunedLayers::new(tiny(), 1, 0, &params).unwrap();
     let bias =
         params.get("encoder.layer.1.attention.self.query.bias", &[96], tailboard_inference::nn::Init::Constant(0.0));
     modify(&bias.unwrap(), |values| values[64..].fill(0.5)).unwrap();

@@ -1,9 +1,9 @@
 //! Each custom operation against a plain twin and against finite differences.
 
 use candle_core::{Device, Tensor};
-use tailboard_inference::kernels;
-use tailboard_inference::nn::{self, Bags, Pass};
+use tailboard_inference::nn::{self, Adapter, Bags, Init, Linear, Params, Pass};
 use tailboard_inference::testing::{assert_gradients, random};
+use tailboard_inference::{Result, kernels};
 
 use crate::{assert_close, values};
 
@@ -68,4 +68,40 @@ fn losses() {
     assert_close(&values(&nn::cross_entropy(&logits, &[4, 1]).unwrap()), &values(&(mean * 2.0).unwrap()), 1e-5);
     let large = Tensor::new(&[500.0_f32, -500.0], &Device::Cpu).unwrap();
     assert_eq!(values(&nn::binary_cross_entropy(&large, &[0.0, 0.0]).unwrap()), [500.0]);
+}
+
+/// The largest difference, as a share of the largest expected value.
+fn relative_error(found: &Tensor, expected: &Tensor) -> f32 {
+    let largest = |values: Vec<f32>| values.into_iter().fold(0.0, |largest, value: f32| value.abs().max(largest));
+    largest(values(&(found - expected).unwrap())) / largest(values(expected))
+}
+
+#[test]
+fn a_stored_layer_in_int8_stays_near_f32_whatever_shares_its_batch() -> Result<()> {
+    let (params, input) = (Params::new(1), random(&[700, 256], 1));
+    let exact = Linear::new(&params, "layer", 256, 300)?.forward(&input)?;
+    let stored = Linear::new(&Params::from_bytes(&params.to_bytes()?)?, "layer", 256, 300)?;
+    let together = stored.forward(&input)?;
+    assert!((1e-4..0.02).contains(&relative_error(&together, &exact)));
+    assert_eq!(values(&stored.forward(&input.narrow(0, 699, 1)?)?), values(&together)[699 * 300..]);
+    Ok(())
+}
+
+/// Finite differences cannot see through int8's steps, so the twin is candle's own differentiation.
+#[test]
+fn an_adapter_agrees_with_plain_products_forwards_backwards_and_merged() -> Result<()> {
+    let (params, weight, bias) = (Params::new(1), random(&[24, 40], 1), random(&[24], 2));
+    let down = params.get("layer.down", &[4, 40], Init::Uniform(1.0))?;
+    let up = params.get("layer.up", &[4, 24], Init::Uniform(1.0))?;
+    let input = params.get("input", &[5, 40], Init::Uniform(1.0))?;
+    let adapted = Adapter::new(&params, "layer", 4, &values(&weight), values(&bias))?.forward(&input)?;
+    let plain = input.matmul(&(down.t()?.matmul(&up)? + weight.t()?)?)?.broadcast_add(&bias)?;
+    let merged = Adapter::merged(&params, "layer", 4, values(&weight), values(&bias))?.forward(&input)?;
+    assert!(relative_error(&adapted, &plain) < 0.02 && relative_error(&merged, &plain) < 1e-5);
+    let [ours, theirs] = [adapted, plain].map(|output| (output * random(&[5, 24], 3))?.sum_all()?.backward());
+    let (ours, theirs) = (ours?, theirs?);
+    for (tensor, tolerance) in [(&input, 0.02), (&down, 1e-5), (&up, 1e-5)] {
+        assert!(relative_error(ours.get(tensor).unwrap(), theirs.get(tensor).unwrap()) < tolerance);
+    }
+    Ok(())
 }

@@ -115,7 +115,7 @@ fn the_optimiser_agrees_with_candles_adamw() {
 #[test]
 fn every_parameter_of_the_tuned_layers_gets_a_gradient() {
     let params = Params::new(0);
-    let tuned = TunedLayers::new(tiny(), 2, &params).unwrap();
+    let tuned = TunedLayers::new(tiny(), 2, 0, &params).unwrap();
     params.get("unused", &[1], Init::Constant(0.0)).unwrap();
     let (input, lengths) = States::stack(&tiny().states(&[tiny().frame(&[700, 701])], 0, &Silent).unwrap()).unwrap();
     let output = tuned.forward(&input, &lengths, &mut Pass::training(1)).unwrap();

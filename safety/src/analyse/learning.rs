@@ -4,7 +4,7 @@ use serde::Serialize;
 use tailboard_inference::causes::{
     Classifier, Evidence, Example, LabelName, Marked, Material, Prediction, Scores, Settings,
 };
-use tailboard_inference::entities::{QUICK_DEPTH, Term};
+use tailboard_inference::entities::Term;
 use tailboard_inference::training::Preset;
 use tailboard_ontology::{Ontology, starter_graph};
 use tailboard_text::mask::mask;
@@ -17,7 +17,7 @@ use super::review::named;
 use super::{CausePath, with_cues};
 use crate::extract::{CauseFinding, install};
 use crate::records::{History, RecordKind, Review, Subject, digest};
-use crate::{Error, Reading, Result, Role};
+use crate::{Error, Reading, Result, Role, depth_of};
 
 /// With fewer labelled reports, none is held out.
 const FEWEST_ROWS: usize = 10;
@@ -132,11 +132,6 @@ pub fn retrain(
         install(&candidate, &folder)?;
     }
     Ok(CausesRetrained { version, rows: own_rows, dev, current, installed })
-}
-
-/// The encoder depth of a preset.
-pub fn depth_of(preset: Preset) -> usize {
-    if preset == Preset::Quick { QUICK_DEPTH } else { usize::MAX }
 }
 
 /// The shipped vocabulary as a lexicon of entities, for training outside a workspace.

@@ -11,7 +11,7 @@ use tailboard_text::{Annotated, Language, Progress};
 
 use super::models::listed_terms;
 use crate::records::{History, RecordKind, Subject, digest};
-use crate::{Error, Reading, Result, Role};
+use crate::{Error, Reading, Result, Role, depth_of};
 
 /// The most stored texts that terms are mined from.
 const CORPUS_TEXTS: usize = 10_000;
@@ -79,8 +79,9 @@ pub fn retrain(
     terms.extend(listed_terms(&reading.ontology, language));
     let stored = reading.records(kind).into_iter().filter_map(|record| reading.value(record, tb::TEXT));
     corpus.extend(stored.take(CORPUS_TEXTS).map(str::to_owned));
-    let encoder = workspace.encoder(language, progress)?.with_depth(depth.unwrap_or(Settings::depth(preset)));
-    let settings = adjust(Settings::new(preset, &rows, &encoder)?)?;
+    let encoder = workspace.encoder(language, progress)?.with_depth(depth.unwrap_or(depth_of(preset)));
+    // The next model is compared with this one on the same dev rows.
+    let settings = adjust(Settings { refit: false, ..Settings::new(preset, &rows, &encoder)? })?;
     let folder = workspace.extractor_folder(kind, language);
     let candidate = folder.with_extension("candidate");
     let material = Material { rows: &rows, dev: &dev, terms: &terms, corpus: &corpus };

@@ -5,7 +5,8 @@ use serde::Serialize;
 use tailboard_inference::causes::{Classifier, Decision, Evaluation, Example, LabelPath, Material, Settings};
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::read_json_rows;
-use tailboard_safety::analyse::{CauseRetraining, CausesRetrained, depth_of, hold_out, retrain, starter_terms};
+use tailboard_safety::analyse::{CauseRetraining, CausesRetrained, hold_out, retrain, starter_terms};
+use tailboard_safety::depth_of;
 use tailboard_text::Language;
 
 use super::{Common, verdict};

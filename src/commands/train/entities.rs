@@ -64,7 +64,7 @@ pub fn run(context: &Context, Args { common, kind, force, lexicon, corpus }: Arg
         None => hold_out(rows),
     };
     let language = Language::of(rows.iter().map(|row| row.text.as_str()));
-    let encoder = common.encoder(context, language, Settings::depth(common.preset), &progress)?;
+    let encoder = common.encoder(context, language, Settings::depth(common.preset, language), &progress)?;
     let settings = common.adjust(Settings::new(common.preset, &rows, &encoder)?)?;
     let material = Material { rows: &rows, dev: &dev, terms: &terms, corpus: &corpus };
     let model = Extractor::train(material, &encoder, &settings, out, &progress)?;
