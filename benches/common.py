@@ -18,6 +18,10 @@ from urllib.parse import urlsplit
 DATA = Path(__file__).resolve().parents[1] / "data"
 
 
+# A comparison: the work, the peer, our seconds and the peer's.
+Row = tuple[str, str, float, float]
+
+
 @dataclass
 class Run:
     result: Any
@@ -80,6 +84,14 @@ class Tailboard:
                 yield Server(json.loads(process.stdout.readline() if process.stdout else "")["url"], token, process.pid)
             finally:
                 process.terminate()
+
+
+def build() -> dict[str, str]:
+    """Builds the binary and the benchmarks' Rust halves, and gives their paths by name."""
+    targets = ["--bins", "--bench", "speed", "--bench", "workload", "--example", "search"]
+    command = ["cargo", "build", "--release", "--workspace", *targets, "--message-format", "json"]
+    messages = map(json.loads, subprocess.check_output(command, cwd=DATA).splitlines())
+    return {built["target"]["name"]: built["executable"] for built in messages if built.get("executable")}
 
 
 def milliseconds(work: Callable[[], object], repeats: int = 1) -> float:

@@ -1,17 +1,13 @@
-"""Clustered search over 100,000 synthetic jobs, beside faiss-cpu on the same vectors.
-
-    cargo build --release --workspace --example search
-    python benches/search.py target/release/examples/search DIR
+"""Clustered search over 100,000 synthetic jobs, beside faiss-cpu on the same vectors. `peers.py` runs it.
 
 Each side runs on one thread and is swept for its fastest setting with a recall@10 of 0.99. faiss gets all the queries
-in one call, which is its best case. What is built stays in DIR, so a second run only times.
+in one call, which is its best case. What is built stays in the folder, so a second run only times.
 """
 
 import json
 import random
 import re
 import subprocess
-import sys
 import timeit
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +15,7 @@ from typing import Any
 
 import faiss
 import numpy as np
+from common import Row
 from numpy.typing import NDArray
 
 JOBS, QUERIES, RECALL = 100_000, 1_000, 0.99
@@ -90,7 +87,7 @@ def peer(name: str, folder: Path, jobs: NDArray[np.float32], queries: NDArray[np
         yield {"setting": setting, "hits": index.search(queries, 10)[1], "search": lambda: index.search(queries, 10)}
 
 
-def main(binary: str, folder: Path) -> None:
+def beside_faiss(binary: str, folder: Path) -> Iterator[Row]:
     folder.mkdir(exist_ok=True)
     prepared = folder / "prepared.json"
     if not prepared.exists():
@@ -105,6 +102,7 @@ def main(binary: str, folder: Path) -> None:
     faiss.omp_set_num_threads(1)
     sweeps = {"tailboard": iter(ours(binary, "time", folder, width))}
     sweeps |= {f"faiss {name}": peer(name, folder, jobs, queries) for name in PEERS}
+    times = {}
     for name, runs in sweeps.items():
         line = f"does not reach {RECALL}"
         for run in runs:
@@ -113,10 +111,9 @@ def main(binary: str, folder: Path) -> None:
             recall = np.mean((np.einsum("qkw,qw->qk", jobs[hits], queries) >= tenth[:, None] - 1e-6) & (hits >= 0))
             if recall >= RECALL:
                 seconds = run.get("seconds") or min(timeit.repeat(run["search"], number=1, repeat=3))
+                times[name] = seconds / QUERIES
                 line = f"{1e6 * seconds / QUERIES:7.1f} µs a query, recall {recall:.4f}, {run['setting']}"
                 break
         print(f"{name:32}{line}", flush=True)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    own, fastest = times.pop("tailboard"), min(times, key=times.__getitem__)
+    yield f"The ten nearest of {JOBS:,} jobs, on one thread", fastest, own, times[fastest]

@@ -10,6 +10,7 @@ import re
 import statistics
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,16 +19,10 @@ import ledger
 import maplib
 import pyoxigraph
 import virtuoso
-from common import milliseconds
+from common import Row, build, milliseconds
 
 HERE = Path(__file__).parent
 RUNS = 5
-
-
-def build() -> str:
-    command = ["cargo", "bench", "-p", "tailboard-kg", "--bench", "workload", "--no-run", "--message-format", "json"]
-    messages = subprocess.run(command, cwd=HERE, stdout=subprocess.PIPE, check=True).stdout.splitlines()
-    return str(next(path for line in messages if (path := json.loads(line).get("executable"))))
 
 
 def measure(binary: str, *arguments: object) -> dict[str, Any]:
@@ -62,7 +57,7 @@ def time_rocksdb_load(graph: Path, folder: Path) -> float:
     return milliseconds(load)
 
 
-def compare(binary: str, graph: Path, paths: list[Path], folder: Path) -> None:
+def compare(binary: str, graph: Path, paths: list[Path], folder: Path) -> Iterator[Row]:
     ours = measure(binary, "compare", graph, *paths)
     results = {path.stem: result for path, result in zip(paths, ours["queries"], strict=True)}
     counting = {path.stem: path.read_text() for path in paths if "COUNT(" in path.read_text()}
@@ -77,17 +72,22 @@ def compare(binary: str, graph: Path, paths: list[Path], folder: Path) -> None:
         ]
         print(f"| {name} | {result['rows']} | {' | '.join(cells)} |")
     others = [name for name in results if name not in counting and name != "point"]
-    for title, names, peer in [
-        ("counting, against Oxigraph", list(counting), "oxigraph"),
-        ("counting, against the faster of Virtuoso and maplib", list(counting), "best"),
-        ("point lookup, against Oxigraph", ["point"], "oxigraph"),
-        ("other shapes, against Oxigraph", others, "oxigraph"),
+    for work, names, peer, title in [
+        ("Counting queries", list(counting), "best", "The faster of Virtuoso and maplib"),
+        ("Other query shapes", others, "oxigraph", "Oxigraph, memory"),
     ]:
-        if ratios := [results[name][peer] / results[name]["tailboard"] for name in names]:
-            print(f"{title}: {statistics.geometric_mean(ratios):.1f} times as fast, at least {min(ratios):.1f}")
+        if names:
+            times = [statistics.geometric_mean(results[name][side] for name in names) for side in ("tailboard", peer)]
+            yield f"{work}, geometric mean of {len(names)}", title, times[0] / 1000, times[1] / 1000
+    print(f"opening {ours['triples']} triples: {ours['open']:.0f} ms")
     rocksdb = time_rocksdb_load(graph, folder)
-    print(f"durable load of {ours['triples']} triples: {ours['load']:.0f} ms, RocksDB bulk loader {rocksdb:.0f} ms")
-    print(f"opening them: {ours['open']:.0f} ms")
+    yield f"Durable load of {ours['triples']:,} triples", "Oxigraph, RocksDB", ours["load"] / 1000, rocksdb / 1000
+
+
+def beside_peers(binary: str) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        ledger.write(Path(name, "ledger.nt"), 48_000)
+        yield from compare(binary, Path(name, "ledger.nt"), sorted(HERE.glob("store-queries/*.rq")), Path(name))
 
 
 def scale(binary: str, graph: Path, paths: list[Path], folder: Path) -> None:
@@ -104,14 +104,16 @@ def main() -> None:
     parser.add_argument("--binary", help="the Rust half, if it is built already")
     parser.add_argument("--only", choices=["compare", "scale"])
     options = parser.parse_args()
-    binary, paths = options.binary or build(), sorted(options.queries.glob("*.rq"))
+    binary, paths = options.binary or build()["workload"], sorted(options.queries.glob("*.rq"))
     with tempfile.TemporaryDirectory() as name:
         graph = (options.graph or Path(name) / "ledger.nt").resolve()
         if options.graph is None:
             ledger.write(graph, 48_000)
-        for part in [compare, scale]:
-            if options.only in (None, part.__name__):
-                part(binary, graph, paths, Path(name))
+        if options.only != "scale":
+            for work, peer, ours, theirs in compare(binary, graph, paths, Path(name)):
+                print(f"{work}: {theirs / ours:.1f} times as fast as {peer}")
+        if options.only != "compare":
+            scale(binary, graph, paths, Path(name))
 
 
 if __name__ == "__main__":
