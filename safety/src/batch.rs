@@ -12,7 +12,7 @@ use crate::commit::Edit;
 use crate::extract::{self, Findings};
 use crate::records::{History, Row, digest, from_json, json_literal};
 use crate::vectors::NewVectors;
-use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
+use crate::{Actor, Error, Reading, Result, Role, Workspace, calendar, graphs};
 
 const ENTRY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#import");
 
@@ -61,7 +61,7 @@ impl ImportEntry {
 
     /// An import of no records.
     pub(crate) fn now(id: u64, actor: &Actor, what: &str, source: String, digest: String) -> Self {
-        let (author, at) = (actor.name.clone(), format!("{:.0}", jiff::Timestamp::now()));
+        let (author, at) = (actor.name.clone(), calendar::now());
         Self { id, what: what.into(), source, author, at, records: 0, scale: None, undone: false, digest }
     }
 }

@@ -10,6 +10,7 @@ use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::Voltage;
 
+use crate::calendar::day;
 use crate::query::search;
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result, analyse, extract};
@@ -87,10 +88,6 @@ impl Reading {
         }
         Ok(())
     }
-}
-
-pub(crate) fn day(text: &str) -> Result<Date> {
-    text.parse().map_err(|_| Error::Invalid(format!("{text} is not a date of the form YYYY-MM-DD")))
 }
 
 /// A record's place in a list: its date, if any, a space and its IRI. It holds when records come and go.

@@ -13,6 +13,7 @@ pub mod batch;
 pub mod brief;
 pub mod browse;
 mod cache;
+pub mod calendar;
 mod commit;
 pub mod demo;
 mod encoders;

@@ -7,6 +7,7 @@ use serde::Serialize;
 use tailboard_ontology::ns::tb;
 
 use crate::batch::ImportEntry;
+use crate::calendar::instant;
 use crate::{Actor, Error, Result, Workspace, graphs};
 
 /// What an undo did.
@@ -57,7 +58,7 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
                     undone.decisions.extend(history.decisions.iter().map(|decision| DormantDecision {
                         record: record.as_str().to_owned(),
                         author: decision.author.clone(),
-                        at: format!("{:.0}", decision.at),
+                        at: instant(decision.at),
                     }));
                     *texts_dropped.entry(was.text).or_default() += 1;
                 }

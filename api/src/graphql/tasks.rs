@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_graphql::{Context, Object, Result, SimpleObject};
+use tailboard_safety::calendar::instant;
 use tailboard_safety::grade::{Plan, Replay};
 use tailboard_safety::import::ImportReport;
 
@@ -45,7 +46,7 @@ impl TaskNode {
 
     /// As an RFC 3339 instant.
     async fn started(&self) -> String {
-        format!("{:.0}", self.0.started)
+        instant(self.0.started)
     }
 
     async fn state(&self) -> TaskState {

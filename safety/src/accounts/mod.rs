@@ -14,6 +14,7 @@ use tailboard_kg::Snapshot;
 use tailboard_text::fold;
 pub use tokens::{NewToken, Token, TokenRequest, create_token, revoke_token, tokens};
 
+use crate::calendar::instant;
 use crate::commit::Edit;
 use crate::{Actor, Error, Reading, Result, Role, Workspace};
 
@@ -91,7 +92,7 @@ impl Stored {
             role: self.role,
             disabled: self.disabled,
             has_password: self.password.is_some(),
-            created: format!("{:.0}", self.created),
+            created: instant(self.created),
         }
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::Snapshot;
 
 use super::{Stored, checked_name, decode, encode, fingerprint, secret};
+use crate::calendar::instant;
 use crate::commit::Edit;
 use crate::{Actor, Error, Reading, Result, Role, Workspace};
 
@@ -74,8 +75,8 @@ pub fn create_token(workspace: &Workspace, actor: &Actor, request: TokenRequest)
             name,
             account: account.map(|account| account.name),
             created_by: actor.name.clone(),
-            created: format!("{now:.0}"),
-            expires: request.days.map(|days| format!("{:.0}", now + SignedDuration::from_hours(24 * i64::from(days)))),
+            created: instant(now),
+            expires: request.days.map(|days| instant(now + SignedDuration::from_hours(24 * i64::from(days)))),
         };
         edit.put(TABLE, hash.as_bytes(), &encode(&details));
         Ok(NewToken { token, details })

@@ -4,7 +4,7 @@ use async_graphql::SimpleObject;
 use serde::{Deserialize, Serialize};
 
 use super::Briefing;
-use crate::{Actor, Error, Reading, Result, Workspace};
+use crate::{Actor, Error, Reading, Result, Workspace, calendar};
 
 /// The side table of issued briefings, as JSON by big-endian id.
 pub(crate) const TABLE: &str = "briefings";
@@ -28,7 +28,7 @@ pub fn issue(workspace: &Workspace, actor: &Actor, briefing: Briefing) -> Result
         let issued = IssuedBriefing {
             id: edit.before.commit_id() + 1,
             author: actor.name.clone(),
-            at: format!("{:.0}", jiff::Timestamp::now()),
+            at: calendar::now(),
             release: env!("CARGO_PKG_VERSION").to_owned(),
             briefing,
         };

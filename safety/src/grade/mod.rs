@@ -74,10 +74,12 @@ fn level_named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Level> {
 
 /// A day that a user names, as YYYY-MM-DD.
 fn day(given: &Option<String>) -> Result<Option<String>> {
-    let parse = |text: &str| {
-        text.parse::<jiff::civil::Date>().map_err(|_| Error::Invalid(format!("{text} is not a day as YYYY-MM-DD")))
-    };
-    Ok(given.as_deref().filter(|text| !text.is_empty()).map(parse).transpose()?.map(|date| date.to_string()))
+    Ok(given
+        .as_deref()
+        .filter(|text| !text.is_empty())
+        .map(crate::calendar::day)
+        .transpose()?
+        .map(|date| date.to_string()))
 }
 
 /// The voltages of a table's cell, in which bare numbers are kilovolts: 35及以下, 110(66), 220/500. None if it holds

@@ -6,6 +6,7 @@ use tailboard_text::mask::mask;
 use tailboard_text::{Language, Progress, fold};
 
 use super::{Grade, JobRequest, day, grade, level_named};
+use crate::calendar::now;
 use crate::commit::Edit;
 use crate::extract::require_text;
 use crate::records::Verdict;
@@ -77,10 +78,6 @@ pub struct OverrulingFilter {
     pub from: Option<String>,
     /// The last day.
     pub to: Option<String>,
-}
-
-fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
 }
 
 /// Records a person's level beside the assessed one.

@@ -66,7 +66,7 @@ fn store(edit: &mut Edit<'_>, checked_on: &Reading, graph: &Graph, what: &str, s
     if before.versions.ontology != checked_on.versions.ontology {
         return Err(Error::Conflict("someone else changed the ontology meanwhile; try again".into()));
     }
-    let id = before.imports()?.last().map_or(1, |entry| entry.id + 1);
+    let id = ImportEntry::next_id(&before.imports()?);
     let (held, ontology) = (applied(before), graphs::ontology());
     let [added, removed] = graphs::ontology_changes(id);
     for triple in held.iter().filter(|&triple| !graph.contains(triple)) {
@@ -77,17 +77,7 @@ fn store(edit: &mut Edit<'_>, checked_on: &Reading, graph: &Graph, what: &str, s
         edit.insert(triple.in_graph(&ontology));
         edit.insert(triple.in_graph(&added));
     }
-    edit.put_import(&ImportEntry {
-        id,
-        what: what.into(),
-        source: source.into(),
-        author: checked_on.actor.name.clone(),
-        at: format!("{:.0}", jiff::Timestamp::now()),
-        records: 0,
-        scale: None,
-        undone: false,
-        digest: String::new(),
-    });
+    edit.put_import(&ImportEntry::now(id, &checked_on.actor, what, source.into(), String::new()));
     Ok(id)
 }
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 pub use self::backup::{Backup, backup, restore};
 pub use self::erase::{Erased, Erasure, erase};
+use crate::calendar::instant;
 use crate::{Reading, Result, Role};
 
 /// One commit.
@@ -33,7 +34,7 @@ pub fn log(reading: &Reading, before: Option<u64>, limit: usize) -> Result<Vec<L
     reading.actor.require(Role::Editor)?;
     let entries = reading.snapshot.log(before, limit)?.into_iter().map(|commit| LogEntry {
         id: commit.id,
-        at: format!("{:.0}", commit.time),
+        at: instant(commit.time),
         author: commit.author,
         summary: commit.summary,
         added: commit.added,

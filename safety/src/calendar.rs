@@ -1,0 +1,20 @@
+//! Days as users write them, and instants as answers give them.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use crate::{Error, Result};
+
+/// An instant in RFC 3339's form, to the second.
+pub fn instant(at: Timestamp) -> String {
+    format!("{at:.0}")
+}
+
+/// The present [`instant`].
+pub(crate) fn now() -> String {
+    instant(Timestamp::now())
+}
+
+pub(crate) fn day(text: &str) -> Result<Date> {
+    text.parse().map_err(|_| Error::Invalid(format!("{text} is not a date of the form YYYY-MM-DD")))
+}
