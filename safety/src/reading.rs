@@ -1,11 +1,13 @@
 use std::any::Any;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use oxrdf::{Graph, NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
 use tailboard_kg::{Access, Snapshot, TermId, View};
 use tailboard_ontology::Ontology;
 use tailboard_text::Language;
 
+use crate::cache::Cache;
 use crate::commit::Versions;
 use crate::{Actor, Result, Role, Workspace, graphs};
 
@@ -21,6 +23,8 @@ pub struct Reading {
     /// Private, as it reaches past the actor's rights.
     pub(crate) snapshot: Snapshot,
     pub(crate) versions: Versions,
+    /// What has been built from this state of the graph. It goes with the last reading of it, as an index may pin a view.
+    pub(crate) indexes: Arc<Cache>,
 }
 
 impl Reading {
@@ -35,6 +39,7 @@ impl Reading {
             view: snapshot.view(move |name| graphs::access(name, role)),
             ontology,
             language: workspace.language(),
+            indexes: workspace.cache().get("", versions.graph, || Ok(Cache::default()))?,
             snapshot,
             versions,
         })
@@ -58,7 +63,7 @@ impl Reading {
 
     /// Builds an index once for each state of the graph. All actors share it, so it must hold no personal details.
     pub(crate) fn cached<T: Any + Send + Sync>(&self, key: &str, build: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        self.workspace.cache().get(key, self.versions.graph, build)
+        self.indexes.get(key, 0, build)
     }
 
     /// Builds something once for each state of the ontology.
@@ -68,6 +73,16 @@ impl Reading {
         build: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
         self.workspace.cache().get(key, self.versions.ontology, build)
+    }
+
+    /// Loads a model once for each state of the ontology and each time at which its folder was `replaced`.
+    pub(crate) fn cached_model<T: Any + Send + Sync>(
+        &self,
+        key: &str,
+        replaced: Option<SystemTime>,
+        load: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        self.workspace.cache().get_stamped(key, self.versions.ontology, replaced, load)
     }
 
     /// The node with this IRI, if the store has met it.

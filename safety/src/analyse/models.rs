@@ -28,7 +28,7 @@ impl Classifiers {
         let folder = workspace.classifier_folder(language);
         // Another process may replace the model while a server runs.
         let replaced = folder.metadata().and_then(|folder| folder.modified()).ok();
-        reading.cached_for_ontology(&format!("{} {replaced:?}", language.tag()), || {
+        reading.cached_model(language.tag(), replaced, || {
             let encoder = workspace.encoder(language, progress)?;
             let own = replaced.map(|_| Classifier::open(&ModelFolder::open(&folder)?, &encoder)).transpose()?;
             if taxonomy.leaves().all(|leaf| knows(own.as_ref(), taxonomy, leaf)) {

@@ -36,7 +36,7 @@ impl Words {
         let built_in = || reading.workspace.options().assets.get(FILE).unwrap_or_default().to_owned();
         let text = if path.exists() { Source::open(&path)?.text()? } else { built_in() };
         let parse = || Self::parse(&text).map_err(|reason| Error::Invalid(format!("{FILE}: {reason}")));
-        reading.workspace.cache().get(&digest(&text), 0, parse)
+        reading.workspace.cache().get_stamped("", 0, digest(&text), parse)
     }
 
     fn parse(text: &str) -> Result<Self, String> {

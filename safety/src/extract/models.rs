@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -105,8 +104,7 @@ impl Reading {
             extractor.list_terms(&listed_terms(&self.ontology, language))?;
             Ok(extractor)
         };
-        let stamp = replaced.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        self.cached_for_ontology(&format!("{} {} {stamp:?}", kind.name(), language.tag()), load).map(Some)
+        self.cached_model(&format!("{} {}", kind.name(), language.tag()), replaced, load).map(Some)
     }
 }
 
