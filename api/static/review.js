@@ -3,7 +3,6 @@
 import { on, submit } from "./fragments.js";
 
 const items = [...document.querySelectorAll("[data-queue] > li")];
-const skip = document.querySelector("[data-skip]");
 let current = 0;
 /** Decisions go one at a time, so that two on one item are stored in the order given. */
 let sent = Promise.resolve();
@@ -31,10 +30,7 @@ on("submit", "[data-queue] form", (form, event) => {
     outcome.textContent = failure ?? button.dataset.done;
     outcome.classList.toggle("failed", Boolean(failure));
     item.removeAttribute("aria-busy");
-    if (failure || item.classList.contains("decided")) return;
-    item.classList.add("decided");
-    // It has left the queue, so the next batch starts one earlier.
-    skip.value -= 1;
+    if (!failure) item.classList.add("decided");
   });
 });
 

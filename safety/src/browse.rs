@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use async_graphql::InputObject;
+use itertools::Itertools;
 use jiff::civil::Date;
 use oxrdf::LiteralRef;
 use rustc_hash::FxHashSet;
@@ -11,6 +12,7 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::Voltage;
 
 use crate::calendar::day;
+use crate::paging::{PageInfo, Paging, bad_cursor};
 use crate::query::search;
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result, analyse, extract};
@@ -90,24 +92,17 @@ impl Reading {
     }
 }
 
-/// A record's place in a list: its date, if any, a space and its IRI. It holds when records come and go.
-pub fn position(reading: &Reading, record: TermId) -> String {
-    format!("{} {}", reading.value(record, tb::DATE).unwrap_or_default(), reading.text(record))
-}
-
-/// The first `count` of the records that come after a [`position`]. The latest come first, and the undated last.
-pub fn page(reading: &Reading, records: &[TermId], after: Option<&str>, count: usize) -> Result<Vec<TermId>> {
-    let after =
-        after.map(|after| after.split_once(' ').ok_or_else(|| Error::Invalid("the cursor is not valid".into())));
+/// One page of the records. The latest come first, and the undated last.
+pub fn page(reading: &Reading, records: &[TermId], paging: &Paging) -> Result<(Vec<TermId>, PageInfo)> {
+    // A record's place is its date, if any, and its IRI, so it holds when records come and go.
+    let after = paging.place()?;
+    let after = after.as_ref().map(|after| after.split_once(' ').ok_or_else(bad_cursor));
     let after = after.transpose()?.map(|(date, iri)| (Reverse(date), iri));
     let place = |&at: &TermId| ((Reverse(reading.value(at, tb::DATE).unwrap_or_default()), reading.text(at)), at);
-    let mut later: Vec<_> = records.iter().map(place).filter(|(place, _)| after.is_none_or(|at| *place > at)).collect();
-    if count < later.len() {
-        later.select_nth_unstable_by_key(count, |(place, _)| *place);
-        later.truncate(count);
-    }
-    later.sort_unstable_by_key(|(place, _)| *place);
-    Ok(later.into_iter().map(|(_, record)| record).collect())
+    let later = records.iter().map(place).filter(|(place, _)| after.is_none_or(|at| *place > at));
+    let mut shown: Vec<_> = later.k_smallest(paging.wanted().min(records.len())).collect();
+    let info = paging.cut(&mut shown, |((Reverse(date), iri), _)| format!("{date} {iri}"));
+    Ok((shown.into_iter().map(|(_, record)| record).collect(), info))
 }
 
 /// The records nearest in meaning to a text, with the cosine, nearest first.

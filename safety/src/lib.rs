@@ -25,6 +25,7 @@ pub mod grade;
 pub mod graphs;
 pub mod import;
 pub mod ontology;
+pub mod paging;
 pub mod profile;
 pub mod query;
 mod reading;

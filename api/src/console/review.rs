@@ -4,6 +4,7 @@ use actix_web::{HttpRequest, HttpResponse, web};
 use askama::Template;
 use serde::Deserialize;
 use tailboard_safety::Role;
+use tailboard_safety::paging::Paging;
 use tailboard_safety::records::Verdict;
 use tailboard_safety::review::{self, ReviewItem, ReviewKind, ReviewQueue};
 use tailboard_text::Span;
@@ -18,8 +19,7 @@ const LISTED: usize = 30;
 #[derive(Deserialize)]
 pub(super) struct Selection {
     kind: Option<ReviewKind>,
-    #[serde(default)]
-    skip: usize,
+    after: Option<String>,
 }
 
 #[derive(Template)]
@@ -27,7 +27,6 @@ pub(super) struct Selection {
 struct QueuePage {
     ui: Ui,
     kind: Option<ReviewKind>,
-    skip: usize,
     queue: ReviewQueue,
 }
 
@@ -62,18 +61,14 @@ impl QueuePage {
         pieces(&context.text, &[(Span::new(quote.start - context.start, quote.end - context.start), "quoted")])
     }
 
-    fn is_full(&self) -> bool {
-        self.queue.items.len() == LISTED
-    }
-
     fn kind_field(&self) -> String {
         serde_json::json!(self.kind).as_str().unwrap_or_default().to_owned()
     }
 }
 
-pub(super) async fn show(caller: Caller, web::Query(Selection { kind, skip }): web::Query<Selection>) -> Reply {
-    let queue = caller.read(move |reading| review::queue(reading, kind, skip, LISTED)).await?;
-    page(&QueuePage { ui: Ui::new(&caller, "/review"), kind, skip, queue })
+pub(super) async fn show(caller: Caller, web::Query(Selection { kind, after }): web::Query<Selection>) -> Reply {
+    let queue = caller.read(move |reading| review::queue(reading, kind, &Paging::new(LISTED, after))).await?;
+    page(&QueuePage { ui: Ui::new(&caller, "/review"), kind, queue })
 }
 
 #[derive(Deserialize)]

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use async_graphql::{Context, Result, SelectionField};
+use tailboard_safety::paging::Paging;
 use tailboard_safety::{Actor, Error, Reading, Workspace};
 
 use super::limits::too_costly;
@@ -52,6 +53,9 @@ pub(super) trait Resolving {
         self.reading_for(first)
     }
 
+    /// The page that was asked for, or an empty one if neither `list` nor its end is selected: a total reads no item.
+    fn paging(&self, first: usize, after: Option<String>, skip: usize, list: &str) -> Paging;
+
     /// Runs a use case that writes, and that checks the actor's role.
     fn change<T>(&self, write: impl FnOnce(&Workspace, &Actor) -> Result<T, Error>) -> Result<T> {
         Ok(write(self.caller().workspace(), &self.caller().actor)?)
@@ -74,5 +78,10 @@ impl Resolving for Context<'_> {
             return Err(Error::Stopped(format!("the request was stopped at the time limit of {limit:?}")).into());
         }
         Ok(&call.reading)
+    }
+
+    fn paging(&self, first: usize, after: Option<String>, skip: usize, list: &str) -> Paging {
+        let is_listed = [list, "pageInfo"].iter().any(|name| self.look_ahead().field(name).exists());
+        if is_listed { Paging { after, skip, first } } else { Paging::new(0, after) }
     }
 }

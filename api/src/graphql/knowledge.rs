@@ -3,10 +3,10 @@
 use async_graphql::{ComplexObject, Context, Object, Result, SimpleObject};
 use tailboard_ontology as ontology;
 use tailboard_safety::Reading;
+use tailboard_safety::paging::{PageInfo, Paging};
 use tailboard_text::fold;
 
 use super::call::Resolving;
-use super::page::{self, PageInfo};
 
 #[derive(Default)]
 pub(super) struct KnowledgeQueries;
@@ -31,8 +31,8 @@ impl KnowledgeQueries {
         #[graphql(default = 20)] first: usize,
         after: Option<String>,
     ) -> Result<TermPage> {
-        let (reading, words, after) =
-            (ctx.reading_first(first)?, fold(&words.unwrap_or_default()), page::place(after)?);
+        let paging = Paging::new(first, after);
+        let (reading, words, after) = (ctx.reading_first(first)?, fold(&words.unwrap_or_default()), paging.place()?);
         let wanted = |term: &&ontology::Term| {
             term.replaced_by.is_none() && term.spellings().any(|spelling| fold(spelling).contains(&words))
         };
@@ -40,7 +40,7 @@ impl KnowledgeQueries {
         let total_count = terms.len();
         terms.retain(|term| after.as_ref().is_none_or(|after| term.iri > *after));
         terms.sort_by_key(|term| &term.iri);
-        let page_info = page::cut(&mut terms, first, |last| last.iri.clone());
+        let page_info = paging.cut(&mut terms, |last| last.iri.clone());
         Ok(TermPage { total_count, page_info, nodes: terms.into_iter().map(|term| Term::new(reading, term)).collect() })
     }
 

@@ -10,7 +10,6 @@ mod grading;
 mod imports;
 mod knowledge;
 mod limits;
-mod page;
 mod profiles;
 mod questions;
 mod records;

@@ -41,16 +41,22 @@ impl ProfileQueries {
         Ok(profile::commonest_behaviours(ctx.reading_first(first)?, &filter, first)?)
     }
 
-    /// The records behind a figure, given its `filter`.
+    /// The records behind a figure, given its `filter`, latest first.
     async fn profile_records(
         &self,
         ctx: &Context<'_>,
         #[graphql(default)] filter: ProfileFilter,
         #[graphql(default, desc = "Clean inspections too.")] inspections: bool,
         #[graphql(default = 20)] first: usize,
-        #[graphql(default)] skip: usize,
+        after: Option<String>,
+        #[graphql(default, desc = "Items to pass over. Unlike `after`, it shifts when the list changes.")] skip: usize,
     ) -> Result<ProfileRecords> {
-        Ok(profile::records(ctx.reading_first(first)?, &filter, inspections, skip, first)?)
+        Ok(profile::records_page(
+            ctx.reading_first(first)?,
+            &filter,
+            inspections,
+            &ctx.paging(first, after, skip, "records"),
+        )?)
     }
 
     /// Two rates and their difference with its interval, overall and within each kind of work.

@@ -9,13 +9,13 @@ use tailboard_safety::analyse::{Analysis, analysis_of};
 use tailboard_safety::browse::{self, RecordFilter};
 use tailboard_safety::explore::{self, GraphNode, NeighbourFilter, Neighbourhood};
 use tailboard_safety::extract::{self, Extraction};
+use tailboard_safety::paging::{PageInfo, Paging};
 use tailboard_safety::profile::{BehaviourMatch, behaviours_of};
 use tailboard_safety::records::{Record, RecordKind};
 use tailboard_safety::stats::{Stats, stats};
 use tailboard_text::Silent;
 
 use super::call::Resolving;
-use super::page::{self, PageInfo};
 
 #[derive(Default)]
 pub(super) struct RecordQueries;
@@ -178,8 +178,7 @@ fn similar(reading: &Reading, text: &str, kind: Option<RecordKind>, count: usize
 
 struct RecordPage {
     records: Vec<TermId>,
-    first: usize,
-    after: Option<String>,
+    paging: Paging,
     shown: OnceLock<Result<(Vec<TermId>, PageInfo)>>,
 }
 
@@ -192,17 +191,15 @@ impl RecordPage {
         after: Option<String>,
     ) -> Result<Self> {
         let records = browse::select(ctx.reading_first(first)?, kind, filter)?;
-        Ok(Self { records, first, after: page::place(after)?, shown: OnceLock::new() })
+        let paging = Paging::new(first, after);
+        // A bad cursor is refused even if only the total is asked for.
+        paging.place()?;
+        Ok(Self { records, paging, shown: OnceLock::new() })
     }
 
     /// Ordered only when asked for, so that a total alone is cheap.
     fn shown(&self, reading: &Reading) -> Result<(Vec<TermId>, PageInfo)> {
-        let order = || {
-            let mut shown = browse::page(reading, &self.records, self.after.as_deref(), self.first + 1)?;
-            let info = page::cut(&mut shown, self.first, |&last| browse::position(reading, last));
-            Ok((shown, info))
-        };
-        self.shown.get_or_init(order).clone()
+        self.shown.get_or_init(|| Ok(browse::page(reading, &self.records, &self.paging)?)).clone()
     }
 }
 

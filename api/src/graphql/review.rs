@@ -40,9 +40,10 @@ impl ReviewQueries {
         ctx: &Context<'_>,
         kind: Option<ReviewKind>,
         #[graphql(default = 20)] first: usize,
-        #[graphql(default)] skip: usize,
+        after: Option<String>,
+        #[graphql(default, desc = "Items to pass over. Unlike `after`, it shifts when the list changes.")] skip: usize,
     ) -> Result<ReviewQueue> {
-        Ok(review::queue(ctx.reading_first(first)?, kind, skip, first)?)
+        Ok(review::queue(ctx.reading_first(first)?, kind, &ctx.paging(first, after, skip, "items"))?)
     }
 }
 

@@ -93,6 +93,28 @@ fn a_cursor_holds_while_records_arrive() {
 }
 
 #[test]
+fn the_records_behind_a_figure_come_by_cursor_or_by_skip() {
+    let dated = |day: i8| Row {
+        date: Some(jiff::civil::date(2026, 3, day)),
+        violated: Some(true),
+        ..row(RecordKind::Violation, &format!("未验电{day}"))
+    };
+    let server = TestServer::new(TestWorkspace::empty());
+    server.test.import([dated(2), dated(4), dated(6)]);
+    let reader = server.client(Role::Reader);
+    let page = |from: &str| {
+        let fields = "total records { text } pageInfo { hasNextPage endCursor }";
+        reader.data(&format!("{{ profileRecords(first: 2, {from}) {{ {fields} }} }}"), NONE)["profileRecords"].take()
+    };
+    let first = page("after: null");
+    assert_eq!(page("skip: 2")["records"], json!([{ "text": "未验电2" }]));
+    server.test.import([dated(9)]);
+    let second = page(&format!("after: {}", first["pageInfo"]["endCursor"]));
+    assert_eq!((&second["records"], &second["total"]), (&json!([{ "text": "未验电2" }]), &json!(4)));
+    assert_eq!([&first, &second].map(|page| page["pageInfo"]["hasNextPage"] == true), [true, false]);
+}
+
+#[test]
 fn an_import_is_briefed_on_issued_and_undone() {
     let server = TestServer::new(TestWorkspace::with_example_rules());
     let editor = server.client(Role::Editor);
@@ -132,6 +154,7 @@ fn every_failure_has_a_stable_code() {
         ("{ jobs(first: 1001) { totalCount } }", "TOO_COSTLY"),
         (&format!("{{ taxonomy {{ children {{ {deep} }} }} }}"), "TOO_COSTLY"),
         (r#"{ jobs(after: "?") { totalCount } }"#, "INVALID_INPUT"),
+        (r#"{ reviewQueue(after: "eA") { total } }"#, "INVALID_INPUT"),
         (r#"{ jobs(filter: { from: "昨天" }) { totalCount } }"#, "INVALID_INPUT"),
         (r#"{ grade(job: { text: " " }) { level } }"#, "INVALID_INPUT"),
         (r#"{ record(id: "no IRI") { text } }"#, "NOT_FOUND"),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Behaviour, ProfileFilter};
 use crate::analyse::CauseName;
+use crate::paging::PageInfo;
 use crate::records::Record;
 
 /// The violation profile of the company, of one bureau or of any other filter.
@@ -336,4 +337,5 @@ pub struct ProfileRecords {
     /// On all pages.
     pub total: usize,
     pub records: Vec<Record>,
+    pub page_info: PageInfo,
 }

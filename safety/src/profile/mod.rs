@@ -39,7 +39,6 @@ mod violators;
 
 use itertools::Itertools;
 use serde::Deserialize;
-use tailboard_ontology::ns::tb;
 
 pub use self::answer::*;
 pub use self::behaviours::{
@@ -52,7 +51,8 @@ pub use self::graph::with_profile_graph;
 pub(crate) use self::graph::{is_named_in, is_named_in_cypher};
 use self::ledger::Ledger;
 use self::selection::Selection;
-use crate::{Reading, Result};
+use crate::paging::Paging;
+use crate::{Reading, Result, browse};
 
 const BEHAVIOURS: usize = 10;
 /// How many codes, key terms and company-wide behaviours a profile lists.
@@ -132,12 +132,21 @@ pub fn records(
     skip: usize,
     limit: usize,
 ) -> Result<ProfileRecords> {
+    records_page(reading, filter, inspections, &Paging { after: None, skip, first: limit })
+}
+
+/// As [`records`], from a cursor on.
+pub fn records_page(
+    reading: &Reading,
+    filter: &ProfileFilter,
+    inspections: bool,
+    paging: &Paging,
+) -> Result<ProfileRecords> {
     let selection = Selection::new(reading, filter)?;
     let all = if inspections { &selection.records } else { &selection.violations };
-    let dated = all.iter().map(|&record| (reading.value(record, tb::DATE), reading.text(record)));
-    let page = dated.k_largest(skip.saturating_add(limit).min(all.len())).skip(skip);
-    let records = page.map(|(_, iri)| reading.record(iri)).try_collect()?;
-    Ok(ProfileRecords { scope: selection.scope(), total: all.len(), records })
+    let (page, page_info) = browse::page(reading, all, paging)?;
+    let records = page.into_iter().map(|record| reading.record(reading.text(record))).try_collect()?;
+    Ok(ProfileRecords { scope: selection.scope(), total: all.len(), records, page_info })
 }
 
 /// The names by which a filter can choose a bureau or a unit, each with the name that it stands for.

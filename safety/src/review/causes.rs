@@ -4,12 +4,13 @@ use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::Span;
 
-use super::{Key, ReviewItem, ReviewKind, context};
+use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context};
 use crate::analyse::{CausePath, awaiting_review};
 use crate::records::{History, digest};
 use crate::{Reading, Result};
 
 struct Proposal {
+    place: Place<'static>,
     accident: TermId,
     cause: String,
     score: f32,
@@ -17,7 +18,7 @@ struct Proposal {
 }
 
 /// How many causes are unreviewed, and the `wanted` least certain.
-pub(super) fn waiting(reading: &Reading, wanted: usize) -> Result<(usize, Vec<ReviewItem>)> {
+pub(super) fn waiting(reading: &Reading, wanted: &Wanted<'_>) -> Result<(usize, Placed<'static>)> {
     let proposals = reading.cached("", || proposals(reading))?;
     let item = |proposal: &Proposal| {
         let Proposal { accident, score, evidence, .. } = *proposal;
@@ -34,7 +35,9 @@ pub(super) fn waiting(reading: &Reading, wanted: usize) -> Result<(usize, Vec<Re
             id: Key::Cause { record, text, cause: cause.id }.encode(),
         })
     };
-    Ok((proposals.len(), proposals.iter().take(wanted).filter_map(item).collect()))
+    let later = proposals.iter().filter(|proposal| wanted.admits(&proposal.place));
+    let items = later.filter_map(|proposal| Some((proposal.place.clone(), item(proposal)?))).take(wanted.count);
+    Ok((proposals.len(), items.collect()))
 }
 
 fn proposals(reading: &Reading) -> Result<Vec<Proposal>> {
@@ -44,9 +47,11 @@ fn proposals(reading: &Reading) -> Result<Vec<Proposal>> {
         causes.retain(|found| found.review.is_unreviewed() && reading.ontology.taxonomy.get(&found.cause).is_some());
         proposals.extend(causes.into_iter().map(|found| {
             let evidence = found.evidence.first().map(|evidence| evidence.span);
-            Proposal { accident, cause: found.cause, score: found.score, evidence }
+            let place =
+                Place::new(found.score, ReviewKind::Cause, format!("{} {}", reading.text(accident), found.cause));
+            Proposal { place, accident, cause: found.cause, score: found.score, evidence }
         }));
     }
-    proposals.sort_by(|a, b| a.score.total_cmp(&b.score));
+    proposals.sort_by(|a, b| a.place.cmp(&b.place));
     Ok(proposals)
 }

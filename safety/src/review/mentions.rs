@@ -8,7 +8,7 @@ use tailboard_ontology::EntityType;
 use tailboard_ontology::ns::tb;
 use tailboard_text::Span;
 
-use super::{Key, ReviewItem, ReviewKind, context};
+use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context};
 use crate::extract::Extraction;
 use crate::records::{Attribute, Decision, RecordKind, Subject, Verdict, digest};
 use crate::{Actor, Error, Reading, Result, Workspace};
@@ -82,10 +82,18 @@ fn types(reading: &Reading, kind: RecordKind) -> impl Iterator<Item = &EntityTyp
 struct Doubtful(Vec<(f32, Vec<TermId>)>);
 
 /// How many mentions are doubtful, and the `wanted` least certain.
-pub(super) fn waiting(reading: &Reading, wanted: usize) -> Result<(usize, Vec<ReviewItem>)> {
+pub(super) fn waiting<'a>(reading: &'a Reading, wanted: &Wanted<'_>) -> Result<(usize, Placed<'a>)> {
     let doubtful = reading.cached("", || Ok(doubtful(reading)))?;
-    let scored = doubtful.0.iter().flat_map(|(score, mentions)| mentions.iter().map(move |&mention| (*score, mention)));
-    let items = scored.take(wanted).filter_map(|(score, mention)| item(reading, mention, score));
+    // Only the scores that the page reaches are put in order.
+    let groups =
+        doubtful.0.iter().skip_while(|(score, _)| wanted.after.is_some_and(|after| Place::rank(*score) < after.rank));
+    let placed = groups.flat_map(|(score, mentions)| {
+        let places = mentions.iter().map(|&at| (Place::new(*score, ReviewKind::Entity, reading.text(at)), at));
+        let first = places.filter(|(place, _)| wanted.admits(place)).k_smallest(wanted.count.min(mentions.len()));
+        first.map(move |(place, mention)| (place, mention, *score))
+    });
+    let items =
+        placed.filter_map(|(place, mention, score)| Some((place, item(reading, mention, score)?))).take(wanted.count);
     Ok((doubtful.0.iter().map(|(_, mentions)| mentions.len()).sum(), items.collect()))
 }
 
@@ -101,7 +109,6 @@ fn doubtful(reading: &Reading) -> Doubtful {
     let groups = by_score.into_iter().filter_map(|(score, mut parts)| {
         let score = reading.text(score).parse::<f32>().ok().filter(|&score| score < 1.0)?;
         parts.retain(|&part| !others.contains(&part) && RecordKind::of(reading.text(part)).is_some());
-        parts.sort_unstable();
         Some((score, parts))
     });
     Doubtful(groups.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect())

@@ -6,7 +6,7 @@ use arc_swap::ArcSwapOption;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Folded, Progress};
 
-use super::{Key, ReviewItem, ReviewKind, context};
+use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context};
 use crate::fuse::{MergeProposal, kept_apart, propose_merges};
 use crate::query::matching;
 use crate::{Reading, Result};
@@ -19,21 +19,28 @@ fn found(reading: &Reading) -> Result<Arc<ArcSwapOption<Vec<MergeProposal>>>> {
 /// Looks for spellings to merge, puts them in the queue, and says how many there are.
 pub fn find_merges(reading: &Reading, progress: &dyn Progress) -> Result<usize> {
     let mut proposals = propose_merges(reading, progress)?;
-    proposals.sort_by(|a, b| a.score.total_cmp(&b.score));
+    proposals.sort_by_cached_key(place);
     let count = proposals.len();
     found(reading)?.store(Some(Arc::new(proposals)));
     Ok(count)
 }
 
 /// How many merges are undecided, if they have been looked for, and the `wanted` least certain.
-pub(super) fn waiting(reading: &Reading, wanted: usize) -> Result<(Option<usize>, Vec<ReviewItem>)> {
+pub(super) fn waiting(reading: &Reading, wanted: &Wanted<'_>) -> Result<(Option<usize>, Placed<'static>)> {
     let Some(proposals) = found(reading)?.load_full() else { return Ok((None, Vec::new())) };
     let apart = kept_apart(reading);
     let undecided = proposals.iter().filter(|MergeProposal { variant, into, .. }| {
         reading.ontology.vocabulary.named(variant).is_none() && !apart.contains(&(variant.clone(), into.clone()))
     });
-    let items = undecided.clone().filter_map(|proposal| item(reading, proposal).transpose()).take(wanted);
+    let later = undecided.clone().filter(|proposal| wanted.admits(&place(proposal)));
+    let placed =
+        |proposal: &MergeProposal| item(reading, proposal).map(|item| item.map(|item| (place(proposal), item)));
+    let items = later.filter_map(|proposal| placed(proposal).transpose()).take(wanted.count);
     Ok((Some(undecided.count()), items.collect::<Result<_>>()?))
+}
+
+fn place(proposal: &MergeProposal) -> Place<'static> {
+    Place::new(proposal.score, ReviewKind::Merge, format!("{} {}", proposal.variant, proposal.into))
 }
 
 /// None once no record has the spelling, as after an undo or an erasure.

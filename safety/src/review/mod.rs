@@ -6,6 +6,8 @@ mod merges;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+
 use async_graphql::{Enum, SimpleObject};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 pub use mentions::{MentionDecision, decide_mentions};
@@ -16,6 +18,7 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::{Silent, Span, sentences};
 
 use crate::analyse::{self, CauseDecision};
+use crate::paging::{PageInfo, Paging, bad_cursor};
 use crate::records::{Attribute, Quote, Verdict, digest};
 use crate::{Actor, Error, Reading, Result, Role, Workspace, fuse};
 
@@ -39,6 +42,9 @@ pub enum ReviewKind {
 pub struct ReviewQueue {
     /// Least certain first.
     pub items: Vec<ReviewItem>,
+    pub page_info: PageInfo,
+    /// Of the kind that was asked for, on all pages.
+    pub total: usize,
     pub entities: usize,
     /// Null until merges have been looked for.
     pub merges: Option<usize>,
@@ -84,18 +90,59 @@ impl Key {
     }
 }
 
-/// Up to `limit` waiting proposals after the first `skip`, of one kind or of all.
-pub fn queue(reading: &Reading, kind: Option<ReviewKind>, skip: usize, limit: usize) -> Result<ReviewQueue> {
-    if limit > MAX_ITEMS {
+/// Where an item stands in the queue. It does not move when others are decided or arrive.
+#[derive(Clone, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+struct Place<'a> {
+    rank: i64,
+    kind: ReviewKind,
+    /// Tells items of one score and kind apart.
+    name: Cow<'a, str>,
+}
+
+impl<'a> Place<'a> {
+    fn new(score: f32, kind: ReviewKind, name: impl Into<Cow<'a, str>>) -> Self {
+        Self { rank: Self::rank(score), kind, name: name.into() }
+    }
+
+    fn rank(score: f32) -> i64 {
+        (f64::from(score) * 1e12) as i64
+    }
+}
+
+/// The items that one kind is asked for: the first `count` after a place.
+struct Wanted<'a> {
+    after: Option<&'a Place<'a>>,
+    count: usize,
+}
+
+impl Wanted<'_> {
+    fn admits(&self, place: &Place<'_>) -> bool {
+        self.after.is_none_or(|after| place > after)
+    }
+}
+
+type Placed<'a> = Vec<(Place<'a>, ReviewItem)>;
+
+/// One page of the waiting proposals, of one kind or of all.
+pub fn queue(reading: &Reading, kind: Option<ReviewKind>, paging: &Paging) -> Result<ReviewQueue> {
+    if paging.first > MAX_ITEMS {
         return Err(Error::Invalid(format!("a page of the queue has at most {MAX_ITEMS} items")));
     }
-    let wanted = |of| if kind.is_none_or(|kind| kind == of) { skip.saturating_add(limit) } else { 0 };
-    let (entities, mut items) = mentions::waiting(reading, wanted(ReviewKind::Entity))?;
-    let (causes, proposed) = causes::waiting(reading, wanted(ReviewKind::Cause))?;
-    let (merges, spellings) = merges::waiting(reading, wanted(ReviewKind::Merge))?;
+    let after: Option<Place<'_>> =
+        paging.place()?.map(|place| serde_json::from_str(&place).map_err(|_| bad_cursor())).transpose()?;
+    let is_listed = |of| kind.is_none_or(|kind| kind == of);
+    let wanted = |of| Wanted { after: after.as_ref(), count: if is_listed(of) { paging.wanted() } else { 0 } };
+    let (entities, mut items) = mentions::waiting(reading, &wanted(ReviewKind::Entity))?;
+    let (causes, proposed) = causes::waiting(reading, &wanted(ReviewKind::Cause))?;
+    let (merges, spellings) = merges::waiting(reading, &wanted(ReviewKind::Merge))?;
     items.extend(proposed.into_iter().chain(spellings));
-    items.sort_by(|a, b| a.score.total_cmp(&b.score));
-    Ok(ReviewQueue { items: items.into_iter().skip(skip).take(limit).collect(), entities, merges, causes })
+    items.sort_by(|a, b| a.0.cmp(&b.0));
+    let page_info = paging.cut(&mut items, |(place, _)| serde_json::to_string(place).expect("plain data"));
+    let counts =
+        [(ReviewKind::Entity, entities), (ReviewKind::Merge, merges.unwrap_or(0)), (ReviewKind::Cause, causes)];
+    let total = counts.into_iter().filter_map(|(of, count)| is_listed(of).then_some(count)).sum();
+    let items = items.into_iter().map(|(_, item)| item).collect();
+    Ok(ReviewQueue { items, page_info, total, entities, merges, causes })
 }
 
 /// Accepts or rejects one item, whether or not it was decided before. An entity may be accepted as another type.

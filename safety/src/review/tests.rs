@@ -29,12 +29,12 @@ fn standing(test: &TestWorkspace, record: &str, words: &str) -> Option<(String, 
 #[test]
 fn the_least_certain_come_first_and_leave_once_decided() {
     let (test, record) = proposed();
-    let all = queue(&test.read(), None, 0, 50).unwrap();
+    let all = queue(&test.read(), None, &Paging::new(50, None)).unwrap();
     assert!(all.items.is_sorted_by_key(|item| item.score) && all.causes > 0);
     assert_eq!((all.entities, all.items.len()), (3, 3 + all.causes));
-    assert_eq!(queue(&test.read(), None, 1, 2).unwrap().items, all.items[1..3]);
+    assert_eq!(queue(&test.read(), None, &Paging { after: None, skip: 1, first: 2 }).unwrap().items, all.items[1..3]);
 
-    let entities = queue(&test.read(), Some(ReviewKind::Entity), 0, 50).unwrap().items;
+    let entities = queue(&test.read(), Some(ReviewKind::Entity), &Paging::new(50, None)).unwrap().items;
     let (helmet, quote) = (&entities[0], entities[0].quote.as_ref().unwrap());
     assert_eq!((quote.text.as_str(), quote.start, quote.end), ("安全帽", 10, 13));
     assert_eq!(helmet.context.as_ref().unwrap().text, "作业人员未戴安全帽。");
@@ -46,14 +46,31 @@ fn the_least_certain_come_first_and_leave_once_decided() {
 
     let cause = all.items.iter().find(|item| item.kind == ReviewKind::Cause).unwrap();
     decide(&test.workspace, &admin(), &cause.id, Verdict::Accepted, None).unwrap();
-    let left = queue(&test.read(), None, 0, 50).unwrap();
+    let left = queue(&test.read(), None, &Paging::new(50, None)).unwrap();
     assert_eq!((left.entities, left.causes), (2, all.causes - 1));
+}
+
+#[test]
+fn a_cursor_meets_every_item_once_while_some_are_decided() {
+    let (test, _) = proposed();
+    test.import([row(RecordKind::Accident, "直接原因：作业人员未验电，现场无人监护。")]);
+    let all = queue(&test.read(), None, &Paging::new(50, None)).unwrap();
+    assert!(all.total == all.items.len() && all.total > 4 && !all.page_info.has_next_page);
+    let (mut met, mut after) = (Vec::new(), None);
+    while met.len() < all.total {
+        let ReviewQueue { items, page_info, .. } = queue(&test.read(), None, &Paging::new(2, after)).unwrap();
+        decide(&test.workspace, &admin(), &items[0].id, Verdict::Accepted, None).unwrap();
+        met.extend(items);
+        assert_eq!(page_info.has_next_page, met.len() < all.total);
+        after = page_info.end_cursor;
+    }
+    assert_eq!(met, all.items);
 }
 
 #[test]
 fn a_bad_decision_changes_nothing() {
     let (test, record) = proposed();
-    let before = queue(&test.read(), Some(ReviewKind::Entity), 0, 50).unwrap();
+    let before = queue(&test.read(), Some(ReviewKind::Entity), &Paging::new(50, None)).unwrap();
     let id = &before.items[0].id;
     let code = |actor, id, as_type| decide(&test.workspace, &actor, id, Verdict::Accepted, as_type).unwrap_err().code();
     assert_eq!(code(reader(), id, None), "FORBIDDEN");
