@@ -127,12 +127,16 @@ fn tab_name(wanted: &str, taken: &mut Vec<String>) -> String {
     name
 }
 
-/// The sheet as UTF-8 CSV with a byte-order mark. Text that would be a formula gets a leading apostrophe, which
+/// Text for a cell of a CSV file. What would be a formula gets a leading apostrophe, which
 /// [`read_tables`](crate::read_tables) takes off again.
+pub fn csv_text(text: &str) -> String {
+    if text.starts_with(FORMULA_STARTS) { format!("'{text}") } else { text.to_owned() }
+}
+
+/// The sheet as UTF-8 CSV with a byte-order mark, and its texts as [`csv_text`] gives them.
 pub fn to_csv(sheet: &Sheet) -> Vec<u8> {
     let field = |value: &Value| match value {
-        Value::Text(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
-        Value::Text(text) => text.clone(),
+        Value::Text(text) => csv_text(text),
         Value::Number(number) if number.is_finite() => number.to_string(),
         Value::Number(_) => String::new(),
     };

@@ -1,14 +1,16 @@
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 use clap::ValueEnum;
-use oxrdf::TermRef;
+use oxrdf::vocab::xsd;
+use oxrdf::{Literal, LiteralRef, Term, TermRef};
 use oxrdfio::RdfFormat;
 use serde_json::{Map, Value};
-use sparesults::QueryResultsFormat;
+use sparesults::{QueryResultsFormat, QueryResultsSerializer};
 use tailboard_ingest::Source;
-use tailboard_kg::{Answer, Format, lexical_form};
+use tailboard_ingest::export::csv_text;
+use tailboard_kg::{Answer, Format, Solutions, lexical_form};
 use tailboard_safety::Reading;
 use tailboard_safety::ask::Asking;
 use tailboard_safety::query::{self, QueryLanguage, Questions, Request};
@@ -134,6 +136,7 @@ fn update(context: &Context, reading: &Reading, text: &str, args: &Args) -> Resu
 pub fn print_answer(context: &Context, answer: &Answer, format: Option<Format>) -> Result<()> {
     let json = context.json.then(|| query::json_format(matches!(answer, Answer::Graph { .. })));
     match (answer, format.or(json)) {
+        (Answer::Solutions(solutions), Some(Format::Results(QueryResultsFormat::Csv))) => write_csv(solutions)?,
         (_, Some(format)) => {
             let bytes = answer.serialize(format)?;
             let end = if bytes.ends_with(b"\n") { "" } else { "\n" };
@@ -157,6 +160,24 @@ pub fn print_answer(context: &Context, answer: &Answer, format: Option<Format>) 
         );
     }
     Ok(())
+}
+
+/// The standard's CSV, but for text that a spreadsheet would run as a formula.
+fn write_csv(solutions: &Solutions) -> io::Result<()> {
+    let is_number = |value: LiteralRef<'_>| value.datatype() != xsd::STRING && value.value().parse::<f64>().is_ok();
+    let cell = |term: TermRef<'_>| match term {
+        TermRef::Literal(value) if !is_number(value) => Literal::from(csv_text(value.value())).into(),
+        other => other.into_owned(),
+    };
+    let serializer = QueryResultsSerializer::from_format(QueryResultsFormat::Csv);
+    let output = BufWriter::new(io::stdout().lock());
+    let mut writer = serializer.serialize_solutions_to_writer(output, solutions.variables().to_vec())?;
+    for row in solutions.rows() {
+        let cells: Vec<Option<Term>> = row.map(|term| term.map(cell)).collect();
+        let named = solutions.variables().iter().zip(&cells);
+        writer.serialize(named.filter_map(|(variable, cell)| Some((variable, cell.as_ref()?))))?;
+    }
+    writer.finish()?.flush()
 }
 
 fn list(context: &Context, reading: &Reading, questions: &Questions) -> Result<()> {

@@ -33,6 +33,15 @@ fn every_saved_query_finds_something_in_the_demo() {
 }
 
 #[test]
+fn csv_holds_no_formula() {
+    let query = r#"SELECT ?v { VALUES ?v { "=1+1" "@甲"@zh "-5" -5 1.5 "+x"^^xsd:integer "a,b" <urn:a> } }"#;
+    let csv = Tailboard::initialised().text(&["query", query, "--format", "csv"]);
+    let mut lines: Vec<_> = csv.lines().collect();
+    lines.sort_unstable();
+    assert_eq!(lines, ["\"a,b\"", "'+x", "'-5", "'=1+1", "'@甲", "-5", "1.5", "urn:a", "v"]);
+}
+
+#[test]
 fn each_rdf_format_goes_in_and_comes_out() {
     let tailboard = Tailboard::initialised();
     tailboard.json(&["query", r#"INSERT DATA { <urn:变电站> <http://example.org/名称> "青岚\n\"站\""@zh, 1.50, [] }"#]);
