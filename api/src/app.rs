@@ -11,13 +11,14 @@ use actix_web::middleware::{Condition, DefaultHeaders, Next, from_fn};
 use actix_web::{App, HttpMessage, HttpResponse, web};
 use serde_json::json;
 use tailboard_safety::Workspace;
+use tailboard_text::message;
 
 use crate::lane::Lane;
 use crate::metrics::{self, Metrics};
 use crate::session::Sessions;
 use crate::tasks::Tasks;
 use crate::throttle::Throttle;
-use crate::{ApiError, Caller, ServerOptions, console, guard, sign_in};
+use crate::{ApiError, Caller, ServerOptions, console, guard, language, sign_in};
 
 /// No inline script or style, and nothing from another server.
 pub(crate) const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -90,9 +91,12 @@ pub(crate) fn app(
     App::new()
         .app_data(state.clone())
         .configure(routes)
-        .default_service(web::to(async || Err::<HttpResponse, _>(ApiError::not_found("there is no such page"))))
-        .wrap(from_fn(console::error_pages))
+        .default_service(web::to(async || {
+            Err::<HttpResponse, _>(ApiError::not_found(message!("没有这个页面", "there is no such page")))
+        }))
         .wrap(from_fn(guard::guard))
+        .wrap(from_fn(console::error_pages))
+        .wrap(from_fn(language::of_messages))
         .wrap(state.sessions.middleware(secure))
         .wrap(Condition::new(!options.origins.is_empty(), cors(&options.origins)))
         .wrap(headers(secure))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use tailboard_safety::{Actor, Reading, Result, Workspace};
-use tailboard_text::{Language, Progress};
+use tailboard_text::{Language, Progress, message};
 
 use crate::ApiError;
 use crate::app::State;
@@ -72,7 +72,12 @@ impl Caller {
     /// One of [`Self::tasks`].
     pub fn task(&self, id: &str) -> Result<Arc<Task>, ApiError> {
         let task = self.tasks().into_iter().find(|task| task.id == id);
-        task.ok_or_else(|| ApiError::not_found("there is no such task; tasks are forgotten at a restart"))
+        task.ok_or_else(|| {
+            ApiError::not_found(message!(
+                "没有这项任务；服务器重启后不再保留此前的任务",
+                "there is no such task; tasks are forgotten at a restart"
+            ))
+        })
     }
 
     /// For settings and folders. Anything that touches the store goes through the calls above.

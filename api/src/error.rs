@@ -4,6 +4,7 @@ use actix_web::http::{StatusCode, header};
 use actix_web::{HttpResponse, ResponseError};
 use serde_json::json;
 use tailboard_safety::Error;
+use tailboard_text::message;
 
 /// A refusal or failure, with a code that programs can rely on.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -37,13 +38,21 @@ impl ApiError {
 
     /// A bounded queue is full.
     pub fn busy(what: &str) -> Self {
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "BUSY", format!("too many {what} are waiting; try again shortly"))
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "BUSY",
+            message!("服务器正忙，请稍后重试", "too many {what} are waiting; try again shortly"),
+        )
     }
 
     /// The cause goes to the log alone, as it may name paths or stored text.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!(%cause, "internal failure");
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL", "the server failed; its log has the cause")
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "INTERNAL",
+            message!("服务器出错，原因已记入日志", "the server failed; its log has the cause"),
+        )
     }
 }
 
@@ -56,7 +65,10 @@ impl From<Error> for ApiError {
 impl From<&Error> for ApiError {
     fn from(error: &Error) -> Self {
         let status = match error {
-            Error::Store(tailboard_kg::Error::DiskFull(_)) => StatusCode::INSUFFICIENT_STORAGE,
+            Error::Store(tailboard_kg::Error::DiskFull(_)) => {
+                let message = message!("服务器的磁盘已满，没有任何改动", "{error}");
+                return Self::new(StatusCode::INSUFFICIENT_STORAGE, error.code(), message);
+            }
             Error::Io { .. } | Error::Damaged(_) | Error::Store(_) => {
                 return Self { code: error.code(), ..Self::internal(error) };
             }

@@ -8,15 +8,14 @@ use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
 use actix_web::http::{Method, StatusCode, header};
 use actix_web::middleware::Next;
 use actix_web::web::{self, BytesMut};
-use actix_web::{HttpMessage, HttpRequest, HttpResponse, ResponseError};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, stream};
-use serde::Deserialize;
 use tailboard_safety::accounts::{Credential, authenticate};
-use tailboard_text::Language;
+use tailboard_text::message;
 
 use crate::app::State;
-use crate::{ApiError, Caller, sign_in};
+use crate::{ApiError, Caller, language, sign_in};
 
 /// All that is served without credentials.
 const OPEN: [&str; 2] = ["/health", sign_in::PATH];
@@ -61,11 +60,16 @@ async fn admit(state: Arc<State>, request: &mut ServiceRequest) -> Result<(), Ap
     let workspace = state.workspace.clone();
     let actor = state.credentials.run(move || Ok(authenticate(&workspace, &credential)?)).await?;
     let actor = actor.ok_or_else(unauthenticated)?;
-    if changes && !csrf.is_empty() && !carries(request, &csrf).await? {
-        return Err(ApiError::new(StatusCode::FORBIDDEN, "CSRF", "the page is out of date; reload it and try again"));
-    }
-    let language = language(&state, request.request());
+    let (language, expected) = (language::chosen(&state, request.request()), csrf.clone());
+    // Before the last check, so that its refusal can be shown as a page.
     request.extensions_mut().insert(Caller { actor, language, csrf, state });
+    if changes && !expected.is_empty() && !carries(request, &expected).await? {
+        return Err(ApiError::new(
+            StatusCode::FORBIDDEN,
+            "CSRF",
+            message!("页面已过期，请刷新后重试", "the page is out of date; reload it and try again"),
+        ));
+    }
     Ok(())
 }
 
@@ -115,24 +119,18 @@ async fn carries(request: &mut ServiceRequest, csrf: &str) -> Result<bool, ApiEr
     Ok(found)
 }
 
-pub(crate) fn language(state: &State, request: &HttpRequest) -> Language {
-    #[derive(Deserialize)]
-    struct Choice {
-        language: Language,
-    }
-    let chosen = |pairs: &str| Some(web::Query::<Choice>::from_query(pairs).ok()?.language);
-    let from_cookie = || chosen(&request.cookie("language")?.stripped().to_string());
-    chosen(request.query_string()).or_else(from_cookie).unwrap_or_else(|| state.workspace.language())
+/// Whether a browser asks, for a person to read, and not a program.
+pub(crate) fn wants_page(request: &HttpRequest) -> bool {
+    text(request, "accept").is_some_and(|accept| accept.starts_with("text/html,application/xhtml"))
 }
 
 /// A person is sent to the sign-in page, and a program is told what to send.
 fn refusal(request: &HttpRequest, error: &ApiError) -> HttpResponse {
-    let mut response = error.error_response();
+    let mut response = HttpResponse::from_error(error.clone());
     if error.status != StatusCode::UNAUTHORIZED {
         return response;
     }
-    let wants_page = text(request, "accept").is_some_and(|accept| accept.starts_with("text/html,application/xhtml"));
-    if wants_page && text(request, "authorization").is_none() {
+    if wants_page(request) && text(request, "authorization").is_none() {
         let next = request.uri().path_and_query().filter(|_| request.method() == Method::GET);
         return sign_in::redirect_to_page(next.map_or("/", |path| path.as_str()));
     }

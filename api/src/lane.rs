@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use actix_web::web;
+use tailboard_text::messages;
 use tokio::sync::Semaphore;
 
 use crate::ApiError;
@@ -28,10 +29,11 @@ impl Lane {
     ) -> Result<T, ApiError> {
         let place = Arc::clone(&self.places).try_acquire_owned().map_err(|_| ApiError::busy(self.name))?;
         let thread = Arc::clone(&self.threads).acquire_owned().await.map_err(ApiError::internal)?;
+        let language = messages::language();
         // The permits go with the work, which runs on even if its client has left.
         let held = move || {
             let _permits = (place, thread);
-            work()
+            messages::in_language(language, work)
         };
         web::block(held).await.map_err(ApiError::internal)?
     }

@@ -10,6 +10,7 @@ mod error;
 pub mod graphql;
 mod guard;
 mod lane;
+mod language;
 mod metrics;
 mod serve;
 mod session;

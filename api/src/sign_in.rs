@@ -8,10 +8,10 @@ use actix_web::{HttpRequest, HttpResponse, web};
 use askama::Template;
 use serde::Deserialize;
 use tailboard_safety::accounts::{self, MIN_PASSWORD_CHARS, secret};
-use tailboard_text::Language;
+use tailboard_text::{Language, message};
 
 use crate::app::{CONTENT_POLICY, State};
-use crate::{ApiError, Caller, guard};
+use crate::{ApiError, Caller, language};
 
 pub(crate) const PATH: &str = "/sign-in";
 
@@ -99,7 +99,7 @@ async fn show(
     session: Session,
     web::Query(fields): web::Query<Fields>,
 ) -> Result<HttpResponse, ApiError> {
-    let page = Page { language: guard::language(&state, &request), next: fields.next, ..Page::default() };
+    let page = Page { language: language::chosen(&state, &request), next: fields.next, ..Page::default() };
     let Some(code) = fields.code else { return page.respond(StatusCode::OK) };
     let workspace = state.workspace.clone();
     let Some(credential) = state.sign_ins.run(move || Ok(accounts::redeem_link(&workspace, &code)?)).await? else {
@@ -119,7 +119,7 @@ async fn sign_in(
     session: Session,
     web::Form(Fields { next, name, password, .. }): web::Form<Fields>,
 ) -> Result<HttpResponse, ApiError> {
-    let page = Page { language: guard::language(&state, &request), next, ..Page::default() };
+    let page = Page { language: language::chosen(&state, &request), next, ..Page::default() };
     let address = request.peer_addr().map(|peer| peer.ip());
     if let Err(wait) = state.throttle.attempt(&name, address, Instant::now()) {
         return page.ask_to_wait(wait);
@@ -145,7 +145,7 @@ async fn password_page(caller: &Caller, session: &Session) -> Result<Page, ApiEr
     let signed_in = caller.state.sessions.current(session);
     let in_person = signed_in.is_some_and(|held| held.csrf == caller.csrf && !held.credential.is_token());
     let account = caller.read(accounts::own_account).await?.filter(|_| in_person);
-    let account = account.ok_or_else(|| ApiError::forbidden("a token has no password"))?;
+    let account = account.ok_or_else(|| ApiError::forbidden(message!("令牌没有密码", "a token has no password")))?;
     Ok(Page { language: caller.language, account: Some(account), csrf: caller.csrf.clone(), ..Page::default() })
 }
 
@@ -177,7 +177,7 @@ async fn set_password(
         Err(error) if error.status == StatusCode::FORBIDDEN => {
             page.refuse(error.status, "当前密码不对。", "The present password is wrong.")
         }
-        Err(error) => page.refuse(error.status, &error.message, &error.message),
+        Err(error) => Page { problem: Some(error.message), ..page }.respond(error.status),
     }
 }
 

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tailboard_safety::accounts::secret;
 use tailboard_safety::{Actor, Error, Role};
-use tailboard_text::Progress;
+use tailboard_text::{Progress, messages};
 
 use crate::ApiError;
 use crate::app::lock;
@@ -108,8 +108,11 @@ impl Tasks {
         {
             return Err(ApiError::busy("background tasks"));
         }
+        let language = messages::language();
+        let speak = move || messages::set_language(language);
         // A pool of its own: on the shared one, a briefing's parallel steps would queue behind a whole import's.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(ApiError::internal)?;
+        let pool =
+            rayon::ThreadPoolBuilder::new().start_handler(move |_| speak()).build().map_err(ApiError::internal)?;
         let task = Arc::new(Task {
             id: secret()[..16].to_owned(),
             what: what.to_owned(),
@@ -122,6 +125,7 @@ impl Tasks {
         });
         let own = Arc::clone(&task);
         let run = move || {
+            speak();
             let outcome = match catch_unwind(AssertUnwindSafe(|| pool.install(|| work(&*own)))) {
                 Ok(result) => result.map(|value| Box::new(value) as _).map_err(ApiError::from),
                 Err(_) => Err(ApiError::internal("a background task panicked")),

@@ -1,6 +1,7 @@
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use tailboard_text::date::AmbiguousDates;
+use tailboard_text::message;
 
 /// Why a file cannot be read or written, and what to do about it.
 #[derive(Debug, thiserror::Error)]
@@ -17,26 +18,54 @@ pub struct Error {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum Problem {
-    #[error("{0}")]
     Io(#[from] std::io::Error),
-    #[error("it is past the limit of {0}; split it into smaller files")]
     TooLarge(String),
-    #[error("it is empty")]
     Empty,
-    #[error("{0}")]
     Unreadable(String),
-    #[error("no column is recognised as {field}; name it with --map {field}=COLUMN. The columns are: {columns}")]
-    MissingField { field: String, columns: String },
-    #[error("there is no column “{column}”. The columns are: {columns}")]
+    MissingField { field: String, usual_header: String, columns: String },
     NoSuchColumn { column: String, columns: String },
-    #[error("--map names the field “{field}”, which does not exist here. The fields are: {fields}")]
     NoSuchField { field: String, fields: String },
-    #[error("there is no sheet “{sheet}”. The sheets are: {sheets}")]
     NoSuchSheet { sheet: String, sheets: String },
-    #[error("“{first}” and “{second}” could both be {field}; choose one, as in --map \"{field}={first}\"")]
     AmbiguousColumn { field: String, first: String, second: String },
-    #[error("column “{column}”: {cause}; state the order with --dates day-first, month-first or year-first")]
     AmbiguousDates { column: String, cause: AmbiguousDates },
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::Io(error) => error.to_string(),
+            Self::TooLarge(limit) => message!(
+                "超过上限（{limit}），请拆成几个较小的文件",
+                "it is past the limit of {limit}; split it into smaller files"
+            ),
+            Self::Empty => message!("文件是空的", "it is empty"),
+            Self::Unreadable(reason) => reason.clone(),
+            Self::MissingField { field, usual_header, columns } => message!(
+                "没有找到“{usual_header}”这样的列。如果它另有名称，请在“指定列”中填 {field}=列名。现有的列：{columns}",
+                "no column is recognised as {field}; name it with --map {field}=COLUMN. The columns are: {columns}"
+            ),
+            Self::NoSuchColumn { column, columns } => message!(
+                "没有“{column}”这一列。现有的列：{columns}",
+                "there is no column “{column}”. The columns are: {columns}"
+            ),
+            Self::NoSuchField { field, fields } => message!(
+                "“指定列”中的字段“{field}”不存在。可用的字段：{fields}",
+                "--map names the field “{field}”, which does not exist here. The fields are: {fields}"
+            ),
+            Self::NoSuchSheet { sheet, sheets } => message!(
+                "没有工作表“{sheet}”。现有的工作表：{sheets}",
+                "there is no sheet “{sheet}”. The sheets are: {sheets}"
+            ),
+            Self::AmbiguousColumn { field, first, second } => message!(
+                "“{first}”和“{second}”都可能是 {field}。请在“指定列”中选定一列，例如 {field}={first}",
+                "“{first}” and “{second}” could both be {field}; choose one, as in --map \"{field}={first}\""
+            ),
+            Self::AmbiguousDates { column, cause } => message!(
+                "“{column}”列：{cause}。请选择“日期顺序”",
+                "column “{column}”: {cause}; state the order with --dates day-first, month-first or year-first"
+            ),
+        })
+    }
 }
 
 impl Problem {
@@ -46,6 +75,9 @@ impl Problem {
 
     /// A library's complaint about a file's insides.
     pub(crate) fn damaged(cause: impl Display) -> Self {
-        Self::Unreadable(format!("it is damaged or has a password ({cause}); open it and save a copy without one"))
+        Self::Unreadable(message!(
+            "文件已损坏或设有密码（{cause}），请打开后另存一份不带密码的副本",
+            "it is damaged or has a password ({cause}); open it and save a copy without one"
+        ))
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use tailboard_text::message;
 use zip::ZipArchive;
 
 use crate::{Error, Problem, limits};
@@ -78,7 +79,8 @@ impl Source {
         let (text, encoding, malformed) = detector.guess(Some(b"cn"), Utf8Detection::Allow).decode(&self.bytes);
         if malformed || text.contains('\0') {
             let line = text.split(['\0', '\u{FFFD}']).next().unwrap_or_default().matches('\n').count() + 1;
-            return Err(Problem::Unreadable(format!(
+            return Err(Problem::Unreadable(message!(
+                "第 {line} 行含有零字节或不是有效的 {} 文本，请把文件另存为 UTF-8 文本",
                 "line {line} holds a zero byte or is not valid {}; save the file again as UTF-8 text",
                 encoding.name()
             )));
@@ -88,7 +90,7 @@ impl Source {
 
     /// Opens a zipped format, having checked what it unpacks to.
     pub(crate) fn archive(&self) -> Result<Archive<'_>, Problem> {
-        let too_large = || Problem::TooLarge(format!("{} MB unpacked", limits::UNPACKED_BYTES >> 20));
+        let too_large = || Problem::TooLarge(message!("解压后 {} MB", "{} MB unpacked", limits::UNPACKED_BYTES >> 20));
         let mut archive = ZipArchive::new(Cursor::new(self.bytes())).map_err(Problem::damaged)?;
         if archive.decompressed_size().is_some_and(|size| size > limits::UNPACKED_BYTES.into()) {
             return Err(too_large());
@@ -114,7 +116,7 @@ pub(crate) fn extension(name: impl AsRef<Path>) -> String {
 
 fn check_size(bytes: u64) -> Result<(), Problem> {
     if bytes > limits::FILE_BYTES {
-        return Err(Problem::TooLarge(format!("{} MB a file", limits::FILE_BYTES >> 20)));
+        return Err(Problem::TooLarge(message!("每个文件 {} MB", "{} MB a file", limits::FILE_BYTES >> 20)));
     }
     Ok(())
 }

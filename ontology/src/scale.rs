@@ -1,6 +1,6 @@
 use oxrdf::vocab::rdf;
 use oxrdf::{Literal, NamedNode, NamedNodeRef, Term, Triple};
-use tailboard_text::{fold, numeral};
+use tailboard_text::{fold, message, numeral};
 
 use crate::ns::{code, skos, tb};
 use crate::resource::Resource;
@@ -34,10 +34,13 @@ impl Scale {
         let names: Vec<&str> = names.iter().map(|name| name.as_ref().trim()).collect();
         let keys: Vec<String> = names.iter().map(|name| key(name)).collect();
         if names.len() < 2 || keys.iter().any(String::is_empty) {
-            return Err("a scale needs at least two levels, most severe first, such as I,II,III,IV,V".into());
+            return Err(message!(
+                "至少要有两个等级，从最重到最轻排列，例如 I,II,III,IV,V",
+                "a scale needs at least two levels, most severe first, such as I,II,III,IV,V"
+            ));
         }
         if let Some(at) = (1..keys.len()).find(|&at| keys[..at].contains(&keys[at])) {
-            return Err(format!("the scale names level {} twice", names[at]));
+            return Err(message!("等级 {} 写了两次", "the scale names level {} twice", names[at]));
         }
         let iri = format!("{}scale-{}", code::BASE, &blake3::hash(keys.join("\n").as_bytes()).to_hex()[..12]);
         let level = |(rank, name): (usize, &&str)| Level {

@@ -3,6 +3,7 @@ use std::str::FromStr;
 
 use async_graphql::Enum;
 use serde::{Deserialize, Serialize};
+use tailboard_text::{Language, message, messages};
 
 use crate::{Error, Result};
 
@@ -18,13 +19,19 @@ pub enum Role {
     Admin,
 }
 
+impl Role {
+    pub fn label(self, language: Language) -> &'static str {
+        match self {
+            Self::Reader => language.pick("只读", "reader"),
+            Self::Editor => language.pick("编辑", "editor"),
+            Self::Admin => language.pick("管理员", "admin"),
+        }
+    }
+}
+
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Reader => "reader",
-            Self::Editor => "editor",
-            Self::Admin => "admin",
-        })
+        f.write_str(self.label(Language::English))
     }
 }
 
@@ -55,6 +62,10 @@ impl Actor {
         if self.role >= role {
             return Ok(());
         }
-        Err(Error::Forbidden(format!("this needs the {role} role, and {} has the {} role", self.name, self.role)))
+        let (name, [needed, held]) = (&self.name, [role, self.role].map(|role| role.label(messages::language())));
+        Err(Error::Forbidden(message!(
+            "这需要{needed}权限，而 {name} 是{held}账号",
+            "this needs the {needed} role, and {name} has the {held} role"
+        )))
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tailboard_inference::training::fill;
 use tailboard_ontology::Scale;
-use tailboard_text::{Language, Progress, Silent};
+use tailboard_text::{Language, Progress, Silent, message};
 
 use crate::commit::Edit;
 use crate::extract::{self, Findings};
@@ -244,9 +244,12 @@ impl Reading {
     /// The scale for an import of levels: the one named, most severe first, or else the workspace's.
     pub fn scale_for_import(&self, named: Option<&[String]>) -> Result<Scale> {
         let Some(named) = named else {
-            let message = "the order of the levels is not known yet, and a numeral does not tell it; \
-                           list them most severe first, as in --scale I,II,III,IV,V";
-            return self.scale()?.cloned().ok_or_else(|| Error::Invalid(message.into()));
+            let message = message!(
+                "还不知道等级的轻重顺序，单凭数字无法判断。请在“等级，从最重到最轻”中列出，例如 I,II,III,IV,V",
+                "the order of the levels is not known yet, and a numeral does not tell it; \
+                           list them most severe first, as in --scale I,II,III,IV,V"
+            );
+            return self.scale()?.cloned().ok_or(Error::Invalid(message));
         };
         let stated = Scale::stated(named).map_err(Error::Invalid)?;
         Ok(self.ontology.scales.iter().find(|known| known.has_order_of(&stated)).cloned().unwrap_or(stated))

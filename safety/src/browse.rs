@@ -9,7 +9,7 @@ use oxrdf::LiteralRef;
 use rustc_hash::FxHashSet;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_text::Voltage;
+use tailboard_text::{Voltage, message};
 
 use crate::calendar::day;
 use crate::paging::{PageInfo, Paging, bad_cursor};
@@ -56,13 +56,16 @@ pub fn select(reading: &Reading, kind: RecordKind, filter: &RecordFilter) -> Res
     }
     if let Some(name) = &filter.level {
         let level = reading.scale()?.and_then(|scale| scale.read_cell(name));
-        let level = level.ok_or_else(|| Error::Invalid(format!("{name} is not a level of the workspace's scale")))?;
+        let level = level.ok_or_else(|| {
+            Error::Invalid(message!("{name} 不是本工作区的风险等级", "{name} is not a level of the workspace's scale"))
+        })?;
         keep(reading.subjects(tb::LEVEL, oxrdf::NamedNodeRef::new_unchecked(&level.iri)).into_iter().collect());
     }
     for name in &filter.terms {
         let vocabulary = &reading.ontology.vocabulary;
         let term = vocabulary.get(name).or_else(|| vocabulary.named(name));
-        let term = term.ok_or_else(|| Error::NotFound(format!("the vocabulary has no term {name}")))?;
+        let term =
+            term.ok_or_else(|| Error::NotFound(message!("术语表中没有“{name}”", "the vocabulary has no term {name}")))?;
         keep(reading.mentioning(kind, &term.iri));
     }
     if let Some(words) = &filter.words {

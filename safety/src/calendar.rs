@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use tailboard_text::message;
 
 use crate::{Error, Result};
 
@@ -16,5 +17,10 @@ pub(crate) fn now() -> String {
 }
 
 pub(crate) fn day(text: &str) -> Result<Date> {
-    text.parse().map_err(|_| Error::Invalid(format!("{text} is not a date of the form YYYY-MM-DD")))
+    text.parse().map_err(|_| {
+        Error::Invalid(message!(
+            "{text} 不是日期，请写成 2026-04-01 的形式",
+            "{text} is not a date of the form YYYY-MM-DD"
+        ))
+    })
 }

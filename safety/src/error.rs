@@ -1,6 +1,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use tailboard_text::message;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed, by what the caller can do about it. Each message is whole, so none has a source to print.
@@ -20,7 +22,7 @@ pub enum Error {
     /// A query reached its limit on time or memory.
     #[error("{0}")]
     Stopped(String),
-    #[error("cancelled; nothing was changed")]
+    #[error("{}", message!("已取消，没有任何改动", "cancelled; nothing was changed"))]
     Cancelled,
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
@@ -29,10 +31,29 @@ pub enum Error {
     Damaged(String),
     #[error(transparent)]
     Store(#[from] tailboard_kg::Error),
-    #[error(transparent)]
-    Model(#[from] tailboard_inference::Error),
+    #[error("{}", model_failure(.0))]
+    Model(tailboard_inference::Error),
     #[error(transparent)]
     Ontology(#[from] tailboard_ontology::Error),
+}
+
+fn model_failure(error: &tailboard_inference::Error) -> String {
+    match error {
+        tailboard_inference::Error::EncoderMissing { name, .. } => message!(
+            "服务器上没有编码器 {name}，也无法下载。请管理员运行 `tailboard model fetch`；导入和试读报告也可以勾选“只用词典”",
+            "{error}"
+        ),
+        _ => message!("模型无法使用：{error}", "{error}"),
+    }
+}
+
+impl From<tailboard_inference::Error> for Error {
+    fn from(error: tailboard_inference::Error) -> Self {
+        match error {
+            tailboard_inference::Error::Cancelled => Self::Cancelled,
+            error => Self::Model(error),
+        }
+    }
 }
 
 impl From<tailboard_ingest::Error> for Error {

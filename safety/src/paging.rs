@@ -3,6 +3,7 @@
 use async_graphql::SimpleObject;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
+use tailboard_text::message;
 
 use crate::{Error, Result};
 
@@ -51,5 +52,5 @@ impl Paging {
 }
 
 pub(crate) fn bad_cursor() -> Error {
-    Error::Invalid("the cursor is not valid".into())
+    Error::Invalid(message!("翻页位置无效，请回到第一页", "the cursor is not valid"))
 }

@@ -5,6 +5,7 @@ use oxrdf::{LiteralRef, NamedOrBlankNodeRef};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tailboard_ontology::ns::tb;
+use tailboard_text::message;
 
 use crate::batch::ImportEntry;
 use crate::calendar::instant;
@@ -38,9 +39,10 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
     let (undone, entry) = workspace.commit(actor, &format!("undo import {id}"), |edit| {
         let before = edit.before;
         let entry = before.imports()?.into_iter().find(|entry| entry.id == id);
-        let entry = entry.ok_or_else(|| Error::NotFound(format!("there is no import {id}")))?;
+        let entry =
+            entry.ok_or_else(|| Error::NotFound(message!("没有编号为 {id} 的导入", "there is no import {id}")))?;
         if entry.undone {
-            return Err(Error::Conflict(format!("import {id} is already undone")));
+            return Err(Error::Conflict(message!("导入 {id} 已经撤销过了", "import {id} is already undone")));
         }
         let mut undone = Undone { id, ..Undone::default() };
         let mut texts_dropped: FxHashMap<String, usize> = FxHashMap::default();

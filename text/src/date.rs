@@ -9,7 +9,7 @@ use jiff::civil::{Date, date};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::fold_char;
+use crate::{fold_char, message};
 
 /// A year outside these is a typing mistake.
 const PLAUSIBLE_YEARS: RangeInclusive<i16> = 1950..=2099;
@@ -46,17 +46,20 @@ impl FromStr for DateOrder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message describes it")]
 pub enum DateError {
-    #[error("the date is empty")]
+    #[error("{}", message!("日期为空", "the date is empty"))]
     Empty,
-    #[error("the date cannot be read")]
+    #[error("{}", message!("日期无法识别", "the date cannot be read"))]
     Unreadable,
-    #[error("the year is implausible")]
+    #[error("{}", message!("年份不合常理", "the year is implausible"))]
     Implausible,
 }
 
 /// A column whose dates can be read in more than one order.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{example} could be {first} or {second}, and the other dates do not settle it")]
+#[error("{}", message!(
+    "{example} 可能是 {first}，也可能是 {second}，其余日期也无法判定",
+    "{example} could be {first} or {second}, and the other dates do not settle it"
+))]
 pub struct AmbiguousDates {
     example: String,
     first: String,

@@ -8,6 +8,7 @@ mod dictionary;
 mod fold;
 mod language;
 pub mod mask;
+pub mod messages;
 mod negation;
 mod numeral;
 mod progress;

@@ -10,7 +10,7 @@ use tailboard_safety::analyse::{self, AccidentFilter, AnalysedCause, Analysis, C
 use tailboard_safety::explore::{self, GraphNode};
 use tailboard_safety::records::Verdict;
 use tailboard_safety::{Reading, Result};
-use tailboard_text::{Span, sentences};
+use tailboard_text::{Span, message, sentences};
 
 use super::marks::{Piece, pieces};
 use super::picture::Picture;
@@ -191,7 +191,7 @@ pub(super) struct Report {
 pub(super) async fn analyse(caller: Caller, MultipartForm(report): MultipartForm<Report>) -> Reply {
     let (text, file) = (upload::text(&report.text).replace("\r\n", "\n"), upload::sources(report.file)?.pop());
     if file.is_some() && !text.is_empty() {
-        return Err(ApiError::invalid("give a file or a text, not both"));
+        return Err(ApiError::invalid(message!("文件和正文只能选一种", "give a file or a text, not both")));
     }
     let (language, models) = (caller.language, report.no_models.is_none());
     let task = caller.start("analyse a report", move |workspace, actor, progress| {

@@ -5,6 +5,7 @@ use askama::Template;
 use serde::Deserialize;
 use tailboard_safety::accounts::{self, Account, Invitation, NewToken, Token, TokenRequest};
 use tailboard_safety::{Actor, Error, Result, Role, Workspace};
+use tailboard_text::message;
 
 use super::ui::{Reply, Ui, filled, or_problem, page, see_other};
 use crate::Caller;
@@ -68,7 +69,9 @@ impl Change {
             Self::Enable { name } => update(name, None, Some(false)),
             Self::CreateToken { name, role, days } => {
                 let days = filled(&days).map(|days| days.parse()).transpose();
-                let days = days.map_err(|_| Error::Invalid("a token's days are a whole number".into()))?;
+                let days = days.map_err(|_| {
+                    Error::Invalid(message!("令牌的有效天数须是整数", "a token's days are a whole number"))
+                })?;
                 let request = TokenRequest { role, name: filled(&name), account: None, days };
                 Ok(Some(Secret::Token(accounts::create_token(workspace, actor, request)?)))
             }

@@ -5,6 +5,7 @@ use askama::Template;
 use tailboard_safety::explore::{self, GraphNode, Links, NeighbourFilter, Neighbourhood, NodeKind};
 use tailboard_safety::query::{abbreviate, expand};
 use tailboard_safety::{Error, Reading, Result};
+use tailboard_text::message;
 
 use super::picture::Picture;
 use super::ui::{Reply, Ui, field, link, or_problem, page};
@@ -60,7 +61,15 @@ fn shown(ui: &Ui, reading: &Reading, fields: &[(String, String)]) -> Result<Opti
     if let Some(code) = field(fields, "code") {
         let typical = reading.ontology.typical_violations.iter().find(|typical| typical.code == code);
         expanded.push(
-            typical.ok_or_else(|| Error::NotFound(format!("no typical violation has the code {code}")))?.iri.clone(),
+            typical
+                .ok_or_else(|| {
+                    Error::NotFound(message!(
+                        "没有代码为 {code} 的典型违章",
+                        "no typical violation has the code {code}"
+                    ))
+                })?
+                .iri
+                .clone(),
         );
     }
     let Some(focus) = field(fields, "focus").or(expanded.last().map(String::as_str)) else { return Ok(None) };

@@ -11,6 +11,7 @@ use tailboard_safety::profile::{
     self, BehaviourShare, Comparison, Distribution, PeopleCount, Profile, ProfileFilter, ProfileRecords, Rate, Trend,
 };
 use tailboard_safety::{Error, Reading, Result};
+use tailboard_text::message;
 
 use super::charts::{TrendChart, interval, percent};
 use super::picture::Picture;
@@ -176,9 +177,12 @@ impl Bulletin {
             profile::records(reading, &everything, true, 0, 0).map(|page| page.scope.to.map(|day| day[..7].to_owned()))
         };
         let Some(month) = filled(&filter.month).map_or_else(latest, |month| Ok(Some(month)))? else { return Ok(None) };
-        let first = format!("{month}-01")
-            .parse::<Date>()
-            .map_err(|_| Error::Invalid(format!("{month} is not a month of the form YYYY-MM")))?;
+        let first = format!("{month}-01").parse::<Date>().map_err(|_| {
+            Error::Invalid(message!(
+                "{month} 不是月份，请写成 2026-04 的形式",
+                "{month} is not a month of the form YYYY-MM"
+            ))
+        })?;
         let of = |first: Date| ProfileFilter {
             from: Some(first.to_string()),
             to: Some(first.last_of_month().to_string()),

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use tailboard_ingest::export::to_csv;
 use tailboard_safety::query::{self, Body, QueryLanguage, Questions, Request, SchemaName, SchemaRole};
 use tailboard_safety::{Reading, Result, explore};
+use tailboard_text::message;
 
 use super::picture::Picture;
 use super::table::Table;
@@ -92,8 +93,9 @@ impl Editor {
 
     fn parameters(&self) -> Result<Map<String, Value>, ApiError> {
         let json = filled(&self.parameters).unwrap_or_else(|| "{}".into());
-        serde_json::from_str(&json)
-            .map_err(|error| ApiError::invalid(format!("the parameters are not a JSON object: {error}")))
+        serde_json::from_str(&json).map_err(|error| {
+            ApiError::invalid(message!("参数不是 JSON 对象：{error}", "the parameters are not a JSON object: {error}"))
+        })
     }
 
     fn fill(mut self, reading: &Reading) -> Result<Self> {
@@ -150,7 +152,7 @@ async fn answer(caller: &Caller, editor: &Editor) -> Result<(Table, Option<Value
                 graphql::execute(caller, async_graphql::Request::new(&editor.text).variables(variables)).await?;
             if response.is_err() {
                 let messages: Vec<_> = response.errors.into_iter().map(|error| error.message).collect();
-                return Err(ApiError::invalid(messages.join("\n")));
+                return Err(ApiError::invalid(message!("查询无法运行：{}", "{}", messages.join("\n"))));
             }
             let json = serde_json::json!(response);
             return Ok((Table::of_json(&ui, &json["data"]), Some(json)));

@@ -19,6 +19,31 @@ struct Waiting<'a> {
     total: u64,
 }
 
+/// What a stage is called in Chinese, by the first word of its name. The name is what GraphQL gives, so it stays English.
+const STAGES: [(&str, &str); 13] = [
+    ("reading", "读取"),
+    ("storing", "保存"),
+    ("grading", "定级"),
+    ("replaying", "回测"),
+    ("fetching", "下载编码器"),
+    ("encoding", "编码文本"),
+    ("sentence", "计算句向量"),
+    ("extracting", "抽取实体"),
+    ("mining", "发现术语"),
+    ("training", "训练模型"),
+    ("fitting", "训练模型"),
+    ("weighing", "比对先例"),
+    ("clustering", "聚类"),
+];
+
+impl Waiting<'_> {
+    fn stage(&self) -> &str {
+        let first = self.stage.split(' ').next().unwrap_or_default();
+        let known = STAGES.iter().find(|(word, _)| word.eq_ignore_ascii_case(first));
+        self.ui.t(known.map_or("处理中", |(_, chinese)| chinese), &self.stage)
+    }
+}
+
 /// What `finished` makes of a task's result, or its progress while it runs.
 pub(super) fn when_done<T: Any>(task: &Task, ui: &Ui, finished: impl FnOnce(&T) -> Reply) -> Reply {
     match done(task)? {

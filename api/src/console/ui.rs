@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::{Sheet, to_xlsx};
 use tailboard_safety::records::{Quote, RecordKind};
 use tailboard_safety::{Actor, Error, Role};
-use tailboard_text::Language;
+use tailboard_text::{Language, message};
 
-use crate::{ApiError, Caller, sign_in};
+use crate::{ApiError, Caller, guard, sign_in};
 
 /// What a handler gives back.
 pub(super) type Reply = Result<HttpResponse, ApiError>;
@@ -62,11 +62,7 @@ impl Ui {
     }
 
     pub fn role(&self, role: &Role) -> &'static str {
-        match role {
-            Role::Reader => self.t("只读", "reader"),
-            Role::Editor => self.t("编辑", "editor"),
-            Role::Admin => self.t("管理员", "admin"),
-        }
+        role.label(self.language)
     }
 
     pub fn kind(&self, kind: &RecordKind) -> &'static str {
@@ -194,12 +190,16 @@ pub(crate) async fn error_pages(
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let response = next.call(request).await?.map_into_boxed_body();
     let request = response.request();
-    let accept = request.headers().get(header::ACCEPT);
-    let wants_page = accept.is_some_and(|accept| accept.as_bytes().starts_with(b"text/html,application/xhtml"));
-    let ui = request.extensions().get::<Caller>().filter(|_| wants_page).map(|caller| Ui::new(caller, ""));
+    let ui =
+        request.extensions().get::<Caller>().filter(|_| guard::wants_page(request)).map(|caller| Ui::new(caller, ""));
     let (Some(ui), Some(error)) = (ui, response.response().error()) else { return Ok(response) };
     let (status, posted) = (response.status(), request.method() == Method::POST);
-    let mut shown = page(&ErrorPage { ui, status: status.as_u16(), message: error.to_string(), posted })?;
+    let message = match error.as_error::<ApiError>() {
+        Some(ours) => ours.message.clone(),
+        None if status == StatusCode::PAYLOAD_TOO_LARGE => message!("填写的内容太长", "what was entered is too long"),
+        None => message!("地址或表单中有无法读取的内容（{error}）", "{error}"),
+    };
+    let mut shown = page(&ErrorPage { ui, status: status.as_u16(), message, posted })?;
     *shown.status_mut() = status;
     Ok(response.into_response(shown))
 }

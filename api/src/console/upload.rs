@@ -6,6 +6,7 @@ use actix_multipart::form::text::Text;
 use actix_web::web::FormConfig;
 use tailboard_ingest::{Mapping, Source};
 use tailboard_safety::Error;
+use tailboard_text::message;
 
 use crate::ApiError;
 
@@ -21,7 +22,11 @@ pub(super) fn long_form() -> FormConfig {
 pub(super) fn files() -> MultipartFormConfig {
     let config = MultipartFormConfig::default().total_limit(MAX_UPLOAD_MIB << 20).memory_limit(MAX_UPLOAD_MIB << 20);
     config.error_handler(|error, _| {
-        ApiError::invalid(format!("the upload cannot be read ({error}); it may be at most {MAX_UPLOAD_MIB} MiB")).into()
+        ApiError::invalid(message!(
+            "无法读取上传的内容（{error}）。文件合计不能超过 {MAX_UPLOAD_MIB} MiB",
+            "the upload cannot be read ({error}); it may be at most {MAX_UPLOAD_MIB} MiB"
+        ))
+        .into()
     })
 }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 use async_graphql::{Context, Result, SelectionField};
 use tailboard_safety::paging::Paging;
 use tailboard_safety::{Actor, Error, Reading, Workspace};
+use tailboard_text::message;
 
 use super::limits::too_costly;
 use crate::{ApiError, Caller};
@@ -75,7 +76,11 @@ impl Resolving for Context<'_> {
         }
         let limit = call.reading.workspace.settings().queries.limits().time;
         if call.started.elapsed() > limit {
-            return Err(Error::Stopped(format!("the request was stopped at the time limit of {limit:?}")).into());
+            return Err(Error::Stopped(message!(
+                "请求超过 {limit:?} 的时间上限，已停止",
+                "the request was stopped at the time limit of {limit:?}"
+            ))
+            .into());
         }
         Ok(&call.reading)
     }

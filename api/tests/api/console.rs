@@ -21,6 +21,23 @@ fn post(client: &Client, path: &str, fields: &[(&str, &str)]) -> Reply {
     client.send("POST", path, &[FORM], encoded(fields))
 }
 
+/// Sends the import page's form with one CSV file, and gives the page at which its task ends.
+fn upload(client: &Client, kind: &str, csv: &str, fields: &[(&str, &str)]) -> Reply {
+    let part = |name: &str, value: &str| format!("--edge\r\nContent-Disposition: form-data; {name}\r\n\r\n{value}\r\n");
+    let mut body = part(r#"name="file"; filename="表.csv""#, csv);
+    body.extend([("kind", kind)].iter().chain(fields).map(|(name, value)| part(&format!("name={name:?}"), value)));
+    let form = ("content-type", "multipart/form-data; boundary=edge");
+    let started = client.send("POST", "/imports", &[form], body + "--edge--\r\n");
+    assert_eq!(started.status, 303, "{}", started.body);
+    loop {
+        let page = client.get(started.header("location"));
+        if !page.body.contains("data-running") {
+            return page;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}
+
 /// What follows `start` in a page, up to the next quotation mark.
 fn after(page: &str, start: &str) -> String {
     let (_, rest) = page.split_once(start).unwrap_or_else(|| panic!("no {start} in {page}"));
@@ -128,6 +145,34 @@ fn a_failure_is_a_page_for_a_browser_and_json_for_a_program() {
         assert!(reply.status == status && reply.body.contains(heading), "{path}: {}", reply.body);
     }
     assert_eq!(reader.get("/accounts").code(), "FORBIDDEN");
+}
+
+#[test]
+fn a_person_reads_messages_in_their_language_and_a_program_in_english() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let (editor, reader) = (server.client(Role::Editor), server.client(Role::Reader));
+    for (language, at) in [("zh", 0), ("en", 1)] {
+        let in_browser = |client: &Client| client.with("cookie", &format!("language={language}")).with(PAGE.0, PAGE.1);
+        let (editor, reader) = (in_browser(&editor), in_browser(&reader));
+        let rules = "作业内容,风险等级\n母差保护更换,I\n";
+        for (reply, wordings) in [
+            (reader.get("/nowhere"), ["没有这个页面", "there is no such page"]),
+            (reader.get("/accounts"), ["这需要管理员权限", "this needs the admin role"]),
+            (reader.get("/?text=..."), ["没有填写文字内容", "the job text is empty"]),
+            (post(&reader, "/", &[("text", &"长".repeat(20_001))]), ["上限是 20000 字", "the limit is 20000"]),
+            (upload(&editor, "job", "甲,乙\n1,2\n", &[]), ["没有找到“作业内容”这样的列", "no column is recognised"]),
+            (upload(&editor, "rules", rules, &[]), ["还不知道等级的轻重顺序", "order of the levels is not known"]),
+            // Rows are read on the task's other threads.
+            (upload(&editor, "job", "作业内容,日期\n,2026-01-05\n", &[]), ["没有作业内容", "the job has no text"]),
+        ] {
+            assert!(reply.body.contains(wordings[at]), "{wordings:?}: {}", reply.body);
+        }
+    }
+    assert!(reader.get("/accounts?language=zh").body.contains("this needs the admin role"));
+
+    let (browser, _) = server.browser("li", Role::Editor);
+    let stale = post(&browser.with(PAGE.0, PAGE.1), "/undo", &[("csrf", "old"), ("id", "1")]);
+    assert!(stale.status == 403 && stale.body.contains("<html") && stale.body.contains("页面已过期"), "{}", stale.body);
 }
 
 #[test]

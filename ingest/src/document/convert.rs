@@ -3,6 +3,8 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use tailboard_text::message;
+
 use crate::{Problem, Source};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -14,7 +16,12 @@ const PROGRAMS: [&str; 3] = [
 ];
 
 pub(super) fn to_docx(source: &Source) -> Result<Source, Problem> {
-    let failed = |cause: &str| Problem::Unreadable(format!("{cause}; open it in Word or WPS and save it as DOCX"));
+    let failed = |cause: &str| {
+        Problem::Unreadable(message!(
+            "无法转换这种格式（{cause}），请用 Word 或 WPS 打开后另存为 DOCX",
+            "{cause}; open it in Word or WPS and save it as DOCX"
+        ))
+    };
     let folder = tempfile::tempdir()?;
     // The user's file name never reaches the command line. LibreOffice knows the format by its content.
     std::fs::write(folder.path().join("report.doc"), source.bytes())?;

@@ -5,6 +5,8 @@ mod docx;
 mod markdown;
 mod pdf;
 
+use tailboard_text::message;
+
 use crate::source::{OLE_MAGIC, ZIP_MAGIC, extension};
 use crate::{Error, Problem, Source, limits};
 
@@ -36,7 +38,7 @@ pub fn read_document(source: &Source) -> Result<String, Error> {
         match text.trim_end() {
             "" => Err(Problem::Empty),
             text if text.chars().count() > limits::DOCUMENT_CHARS => {
-                Err(Problem::TooLarge(format!("{} characters a report", limits::DOCUMENT_CHARS)))
+                Err(Problem::TooLarge(message!("每份报告 {} 字", "{} characters a report", limits::DOCUMENT_CHARS)))
             }
             text => Ok(text.to_owned()),
         }

@@ -2,6 +2,7 @@
 
 use pdf_oxide::PdfDocument;
 use pdf_oxide::layout::TextSpan;
+use tailboard_text::message;
 
 use crate::{Problem, limits};
 
@@ -35,7 +36,11 @@ fn text(bytes: &[u8]) -> Result<String, Problem> {
         let mut spans = document.extract_spans(page).map_err(Problem::damaged)?;
         characters += spans.iter().map(|span| span.text.chars().count()).sum::<usize>();
         if characters > limits::DOCUMENT_CHARS {
-            return Err(Problem::TooLarge(format!("{} characters a report", limits::DOCUMENT_CHARS)));
+            return Err(Problem::TooLarge(message!(
+                "每份报告 {} 字",
+                "{} characters a report",
+                limits::DOCUMENT_CHARS
+            )));
         }
         // Word processors draw a table cell by cell, while the order on the page would interleave the cells' lines.
         spans.sort_by_key(|span| span.sequence);
@@ -47,9 +52,11 @@ fn text(bytes: &[u8]) -> Result<String, Problem> {
     let unmapped =
         lines.iter().flat_map(|line| line.text.chars()).filter(|c| matches!(c, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}'));
     if 2 * without_text > pages || lines.is_empty() || 10 * unmapped.count() > characters {
-        let advice =
-            "it has no readable text, as with a scan; put it through OCR, or import the Word file that it came from";
-        return Err(Problem::Unreadable(advice.into()));
+        let advice = message!(
+            "文件里没有可读取的文字，可能是扫描件。请先做文字识别（OCR），或导入原始的 Word 文件",
+            "it has no readable text, as with a scan; put it through OCR, or import the Word file that it came from"
+        );
+        return Err(Problem::Unreadable(advice));
     }
     // In a report whose lines are all short, the longest does not mark the margin.
     let page_width = document.get_page_media_box(0).map_or(0.0, |(left, _, right, _)| right - left);

@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use tailboard_text::message;
+
 use super::BadRow;
 use super::fields::KnownHeaders;
 use super::grid::{CellBudget, Form, Grid, Line, clean};
@@ -59,7 +61,7 @@ fn split(mut rest: &str, separator: char, most_rows: usize) -> Result<Grid, Prob
             }
         }
         if unclosed {
-            let reason = "a cell opens a quotation mark and does not close it".into();
+            let reason = message!("有单元格的引号没有闭合", "a cell opens a quotation mark and does not close it");
             grid.bad_rows.push(BadRow { number, cells, reason });
         } else {
             grid.push(Line { number, cells });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 
 use super::Table;
 use super::grid::Line;
@@ -94,10 +94,12 @@ impl Mapping {
         let mut mapping = Self::default();
         for pair in pairs {
             let pair = pair.as_ref();
-            let wrong = |advice: &str| Problem::Unreadable(advice.into()).of(format!("--map {pair}"));
-            let (field, column) = pair.split_once(['=', '＝']).ok_or_else(|| wrong("write it as FIELD=COLUMN"))?;
+            let wrong = |advice| Problem::Unreadable(advice).of(message!("指定列 {pair}", "--map {pair}"));
+            let (field, column) = pair
+                .split_once(['=', '＝'])
+                .ok_or_else(|| wrong(message!("请写成“字段=列名”", "write it as FIELD=COLUMN")))?;
             if mapping.columns.insert(field.trim().to_lowercase(), column.trim().into()).is_some() {
-                return Err(wrong("that field is mapped twice"));
+                return Err(wrong(message!("同一字段指定了两次", "that field is mapped twice")));
             }
         }
         Ok(mapping)
@@ -180,9 +182,11 @@ impl Table {
         }
         let field = Field { tiers: vec![vec![header_key(name)]], ..Field::mapped_only(format!("“{name}”")) };
         match self.candidates(&field, &[])[..] {
-            [(best, first), (next, second), ..] if best == next => Err(Problem::Unreadable(format!(
+            [(best, first), (next, second), ..] if best == next => Err(Problem::Unreadable(message!(
+                "“{name}”可能是“{}”列，也可能是“{}”列，请写全列名",
                 "“{name}” could be the column “{}” or “{}”; give the name in full",
-                self.columns[first], self.columns[second]
+                self.columns[first],
+                self.columns[second]
             ))),
             [(_, column), ..] => Ok(column),
             [] => Err(Problem::NoSuchColumn { column: name.into(), columns: self.column_list() }),
@@ -227,7 +231,11 @@ pub(super) fn match_fields(table: &mut Table, fields: &[Field], mapping: &Mappin
     for (field, name) in mapping.columns.iter().filter(|(_, name)| !name.is_empty()) {
         chosen.insert(field.clone(), table.find_column(name)?);
     }
-    let missing = |field: &Field| Problem::MissingField { field: field.name.clone(), columns: table.column_list() };
+    let missing = |field: &Field| Problem::MissingField {
+        field: field.name.clone(),
+        usual_header: field.tiers[0].first().unwrap_or(&field.name).clone(),
+        columns: table.column_list(),
+    };
     if let Some(field) = table.lacking(fields, mapping) {
         return Err(missing(field));
     }
@@ -256,8 +264,8 @@ pub(super) fn match_fields(table: &mut Table, fields: &[Field], mapping: &Mappin
     passed_over.retain(|(_, column)| !chosen.values().any(|taken| taken == column));
     let notes = passed_over.into_iter().map(|(field, column)| {
         let other = &table.columns[column];
-        let choice = chosen.get(field).map_or("no column".into(), |&column| format!("“{}”", table.columns[column]));
-        format!("{choice} is read as {field}, and “{other}” is kept as a column of its own; --map \"{field}={other}\" reads that instead")
+        let choice = chosen.get(field).map_or(message!("没有哪一列", "no column"), |&column| format!("“{}”", table.columns[column]));
+        message!("{choice}被读作 {field}，“{other}”只是原样保留。要改读它，请在“指定列”中填 {field}={other}", "{choice} is read as {field}, and “{other}” is kept as a column of its own; --map \"{field}={other}\" reads that instead")
     });
     let notes = notes.collect();
     table.fields = chosen;

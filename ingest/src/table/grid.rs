@@ -1,6 +1,7 @@
 //! A sheet's cells as text, before anything is known of its layout.
 
 use calamine::Dimensions;
+use tailboard_text::message;
 
 use super::BadRow;
 use crate::source::unix_line_ends;
@@ -62,7 +63,7 @@ impl CellBudget {
     pub fn spend(&mut self, cells: usize) -> Result<(), Problem> {
         self.0 = self.0.saturating_add(cells);
         if self.0 > limits::CELLS {
-            return Err(Problem::TooLarge(format!("{} million cells", limits::CELLS / 1_000_000)));
+            return Err(Problem::TooLarge(message!("{}00 万个单元格", "{} million cells", limits::CELLS / 1_000_000)));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
+use tailboard_text::message;
 
 use super::BadRow;
 use super::grid::{CellBudget, Form, Grid, Line, clean};
@@ -14,7 +15,11 @@ pub(super) fn read(text: &str) -> Result<Grid, Problem> {
     let mut budget = CellBudget::default();
     let mut add = |number: usize, item: serde_json::Result<Value>, source: &str| {
         let Ok(Value::Object(object)) = item else {
-            grid.bad_rows.push(BadRow { number, cells: vec![source.into()], reason: "it is not a JSON object".into() });
+            grid.bad_rows.push(BadRow {
+                number,
+                cells: vec![source.into()],
+                reason: message!("这一行不是 JSON 对象", "it is not a JSON object"),
+            });
             return Ok(());
         };
         let mut cells = Vec::new();
@@ -31,15 +36,19 @@ pub(super) fn read(text: &str) -> Result<Grid, Problem> {
         spent
     };
     if text.trim_start().starts_with('[') {
-        let items: Vec<Value> = serde_json::from_str(text)
-            .map_err(|error| Problem::Unreadable(format!("it is not valid JSON: {error}")))?;
+        let items: Vec<Value> = serde_json::from_str(text).map_err(|error| {
+            Problem::Unreadable(message!("不是有效的 JSON：{error}", "it is not valid JSON: {error}"))
+        })?;
         (1..).zip(items).try_for_each(|(number, item)| add(number, Ok(item), ""))?;
     } else {
         let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         lines.try_for_each(|(number, line)| add(number, serde_json::from_str(line), line))?;
     }
     if columns.is_empty() {
-        return Err(Problem::Unreadable("it holds no JSON objects; write one object on each line".into()));
+        return Err(Problem::Unreadable(message!(
+            "文件里没有 JSON 对象，请每行写一个",
+            "it holds no JSON objects; write one object on each line"
+        )));
     }
     Ok(grid)
 }

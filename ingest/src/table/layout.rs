@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use calamine::Dimensions;
+use tailboard_text::message;
 
 use super::fields::{KnownHeaders, header_key};
 use super::grid::{CellBudget, Form, Grid, Line};
@@ -65,29 +66,48 @@ pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Resul
     let mut notes = Vec::new();
     let mut sections = Vec::new();
     if form != Form::Keyed {
-        let mut note = |what: &str, numbers: Vec<usize>| {
+        let mut note = |what: String, numbers: Vec<usize>| {
             if !numbers.is_empty() {
                 let listed = numbers.iter().take(10).map(usize::to_string).collect::<Vec<_>>().join(", ");
-                notes.push(format!("{what}: row {listed}{}", if numbers.len() > 10 { ", …" } else { "" }));
+                notes.push(message!(
+                    "{what}：第 {listed}{} 行",
+                    "{what}: row {listed}{}",
+                    if numbers.len() > 10 { ", …" } else { "" }
+                ));
             }
         };
         let footer = body.iter().rev().take_while(|line| is_footer(line, width) || is_total(line)).count();
         note(
-            "left out as totals or notes under the table",
+            message!("表尾的合计或备注，未读取", "left out as totals or notes under the table"),
             body.drain(body.len() - footer..).map(|line| line.number).collect(),
         );
-        note("left out as a total", body.extract_if(.., |line| is_total(line)).map(|line| line.number).collect());
+        note(
+            message!("合计行，未读取", "left out as a total"),
+            body.extract_if(.., |line| is_total(line)).map(|line| line.number).collect(),
+        );
         let own = &lines[header.start..];
         let repeats = |line: &mut Line| own.iter().any(|header| header.values().eq(line.values()));
-        note("left out as a repeat of the header", body.extract_if(.., repeats).map(|line| line.number).collect());
+        note(
+            message!("重复的表头，未读取", "left out as a repeat of the header"),
+            body.extract_if(.., repeats).map(|line| line.number).collect(),
+        );
         let named = header.names.iter().filter(|name| !name.is_empty()).count();
         let banners = merges.iter().filter(|area| named > 1 && (area.end.1 - area.start.1) as usize + 1 >= named);
         let banners: HashSet<_> = banners.map(|area| area.start.0 as usize + 1).collect();
         sections.extend(body.extract_if(.., |line| banners.contains(&line.number) && line.values().count() == 1));
-        note("left out as a heading across the table", sections.iter().map(|line| line.number).collect());
+        note(
+            message!("横跨全表的小标题，未读取", "left out as a heading across the table"),
+            sections.iter().map(|line| line.number).collect(),
+        );
         let last_named = header.names.iter().rposition(|name| !name.is_empty()).unwrap_or(0);
         let short = body.iter().filter(|line| form == Form::Delimited && line.cells.len() <= last_named);
-        note("has fewer cells than the header, so its last columns are empty", short.map(|line| line.number).collect());
+        note(
+            message!(
+                "单元格少于表头，末尾几列按空白读取",
+                "has fewer cells than the header, so its last columns are empty"
+            ),
+            short.map(|line| line.number).collect(),
+        );
     }
     spread_merges(&mut body, &merges, width, &mut budget)?;
 
@@ -112,13 +132,21 @@ pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Resul
 fn fault(cells: &[String], width: usize) -> Option<String> {
     if cells.iter().skip(width).any(|cell| !cell.is_empty()) {
         let count = cells.len();
-        return Some(format!(
+        return Some(message!(
+            "这一行有 {count} 个单元格，表头只有 {width} 个。含分隔符的文字请加引号",
             "it has {count} cells and the header has {width}; put text that holds the separator in quotes"
         ));
     }
     let long =
         cells.iter().position(|cell| cell.len() > limits::CELL_CHARS && cell.chars().count() > limits::CELL_CHARS);
-    long.map(|column| format!("its cell {} is past the limit of {} characters", column + 1, limits::CELL_CHARS))
+    long.map(|column| {
+        message!(
+            "第 {} 个单元格超过 {} 字的上限",
+            "its cell {} is past the limit of {} characters",
+            column + 1,
+            limits::CELL_CHARS
+        )
+    })
 }
 
 /// A word for "total" with nothing but figures beside it.

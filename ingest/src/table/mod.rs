@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tailboard_text::date::{DateOrder, DateReader};
+use tailboard_text::message;
 
 pub use self::fields::{Field, Mapping, header_key};
 use self::fields::{KnownHeaders, match_fields};
@@ -123,7 +124,10 @@ pub fn read_tables(source: &Source, fields: &[Field], mapping: &Mapping) -> Resu
             Table { file: source.name().into(), sheet: several.then(|| grid.name.clone()), ..Table::default() };
         let place = table.place();
         if grid.hidden && several && mapping.sheet.is_none() {
-            found.warnings.push(format!("{place}: left out because it is hidden; --sheet reads it"));
+            found.warnings.push(message!(
+                "{place}：这是隐藏的工作表，未读取。在“只读此工作表”中填它的名称即可读取",
+                "{place}: left out because it is hidden; --sheet reads it"
+            ));
             continue;
         }
         let mut notes = layout::fill(&mut table, grid, &known).map_err(in_file)?;
@@ -135,7 +139,11 @@ pub fn read_tables(source: &Source, fields: &[Field], mapping: &Mapping) -> Resu
             }
             Err(problem) if table.could_hold(fields, mapping) => return Err(problem.of(place)),
             Err(problem) => {
-                found.warnings.push(format!("{place}: its {} rows are left out: {problem}", table.rows.len()));
+                found.warnings.push(message!(
+                    "{place}：其中 {} 行未读取：{problem}",
+                    "{place}: its {} rows are left out: {problem}",
+                    table.rows.len()
+                ));
                 if largest_failure.as_ref().is_none_or(|(rows, _)| table.rows.len() > *rows) {
                     largest_failure = Some((table.rows.len(), problem.of(place)));
                 }
@@ -150,7 +158,10 @@ pub fn read_tables(source: &Source, fields: &[Field], mapping: &Mapping) -> Resu
 
 fn grids(source: &Source, known: &KnownHeaders) -> Result<Vec<Grid>, Problem> {
     if crate::is_document(source.name()) && source.extension() != "txt" {
-        return Err(Problem::Unreadable("it is a document, and a table is needed: XLSX, XLS, ODS or CSV".into()));
+        return Err(Problem::Unreadable(message!(
+            "这是文档，而这里需要表格：XLSX、XLS、ODS 或 CSV",
+            "it is a document, and a table is needed: XLSX, XLS, ODS or CSV"
+        )));
     }
     if source.bytes().starts_with(ZIP_MAGIC) || source.bytes().starts_with(OLE_MAGIC) {
         return workbook::read(source);
@@ -160,8 +171,11 @@ fn grids(source: &Source, known: &KnownHeaders) -> Result<Vec<Grid>, Problem> {
     let grid = if start.starts_with('{') || matches!(source.extension().as_str(), "json" | "jsonl" | "ndjson") {
         json::read(&text)?
     } else if start.starts_with('<') && start.trim_end().ends_with('>') {
-        let advice = "it is a web page or XML, not a spreadsheet; open it in Excel or WPS and save it as XLSX";
-        return Err(Problem::Unreadable(advice.into()));
+        let advice = message!(
+            "这是网页或 XML，不是表格。请用 Excel 或 WPS 打开后另存为 XLSX",
+            "it is a web page or XML, not a spreadsheet; open it in Excel or WPS and save it as XLSX"
+        );
+        return Err(Problem::Unreadable(advice));
     } else {
         delimited::read(&text, known)?
     };

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use sign_in::{Credential, MIN_PASSWORD_CHARS, authenticate, first_link, redeem_link, set_password, sign_in};
 use tailboard_kg::Snapshot;
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 pub use tokens::{NewToken, Token, TokenRequest, create_token, revoke_token, tokens};
 
 use crate::calendar::instant;
@@ -67,7 +67,8 @@ impl Stored {
     }
 
     fn get(snapshot: &Snapshot, name: &str) -> Result<Self> {
-        Self::find(snapshot, name)?.ok_or_else(|| Error::NotFound(format!("there is no account {name}")))
+        Self::find(snapshot, name)?
+            .ok_or_else(|| Error::NotFound(message!("没有账号 {name}", "there is no account {name}")))
     }
 
     fn all(snapshot: &Snapshot) -> Result<Vec<Self>> {
@@ -114,7 +115,7 @@ pub fn create_account(workspace: &Workspace, actor: &Actor, name: &str, role: Ro
     let name = checked_name(name)?;
     workspace.commit(actor, &format!("create the account {name}"), |edit| {
         if let Some(held) = Stored::find(&edit.before.snapshot, name)? {
-            return Err(Error::Conflict(format!("the account {} already exists", held.name)));
+            return Err(Error::Conflict(message!("账号 {} 已经存在", "the account {} already exists", held.name)));
         }
         Ok(Stored::new(name, role).invite(edit))
     })
@@ -134,7 +135,10 @@ pub fn update_account(
         account.role = role.unwrap_or(account.role);
         account.disabled = disabled.unwrap_or(account.disabled);
         if account.name == actor.name && (account.disabled || account.role < Role::Admin) {
-            return Err(Error::Conflict("you cannot disable or demote your own account; ask another admin".into()));
+            return Err(Error::Conflict(message!(
+                "不能停用自己的账号或降低自己的权限，请另一位管理员操作",
+                "you cannot disable or demote your own account; ask another admin"
+            )));
         }
         if account.disabled {
             (account.epoch, account.link) = (secret(), None);
@@ -150,7 +154,11 @@ pub fn reset_account(workspace: &Workspace, actor: &Actor, name: &str) -> Result
     workspace.commit(actor, &format!("reset the account {name}"), |edit| {
         let account = Stored::get(&edit.before.snapshot, name)?;
         if account.disabled {
-            return Err(Error::Conflict(format!("the account {} is disabled; enable it first", account.name)));
+            return Err(Error::Conflict(message!(
+                "账号 {} 已停用，请先启用",
+                "the account {} is disabled; enable it first",
+                account.name
+            )));
         }
         tokens::revoke_all_of(edit, &account.name)?;
         Ok(Stored { password: None, epoch: secret(), ..account }.invite(edit))
@@ -164,7 +172,10 @@ fn checked_name(name: &str) -> Result<&str> {
     if (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(allowed) {
         return Ok(name);
     }
-    Err(Error::Invalid(format!("a name is 1 to {MAX_NAME_CHARS} letters or digits, and may hold . _ - @")))
+    Err(Error::Invalid(message!(
+        "账号名是 1 到 {MAX_NAME_CHARS} 个汉字、字母或数字，可以含 . _ - @",
+        "a name is 1 to {MAX_NAME_CHARS} letters or digits, and may hold . _ - @"
+    )))
 }
 
 /// 256 random bits in hexadecimal.

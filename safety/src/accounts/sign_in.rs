@@ -7,6 +7,7 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tailboard_text::message;
 
 use super::{Invitation, Stored, fingerprint, secret, tokens};
 use crate::{Actor, Error, Result, Role, Workspace};
@@ -84,7 +85,10 @@ pub fn redeem_link(workspace: &Workspace, code: &str) -> Result<Option<Credentia
 /// Sets the actor's own password, given the present one if there is any. Every earlier session of the account ends.
 pub fn set_password(workspace: &Workspace, actor: &Actor, present: &str, new: &str) -> Result<Credential> {
     if new.chars().count() < MIN_PASSWORD_CHARS {
-        return Err(Error::Invalid(format!("a password needs at least {MIN_PASSWORD_CHARS} characters")));
+        return Err(Error::Invalid(message!(
+            "密码至少要 {MIN_PASSWORD_CHARS} 个字符",
+            "a password needs at least {MIN_PASSWORD_CHARS} characters"
+        )));
     }
     let seen = Stored::get(&workspace.store().snapshot()?, &actor.name)?;
     // Or a token with few rights could take over the account that it belongs to.
@@ -96,7 +100,10 @@ pub fn set_password(workspace: &Workspace, actor: &Actor, present: &str, new: &s
     workspace.commit(&on_own_account(&actor.name), "set a password", |edit| {
         let account = Stored::get(&edit.before.snapshot, &actor.name)?;
         if account.epoch != seen.epoch {
-            return Err(Error::Conflict("the account was changed meanwhile; sign in again".into()));
+            return Err(Error::Conflict(message!(
+                "账号刚被修改过，请重新登录",
+                "the account was changed meanwhile; sign in again"
+            )));
         }
         let account = Stored { password, link: None, epoch: secret(), ..account };
         account.save(edit);

@@ -4,6 +4,7 @@ use async_graphql::{InputObject, SimpleObject};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use tailboard_kg::Snapshot;
+use tailboard_text::{message, messages};
 
 use super::{Stored, checked_name, decode, encode, fingerprint, secret};
 use crate::calendar::instant;
@@ -66,7 +67,12 @@ pub fn create_token(workspace: &Workspace, actor: &Actor, request: TokenRequest)
     workspace.commit(actor, &format!("create the token {id}"), |edit| {
         let account = request.account.map(|name| Stored::get(&edit.before.snapshot, &name)).transpose()?;
         if let Some(account) = account.as_ref().filter(|account| account.role < request.role) {
-            return Err(Error::Invalid(format!("the account {} has only the {} role", account.name, account.role)));
+            return Err(Error::Invalid(message!(
+                "账号 {} 只有{}权限",
+                "the account {} has only the {} role",
+                account.name,
+                account.role.label(messages::language())
+            )));
         }
         let now = Timestamp::now();
         let details = Token {
@@ -97,7 +103,9 @@ pub fn revoke_token(workspace: &Workspace, actor: &Actor, id: &str) -> Result<To
     actor.require(Role::Admin)?;
     workspace.commit(actor, "revoke a token", |edit| {
         let revoked = revoke_where(edit, |token| token.id == id)?.pop();
-        revoked.ok_or_else(|| Error::NotFound("no token has that id; `tailboard token list` shows them".into()))
+        revoked.ok_or_else(|| {
+            Error::NotFound(message!("没有这个编号的令牌", "no token has that id; `tailboard token list` shows them"))
+        })
     })
 }
 

@@ -6,7 +6,7 @@ use tailboard_ingest::{Source, read_document};
 use tailboard_ontology::Cause;
 use tailboard_text::mask::mask;
 use tailboard_text::report::{Case, Section, cases, outline};
-use tailboard_text::{Progress, Voltage};
+use tailboard_text::{Progress, Voltage, message};
 
 use crate::extract::{CauseFinding, Entity, EvidenceFinding, Extraction, Findings, findings};
 use crate::records::{History, RecordKind, Review, Row};
@@ -115,12 +115,14 @@ impl CausePath {
 /// Reads a report as an import would, and stores nothing. Without `models` it matches cues and needs no encoder.
 pub fn analyse(reading: &Reading, text: &str, models: bool, progress: &dyn Progress) -> Result<Analysis> {
     if !text.chars().any(char::is_alphabetic) {
-        return Err(Error::Invalid("the report is empty".into()));
+        return Err(Error::Invalid(message!("报告是空的，请选择文件或粘贴正文", "the report is empty")));
     }
     let length = text.chars().count();
     if length > MAX_REPORT_CHARS {
-        let message =
-            format!("the report has {length} characters; the limit is {MAX_REPORT_CHARS}, so import it instead");
+        let message = message!(
+            "报告有 {length} 字，试读的上限是 {MAX_REPORT_CHARS} 字，请改为导入",
+            "the report has {length} characters; the limit is {MAX_REPORT_CHARS}, so import it instead"
+        );
         return Err(Error::Invalid(message));
     }
     let text = mask(text);
@@ -167,7 +169,7 @@ pub fn analysis_of(reading: &Reading, record: &str) -> Result<Analysis> {
 
 pub(super) fn accident<'a>(history: &'a History, record: &str) -> Result<&'a Row> {
     let row = history.row().filter(|row| row.kind == RecordKind::Accident);
-    row.ok_or_else(|| Error::NotFound(format!("there is no accident {record}")))
+    row.ok_or_else(|| Error::NotFound(message!("没有事故 {record}", "there is no accident {record}")))
 }
 
 impl Analysis {

@@ -3,7 +3,7 @@
 use tailboard_kg::TermId;
 use tailboard_ontology::Cause;
 use tailboard_ontology::ns::tb;
-use tailboard_text::Span;
+use tailboard_text::{Span, message};
 
 use super::analysis::accident;
 use super::{Analysis, analysis_of};
@@ -67,5 +67,5 @@ pub(super) fn named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Cause> {
     let taxonomy = &reading.ontology.taxonomy;
     let by_label = || taxonomy.causes().iter().find(|cause| cause.label.both().contains(&name));
     let found = taxonomy.get(name).or_else(|| taxonomy.with_code(name)).or_else(by_label);
-    found.ok_or_else(|| Error::NotFound(format!("the taxonomy has no cause {name}")))
+    found.ok_or_else(|| Error::NotFound(message!("致因体系中没有“{name}”", "the taxonomy has no cause {name}")))
 }

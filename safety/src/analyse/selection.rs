@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Kind, Term};
-use tailboard_text::Voltage;
+use tailboard_text::{Voltage, message};
 
 use super::review::named;
 use crate::records::RecordKind;
@@ -38,7 +38,7 @@ pub fn select(reading: &Reading, filter: &AccidentFilter) -> Result<Vec<TermId>>
     for name in &filter.terms {
         let term = vocabulary.get(name).or_else(|| vocabulary.named(name));
         let Term { iri, kind, .. } =
-            term.ok_or_else(|| Error::NotFound(format!("the vocabulary has no term {name}")))?;
+            term.ok_or_else(|| Error::NotFound(message!("术语表中没有“{name}”", "the vocabulary has no term {name}")))?;
         let matching = match kind {
             Kind::AccidentType => {
                 let is_of_type =

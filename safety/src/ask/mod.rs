@@ -18,7 +18,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use tailboard_text::{Language, Progress};
+use tailboard_text::{Language, Progress, message};
 
 use self::fit::{Asked, Fit};
 use self::tokens::Tokeniser;
@@ -151,7 +151,10 @@ fn read<'q>(
 ) -> Result<Result<Fit<'q>, Box<Reply>>> {
     extract::require_text("question", text)?;
     if text.chars().count() > MAX_CHARS {
-        return Err(Error::Invalid(format!("a question has at most {MAX_CHARS} characters")));
+        return Err(Error::Invalid(message!(
+            "问题最多 {MAX_CHARS} 字",
+            "a question has at most {MAX_CHARS} characters"
+        )));
     }
     let tokeniser = Tokeniser::new(reading, today)?;
     let asked = Asked::new(reading, &tokeniser, text, today);

@@ -2,6 +2,7 @@
 
 use async_graphql::SimpleObject;
 use serde::{Deserialize, Serialize};
+use tailboard_text::message;
 
 use super::Briefing;
 use crate::{Actor, Error, Reading, Result, Workspace, calendar};
@@ -40,7 +41,11 @@ pub fn issue(workspace: &Workspace, actor: &Actor, briefing: Briefing) -> Result
 /// One briefing, exactly as issued.
 pub fn issued(reading: &Reading, id: u64) -> Result<IssuedBriefing> {
     let json = reading.snapshot.get(TABLE, &id.to_be_bytes())?;
-    decode(&json.ok_or_else(|| Error::NotFound(format!("there is no issued briefing {id}")))?)
+    decode(
+        &json.ok_or_else(|| {
+            Error::NotFound(message!("没有编号为 {id} 的已签发交底", "there is no issued briefing {id}"))
+        })?,
+    )
 }
 
 /// Up to `limit` issued briefings, the latest first, starting below the id `before`.

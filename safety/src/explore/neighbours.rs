@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
+use tailboard_text::message;
 
 use super::GraphNode;
 use super::node::{is_foreign, is_node, label};
@@ -66,7 +67,7 @@ pub fn neighbours(reading: &Reading, iri: &str, filter: &NeighbourFilter) -> Res
     if filter.limit > MAX_NEIGHBOURS {
         return Err(Error::Invalid(format!("at most {MAX_NEIGHBOURS} neighbours are listed at a time")));
     }
-    let missing = || Error::NotFound(format!("there is no node {iri}"));
+    let missing = || Error::NotFound(message!("没有节点 {iri}", "there is no node {iri}"));
     let node = reading.node(expand(iri)?.as_str()).ok_or_else(missing)?;
     let from = reading.view.triples(Some(node), None, None).map(|[_, property, object]| (property, object));
     let to = reading.view.triples(None, None, Some(node)).map(|[subject, property, _]| (property, subject));

@@ -19,7 +19,7 @@ pub use reextract::{Reextracted, reextract};
 pub(crate) use retrain::install;
 pub use retrain::{Retrained, Retraining, retrain};
 use tailboard_ontology::Ontology;
-use tailboard_text::{Folded, Progress};
+use tailboard_text::{Folded, Progress, message};
 pub use terms::{DICTIONARY, TermMention, names_station, terms, work_terms, work_voltage};
 
 use self::typical::TypicalMatcher;
@@ -32,11 +32,14 @@ pub const MAX_QUESTION_CHARS: usize = 20_000;
 /// Refuses a text with nothing to read, or too much. `what` names it in the message.
 pub fn require_text(what: &str, text: &str) -> Result<()> {
     if !text.chars().any(char::is_alphanumeric) {
-        return Err(Error::Invalid(format!("the {what} is empty")));
+        return Err(Error::Invalid(message!("没有填写文字内容", "the {what} is empty")));
     }
     match text.chars().count() {
         ..=MAX_QUESTION_CHARS => Ok(()),
-        length => Err(Error::Invalid(format!("the {what} has {length} characters; the limit is {MAX_QUESTION_CHARS}"))),
+        length => Err(Error::Invalid(message!(
+            "填写的内容有 {length} 字，上限是 {MAX_QUESTION_CHARS} 字",
+            "the {what} has {length} characters; the limit is {MAX_QUESTION_CHARS}"
+        ))),
     }
 }
 

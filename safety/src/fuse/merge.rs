@@ -6,7 +6,7 @@ use oxrdf::{Literal, NamedNode, NamedNodeRef, Triple};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::ns::{mint, skos, tb};
-use tailboard_text::{Language, Progress, Silent, fold};
+use tailboard_text::{Language, Progress, Silent, fold, message};
 
 use super::proposals::{Spelling, spellings};
 use crate::batch::{Batch, ImportEntry};
@@ -44,15 +44,22 @@ pub fn merge(
     let (from, target) = (find(&all, variant)?, find(&all, into)?);
     if let Some(term) = from.term {
         let name = term.label.get(reading.language);
-        return Err(Error::Conflict(format!(
+        return Err(Error::Conflict(message!(
+            "{variant} 已经是术语“{name}”的写法；合并术语请导入术语表",
             "{variant} already spells the term {name}; terms are merged in the ontology's files"
         )));
     }
     if from.text == target.text {
-        return Err(Error::Invalid(format!("{variant} and {into} are one spelling")));
+        return Err(Error::Invalid(message!(
+            "{variant} 和 {into} 是同一种写法",
+            "{variant} and {into} are one spelling"
+        )));
     }
     if let Some(crossed) = from.meaning().conflict(&target.meaning()) {
-        return Err(Error::Invalid(format!("{variant} and {into} differ in {crossed}, which a merge never crosses")));
+        return Err(Error::Invalid(message!(
+            "{variant} 和 {into} 的类型、正反含义、电压或编号不同，不能合并",
+            "{variant} and {into} differ in {crossed}, which a merge never crosses"
+        )));
     }
 
     let label = |text: &str| Literal::new_language_tagged_literal_unchecked(text, Language::of([text]).tag());
@@ -122,7 +129,12 @@ fn relink(workspace: &Workspace, actor: &Actor, pair: &str, progress: &dyn Progr
 fn find<'a>(all: &'a [Spelling<'a>], text: &str) -> Result<&'a Spelling<'a>> {
     let folded = fold(text);
     let found = all.iter().find(|spelling| spelling.text == folded);
-    found.ok_or_else(|| Error::NotFound(format!("{text} is neither a term nor an entity of any record")))
+    found.ok_or_else(|| {
+        Error::NotFound(message!(
+            "{text} 既不是术语，也不是任何记录中的实体",
+            "{text} is neither a term nor an entity of any record"
+        ))
+    })
 }
 
 /// The commonest kind among the terms that are read as the first of these types.

@@ -1,7 +1,7 @@
 //! A request's tasks, with the user's word in place of the reader's.
 
 use tailboard_ontology::{Kind, Task, Vocabulary, Word, read_tasks};
-use tailboard_text::{Span, Voltage, VoltageMention};
+use tailboard_text::{Span, Voltage, VoltageMention, message};
 
 use super::JobRequest;
 use crate::extract::require_text;
@@ -20,7 +20,11 @@ pub(super) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Ve
         None => &mut tasks[..],
         Some(number) if (1..=tasks.len()).contains(&number) => &mut tasks[number - 1..number],
         Some(number) => {
-            return Err(Error::Invalid(format!("there is no task {number}; the job text holds {}", tasks.len())));
+            return Err(Error::Invalid(message!(
+                "没有第 {number} 项工作，作业内容共有 {} 项",
+                "there is no task {number}; the job text holds {}",
+                tasks.len()
+            )));
         }
     };
     for task in corrected {
@@ -43,13 +47,17 @@ fn given(field: &Option<String>) -> Option<&str> {
 
 fn stated_voltage(cell: &str) -> Result<VoltageMention> {
     let voltage = Voltage::from_cell(cell);
-    let voltage = voltage.ok_or_else(|| Error::Invalid(format!("{cell} is not a voltage; write one as 220kV")))?;
+    let voltage = voltage.ok_or_else(|| {
+        Error::Invalid(message!("{cell} 不是电压，请写成 220kV 的形式", "{cell} is not a voltage; write one as 220kV"))
+    })?;
     Ok(VoltageMention { span: Span::default(), range: voltage.into() })
 }
 
 fn word<'a>(vocabulary: &'a Vocabulary, field: &Option<String>, kind: Kind, what: &str) -> Result<Option<Word<'a>>> {
     let Some(name) = given(field) else { return Ok(None) };
     let term = vocabulary.get(name).or_else(|| vocabulary.named(name)).filter(|term| term.kind == kind);
-    let term = term.ok_or_else(|| Error::Invalid(format!("the vocabulary does not know {name} as {what}")))?;
+    let term = term.ok_or_else(|| {
+        Error::Invalid(message!("术语表的这一类里没有“{name}”", "the vocabulary does not know {name} as {what}"))
+    })?;
     Ok(Some(Word { span: Span::default(), term }))
 }

@@ -12,7 +12,7 @@ use tailboard_inference::training::Preset;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Task, read_tasks};
-use tailboard_text::{Language, Progress, Silent, Span, Voltage, VoltageMention};
+use tailboard_text::{Language, Progress, Silent, Span, Voltage, VoltageMention, message};
 
 use super::operations::{GraphBuilder, nodes};
 use crate::records::{RecordKind, digest};
@@ -197,7 +197,10 @@ pub fn refit(workspace: &Workspace, actor: &Actor, progress: &dyn Progress) -> R
 /// [`refit`] for an import that is already stored, so that a failure is only a warning.
 pub(crate) fn refit_after_import(reading: &Reading, progress: &dyn Progress) -> Option<String> {
     let error = refit(&reading.workspace, &reading.actor, progress).err()?;
-    Some(format!("the import is stored, but the grader was not fitted ({error}); `train grades` fits it"))
+    Some(message!(
+        "已导入，但定级模型没有更新（{error}）。管理员可运行 `tailboard train grades`",
+        "the import is stored, but the grader was not fitted ({error}); `train grades` fits it"
+    ))
 }
 
 pub(super) struct History {

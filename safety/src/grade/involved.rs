@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Task, read_tasks};
-use tailboard_text::{Folded, fold};
+use tailboard_text::{Folded, fold, message};
 
 use super::compare::voltage;
 use crate::extract::require_text;
@@ -85,7 +85,9 @@ pub fn involved_equipment(reading: &Reading, text: &str, station: Option<&str>) 
     require_text("device's name", text)?;
     let vocabulary = &reading.ontology.vocabulary;
     let task = read_tasks(vocabulary, text).into_iter().find(|task| !task.equipment.is_empty());
-    let task = task.ok_or_else(|| Error::Invalid("the text names no equipment of the vocabulary".into()))?;
+    let task = task.ok_or_else(|| {
+        Error::Invalid(message!("文字中没有术语表里的设备", "the text names no equipment of the vocabulary"))
+    })?;
     let named_station = task
         .places
         .iter()

@@ -20,7 +20,7 @@ pub mod standalone;
 use itertools::Itertools;
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{GradingRule, Level, RuleBook, Scale, Task, Word, read_tasks};
-use tailboard_text::{Folded, Language, Progress, Span, VoltageRange, fold, voltages};
+use tailboard_text::{Folded, Language, Progress, Span, VoltageRange, fold, message, voltages};
 
 pub use self::answer::*;
 use self::decide::Verdict;
@@ -65,11 +65,16 @@ fn rule_book(reading: &Reading) -> Result<Option<RuleBook<'_>>> {
 
 /// The level of the workspace's scale that a user names.
 fn level_named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Level> {
-    let scale = reading
-        .scale()?
-        .ok_or_else(|| Error::Invalid("the workspace has no levels yet; import rules or graded jobs".into()))?;
+    let scale = reading.scale()?.ok_or_else(|| {
+        Error::Invalid(message!(
+            "还没有风险等级，请先导入定级规则或已定级作业",
+            "the workspace has no levels yet; import rules or graded jobs"
+        ))
+    })?;
     let levels = || scale.levels.iter().map(|level| &level.name).join(", ");
-    scale.read_cell(name).ok_or_else(|| Error::Invalid(format!("{name} is not one of the levels {}", levels())))
+    scale.read_cell(name).ok_or_else(|| {
+        Error::Invalid(message!("{name} 不是 {} 中的等级", "{name} is not one of the levels {}", levels()))
+    })
 }
 
 /// A day that a user names, as YYYY-MM-DD.
@@ -136,7 +141,10 @@ impl<'a> Judge<'a> {
             tasks = vec![as_one(text, tasks)];
         } else if tasks.len() > MAX_TASKS {
             let count = tasks.len();
-            return Err(Error::Invalid(format!("the job text holds {count} tasks; the limit is {MAX_TASKS}")));
+            return Err(Error::Invalid(message!(
+                "作业内容有 {count} 项工作，上限是 {MAX_TASKS} 项",
+                "the job text holds {count} tasks; the limit is {MAX_TASKS}"
+            )));
         }
         let verdicts: Vec<Verdict<'_>> =
             tasks.iter().map(|task| self.decide(text, task, is_narrative)).try_collect()?;

@@ -3,7 +3,7 @@
 use async_graphql::{Enum, InputObject, SimpleObject};
 use serde::{Deserialize, Serialize};
 use tailboard_text::mask::mask;
-use tailboard_text::{Language, Progress, fold};
+use tailboard_text::{Language, Progress, fold, message};
 
 use super::{Grade, JobRequest, day, grade, level_named};
 use crate::calendar::now;
@@ -100,7 +100,10 @@ pub fn overrule(
     };
     let rank = |name: &String| grade.scale.iter().position(|level| level == name);
     if !grade.scale.is_empty() && rank(&level.name) != Some(level.rank) {
-        return Err(Error::Conflict("that briefing was graded on another scale; issue it again".into()));
+        return Err(Error::Conflict(message!(
+            "这份交底用的是另一套等级，请重新签发",
+            "that briefing was graded on another scale; issue it again"
+        )));
     }
     let below_floor = grade.floor.as_ref().and_then(rank).is_some_and(|floor| level.rank > floor);
     workspace.commit(actor, "overrule a grade", |edit| {
@@ -125,13 +128,16 @@ pub fn overrule(
 pub fn review_overruling(workspace: &Workspace, actor: &Actor, id: u64, verdict: Verdict) -> Result<Overruling> {
     workspace.commit(actor, &format!("review overruling {id}"), |edit| {
         let json = edit.before.snapshot.get(TABLE, &id.to_be_bytes())?;
-        let held = decode(&json.ok_or_else(|| Error::NotFound(format!("there is no overruling {id}")))?)?;
+        let held = decode(
+            &json.ok_or_else(|| Error::NotFound(message!("没有编号为 {id} 的改级", "there is no overruling {id}")))?,
+        )?;
         if held.state != OverrulingState::AwaitingConfirmation {
-            return Err(Error::Conflict(format!("overruling {id} awaits no confirmation")));
+            return Err(Error::Conflict(message!("改级 {id} 已不需要确认", "overruling {id} awaits no confirmation")));
         }
         let state = match verdict {
             Verdict::Accepted if held.author == actor.name => {
-                return Err(Error::Forbidden(format!(
+                return Err(Error::Forbidden(message!(
+                    "改级 {id} 由 {} 提出，须由另一个账号确认",
                     "{} made overruling {id}, so another account must confirm it",
                     held.author
                 )));

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Field, Mapping, Row, Source, Table, read_tables};
 use tailboard_text::mask::{Masker, mask_all};
+use tailboard_text::message;
 
 use crate::import::{fields, is_personal_column};
 use crate::records::RecordKind;
@@ -53,7 +54,11 @@ impl PlanFile {
         let found = read_tables(source, &fields, mapping)?;
         let count: usize = found.tables.iter().map(|table| table.rows.len()).sum();
         if count > MAX_PLAN_ROWS {
-            return Err(Error::Invalid(format!("{} has {count} rows; a plan may have {MAX_PLAN_ROWS}", source.name())));
+            return Err(Error::Invalid(message!(
+                "{} 有 {count} 行，一份计划最多 {MAX_PLAN_ROWS} 行",
+                "{} has {count} rows; a plan may have {MAX_PLAN_ROWS}",
+                source.name()
+            )));
         }
         let mut plan = Self { warnings: found.warnings, ..Self::default() };
         found.tables.into_iter().for_each(|table| plan.add(table));
@@ -104,7 +109,10 @@ impl PlanFile {
     pub fn kept(reading: &Reading) -> Result<Self> {
         let json = reading.snapshot.get(TABLE, KEY)?;
         let json = json.ok_or_else(|| {
-            Error::NotFound("no work plan is stored; store one with `grade --plan FILE --store`".into())
+            Error::NotFound(message!(
+                "还没有保存过工作计划，请先上传一份，并勾选“存为当前计划”",
+                "no work plan is stored; store one with `grade --plan FILE --store`"
+            ))
         })?;
         serde_json::from_slice(&json).map_err(|error| Error::Damaged(format!("the work plan cannot be read ({error})")))
     }

@@ -17,7 +17,7 @@ use tailboard_ingest::{Source, Table, Tables, is_document, list_files, read_docu
 use tailboard_ontology::Scale;
 use tailboard_text::mask::mask;
 use tailboard_text::report::cases;
-use tailboard_text::{Progress, fold};
+use tailboard_text::{Progress, fold, message};
 
 pub(crate) use self::fields::coded_fields;
 pub use self::personal::is_personal_column;
@@ -135,7 +135,10 @@ impl<'a> Import<'a> {
         let batch = Batch { what: format!("{}s", kind.name()), ..Batch::default() };
         let mut report = ImportReport { dry_run: options.dry_run, ..ImportReport::default() };
         if options.recipe.scale.is_some() && kind != RecordKind::Job {
-            report.warnings.push("--scale orders the levels of jobs and rules, and is not used here".into());
+            report.warnings.push(message!(
+                "等级顺序只用于作业和定级规则，这里没有用到",
+                "--scale orders the levels of jobs and rules, and is not used here"
+            ));
         }
         Ok(Self { reading: workspace.read(actor)?, kind, options, batch, origins: Vec::new(), report })
     }
@@ -223,7 +226,7 @@ impl<'a> Import<'a> {
                     read.rejected.push(reader.reject(
                         source_row.number,
                         &source_row.cells,
-                        "an earlier row has the same id",
+                        &message!("与前面某行的编号相同", "an earlier row has the same id"),
                     ));
                 }
             }
@@ -241,7 +244,7 @@ impl<'a> Import<'a> {
             let reasons =
                 report.skipped.iter().map(|skipped| format!("{}: {}", skipped.file, skipped.reason)).join("\n");
             return Err(Error::Invalid(if reasons.is_empty() {
-                "there are no files to import".into()
+                message!("没有可导入的文件", "there are no files to import")
             } else {
                 reasons
             }));

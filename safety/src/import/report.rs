@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::{Sheet, Value};
 use tailboard_ontology::{Ontology, Scale};
+use tailboard_text::message;
 
 use crate::records::{Attribute, Row};
 
@@ -126,14 +127,14 @@ pub(super) fn changes(before: &Row, after: &Row, ontology: &Ontology, scale: Opt
     let former_scale = before.level.as_ref().and_then(|level| ontology.level(level)).map(|(scale, _)| scale);
     let [old, new] =
         [(before, former_scale), (after, scale)].map(|(row, scale)| BTreeMap::from_iter(values(row, scale)));
-    let shown = |value: Option<&String>| value.map_or("(none)".into(), String::clone);
+    let shown = |value: Option<&String>| value.map_or(message!("（无）", "(none)"), String::clone);
     let changed = old.keys().merge(new.keys()).dedup().filter(|name| old.get(*name) != new.get(*name));
     let changes: Vec<_> =
         changed.map(|name| format!("{name}: {} → {}", shown(old.get(name)), shown(new.get(name)))).collect();
     match () {
         () if !changes.is_empty() => changes,
-        () if before.level != after.level => vec!["the scale of its level".into()],
-        () => vec!["personal details".into()],
+        () if before.level != after.level => vec![message!("等级所属的分级标准", "the scale of its level")],
+        () => vec![message!("个人信息", "personal details")],
     }
 }
 

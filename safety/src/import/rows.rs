@@ -9,7 +9,7 @@ use tailboard_ingest::{Row as SourceRow, Table};
 use tailboard_ontology::{Ontology, Scale};
 use tailboard_text::date::{DateError, DateReader, is_month_only};
 use tailboard_text::mask::{Masker, mask_all};
-use tailboard_text::{Voltage, fold, is_all_clear, is_han};
+use tailboard_text::{Voltage, fold, is_all_clear, is_han, message};
 
 use super::identity::{Canon, is_running_header, is_running_number};
 use super::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_personal_column};
@@ -87,8 +87,10 @@ impl<'a> TableReader<'a> {
                 personal.contains(&column) || fields.contains(&"worker") || is_personal_column(name) && !is_read;
             uses.push(match () {
                 () if is_personal && (is_read || factors.contains(&column)) => {
-                    let message =
-                        format!("“{name}” holds personal details, so it can be neither a factor nor another field");
+                    let message = message!(
+                        "“{name}”含有个人信息，不能用作统计因素或其他字段",
+                        "“{name}” holds personal details, so it can be neither a factor nor another field"
+                    );
                     return Err(Error::Invalid(format!("{}: {message}", table.place())).into());
                 }
                 () if is_personal => Use::Personal,
@@ -154,11 +156,16 @@ impl<'a> TableReader<'a> {
             RecordKind::Accident => &[],
         };
         for field in expected.iter().filter(|field| !self.table.fields.contains_key(**field)) {
-            warnings.push(format!("no column is read as {field}; if there is one, name it with --map {field}=COLUMN"));
+            warnings.push(message!(
+                "没有哪一列被读作 {field}。如果有这一列，请在“指定列”中填 {field}=列名",
+                "no column is read as {field}; if there is one, name it with --map {field}=COLUMN"
+            ));
         }
         if self.numbers_rows() {
-            warnings
-                .push("its id is a running number, so it identifies a record only within one bureau and month".into());
+            warnings.push(message!(
+                "编号只是序号，仅在同一供电局、同一月份之内区分记录",
+                "its id is a running number, so it identifies a record only within one bureau and month"
+            ));
         }
         found.warnings = warnings.iter().map(|warning| format!("{}: {warning}", self.table.place())).collect();
         found
@@ -175,18 +182,33 @@ impl<'a> TableReader<'a> {
     fn warning(&self, remark: &Remark, rows: &[usize]) -> String {
         let what = match remark {
             Remark::NoText if self.kind == RecordKind::Violation => {
-                "there is no text; kept and counted as violations".into()
+                message!("没有正文，已保留并计为违章", "there is no text; kept and counted as violations")
             }
-            Remark::NoText => "there is no text; kept".into(),
-            Remark::NoVerdict => "it is not said whether there was a violation; the description decides".into(),
-            Remark::NoLevel => "there is no level; kept ungraded".into(),
-            Remark::Undated(error) => format!("{error}; kept undated"),
-            Remark::MonthOnly => "the date has no day; dated the first of its month".into(),
-            Remark::Voltage => "the voltage is not one voltage; kept as written".into(),
-            Remark::UnknownCode(field) => format!("the {field} is not in the ontology's code list; kept as written"),
+            Remark::NoText => message!("没有正文，已保留", "there is no text; kept"),
+            Remark::NoVerdict => message!(
+                "没有写明是否违章，按描述判断",
+                "it is not said whether there was a violation; the description decides"
+            ),
+            Remark::NoLevel => message!("没有等级，按未定级保留", "there is no level; kept ungraded"),
+            Remark::Undated(error) => message!("{error}，按无日期保留", "{error}; kept undated"),
+            Remark::MonthOnly => {
+                message!("日期只到月份，按当月 1 日计", "the date has no day; dated the first of its month")
+            }
+            Remark::Voltage => {
+                message!("电压不是单一的电压等级，原样保留", "the voltage is not one voltage; kept as written")
+            }
+            Remark::UnknownCode(field) => message!(
+                "{field} 不在代码表中，原样保留",
+                "the {field} is not in the ontology's code list; kept as written"
+            ),
         };
         let more = if rows.len() > LISTED_ROWS { ", …" } else { "" };
-        format!("in {} row(s) {what} (row {}{more})", rows.len(), rows.iter().take(LISTED_ROWS).join(", "))
+        message!(
+            "有 {} 行{what}（第 {}{more} 行）",
+            "in {} row(s) {what} (row {}{more})",
+            rows.len(),
+            rows.iter().take(LISTED_ROWS).join(", ")
+        )
     }
 
     fn numbers_rows(&self) -> bool {
@@ -196,7 +218,7 @@ impl<'a> TableReader<'a> {
     fn identity(&self, source: &SourceRow, row: &Row) -> Result<Identity, String> {
         match self.table.get(source, "id") {
             _ if !self.table.fields.contains_key("id") => Ok(Identity::Cells(self.canon.of(&source.cells))),
-            "" => Err("its id is empty".into()),
+            "" => Err(message!("编号为空", "its id is empty")),
             id if self.numbers_rows() => {
                 let month = row.date.map(|date| date.first_of_month().to_string()).unwrap_or_default();
                 Ok(Identity::Id(format!("{}/{month}/{id}", row.bureau.as_deref().unwrap_or_default())))
@@ -233,7 +255,7 @@ impl<'a> TableReader<'a> {
             row.violated = Some(is_described || row.text.is_empty() && !has_verdicts);
         }
         if row.text.is_empty() && self.kind == RecordKind::Job {
-            return Err("the job has no text".into());
+            return Err(message!("没有作业内容", "the job has no text"));
         }
         let lacks_text = row.text.is_empty() && row.violated != Some(false) && self.table.fields.contains_key("text");
         remarks.extend(lacks_text.then_some(Remark::NoText));
@@ -281,7 +303,11 @@ impl<'a> TableReader<'a> {
             }
             "violated" => {
                 row.violated = Some(yes_or_no(cell).ok_or_else(|| {
-                    format!("“{}” says neither that there was a violation nor that there was none", shown())
+                    message!(
+                        "从“{}”看不出是否违章",
+                        "“{}” says neither that there was a violation nor that there was none",
+                        shown()
+                    )
                 })?)
             }
             "date" => match self.dates.read(cell) {
@@ -297,8 +323,14 @@ impl<'a> TableReader<'a> {
             _ if is_level => {
                 let levels = self.scale.iter().flat_map(|scale| &scale.levels).map(|level| &level.name);
                 let level = self.scale.and_then(|scale| scale.read_cell(cell));
-                let unknown =
-                    || format!("the level “{}” is not on the scale {}; see --scale", shown(), levels.format(", "));
+                let unknown = || {
+                    message!(
+                        "等级“{}”不在 {} 之中，请核对“等级，从最重到最轻”",
+                        "the level “{}” is not on the scale {}; see --scale",
+                        shown(),
+                        levels.format(", ")
+                    )
+                };
                 row.level = Some(level.ok_or_else(unknown)?.iri.clone());
             }
             "voltage" => {

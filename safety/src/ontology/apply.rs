@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use oxrdf::{Graph, NamedNode, TermRef};
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::abbreviated;
+use tailboard_text::message;
 
 use super::folder::{self, Texts};
 use super::{OntologyDiff, applied, checked, imported};
@@ -64,7 +65,10 @@ pub(super) fn rewrite_and_store(
 fn store(edit: &mut Edit<'_>, checked_on: &Reading, graph: &Graph, what: &str, source: &str) -> Result<u64> {
     let before = edit.before;
     if before.versions.ontology != checked_on.versions.ontology {
-        return Err(Error::Conflict("someone else changed the ontology meanwhile; try again".into()));
+        return Err(Error::Conflict(message!(
+            "别人刚修改了本体，请重试",
+            "someone else changed the ontology meanwhile; try again"
+        )));
     }
     let id = ImportEntry::next_id(&before.imports()?);
     let (held, ontology) = (applied(before), graphs::ontology());
@@ -91,7 +95,11 @@ pub(crate) fn revert(edit: &mut Edit<'_>, id: u64) -> Result<()> {
     if let Some(later) =
         before.imports()?.iter().rfind(|entry| entry.id > id && holds_any(graphs::ontology_changes(entry.id)))
     {
-        return Err(Error::Conflict(format!("the ontology has been changed again since; undo {} first", later.id)));
+        return Err(Error::Conflict(message!(
+            "本体此后又修改过，请先撤销导入 {}",
+            "the ontology has been changed again since; undo {} first",
+            later.id
+        )));
     }
     let (ontology, [added, removed]) = (graphs::ontology(), graphs::ontology_changes(id));
     before.graph(added.as_ref()).for_each(|triple| edit.remove(triple.in_graph(&ontology)));
@@ -109,9 +117,11 @@ pub(crate) fn revert(edit: &mut Edit<'_>, id: u64) -> Result<()> {
         _ => false,
     };
     match imported(before).iter().map(|triple| triple.object).find(is_lost) {
-        Some(lost) => {
-            Err(Error::Conflict(format!("rules imported since use {}; undo their import first", abbreviated(lost))))
-        }
+        Some(lost) => Err(Error::Conflict(message!(
+            "此后导入的规则用到了 {}，请先撤销那次导入",
+            "rules imported since use {}; undo their import first",
+            abbreviated(lost)
+        ))),
         None => Ok(()),
     }
 }

@@ -14,6 +14,7 @@ use itertools::Itertools;
 use oxrdf::{Graph, NamedOrBlankNodeRef};
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::{Diagnostic, OntologyFiles, abbreviated, write_turtle};
+use tailboard_text::message;
 
 pub use self::apply::apply;
 pub(crate) use self::apply::{restore_files, revert};
@@ -102,7 +103,8 @@ fn checked(reading: &Reading, texts: &Texts) -> Result<OntologyFiles> {
     let (files, problems) = examine(reading, texts);
     let errors = problems.iter().filter(|problem| problem.is_error).collect_vec();
     files.filter(|_| errors.is_empty()).ok_or_else(|| {
-        Error::Invalid(format!(
+        Error::Invalid(message!(
+            "本体有 {} 处错误，没有任何改动\n{}",
             "the ontology has {} error(s), and nothing was changed\n{}",
             errors.len(),
             errors.iter().take(20).join("\n")

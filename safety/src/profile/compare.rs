@@ -1,6 +1,7 @@
 //! Differences of rates between groups and between periods, also within each kind of work.
 
 use itertools::Itertools;
+use tailboard_text::message;
 
 use super::field::Field;
 use super::resolve::days;
@@ -37,7 +38,10 @@ pub fn compare_periods(
     let start = days(date)?.0;
     let [from, to] = [&filter.from, &filter.to].map(|date| date.as_deref().map(days).transpose());
     if from?.is_some_and(|(from, _)| start <= from) || to?.is_some_and(|(_, to)| to < start) {
-        return Err(Error::Invalid(format!("{start} does not divide the period in two")));
+        return Err(Error::Invalid(message!(
+            "{start} 不能把统计期分成前后两段",
+            "{start} does not divide the period in two"
+        )));
     }
     let after = ProfileFilter { from: Some(start.to_string()), ..filter.clone() };
     let before = ProfileFilter { to: start.yesterday().ok().map(|day| day.to_string()), ..filter.clone() };
@@ -54,7 +58,8 @@ pub fn compare(
     let sides = [Selection::new(reading, first)?, Selection::new(reading, second)?];
     let shared = super::ledger::intersection(&sides[0].records, &sides[1].records).len();
     if shared > 0 {
-        return Err(Error::Invalid(format!(
+        return Err(Error::Invalid(message!(
+            "两组有 {shared} 条相同的记录，违章率无法比较",
             "the two groups share {shared} records, so their rates cannot be compared"
         )));
     }

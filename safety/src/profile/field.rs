@@ -3,7 +3,7 @@
 use oxrdf::NamedNode;
 use tailboard_ontology::Ontology;
 use tailboard_ontology::ns::{field, mint, tb};
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 
 use super::ledger::Ledger;
 use super::units::some_of;
@@ -118,7 +118,8 @@ impl Ledger {
         let found = all.clone().find(|field| field.filter_name() == given).or_else(|| all.clone().find(is_spelt));
         found.ok_or_else(|| {
             let known = some_of(Field::BUILT_IN[..4].iter().chain(&self.attributes).map(Field::filter_name));
-            Error::NotFound(format!(
+            Error::NotFound(message!(
+                "记录中没有字段“{given}”，现有的字段：{known}。导入时可在“另作统计因素的列”中添加",
                 "the records have no field “{given}”; they have {known}. `--factor COLUMN` adds one at import"
             ))
         })

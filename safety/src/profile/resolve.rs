@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use oxrdf::Literal;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Term, TypicalViolation};
-use tailboard_text::{Folded, Voltage, fold};
+use tailboard_text::{Folded, Voltage, fold, message};
 
 use super::behaviours::behaviour_ids;
 use super::field::{Field, SEVERITY};
@@ -25,7 +25,12 @@ pub(super) fn days(given: &str) -> Result<(Date, Date)> {
         Some(&[year @ 1000..=9999, month, day]) => date(year, month, day).map(|day| (day, day)),
         _ => None,
     };
-    days.ok_or_else(|| Error::Invalid(format!("“{given}” is not a date; write 2026-04-01, 2026-04 or 2026")))
+    days.ok_or_else(|| {
+        Error::Invalid(message!(
+            "“{given}”不是日期，请写成 2026-04-01、2026-04 或 2026",
+            "“{given}” is not a date; write 2026-04-01, 2026-04 or 2026"
+        ))
+    })
 }
 
 /// The terms that an IRI, a name or a few words stand for. 带电作业 is 带电; words that are no term are refused.
@@ -38,7 +43,7 @@ fn named_terms<'a>(reading: &'a Reading, given: &str) -> Result<Vec<&'a Term>> {
     let named: usize = found.iter().map(|found| found.span.len()).sum();
     let specific = found.iter().map(|found| found.term).filter(|term| !term.general).collect_vec();
     if specific.is_empty() || named < given.chars().filter(|c| !c.is_whitespace()).count() {
-        return Err(Error::NotFound(format!("“{given}” is not a term of the vocabulary")));
+        return Err(Error::NotFound(message!("术语表中没有“{given}”", "“{given}” is not a term of the vocabulary")));
     }
     Ok(specific)
 }
@@ -48,10 +53,16 @@ impl Ledger {
         let from = given.from.as_deref().map(days).transpose()?.map(|(first, _)| first);
         let to = given.to.as_deref().map(days).transpose()?.map(|(_, last)| last);
         if let Some((from, to)) = from.zip(to).filter(|(from, to)| from > to) {
-            return Err(Error::Invalid(format!("the period ends on {to}, before it begins on {from}")));
+            return Err(Error::Invalid(message!(
+                "截止日期 {to} 早于起始日期 {from}",
+                "the period ends on {to}, before it begins on {from}"
+            )));
         }
         if given.kilovolts.is_some_and(|kilovolts| !(kilovolts > 0.0 && kilovolts < 10_000.0)) {
-            return Err(Error::Invalid("the voltage must be a positive number of kilovolts".into()));
+            return Err(Error::Invalid(message!(
+                "电压须是大于零的千伏数",
+                "the voltage must be a positive number of kilovolts"
+            )));
         }
         let mut filter = ProfileFilter {
             from: from.map(|date| date.to_string()),
@@ -114,7 +125,12 @@ impl Ledger {
                     // The words of a finding stand for its behaviour.
                     None => match &behaviour_ids(reading, given)?[..] {
                         [only] => only.clone(),
-                        _ => return Err(Error::NotFound(format!("“{given}” is not one behaviour"))),
+                        _ => {
+                            return Err(Error::NotFound(message!(
+                                "“{given}”不能对应到一种违章行为",
+                                "“{given}” is not one behaviour"
+                            )));
+                        }
                     },
                 }
             }
@@ -126,8 +142,13 @@ impl Ledger {
                 }
                 let held = reading.pairs(field.property().as_ref()).into_iter().map(|(_, value)| value).unique();
                 let held = held.map(|value| reading.text(value)).sorted().collect_vec();
-                let unknown =
-                    || Error::NotFound(format!("no record has “{given}” as its {name}; they have {}", some_of(&held)));
+                let unknown = || {
+                    Error::NotFound(message!(
+                        "没有记录的 {name} 是“{given}”。现有的取值：{}",
+                        "no record has “{given}” as its {name}; they have {}",
+                        some_of(&held)
+                    ))
+                };
                 (*held.iter().find(|held| fold(held) == fold(given)).ok_or_else(unknown)?).to_owned()
             }
         })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tailboard_ontology::ns::{skos, tb};
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 
 use super::UnitName;
 use super::import::imported;
@@ -125,11 +125,18 @@ impl Units {
         let known = if what == "bureau" { &self.bureaus } else { &self.crews };
         match alike[..] {
             [only] => Ok(only.clone()),
-            [] if known.is_empty() => {
-                Err(Error::NotFound(format!("there is no {what} “{given}”; no record names any")))
+            [] if known.is_empty() => Err(Error::NotFound(message!(
+                "没有单位“{given}”，记录中还没有这类单位",
+                "there is no {what} “{given}”; no record names any"
+            ))),
+            [] => Err(Error::NotFound(message!(
+                "没有单位“{given}”。记录中的单位：{}",
+                "there is no {what} “{given}”; the records name {}",
+                some_of(known)
+            ))),
+            _ => {
+                Err(Error::Invalid(message!("“{given}”可能指：{}", "the {what} “{given}” could be {}", some_of(alike))))
             }
-            [] => Err(Error::NotFound(format!("there is no {what} “{given}”; the records name {}", some_of(known)))),
-            _ => Err(Error::Invalid(format!("the {what} “{given}” could be {}", some_of(alike)))),
         }
     }
 }

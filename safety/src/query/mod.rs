@@ -22,6 +22,7 @@ use spargebra::SparqlParser;
 use spargebra::algebra::QueryDataset;
 use tailboard_kg::{Format, Query, QueryError};
 use tailboard_ontology::ns::PREFIXES;
+use tailboard_text::message;
 
 pub use self::export::{Exported, Scope, export_neo4j, export_rdf};
 pub use self::import::{RdfImport, import_rdf};
@@ -120,10 +121,17 @@ impl From<QueryError> for Error {
     fn from(error: QueryError) -> Self {
         match error {
             QueryError::Refused(reason) => Self::Forbidden(reason),
-            QueryError::Timeout(_) | QueryError::Memory(_) => Self::Stopped(error.to_string()),
-            _ => Self::Invalid(error.to_string()),
+            QueryError::Timeout(_) | QueryError::Memory(_) => {
+                Self::Stopped(message!("查询超过时间或内存上限，已停止（{error}）", "{error}"))
+            }
+            _ => cannot_run(error),
         }
     }
+}
+
+/// A parser's or the engine's own words, which are English.
+fn cannot_run(cause: impl std::fmt::Display) -> Error {
+    Error::Invalid(message!("查询无法运行：{cause}", "{cause}"))
 }
 
 /// A parser that knows the project's prefixes.
@@ -136,14 +144,14 @@ fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &A
     // Editors on Windows put a byte order mark first.
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
-        return Err(Error::Invalid("the query is empty".into()));
+        return Err(Error::Invalid(message!("查询是空的", "the query is empty")));
     }
     if language == QueryLanguage::Cypher {
         let with_profiles =
             profile::is_named_in_cypher(text).then(|| profile::with_profile_graph(reading)).transpose()?;
         let schema = property_graph::schema(with_profiles.as_ref().unwrap_or(reading))?;
         let translated = tailboard_cypher::translate(text, &schema, arguments);
-        return Ok(Query::from_algebra(translated.map_err(|error| Error::Invalid(error.to_string()))?)?);
+        return Ok(Query::from_algebra(translated.map_err(cannot_run)?)?);
     }
     let mut query = Query::parse(text, parser())?;
     for (name, argument) in arguments {

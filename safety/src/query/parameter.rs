@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use spargebra::term::GroundTerm;
 pub use tailboard_cypher::Parameter as Argument;
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 
 use super::{Bilingual, expand};
 use crate::{Error, Reading, Result};
@@ -57,7 +57,7 @@ pub struct Parameter {
 }
 
 fn invalid<T>(text: &str, what: &str) -> Result<T> {
-    Err(Error::Invalid(format!("{text:?} is not {what}")))
+    Err(Error::Invalid(message!("不能使用 {text:?}（应为 {what}）", "{text:?} is not {what}")))
 }
 
 impl ParameterType {
@@ -112,7 +112,7 @@ impl Parameter {
         };
         match given.or(self.default.as_ref()) {
             None if self.optional => Ok(Argument::Null),
-            None => Err(Error::Invalid("it needs a value".into())),
+            None => Err(Error::Invalid(message!("没有给出取值", "it needs a value"))),
             Some(Value::Array(values)) if self.list => {
                 values.iter().map(read).collect::<Result<_>>().map(Argument::List)
             }
@@ -172,7 +172,7 @@ pub(super) fn to_untyped(arguments: Arguments) -> Map<String, Value> {
 /// For `map_err`: says which parameter was at fault.
 pub(super) fn naming(name: &str) -> impl FnOnce(Error) -> Error {
     move |error| match error {
-        Error::Invalid(reason) => Error::Invalid(format!("the parameter {name}: {reason}")),
+        Error::Invalid(reason) => Error::Invalid(message!("参数 {name}：{reason}", "the parameter {name}: {reason}")),
         other => other,
     }
 }

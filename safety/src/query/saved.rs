@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tailboard_ingest::Source;
 use tailboard_kg::{Answer, Query};
-use tailboard_text::Language;
+use tailboard_text::{Language, message};
 
 use super::parameter::naming;
 use super::{Arguments, Parameter, QueryLanguage};
@@ -159,7 +159,9 @@ impl Questions {
     }
 
     pub fn get(&self, name: &str) -> Result<&Question> {
-        let question = self.0.get(name).ok_or_else(|| Error::NotFound(format!("there is no saved question {name}")))?;
+        let question = self.0.get(name).ok_or_else(|| {
+            Error::NotFound(message!("没有名为 {name} 的常用问题", "there is no saved question {name}"))
+        })?;
         question.as_ref().map_err(|reason| Error::Invalid(reason.clone()))
     }
 

@@ -5,7 +5,7 @@ use oxrdf::vocab::rdf;
 use rustc_hash::FxHashSet;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Language, Silent, fold};
+use tailboard_text::{Language, Silent, fold, message};
 
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result, vectors};
@@ -49,7 +49,10 @@ pub(crate) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
     let vocabulary = &reading.ontology.vocabulary;
     let words = if vocabulary.named(words).is_some() { vec![words] } else { words.split_whitespace().collect() };
     if words.len() > MAX_WORDS {
-        return Err(Error::Invalid(format!("a search takes at most {MAX_WORDS} words")));
+        return Err(Error::Invalid(message!(
+            "一次最多搜索 {MAX_WORDS} 个词",
+            "a search takes at most {MAX_WORDS} words"
+        )));
     }
     let mut found: Vec<_> = texts.0.iter().collect();
     for word in words.into_iter().map(fold) {
@@ -82,13 +85,17 @@ pub(crate) fn nearest(
         }
     }
     if unread > 0 {
-        return Err(Error::Conflict(format!(
+        return Err(Error::Conflict(message!(
+            "有 {unread} 条记录还没有句向量，无法找出最相近的。请重新导入它们的文件，不要勾选“只用词典”",
             "{unread} records have no sentence vector from this encoder, so the nearest cannot be known; \
              import their files again without --no-models"
         )));
     }
     if scored.is_empty() && foreign > 0 {
-        return Err(Error::Invalid("the records are in another language than the text; search in theirs".into()));
+        return Err(Error::Invalid(message!(
+            "记录与所填文字的语言不同，请用记录的语言搜索",
+            "the records are in another language than the text; search in theirs"
+        )));
     }
     let nearer = |a: &(TermId, f32), b: &(TermId, f32)| {
         b.1.total_cmp(&a.1).then_with(|| reading.text(a.0).cmp(reading.text(b.0)))

@@ -3,7 +3,7 @@ use oxrdf::vocab::rdf;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Span, Voltage};
+use tailboard_text::{Span, Voltage, message};
 
 use super::{History, RecordKind};
 use crate::{Error, Reading, Result};
@@ -66,7 +66,10 @@ impl Reading {
     /// The record with this IRI.
     pub fn record(&self, iri: &str) -> Result<Record> {
         let history = History::load(self, iri)?;
-        let row = history.row().ok_or_else(|| Error::NotFound(format!("there is no record {iri}")))?.clone();
+        let row = history
+            .row()
+            .ok_or_else(|| Error::NotFound(message!("没有记录 {iri}", "there is no record {iri}")))?
+            .clone();
         let findings = history.reviewed();
         Ok(Record {
             id: iri.to_owned(),

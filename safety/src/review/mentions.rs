@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_kg::TermId;
 use tailboard_ontology::EntityType;
 use tailboard_ontology::ns::tb;
-use tailboard_text::Span;
+use tailboard_text::{Span, message};
 
 use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context};
 use crate::extract::Extraction;
@@ -37,7 +37,10 @@ pub fn decide_mentions(
     workspace.commit(actor, "review entities", |edit| {
         let reading = edit.before;
         edit.update_record(record, |history| {
-            let row = history.row().ok_or_else(|| Error::NotFound(format!("there is no record {record}")))?.clone();
+            let row = history
+                .row()
+                .ok_or_else(|| Error::NotFound(message!("没有记录 {record}", "there is no record {record}")))?
+                .clone();
             for decision in decisions {
                 let subject = subject(reading, row.kind, &row.text, decision)?;
                 let span = Span::new(decision.start, decision.end);
@@ -60,16 +63,22 @@ fn subject(reading: &Reading, kind: RecordKind, text: &str, decision: &MentionDe
     let MentionDecision { start, end, ref entity_type, ref term, verdict } = *decision;
     let span = Span::new(start, end);
     if span.is_empty() || !Span::of(text).contains(span) {
-        return Err(Error::Invalid(format!("{start}..{end} is not a span of the record's text")));
+        return Err(Error::Invalid(message!(
+            "{start}..{end} 不在记录的正文之内",
+            "{start}..{end} is not a span of the record's text"
+        )));
     }
     if verdict == Verdict::Accepted && !types(reading, kind).any(|known| known.name == *entity_type) {
         let known = types(reading, kind).map(|known| &known.name).join(", ");
-        return Err(Error::Invalid(format!("{entity_type} is not an entity type of this record; use one of {known}")));
+        return Err(Error::Invalid(message!(
+            "这条记录没有 {entity_type} 这种实体类型，可用的有：{known}",
+            "{entity_type} is not an entity type of this record; use one of {known}"
+        )));
     }
     let vocabulary = &reading.ontology.vocabulary;
     let named = |name: &str| match vocabulary.get(name).or_else(|| vocabulary.named(name)) {
         Some(term) => Ok(term.iri.clone()),
-        None => Err(Error::NotFound(format!("the vocabulary has no term {name}"))),
+        None => Err(Error::NotFound(message!("术语表中没有“{name}”", "the vocabulary has no term {name}"))),
     };
     Ok(Subject::Mention { span, entity_type: entity_type.clone(), term: term.as_deref().map(named).transpose()? })
 }

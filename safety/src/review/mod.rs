@@ -15,7 +15,7 @@ pub use merges::find_merges;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Silent, Span, sentences};
+use tailboard_text::{Silent, Span, message, sentences};
 
 use crate::analyse::{self, CauseDecision};
 use crate::paging::{PageInfo, Paging, bad_cursor};
@@ -150,7 +150,10 @@ pub fn decide(workspace: &Workspace, actor: &Actor, id: &str, verdict: Verdict, 
     actor.require(Role::Editor)?;
     let unchanged = |record: &str, shown: &str| match digest(&workspace.read(actor)?.record(record)?.text) == shown {
         true => Ok(()),
-        false => Err(Error::Conflict("the record's text has changed since this was proposed".into())),
+        false => Err(Error::Conflict(message!(
+            "提出这一项之后，记录的正文已经改变",
+            "the record's text has changed since this was proposed"
+        ))),
     };
     match Key::decode(id)? {
         Key::Entity { record, text, span, entity_type } => {
@@ -163,7 +166,10 @@ pub fn decide(workspace: &Workspace, actor: &Actor, id: &str, verdict: Verdict, 
         Key::Merge { variant, into } => match verdict {
             Verdict::Accepted => fuse::merge(workspace, actor, &variant, &into, &Silent).map(drop),
             Verdict::Rejected if workspace.read(actor)?.ontology.vocabulary.named(&variant).is_some() => {
-                Err(Error::Conflict(format!("{variant} is merged already; undo that in the list of imports")))
+                Err(Error::Conflict(message!(
+                    "{variant} 已经合并，可在导入历史中撤销",
+                    "{variant} is merged already; undo that in the list of imports"
+                )))
             }
             Verdict::Rejected => fuse::keep_apart(workspace, actor, &variant, &into).map(drop),
         },

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use tailboard_ingest::{Field, Source};
 use tailboard_ontology::Kind;
 use tailboard_ontology::ns::{mint, tb};
-use tailboard_text::{Folded, fold};
+use tailboard_text::{Folded, fold, message};
 
 use super::{KnowledgeImport, KnowledgeOptions, Place, describe, known_origin};
 use crate::batch::Batch;
@@ -43,7 +43,10 @@ pub fn import_links(
                     report.reject(
                         &place,
                         &text,
-                        "it needs a station and two devices, since device names recur across stations",
+                        &message!(
+                            "需要变电站和两台设备，因为不同变电站的设备会重名",
+                            "it needs a station and two devices, since device names recur across stations"
+                        ),
                     );
                     continue;
                 }

@@ -12,8 +12,8 @@ use oxrdf::{Literal, NamedNode, NamedNodeRef, Triple};
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Field, Mapping, Source, Table, read_tables};
 use tailboard_ontology::ns::tb;
-use tailboard_text::Silent;
 use tailboard_text::mask::mask;
+use tailboard_text::{Silent, message};
 
 pub use self::links::import_links;
 pub use self::procedures::import_procedures;
@@ -80,6 +80,12 @@ impl std::fmt::Display for Place {
 }
 
 impl Place {
+    /// For a message. What is stored as an origin is the same in every language.
+    fn worded(&self) -> String {
+        let Self { file, row } = self;
+        message!("{file} 第 {row} 行", "{self}")
+    }
+
     fn of(table: &Table, row: usize) -> Self {
         Self { file: mask(&table.place()).into_owned(), row }
     }

@@ -6,6 +6,7 @@ use tailboard_ingest::{Field, Source, is_document, read_document};
 use tailboard_ontology::conditions;
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_text::mask::mask;
+use tailboard_text::message;
 
 use super::{KnowledgeImport, KnowledgeOptions, Place, describe, file_name, known_origin, rules};
 use crate::batch::Batch;
@@ -61,7 +62,11 @@ pub fn import_procedures(
             report.reject(
                 &place,
                 &text,
-                if text.is_empty() { "it has no control measure" } else { "it names no work that the measure is for" },
+                &if text.is_empty() {
+                    message!("没有控制措施", "it has no control measure")
+                } else {
+                    message!("没有写明措施适用的作业", "it names no work that the measure is for")
+                },
             );
             continue;
         }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary, conditions, exceptions, read_tasks};
-use tailboard_text::{VoltageRange, fold};
+use tailboard_text::{VoltageRange, fold, message};
 
 use crate::grade::voltages_of_cell;
 use crate::import::fields::GRID_RISK;
@@ -85,14 +85,15 @@ impl<'a> RowReader<'a> {
     pub fn read(&self) -> Result<RowRules, String> {
         let cell = self.table.get(self.row, "level");
         let level = self.scale.read_cell(cell).ok_or_else(|| match cell {
-            "" => "it has no level".to_owned(),
-            _ => format!(
+            "" => message!("没有等级", "it has no level"),
+            _ => message!(
+                "{cell} 不是 {} 中的等级",
                 "{cell} is not one of the levels {}",
                 self.scale.levels.iter().map(|level| &level.name).join(", ")
             ),
         })?;
         let voltages = voltages_of_cell(self.cell("voltage"))
-            .ok_or_else(|| format!("{} is not a voltage", self.cell("voltage")))?;
+            .ok_or_else(|| message!("{} 不是电压", "{} is not a voltage", self.cell("voltage")))?;
         let mut read = RowRules { text: self.text(), rules: Vec::new(), warnings: Vec::new() };
         let work = OTHER_LEVEL.replace_all(self.cell("text"), "");
         let plain = match self.listed_terms().filter(|_| work.is_empty()) {
@@ -104,11 +105,13 @@ impl<'a> RowReader<'a> {
         let (excepted, unless) = self.exceptions(&note);
         let modes = match self.cell("mode") {
             "" => self.modes(&note),
-            cell => Some(self.modes(cell).ok_or_else(|| format!("{cell} is not a working mode"))?),
+            cell => {
+                Some(self.modes(cell).ok_or_else(|| message!("{cell} 不是作业方式", "{cell} is not a working mode"))?)
+            }
         };
         let sets_nothing = self.modes(&note).is_none() && exceptions(self.vocabulary, &note) == Default::default();
         if note.chars().any(char::is_alphanumeric) && sets_nothing {
-            read.warnings.push(format!("its note “{note}” is not read as a condition"));
+            read.warnings.push(message!("备注“{note}”没有被读作条件", "its note “{note}” is not read as a condition"));
         }
         for mut rule in plain {
             if rule.modes.is_empty() {
@@ -160,14 +163,16 @@ impl<'a> RowReader<'a> {
             let prose = format!("{} {heading}{joint}{work}", self.cell("position"));
             let read = conditions(self.vocabulary, &prose);
             if read.iter().all(|rule| rule.equipment.is_empty() && rule.acts.is_empty() && rule.modes.is_empty()) {
-                return Err(
+                return Err(message!(
+                    "没有写到术语表里的设备、作业行为或作业方式，请先导入这些术语",
                     "it names no equipment, act or working mode of the vocabulary; add its words with `import terms`"
-                        .into(),
-                );
+                ));
             }
             for words in read.iter().flat_map(|rule| &rule.wording).unique() {
-                warnings
-                    .push(format!("“{words}” is not in the vocabulary, so only jobs with these very words meet it"));
+                warnings.push(message!(
+                    "术语表中没有“{words}”，只有原样含这几个字的作业才适用",
+                    "“{words}” is not in the vocabulary, so only jobs with these very words meet it"
+                ));
             }
             rules.extend(read);
         }
@@ -202,7 +207,11 @@ impl<'a> RowReader<'a> {
                 None => self.scale.levels.get(own.rank + 1),
             };
             let refusal = || {
-                format!("“{}” gives part of its work another level; write that part as a row of its own", &clause[0])
+                message!(
+                    "“{}”给部分作业另定了等级，请把那部分单独写成一行",
+                    "“{}” gives part of its work another level; write that part as a row of its own",
+                    &clause[0]
+                )
             };
             self.modes(&clause["when"]).zip(level).ok_or_else(refusal)
         };

@@ -8,7 +8,7 @@ use tailboard_ingest::Source;
 use tailboard_ingest::export::Sheet;
 use tailboard_ontology::ns::{rule, tb};
 use tailboard_ontology::{Conflict, GradingRule, Scale, conflicts};
-use tailboard_text::VoltageRange;
+use tailboard_text::{VoltageRange, message};
 
 use super::rule_rows::{self, RowReader};
 use super::{KnowledgeImport, KnowledgeOptions, Place};
@@ -50,7 +50,9 @@ pub fn import_rules(
         let place = Place::of(table, row.number);
         match reader.read() {
             Ok(read) => {
-                report.warnings.extend(read.warnings.iter().unique().map(|warning| format!("{place}: {warning}")));
+                report
+                    .warnings
+                    .extend(read.warnings.iter().unique().map(|warning| format!("{}: {warning}", place.worded())));
                 let rules = named(read.rules, table.get(row, "code"), &place, options.sample);
                 rows.push(ReadRow { place, text: read.text, rules });
             }
@@ -106,14 +108,21 @@ fn refuse_contradictions(reading: &Reading, scale: &Scale, rows: &mut [ReadRow],
         rows[owners[milder]].rules.retain(|rule| rule.iri != rules[milder].iri);
     }
     for &(milder, graver) in pairs.iter().unique_by(|(milder, _)| owners[*milder]) {
-        let (row, other) = (&rows[owners[milder]], &rows[owners[graver]].place);
-        let rest = if row.rules.is_empty() { "" } else { "; the row's other tasks were loaded" };
+        let (row, other) = (&rows[owners[milder]], rows[owners[graver]].place.worded());
+        let rest = if row.rules.is_empty() {
+            String::new()
+        } else {
+            message!("；这一行的其他作业已导入", "; the row's other tasks were loaded")
+        };
         let (work, own, theirs) =
             (describe(reading, &rules[milder]), level_name(scale, &rules[milder]), level_name(scale, &rules[graver]));
         report.reject(
             &row.place,
             &row.text,
-            &format!("it contradicts {other}: {work} is level {own} here and {theirs} there{rest}"),
+            &message!(
+                "与 {other}矛盾：{work} 在这里是 {own}，在那里是 {theirs}{rest}",
+                "it contradicts {other}: {work} is level {own} here and {theirs} there{rest}"
+            ),
         );
     }
 }
@@ -137,13 +146,18 @@ fn check_against_rules_in_force(reading: &Reading, scale: &Scale, rows: &[ReadRo
         let (old, new) = (&rules[pair.first], &rules[pair.second]);
         let [there, here] = [old, new].map(|rule| rule.origin.as_deref().unwrap_or_default());
         let (work, own, theirs) = (describe(reading, new), level_name(scale, new), level_name(scale, old));
-        format!("{here} makes {work} level {own}, but rule {} ({there}) makes it {theirs}", old.code)
+        message!(
+            "{here} 把 {work} 定为 {own}，而规则 {}（{there}）定为 {theirs}",
+            "{here} makes {work} level {own}, but rule {} ({there}) makes it {theirs}",
+            old.code
+        )
     };
     let lines = found.iter().filter(|pair| pair.first < held && pair.second >= held).map(line).join("\n");
     if lines.is_empty() {
         return Ok(());
     }
-    Err(Error::Conflict(format!(
+    Err(Error::Conflict(message!(
+        "{lines}\n没有导入。如果这张表要取代此前导入的表，请勾选“替换”。",
         "{lines}\nNothing was stored. If this table takes the place of those imported before, add --replace."
     )))
 }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_ingest::{Row, Table};
 use tailboard_ontology::abbreviated;
 use tailboard_ontology::ns::{PREFIXES, hfacs, mint, owl, skos, tb, term};
-use tailboard_text::{fold, is_han};
+use tailboard_text::{fold, is_han, message};
 
 use super::ConceptKind;
 use super::columns::{self, Column, Holds, LEVELS, is_current, literals};
@@ -182,18 +182,24 @@ impl Draft {
             .filter(|name| !name.is_empty())
             .dedup()
             .collect_vec();
-        let name = path.pop().ok_or("it has no name")?;
+        let name = path.pop().ok_or_else(|| message!("名称为空", "it has no name"))?;
         let parent = path.into_iter().fold(None, |parent, name| Some(self.cause_under(parent, name, "")));
         let known = self.with_id(id);
         let node = match (&known, self.kind) {
             (Some(node), _) => node.clone(),
-            (None, _) if id.contains(':') => return Err(format!("there is no {id}; leave the id empty for a new row")),
+            (None, _) if id.contains(':') => {
+                return Err(message!(
+                    "没有 {id}，新增的行请把 id 留空",
+                    "there is no {id}; leave the id empty for a new row"
+                ));
+            }
             (None, ConceptKind::Terms) => self.named(name).first().cloned().unwrap_or_else(|| self.create(name, name)),
             (None, ConceptKind::Taxonomy) => {
                 let holders = self.named(code).iter().filter(|node| !self.is_labelled(node, name));
                 if let Some(holder) = holders.into_iter().find(|node| !self.replace || self.listed.contains(*node)) {
                     let id = abbreviated(holder);
-                    return Err(format!(
+                    return Err(message!(
+                        "代码 {code} 属于 {id}。请另选代码；要改它的名称，请填上它的 id；或者勾选“替换”",
                         "the code {code} is that of {id}; choose another, give that id to rename it, or use --replace"
                     ));
                 }
@@ -235,10 +241,13 @@ impl Draft {
         let (own, others): (Vec<_>, Vec<_>) = self.named(name).iter().partition(|node| self.listed.contains(*node));
         match if own.is_empty() { &others[..] } else { &own[..] } {
             [only] => Ok((*only).clone()),
-            [] => {
-                self.with_id(name).ok_or_else(|| format!("“{name}” is neither in the ontology nor in a row that loads"))
-            }
-            _ => Err(format!("“{name}” names several; give the code or the id")),
+            [] => self.with_id(name).ok_or_else(|| {
+                message!(
+                    "本体和可导入的行里都没有“{name}”",
+                    "“{name}” is neither in the ontology nor in a row that loads"
+                )
+            }),
+            _ => Err(message!("有多个“{name}”，请改填代码或 id", "“{name}” names several; give the code or the id")),
         }
     }
 
@@ -252,7 +261,11 @@ impl Draft {
             let labels = kinds
                 .iter()
                 .filter_map(|kind| Some(literals(&self.graph, kind.as_ref(), skos::PREF_LABEL).first()?.value()));
-            format!("“{name}” is not a kind of term; the kinds are {}", labels.format(", "))
+            message!(
+                "“{name}”不是术语的类别，可用的类别：{}",
+                "“{name}” is not a kind of term; the kinds are {}",
+                labels.format(", ")
+            )
         })
     }
 
@@ -286,7 +299,7 @@ impl Draft {
                         Holds::Plain => vec![Literal::from(text).into()],
                         Holds::Flag => Vec::from_iter(
                             yes_or_no(text)
-                                .ok_or(format!("“{text}” is neither yes nor no"))?
+                                .ok_or(message!("“{text}”不是“是”或“否”", "“{text}” is neither yes nor no"))?
                                 .then(|| Literal::from(true).into()),
                         ),
                         Holds::Concepts => vec![self.resolve(text)?.into()],
@@ -323,7 +336,12 @@ impl Draft {
         self.add(
             node,
             tb::KIND,
-            kind.ok_or("a new term needs a kind, such as 设备, or a broader term to take it from")?,
+            kind.ok_or_else(|| {
+                message!(
+                    "新术语需要类别（如“设备”），或者一个上位术语",
+                    "a new term needs a kind, such as 设备, or a broader term to take it from"
+                )
+            })?,
         );
         let spellings = |node: &NamedNode| {
             let texts = [skos::PREF_LABEL, skos::ALT_LABEL]
@@ -344,7 +362,11 @@ impl Draft {
                 |triple| matches!(triple.object, oxrdf::TermRef::Literal(text) if fold(text.value()) == *spelling),
             );
             if let Some(rival) = rival.filter(|_| !had_it) {
-                return Err(format!("“{spelling}” already belongs to {}", abbreviated(rival)));
+                return Err(message!(
+                    "“{spelling}”已经属于 {}",
+                    "“{spelling}” already belongs to {}",
+                    abbreviated(rival)
+                ));
             }
         }
         own.iter().for_each(|spelling| self.name(spelling, node));

@@ -13,6 +13,7 @@ use tailboard_ingest::export::Sheet;
 use tailboard_ingest::{Mapping, Source, read_tables};
 use tailboard_ontology::OntologyFiles;
 use tailboard_ontology::ns::tb;
+use tailboard_text::message;
 
 use self::draft::{Draft, instances};
 use super::apply::rewrite_and_store;
@@ -86,8 +87,11 @@ pub fn import_concepts(
     let files = parse(&texts)?;
     let graph = applied(&reading);
     if files.graph() != graph {
-        let message = "the ontology's files have edits that are not applied; see them with `ontology diff`, and apply or revert them first";
-        return Err(Error::Conflict(message.into()));
+        let message = message!(
+            "服务器上的本体文件有尚未应用的修改。请先用 `tailboard ontology diff` 查看，再应用或还原",
+            "the ontology's files have edits that are not applied; see them with `ontology diff`, and apply or revert them first"
+        );
+        return Err(Error::Conflict(message));
     }
     let (mut tables, mut warnings) = (Vec::new(), Vec::new());
     let mut turtle = folder::Texts::new();
@@ -106,22 +110,32 @@ pub fn import_concepts(
             .iter()
             .enumerate()
             .filter(|(column, name)| !name.starts_with('#') && !table.fields.values().contains(column));
-        warnings
-            .extend(unread.map(|(_, name)| format!("{}: the column “{name}” is not read; see --map", table.place())));
+        warnings.extend(unread.map(|(_, name)| {
+            message!(
+                "{}：“{name}”列未读取，可在“指定列”中指定",
+                "{}: the column “{name}” is not read; see --map",
+                table.place()
+            )
+        }));
     }
 
     let stated = parse(&turtle)?.graph();
     if stated.iter().any(|triple| triple.subject.is_blank_node() || triple.object.is_blank_node()) {
-        return Err(Error::Invalid(
-            "Turtle with blank nodes is not merged; copy it into the ontology folder and apply it".into(),
-        ));
+        return Err(Error::Invalid(message!(
+            "含空白节点的 Turtle 不能合并，请放入服务器的 ontology 文件夹后应用",
+            "Turtle with blank nodes is not merged; copy it into the ontology folder and apply it"
+        )));
     }
 
     let (draft, rejected) = Draft::new(&graph, kind, &stated, &tables, options.replace);
     if options.replace && !rejected.is_empty() {
-        let rows =
-            rejected.iter().take(20).map(|row| format!("{}, row {}: {}", row.file, row.row, row.reason)).join("\n");
-        return Err(Error::Invalid(format!(
+        let rows = rejected
+            .iter()
+            .take(20)
+            .map(|row| message!("{} 第 {} 行：{}", "{}, row {}: {}", row.file, row.row, row.reason))
+            .join("\n");
+        return Err(Error::Invalid(message!(
+            "“替换”会停用被拒各行所列的条目，所以没有任何改动\n{rows}",
             "--replace would retire what the rejected rows list, so nothing was changed\n{rows}"
         )));
     }

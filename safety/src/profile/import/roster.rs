@@ -8,7 +8,7 @@ use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::ns::tb;
 use tailboard_text::date::DateReader;
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 
 use super::Reader;
 use crate::import::is_placeholder;
@@ -53,9 +53,13 @@ impl Reader for Roster {
 
     fn read(&mut self, table: &Table, row: &Row, entries: &mut BTreeMap<String, Staff>) -> Result<(), String> {
         let cell = |field| Some(table.get(row, field)).filter(|cell| !is_placeholder(cell));
-        let pseudonym = self.identities.pseudonym(cell("id").ok_or("its identifier is empty")?);
-        let birth_year = cell("birth_year")
-            .map(|cell| birth_year(cell).ok_or("its birth year is not that of a person of working age"));
+        let pseudonym =
+            self.identities.pseudonym(cell("id").ok_or_else(|| message!("工号为空", "its identifier is empty"))?);
+        let birth_year = cell("birth_year").map(|cell| {
+            birth_year(cell).ok_or_else(|| {
+                message!("出生年份不在工作年龄范围内", "its birth year is not that of a person of working age")
+            })
+        });
         let staff =
             Staff { birth_year: birth_year.transpose()?, qualification: cell("qualification").map(qualification) };
         match entries.entry(pseudonym).or_insert_with(|| staff.clone()) {
@@ -67,7 +71,10 @@ impl Reader for Roster {
                 }
                 Ok(())
             }
-            _ => Err("an earlier row has the same identifier and another birth year".into()),
+            _ => Err(message!(
+                "前面某行的工号相同，出生年份却不同",
+                "an earlier row has the same identifier and another birth year"
+            )),
         }
     }
 
@@ -76,7 +83,7 @@ impl Reader for Roster {
     }
 
     fn change(_: &String, _: &Staff, _: &Staff) -> (String, String) {
-        ("one member of staff".into(), "personal details".into())
+        (message!("一名员工", "one member of staff"), message!("个人信息", "personal details"))
     }
 
     fn triples(pseudonym: &String, staff: &Staff) -> Vec<Triple> {
@@ -94,8 +101,11 @@ impl Reader for Roster {
         let workers = self.reading.pairs(tb::WORKER);
         let none_match =
             !workers.is_empty() && !workers.iter().any(|&(_, worker)| entries.contains_key(self.reading.text(worker)));
-        let warning = "no violation names any of these identifiers; the ledger and the roster must write them alike, leading zeros included";
-        none_match.then(|| warning.to_owned()).into_iter().collect()
+        let warning = message!(
+            "没有违章记录用到这些工号。台账和名册的写法须一致，包括开头的 0",
+            "no violation names any of these identifiers; the ledger and the roster must write them alike, leading zeros included"
+        );
+        none_match.then_some(warning).into_iter().collect()
     }
 }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::ns::{mint, part, tb};
 use tailboard_text::date::{DateReader, is_month_only};
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 
 use super::{Reader, node};
 use crate::import::{coded_fields, is_placeholder};
@@ -81,7 +81,8 @@ impl Reader for Totals {
         if is_long || !self.month_columns.is_empty() {
             return Ok(());
         }
-        Err(Error::Invalid(format!(
+        Err(Error::Invalid(message!(
+            "{}：检查总数需要一列月份和一列检查次数（可在“指定列”中填 month=列名、inspections=列名），或者每月一列，列名带年份，如 2026年1月。现有的列：{}",
             "{}: totals need a column of months and one of inspections (--map month=COLUMN --map inspections=COLUMN), \
              or a column for each month, headed with its year as in 2026年1月. The columns are {}",
             table.place(),
@@ -92,7 +93,8 @@ impl Reader for Totals {
     fn read(&mut self, table: &Table, row: &Row, entries: &mut BTreeMap<Self::Key, Parts>) -> Result<(), String> {
         let cell = |field: &str| Some(table.get(row, field)).filter(|cell| !is_placeholder(cell));
         let has_bureau = table.fields.contains_key("bureau");
-        let holder = cell(if has_bureau { "bureau" } else { "unit" }).ok_or("it names no unit")?;
+        let holder = cell(if has_bureau { "bureau" } else { "unit" })
+            .ok_or_else(|| message!("没有填写单位", "it names no unit"))?;
         let coded = self.reading.ontology.code_lists.iter().filter_map(|list| {
             let written = cell(&list.field)?;
             Some((list.field.clone(), list.read_cell(written).map_or(written, |code| &code.label.zh).to_owned()))
@@ -100,14 +102,18 @@ impl Reader for Totals {
         let crew = cell("unit").filter(|_| has_bureau).map(|unit| ("unit".to_owned(), unit.to_owned()));
         let part: BTreeMap<_, _> = coded.chain(crew).collect();
         let counts: Vec<(String, usize)> = if self.month_columns.is_empty() {
-            let written = cell("inspections").ok_or("its number of inspections is empty")?;
-            vec![(self.month(cell("year"), cell("month").ok_or("its month is empty")?)?, count(written)?)]
+            let written =
+                cell("inspections").ok_or_else(|| message!("检查次数为空", "its number of inspections is empty"))?;
+            vec![(
+                self.month(cell("year"), cell("month").ok_or_else(|| message!("月份为空", "its month is empty"))?)?,
+                count(written)?,
+            )]
         } else {
             let filled = self.month_columns.iter().filter(|(at, _)| !is_placeholder(&row.cells[*at]));
             filled.map(|(at, month)| Ok::<_, String>((month.clone(), count(&row.cells[*at])?))).try_collect()?
         };
         if !self.seen.insert(row.cells.iter().chain(counts.iter().map(|(month, _)| month)).cloned().collect()) {
-            return Err("an earlier row is the same".into());
+            return Err(message!("与前面某行完全相同", "an earlier row is the same"));
         }
         for (month, inspections) in counts {
             let parts = entries.entry((self.ledger.units.name(holder).to_owned(), month)).or_default();
@@ -152,19 +158,20 @@ impl Reader for Totals {
             .collect_vec();
         let mut warnings = Vec::new();
         if !unknown.is_empty() {
-            warnings.push(format!(
-                "no record names {}; each counts as a bureau without violations. If it is another name for one, say so with `import units`",
+            warnings.push(message!("没有记录提到 {}，它们按没有违章的供电局计。如果只是别名，请导入单位表说明", "no record names {}; each counts as a bureau without violations. If it is another name for one, say so with `import units`",
                 some_of(unknown)
             ));
         }
         if !nested.is_empty() {
-            warnings.push(format!(
+            warnings.push(message!(
+                "{} 的下级单位也有检查总数。两者会相加，所以上级的数字不应包含下级",
                 "units below {} have totals too; the two are added, so the upper one must not include them",
                 some_of(nested)
             ));
         }
         if !self.summed.is_empty() {
-            warnings.push(format!(
+            warnings.push(message!(
+                "第 {} 行已累加到前面同单位、同月份的行",
                 "row {} added to an earlier row of the same unit and month",
                 some_of(self.summed.iter().dedup())
             ));
@@ -181,10 +188,12 @@ impl Totals {
             Some((year, month)) => format!("{year}-{month:02}-01"),
             None => month.to_owned(),
         };
-        let date = self
-            .dates
-            .read(&written)
-            .map_err(|_| format!("“{month}” is not a month with its year, such as 2026-03"))?;
+        let date = self.dates.read(&written).map_err(|_| {
+            message!(
+                "“{month}”不是带年份的月份，例如 2026-03",
+                "“{month}” is not a month with its year, such as 2026-03"
+            )
+        })?;
         Ok(date.strftime("%Y-%m").to_string())
     }
 }
@@ -195,7 +204,12 @@ fn count(cell: &str) -> Result<usize, String> {
         Regex::new(r"^([0-9]{1,9}|[0-9]{1,3}(?:[, '][0-9]{3}){1,2})(?:\.0{1,2})?次?$").expect("a fixed pattern")
     });
     let number = COUNT.captures(&fold(cell)).and_then(|found| found[1].replace([',', ' ', '\''], "").parse().ok());
-    number.ok_or_else(|| format!("“{cell}” is not a number of inspections; write it in digits alone"))
+    number.ok_or_else(|| {
+        message!(
+            "“{cell}”不是检查次数，请只写数字",
+            "“{cell}” is not a number of inspections; write it in digits alone"
+        )
+    })
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use oxrdf::Triple;
 use rustc_hash::FxHashMap;
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::ns::{skos, tb};
-use tailboard_text::fold;
+use tailboard_text::{fold, message};
 
 use super::{Reader, node};
 use crate::import::is_placeholder;
@@ -39,7 +39,9 @@ impl Reader for UnitList {
 
     fn read(&mut self, table: &Table, row: &Row, entries: &mut BTreeMap<String, ListedUnit>) -> Result<(), String> {
         let is_name = |name: &&str| !is_placeholder(name) && *name != "无";
-        let name = Some(table.get(row, "unit")).filter(is_name).ok_or("the unit has no name")?;
+        let name = Some(table.get(row, "unit"))
+            .filter(is_name)
+            .ok_or_else(|| message!("单位名称为空", "the unit has no name"))?;
         let name = self
             .spellings
             .get(&fold(name))
@@ -57,13 +59,16 @@ impl Reader for UnitList {
             .clone()
             .find_map(|spelling| Some((spelling, self.spellings.get(&fold(spelling)).filter(|held| **held != name)?)))
         {
-            return Err(format!("“{spelling}” already stands for {other}"));
+            return Err(message!("“{spelling}”已经指 {other}", "“{spelling}” already stands for {other}"));
         }
         // A unit may take a row for each alias.
         let mut unit = entries.get(&name).cloned().unwrap_or_default();
         if let Some(parent) = Some(table.get(row, "parent")).filter(is_name) {
             if unit.parent.as_ref().is_some_and(|earlier| fold(earlier) != fold(parent)) {
-                return Err(format!("an earlier row puts {name} under another unit"));
+                return Err(message!(
+                    "前面某行已把 {name} 归在另一个单位之下",
+                    "an earlier row puts {name} under another unit"
+                ));
             }
             let name_of =
                 |spelling: &str| self.spellings.get(&fold(spelling)).cloned().unwrap_or_else(|| spelling.to_owned());
@@ -71,7 +76,7 @@ impl Reader for UnitList {
             let mut chain =
                 std::iter::successors(Some(name_of(parent)), above).take(entries.len() + self.stored.len() + 1);
             if chain.contains(&name) {
-                return Err(format!("{name} would be above itself"));
+                return Err(message!("{name} 会成为自己的上级", "{name} would be above itself"));
             }
             unit.parent = Some(parent.to_owned());
         }
@@ -112,7 +117,8 @@ impl Reader for UnitList {
         let taken = spellings.filter(|(spelling, name)| units.name(spelling) != *name);
         taken
             .map(|(spelling, _)| {
-                format!(
+                message!(
+                    "按此前的导入，“{spelling}”指 {}。请重新导入那个单位，去掉这个别名",
                     "“{spelling}” stands for {} by an earlier import; list that unit again without it",
                     units.name(spelling)
                 )
