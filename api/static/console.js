@@ -41,6 +41,17 @@ on("submit", "form", (form, event) => {
 // A preview is of the form as it was, so any change withdraws it and its Load button.
 on("input", "form[data-into]", (form) => showInto(document.getElementById(form.dataset.into), null));
 
+// An element's data-for lists the choices that it belongs to. With any other it is hidden, and its fields are not sent.
+function showChosen(select) {
+  for (const part of select.form.querySelectorAll("[data-for]")) {
+    part.hidden = !part.dataset.for.split(" ").includes(select.value);
+    for (const field of part.querySelectorAll("input, select")) field.disabled = part.hidden;
+  }
+}
+on("change", "[data-chooses]", showChosen);
+// Going back restores a form's values after the scripts have run.
+addEventListener("pageshow", () => document.querySelectorAll("[data-chooses]").forEach(showChosen));
+
 function postIfLong(form) {
   form.elements.csrf?.remove();
   const long = new URLSearchParams(new FormData(form)).toString().length > LONGEST_ADDRESS;

@@ -1,6 +1,7 @@
 // Fetching a page and showing part of it in this one. Every address used here is also a whole page.
 
-const POLL_MS = 300;
+/** A task is asked after soon at first, since most are quick, and then ever less often up to this. */
+const LONGEST_POLL_MS = 500;
 const main = document.querySelector("main");
 
 /** Calls `handle` for events inside elements that match `selector`, whenever they were added. */
@@ -43,8 +44,8 @@ function notice(error) {
 
 /** Keeps a task's progress current, and resolves when it has ended or failed. */
 export async function follow(running, address) {
-  while (running.isConnected) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  for (let wait = 50; running.isConnected; wait = Math.min(2 * wait, LONGEST_POLL_MS)) {
+    await new Promise((resolve) => setTimeout(resolve, wait));
     const progress = (await load(address).catch(() => null))?.page.querySelector("[data-progress]");
     if (!progress) return;
     running.querySelector("[data-progress]").replaceWith(progress);

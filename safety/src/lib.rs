@@ -24,6 +24,7 @@ pub mod fuse;
 pub mod grade;
 pub mod graphs;
 pub mod import;
+pub mod knowledge;
 pub mod ontology;
 pub mod paging;
 pub mod profile;

@@ -1,4 +1,4 @@
-//! Importing records with a preview, and undoing any import.
+//! Importing records and knowledge with a preview, and undoing any import.
 
 use actix_multipart::form::MultipartForm;
 use actix_multipart::form::bytes::Bytes;
@@ -7,19 +7,16 @@ use actix_web::web;
 use askama::Template;
 use serde::Deserialize;
 use tailboard_safety::batch::ImportEntry;
-use tailboard_safety::import::{ImportOptions, ImportReport, Recipe, import_records};
+use tailboard_safety::grade::KnowledgeOptions;
+use tailboard_safety::import::{ImportOptions, Recipe, import_records};
+use tailboard_safety::knowledge::{KnowledgeKind, import_knowledge};
 use tailboard_safety::records::RecordKind;
 use tailboard_safety::undo::Undone;
 use tailboard_safety::{Reading, Role};
 
-use super::records::field_name;
-use super::tasks::{done, waiting, when_done};
-use super::ui::{Reply, Ui, filled, page, see_other, workbook};
+use super::ui::{Reply, Ui, filled, page, see_other};
 use super::upload;
 use crate::{ApiError, Caller};
-
-/// The rejected and the updated rows that a report shows.
-const LISTED: usize = 50;
 
 #[derive(Template)]
 #[template(path = "console/imports.html")]
@@ -44,6 +41,7 @@ impl ImportsPage {
             "units" => "单位",
             "roster" => "人员名册",
             "inspections" | "totals" => "检查总数",
+            "ontology" => "本体文件",
             "merge" => "术语合并",
             "refused merge" => "不予合并",
             other => other,
@@ -61,9 +59,16 @@ pub(super) async fn list(caller: Caller) -> Reply {
     present(&caller, None).await
 }
 
+#[derive(Clone, Copy, Deserialize)]
+#[serde(untagged)]
+enum Kind {
+    Records(RecordKind),
+    Knowledge(KnowledgeKind),
+}
+
 #[derive(MultipartForm)]
 pub(super) struct Upload {
-    kind: Text<RecordKind>,
+    kind: Text<Kind>,
     file: Vec<Bytes>,
     columns: Option<Text<String>>,
     sheet: Option<Text<String>>,
@@ -72,63 +77,35 @@ pub(super) struct Upload {
     personal: Option<Text<String>>,
     dates: Option<Text<String>>,
     no_models: Option<Text<String>>,
+    replace: Option<Text<String>>,
     /// Without it, the import is only previewed.
     load: Option<Text<String>>,
 }
 
 pub(super) async fn start(caller: Caller, MultipartForm(form): MultipartForm<Upload>) -> Reply {
     caller.actor.require(Role::Editor)?;
-    let recipe = Recipe {
-        scale: Some(upload::list(&form.scale)).filter(|levels| !levels.is_empty()),
-        factors: upload::list(&form.factors),
-        personal: upload::list(&form.personal),
-        dates: filled(upload::text(&form.dates)).map(|order| order.parse()).transpose().map_err(ApiError::invalid)?,
-        mapping: upload::mapping(&form.columns, &form.sheet)?,
+    let mapping = upload::mapping(&form.columns, &form.sheet)?;
+    let scale = Some(upload::list(&form.scale)).filter(|levels| !levels.is_empty());
+    let (sources, dry_run) = (upload::sources(form.file)?, form.load.is_none());
+    let task = match *form.kind {
+        Kind::Records(kind) => {
+            let dates = filled(upload::text(&form.dates)).map(|order| order.parse());
+            let dates = dates.transpose().map_err(ApiError::invalid)?;
+            let (factors, personal) = (upload::list(&form.factors), upload::list(&form.personal));
+            let recipe = Recipe { scale, factors, personal, dates, mapping };
+            let options = ImportOptions { recipe, dry_run, models: form.no_models.is_none(), sample: false };
+            caller.start("import", move |workspace, actor, progress| {
+                import_records(workspace, actor, kind, &sources, &options, progress)
+            })
+        }
+        Kind::Knowledge(kind) => {
+            let options = KnowledgeOptions { mapping, scale, replace: form.replace.is_some(), dry_run, sample: false };
+            caller.start("import", move |workspace, actor, _| {
+                import_knowledge(workspace, actor, kind, &sources, &options)
+            })
+        }
     };
-    let options =
-        ImportOptions { recipe, dry_run: form.load.is_none(), models: form.no_models.is_none(), sample: false };
-    let (kind, sources) = (*form.kind, upload::sources(form.file)?);
-    if sources.is_empty() {
-        return Err(ApiError::invalid("choose a file"));
-    }
-    let task = caller.start("import", move |workspace, actor, progress| {
-        import_records(workspace, actor, kind, &sources, &options, progress)
-    })?;
-    see_other(&format!("/imports/{}", task.id))
-}
-
-#[derive(Template)]
-#[template(path = "console/import.html")]
-struct ReportPage {
-    ui: Ui,
-    task: String,
-    report: ImportReport,
-}
-
-pub(super) async fn outcome(caller: Caller, id: web::Path<String>) -> Reply {
-    let (ui, task) = (Ui::new(&caller, "/imports"), caller.task(&id)?);
-    let Some(mut report) = done::<ImportReport>(&task)?.cloned() else { return waiting(&task, &ui) };
-    let labelled = caller.read(move |reading| {
-        for column in report.tables.iter_mut().flat_map(|table| &mut table.columns) {
-            column.read_as = match column.read_as.as_str() {
-                "kept" => reading.language.pick("原样保留", "kept as it is").to_owned(),
-                "personal" => reading.language.pick("个人信息，遮蔽", "personal, masked").to_owned(),
-                "factor" => reading.language.pick("统计因素", "a factor").to_owned(),
-                "running number" => reading.language.pick("序号，不保留", "running number, left out").to_owned(),
-                field => field_name(reading, field),
-            };
-        }
-        for value in report.first_records.iter_mut().flat_map(|record| &mut record.values) {
-            value.name = field_name(reading, &value.name);
-        }
-        Ok(report)
-    });
-    page(&ReportPage { report: labelled.await?, task: task.id.clone(), ui })
-}
-
-pub(super) async fn rejected(caller: Caller, id: web::Path<String>) -> Reply {
-    let ui = Ui::new(&caller, "/imports");
-    when_done(&*caller.task(&id)?, &ui, |report: &ImportReport| workbook("rejected.xlsx", &report.rejected_sheets()))
+    see_other(&format!("/imports/{}", task?.id))
 }
 
 #[derive(Deserialize)]

@@ -9,6 +9,7 @@ mod assets;
 mod briefing;
 mod charts;
 mod explore;
+mod import_report;
 mod imports;
 mod marks;
 mod overrulings;
@@ -59,10 +60,11 @@ pub(crate) fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/review/merges").post(review::find_merges))
         .service(web::resource("/review/merges/{task}").get(review::found_merges))
         .service(web::resource("/imports").app_data(upload::files()).get(imports::list).post(imports::start))
-        .service(web::resource("/imports/{task}").get(imports::outcome))
-        .service(web::resource("/imports/{task}/rejected").get(imports::rejected))
+        .service(web::resource("/imports/{task}").get(import_report::show))
+        .service(web::resource("/imports/{task}/rejected").get(import_report::rejected))
         .service(web::resource("/undo").get(imports::list).post(imports::undo))
         .service(web::resource("/taxonomy").get(taxonomy::show))
+        .service(web::resource("/taxonomy/export").get(taxonomy::export))
         .service(web::resource("/explore").get(explore::show))
         .service(web::resource("/accounts").get(accounts::list).post(accounts::change))
         .service(web::resource("/tasks/{task}/cancel").post(tasks::cancel));

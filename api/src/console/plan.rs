@@ -7,6 +7,7 @@ use actix_web::web;
 use askama::Template;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
+use tailboard_safety::Role;
 use tailboard_safety::grade::{self, Overruling, OverrulingFilter, OverrulingState, Plan, PlanRow, PlanStatus};
 
 use super::briefing::Job;
@@ -90,6 +91,9 @@ pub(super) struct Upload {
 pub(super) async fn start(caller: Caller, MultipartForm(form): MultipartForm<Upload>) -> Reply {
     let (mapping, language) = (upload::mapping(&form.columns, &form.sheet)?, caller.language);
     let (source, keep) = (upload::sources(form.file)?.pop(), form.keep.is_some());
+    if keep {
+        caller.actor.require(Role::Editor)?;
+    }
     let task = caller.start("grade a plan", move |workspace, actor, progress| {
         let reading = workspace.read(actor)?.in_language(language);
         let Some(source) = source else {

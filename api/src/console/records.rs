@@ -48,6 +48,13 @@ pub(super) fn field_name(reading: &Reading, name: &str) -> String {
         "violated" => ("是否违章", "has a violation"),
         "code" => ("违章代码", "code"),
         "worker" => ("违章人员", "worker"),
+        "id" => ("编号", "id"),
+        "year" => ("年份", "year"),
+        "month" => ("月份", "month"),
+        "inspections" => ("检查次数", "inspections"),
+        "birth_year" => ("出生年份", "birth year"),
+        "alias" => ("别名", "alias"),
+        "parent" => ("上级单位", "unit above"),
         _ => return reading.ontology.code_list(name).map_or(name, |list| list.label.get(reading.language)).to_owned(),
     };
     reading.language.pick(chinese, english).to_owned()

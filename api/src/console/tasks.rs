@@ -4,6 +4,7 @@ use std::any::Any;
 
 use actix_web::web;
 use askama::Template;
+use tailboard_text::message;
 
 use super::ui::{Reply, Ui, page, see_other};
 use crate::tasks::Task;
@@ -57,8 +58,14 @@ pub(super) fn done<T: Any>(task: &Task) -> Result<Option<&T>, ApiError> {
     if task.state() == crate::tasks::TaskState::Running {
         return Ok(None);
     }
-    let other = || task.error().cloned().unwrap_or_else(|| ApiError::not_found("that task is of another kind"));
-    task.result().map(Some).ok_or_else(other)
+    task.result().map(Some).ok_or_else(|| no_result(task))
+}
+
+/// Why a task has not the result that a page wants.
+pub(super) fn no_result(task: &Task) -> ApiError {
+    task.error()
+        .cloned()
+        .unwrap_or_else(|| ApiError::not_found(message!("这项任务没有这种结果", "that task has no such result")))
 }
 
 pub(super) fn waiting(task: &Task, ui: &Ui) -> Reply {

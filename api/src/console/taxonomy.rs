@@ -9,10 +9,12 @@ use tailboard_ontology::Cause;
 use tailboard_safety::Reading;
 use tailboard_safety::analyse::commonest;
 use tailboard_safety::explore::GraphNode;
+use tailboard_safety::grade::rules_sheet;
+use tailboard_safety::ontology::{ConceptKind, concept_sheet};
 use tailboard_safety::records::RecordKind;
 use tailboard_text::{Language, fold};
 
-use super::ui::{Reply, Ui, link, page};
+use super::ui::{Reply, Ui, link, page, workbook};
 use crate::Caller;
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
@@ -158,4 +160,28 @@ pub(super) async fn show(caller: Caller, web::Query(selection): web::Query<Selec
     let (part, words) = (selection.part, fold(selection.q.trim()));
     let groups = caller.read(move |reading| Ok(groups(reading, part, &words))).await?;
     page(&TaxonomyPage { ui: Ui::new(&caller, "/taxonomy"), selection, groups })
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Editable {
+    Rules,
+    Taxonomy,
+    Terms,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Export {
+    sheet: Editable,
+}
+
+/// What is in force, as a sheet that the import page reads back.
+pub(super) async fn export(caller: Caller, web::Query(Export { sheet }): web::Query<Export>) -> Reply {
+    let read = caller.read(move |reading| match sheet {
+        Editable::Rules => Ok(("rules.xlsx", rules_sheet(reading)?)),
+        Editable::Taxonomy => Ok(("taxonomy.xlsx", concept_sheet(reading, ConceptKind::Taxonomy))),
+        Editable::Terms => Ok(("terms.xlsx", concept_sheet(reading, ConceptKind::Terms))),
+    });
+    let (name, sheet) = read.await?;
+    workbook(name, &[sheet])
 }

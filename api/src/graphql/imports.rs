@@ -4,7 +4,9 @@ use async_graphql::{Context, InputObject, Object, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tailboard_ingest::{Mapping, Source};
 use tailboard_safety::batch::ImportEntry;
+use tailboard_safety::grade::KnowledgeOptions;
 use tailboard_safety::import::{ImportOptions, Recipe, import_records};
+use tailboard_safety::knowledge::{KnowledgeKind, import_knowledge};
 use tailboard_safety::records::RecordKind;
 use tailboard_safety::undo::{Undone, undo};
 use tailboard_safety::upkeep::{self, LogEntry};
@@ -61,7 +63,7 @@ struct ImportInput {
     /// More columns to mask.
     #[graphql(default)]
     personal: Vec<String>,
-    /// How to read dates such as 03/04/2025: `dmy`, `mdy` or `ymd`.
+    /// How to read dates such as 03/04/2025: `day-first`, `month-first` or `year-first`.
     dates: Option<String>,
     /// Report what would happen, and store nothing.
     #[graphql(default)]
@@ -69,6 +71,23 @@ struct ImportInput {
     /// Without models, the dictionary alone reads the texts.
     #[graphql(default = true)]
     models: bool,
+}
+
+/// A table of knowledge to import, and how to read it.
+#[derive(InputObject)]
+struct KnowledgeInput {
+    kind: KnowledgeKind,
+    files: Vec<FileInput>,
+    #[graphql(default)]
+    mapping: MappingInput,
+    /// The levels of a grading table, most severe first.
+    scale: Option<Vec<String>>,
+    /// Take back the earlier imports of rules, procedures or links. Of terms and causes, retire those not listed.
+    #[graphql(default)]
+    replace: bool,
+    /// Report what would happen, and store nothing.
+    #[graphql(default)]
+    dry_run: bool,
 }
 
 #[derive(Default)]
@@ -114,6 +133,19 @@ impl ImportMutations {
         let task = ctx.caller().start("import", move |workspace, actor, progress| {
             import_records(workspace, actor, kind, &sources, &options, progress)
         });
+        Ok(TaskNode(task?))
+    }
+
+    /// Starts an import of knowledge. Its outcome is the task's `knowledgeReport` for rules, procedures and links,
+    /// `conceptReport` for the taxonomy and terms, and `importReport` for the rest. For editors.
+    async fn import_knowledge(&self, ctx: &Context<'_>, input: KnowledgeInput) -> Result<TaskNode> {
+        ctx.caller().actor.require(Role::Editor)?;
+        let KnowledgeInput { kind, files, mapping, scale, replace, dry_run } = input;
+        let options = KnowledgeOptions { mapping: mapping.mapping()?, scale, replace, dry_run, sample: false };
+        let sources = files.into_iter().map(FileInput::source).collect::<Result<Vec<_>, _>>()?;
+        let task = ctx
+            .caller()
+            .start("import", move |workspace, actor, _| import_knowledge(workspace, actor, kind, &sources, &options));
         Ok(TaskNode(task?))
     }
 

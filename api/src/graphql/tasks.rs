@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use async_graphql::{Context, Object, Result, SimpleObject};
 use tailboard_safety::calendar::instant;
-use tailboard_safety::grade::{Plan, Replay};
+use tailboard_safety::grade::{KnowledgeImport, Plan, Replay};
 use tailboard_safety::import::ImportReport;
+use tailboard_safety::knowledge::Imported;
+use tailboard_safety::ontology::ConceptImport;
 
 use super::call::Resolving;
 use crate::tasks::{Task, TaskState};
@@ -62,9 +64,19 @@ impl TaskNode {
         self.0.error().map(|error| TaskError { code: error.code.to_owned(), message: error.message.clone() })
     }
 
-    /// The outcome of `importRecords`.
+    /// The outcome of `importRecords`, or of `importKnowledge` for totals, a roster or units.
     async fn import_report(&self) -> Option<&ImportReport> {
-        self.0.result()
+        self.0.import_report()
+    }
+
+    /// The outcome of `importKnowledge` for rules, procedures or links.
+    async fn knowledge_report(&self) -> Option<&KnowledgeImport> {
+        if let Imported::Rows(report) = self.0.result::<Imported>()? { Some(report) } else { None }
+    }
+
+    /// The outcome of `importKnowledge` for the taxonomy or terms.
+    async fn concept_report(&self) -> Option<&ConceptImport> {
+        if let Imported::Concepts(report) = self.0.result::<Imported>()? { Some(report) } else { None }
     }
 
     /// The outcome of `gradePlan`.

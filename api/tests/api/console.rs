@@ -1,5 +1,6 @@
 //! The console without a browser. `.ci/checks/console.py` walks it in one.
 
+use serde_json::Value;
 use tailboard_safety::Role;
 use tailboard_safety::records::{RecordKind, Row};
 use tailboard_safety::testing::{TestWorkspace, row};
@@ -21,21 +22,8 @@ fn post(client: &Client, path: &str, fields: &[(&str, &str)]) -> Reply {
     client.send("POST", path, &[FORM], encoded(fields))
 }
 
-/// Sends the import page's form with one CSV file, and gives the page at which its task ends.
 fn upload(client: &Client, kind: &str, csv: &str, fields: &[(&str, &str)]) -> Reply {
-    let part = |name: &str, value: &str| format!("--edge\r\nContent-Disposition: form-data; {name}\r\n\r\n{value}\r\n");
-    let mut body = part(r#"name="file"; filename="表.csv""#, csv);
-    body.extend([("kind", kind)].iter().chain(fields).map(|(name, value)| part(&format!("name={name:?}"), value)));
-    let form = ("content-type", "multipart/form-data; boundary=edge");
-    let started = client.send("POST", "/imports", &[form], body + "--edge--\r\n");
-    assert_eq!(started.status, 303, "{}", started.body);
-    loop {
-        let page = client.get(started.header("location"));
-        if !page.body.contains("data-running") {
-            return page;
-        }
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
+    client.upload("/imports", csv, &[&[("kind", kind)], fields].concat())
 }
 
 /// What follows `start` in a page, up to the next quotation mark.
@@ -173,6 +161,38 @@ fn a_person_reads_messages_in_their_language_and_a_program_in_english() {
     let (browser, _) = server.browser("li", Role::Editor);
     let stale = post(&browser.with(PAGE.0, PAGE.1), "/undo", &[("csrf", "old"), ("id", "1")]);
     assert!(stale.status == 403 && stale.body.contains("<html") && stale.body.contains("页面已过期"), "{}", stale.body);
+}
+
+#[test]
+fn an_empty_workspace_is_given_its_knowledge_with_preview_and_undo() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let editor = server.client(Role::Editor).with(PAGE.0, PAGE.1);
+    let scale = [("scale", "甲，乙，丙")];
+    let tables = [
+        ("terms", "名称,类别\n巡检机器人,设备\n", &scale[..0], "巡检机器人"),
+        ("rules", "作业内容,风险等级\n巡检机器人更换,乙\n", &scale[..], "→ 乙"),
+        ("procedures", "作业内容,控制措施\n巡检机器人更换,先断开<充电桩>电源。\n", &[][..], "&#60;充电桩&#62;"),
+        ("taxonomy", "代码,名称,上级\nA199,擅自遥控,A1\n", &[][..], "擅自遥控"),
+        ("units", "单位,别名\n北岭供电局,北岭局\n", &[][..], "别名"),
+    ];
+    for (kind, csv, fields, shown) in tables {
+        let commit = server.test.read().commit_id();
+        let preview = upload(&editor, kind, csv, fields).body;
+        assert!(preview.contains("确认导入") && preview.contains(shown), "{kind}: {preview}");
+        assert_eq!(server.test.read().commit_id(), commit, "the preview of {kind} wrote");
+        let loaded = upload(&editor, kind, csv, &[fields, &[("load", "yes")]].concat()).body;
+        assert!(loaded.contains("已导入") && !loaded.contains("确认导入"), "{kind}: {loaded}");
+    }
+    let level =
+        || editor.data(r#"{ grade(job: { text: "巡检机器人更换" }) { level } }"#, Value::Null)["grade"]["level"].take();
+    assert_eq!(level(), "乙");
+    let revised = upload(&editor, "rules", "作业内容,风险等级\n巡检机器人更换,甲\n", &[("replace", "on")]).body;
+    assert!(revised.contains("将取代导入 2（表.csv）"), "{revised}");
+
+    for id in ["5", "4", "3", "2", "1"] {
+        assert_eq!(post(&editor, "/undo", &[("id", id)]).status, 200, "{id}");
+    }
+    assert!(level().is_null() && server.test.read().ontology.vocabulary.named("巡检机器人").is_none());
 }
 
 #[test]

@@ -143,6 +143,34 @@ fn an_import_is_briefed_on_issued_and_undone() {
 }
 
 #[test]
+fn knowledge_is_imported_with_the_report_of_its_kind() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let editor = server.client(Role::Editor);
+    let import = |mut input: Value, csv: &[&str]| {
+        input["files"] =
+            csv.iter().map(|csv| json!({ "name": "a.csv", "base64": BASE64_STANDARD.encode(csv) })).collect();
+        let mutation = "mutation($input: KnowledgeInput!) { task: importKnowledge(input: $input) { id } }";
+        let reports = "knowledgeReport { id added } conceptReport { id added } importReport { id added }";
+        finished(&editor, mutation, json!({ "input": input }), reports)
+    };
+    let (rules, units) = (["作业内容,风险等级\n母差保护更换,甲\n"], ["单位,别名\n北岭供电局,北岭局\n"]);
+    let previewed = import(json!({ "kind": "RULES", "scale": ["甲", "乙"], "dryRun": true }), &rules);
+    assert_eq!(previewed["knowledgeReport"], json!({ "id": null, "added": 1 }), "{previewed}");
+    let terms = import(json!({ "kind": "TERMS" }), &["名称,类别\n巡检机器人,设备\n"]);
+    assert_eq!(terms["conceptReport"], json!({ "id": 1, "added": 1 }), "{terms}");
+    assert_eq!(import(json!({ "kind": "UNITS" }), &units)["importReport"], json!({ "id": 2, "added": 1 }));
+
+    for (input, files) in [
+        (json!({ "kind": "RULES" }), &rules[..]),
+        (json!({ "kind": "UNITS", "replace": true }), &units[..]),
+        (json!({ "kind": "UNITS", "scale": ["甲", "乙"] }), &units[..]),
+        (json!({ "kind": "TERMS", "replace": true }), &[][..]),
+    ] {
+        assert_eq!(import(input.clone(), files)["error"]["code"], "INVALID_INPUT", "{input}");
+    }
+}
+
+#[test]
 fn every_failure_has_a_stable_code() {
     let server = TestServer::new(TestWorkspace::empty());
     let reader = server.client(Role::Reader);

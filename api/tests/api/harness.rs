@@ -100,6 +100,26 @@ impl Client {
         response["data"].take()
     }
 
+    /// Posts a form with one CSV file, and gives its refusal or the page at which its task ends.
+    pub fn upload(&self, path: &str, csv: &str, fields: &[(&str, &str)]) -> Reply {
+        let part =
+            |name: &str, value: &str| format!("--edge\r\nContent-Disposition: form-data; {name}\r\n\r\n{value}\r\n");
+        let mut body = part(r#"name="file"; filename="表.csv""#, csv);
+        body.extend(fields.iter().map(|(name, value)| part(&format!("name={name:?}"), value)));
+        let form = ("content-type", "multipart/form-data; boundary=edge");
+        let started = self.send("POST", path, &[form], body + "--edge--\r\n");
+        if started.status != 303 {
+            return started;
+        }
+        loop {
+            let page = self.get(started.header("location"));
+            if !page.body.contains("data-running") {
+                return page;
+            }
+            thread::sleep(std::time::Duration::from_millis(20));
+        }
+    }
+
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Reply {
         let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
         let agent = config.build().new_agent();

@@ -64,6 +64,7 @@ const REQUESTS: &[(&str, &str, &str, Role)] = &[
     ("GET", "/imports/{task}/rejected", "", Reader),
     ("POST", "/undo", "id=99", Editor),
     ("GET", "/taxonomy", "", Reader),
+    ("GET", "/taxonomy/export", "sheet=rules", Reader),
     ("GET", "/explore", "", Reader),
     ("GET", "/accounts", "", Admin),
     ("POST", "/accounts", "action=create&name=new&role=reader", Admin),
@@ -88,6 +89,7 @@ const OPERATIONS: &[(&str, Role)] = &[
     (r#"mutation { reviewCauses(record: "a:a", decisions: []) { text } }"#, Editor),
     ("mutation { findMerges { id } }", Editor),
     ("mutation { importRecords(input: { kind: JOB, files: [] }) { id } }", Editor),
+    ("mutation { importKnowledge(input: { kind: RULES, files: [] }) { id } }", Editor),
     ("mutation { undo(id: 99) { id } }", Editor),
     (r#"mutation { createAccount(name: "a", role: READER) { link } }"#, Admin),
     (r#"mutation { updateAccount(name: "a", role: EDITOR) { name } }"#, Admin),
@@ -154,6 +156,25 @@ fn every_route_with_every_role_and_with_none() {
         assert!(role > Reader || server.test.read().commit_id() == commit, "a reader wrote");
     }
     assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn every_upload_with_every_role() {
+    let server = TestServer::new(TestWorkspace::with_example_rules());
+    for role in ROLES {
+        let (client, commit) = (server.client(role), server.test.read().commit_id());
+        for (path, fields, least) in [
+            ("/imports", [("kind", "job"), ("load", "yes")].as_slice(), Editor),
+            ("/imports", &[("kind", "procedures"), ("load", "yes")], Editor),
+            ("/plan", &[("keep", "on")], Editor),
+            ("/plan", &[], Reader),
+            ("/accidents", &[("no_models", "on")], Reader),
+        ] {
+            let status = client.upload(path, "甲,乙\n1,2\n", fields).status;
+            assert!((status == 403) == (role < least) && status < 500, "{role}: {path} {fields:?} gave {status}");
+        }
+        assert!(role > Reader || server.test.read().commit_id() == commit, "a reader wrote");
+    }
 }
 
 #[test]

@@ -3,14 +3,17 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use tailboard_ingest::{Mapping, Source};
 use tailboard_safety::grade::{KnowledgeImport, KnowledgeOptions};
-use tailboard_safety::{Actor, Workspace};
+use tailboard_safety::import::Rejection;
+use tailboard_safety::knowledge::{Imported, KnowledgeKind, import_knowledge};
 
+use super::records;
+use crate::commands::ontology;
 use crate::context::Context;
 use crate::output::{harmless, table};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// CSV, TSV, XLSX, XLS or ODS; for procedures also text, Markdown, DOCX and PDF
+    /// CSV, TSV, XLSX, XLS, ODS or JSON lines
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Read a field from a column, given by name or as #position
@@ -19,46 +22,90 @@ pub struct Args {
     /// Read only this sheet
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// Take back the earlier imports of this kind
-    #[arg(long)]
-    replace: bool,
-    /// Show how each row is read, and store nothing
+    /// Show how the files are read and what would change, and store nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 #[derive(clap::Args)]
-pub struct RuleArgs {
+pub struct Replacing {
     #[command(flatten)]
-    pub common: Args,
-    /// The levels, most severe first
-    #[arg(long, value_name = "A,B,C")]
-    pub scale: Option<String>,
+    common: Args,
+    /// Take back the earlier imports of this kind; of terms and causes, retire those that the files do not list
+    #[arg(long)]
+    replace: bool,
 }
 
-type Import = fn(&Workspace, &Actor, &[Source], &KnowledgeOptions) -> tailboard_safety::Result<KnowledgeImport>;
+#[derive(clap::Args)]
+pub struct Rules {
+    #[command(flatten)]
+    replacing: Replacing,
+    /// The levels, most severe first
+    #[arg(long, value_name = "A,B,C")]
+    scale: Option<String>,
+}
 
-pub fn run(context: &Context, import: Import, args: Args, scale: Option<&str>) -> Result<()> {
+impl Args {
+    pub fn run(self, context: &Context, kind: KnowledgeKind) -> Result<()> {
+        run(context, kind, self, false, None)
+    }
+}
+
+impl Replacing {
+    pub fn run(self, context: &Context, kind: KnowledgeKind) -> Result<()> {
+        run(context, kind, self.common, self.replace, None)
+    }
+}
+
+impl Rules {
+    pub fn run(self, context: &Context) -> Result<()> {
+        run(context, KnowledgeKind::Rules, self.replacing.common, self.replacing.replace, self.scale.as_deref())
+    }
+}
+
+fn run(context: &Context, kind: KnowledgeKind, args: Args, replace: bool, scale: Option<&str>) -> Result<()> {
     let workspace = context.open()?;
     let sources = args.files.iter().map(Source::open).collect::<Result<Vec<_>, _>>()?;
-    let options = KnowledgeOptions {
-        mapping: Mapping { sheet: args.sheet, ..Mapping::parse(&args.map)? },
-        scale: scale.map(super::levels),
-        replace: args.replace,
-        dry_run: args.dry_run,
-        sample: false,
-    };
-    let report = import(&workspace, &context.actor(), &sources, &options)?;
-    report.warnings.iter().for_each(|warning| eprintln!("warning: {}", harmless(warning)));
-    context.print(&report, readable)?;
-    ensure!(!report.read.is_empty(), "no row could be read, and nothing was stored");
+    let mapping = Mapping { sheet: args.sheet, ..Mapping::parse(&args.map)? };
+    let options =
+        KnowledgeOptions { mapping, scale: scale.map(super::levels), replace, dry_run: args.dry_run, sample: false };
+    let warn = |warnings: &[String]| warnings.iter().for_each(|warning| eprintln!("warning: {}", harmless(warning)));
+    match import_knowledge(&workspace, &context.actor(), kind, &sources, &options)? {
+        Imported::Rows(report) => {
+            warn(&report.warnings);
+            context.print(&report, readable)?;
+            ensure!(!report.read.is_empty(), "no row could be read, and nothing was stored");
+        }
+        Imported::Concepts(report) => {
+            warn(&report.warnings);
+            context.print(&report, |report| {
+                report
+                    .rejected
+                    .iter()
+                    .map(rejection)
+                    .chain([ontology::readable(&report.diff)])
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            })?;
+            let loaded = report.added + report.updated + report.unchanged;
+            ensure!(loaded > 0 || report.rejected.is_empty(), "every row was rejected");
+        }
+        Imported::Reference(report) => {
+            records::print(context, &report)?;
+            records::require_rows(&report)?;
+        }
+    }
     Ok(())
+}
+
+fn rejection(row: &Rejection) -> String {
+    format!("Rejected: {}, row {}: {}", row.file, row.row, row.reason)
 }
 
 fn readable(report: &KnowledgeImport) -> String {
     let rows = report.read.iter().map(|row| [row.row.to_string(), row.text.clone(), row.read_as.join("\n")]);
     let mut lines = vec![table(&["row", "text", "read as"], rows)];
-    lines.extend(report.rejected.iter().map(|row| format!("Rejected: {}, row {}: {}", row.file, row.row, row.reason)));
+    lines.extend(report.rejected.iter().map(rejection));
     lines.extend((!report.scale.is_empty()).then(|| format!("Levels, most severe first: {}", report.scale.join(", "))));
     lines.extend(report.replaced.iter().map(|id| format!("Import {id} was taken back.")));
     let counts = format!("{} added, {} unchanged, {} rejected", report.added, report.unchanged, report.rejected.len());

@@ -1,16 +1,12 @@
 //! `import`: one subcommand for each thing that can be loaded.
 
-mod concepts;
 mod knowledge;
 mod rdf;
 mod records;
-mod reference;
 
 use anyhow::Result;
 use clap::Subcommand;
-use tailboard_safety::grade::{import_links, import_procedures, import_rules};
-use tailboard_safety::ontology::ConceptKind;
-use tailboard_safety::profile::import::Reference;
+use tailboard_safety::knowledge::KnowledgeKind;
 use tailboard_safety::records::RecordKind;
 
 use crate::context::Context;
@@ -27,46 +23,57 @@ pub enum What {
     Accidents(records::Args),
 
     /// Numbers of inspections by unit and month, which give a ledger of violations its rates
-    Totals(reference::Args),
+    ///
+    /// Fields: bureau, unit, year, month, inspections and any factor.
+    Totals(knowledge::Args),
 
     /// Staff identifiers with birth year and qualification
-    Roster(reference::Args),
+    ///
+    /// Fields: id, birth_year and qualification.
+    Roster(knowledge::Args),
 
     /// Bureaus and contractors with their aliases and the unit above each
-    Units(reference::Args),
-    /// A grading table: the work, its voltage and its level in each row
-    Rules(knowledge::RuleArgs),
+    ///
+    /// Fields: unit, alias and parent.
+    Units(knowledge::Args),
 
-    /// Control measures, each with the work that it is for
-    Procedures(knowledge::Args),
+    /// A grading table: the work, its voltage and its level in each row
+    Rules(knowledge::Rules),
+
+    /// Control measures, each with the work that it is for, from tables or from text, Markdown, DOCX and PDF
+    Procedures(knowledge::Replacing),
 
     /// Links between the devices of a station
-    Links(knowledge::Args),
+    Links(knowledge::Replacing),
 
     /// RDF files, into graphs of your own
     Rdf(rdf::Args),
 
-    /// The tree of accident causes, from a spreadsheet
-    Taxonomy(concepts::Args),
+    /// The tree of accident causes, from a spreadsheet such as `ontology export` writes, or SKOS in Turtle
+    ///
+    /// Fields: name, code, parent, cues, definition and more.
+    Taxonomy(knowledge::Replacing),
 
-    /// Terms of the trade and their synonyms, from a spreadsheet
-    Terms(concepts::Args),
+    /// Terms of the trade and their synonyms, from a spreadsheet such as `ontology export` writes, or SKOS in Turtle
+    ///
+    /// Fields: name, parent, kind, synonyms and more.
+    Terms(knowledge::Replacing),
 }
 
 pub fn run(context: &Context, what: What) -> Result<()> {
     match what {
         What::Violations(args) => records::run(context, RecordKind::Violation, args),
-        What::Taxonomy(args) => concepts::run(context, ConceptKind::Taxonomy, args),
-        What::Terms(args) => concepts::run(context, ConceptKind::Terms, args),
         What::Jobs(args) => records::run(context, RecordKind::Job, args),
-        What::Rules(args) => knowledge::run(context, import_rules, args.common, args.scale.as_deref()),
-        What::Procedures(args) => knowledge::run(context, import_procedures, args, None),
-        What::Links(args) => knowledge::run(context, import_links, args, None),
-        What::Rdf(args) => rdf::run(context, args),
         What::Accidents(args) => records::run(context, RecordKind::Accident, args),
-        What::Totals(args) => reference::run(context, Reference::Totals, args),
-        What::Roster(args) => reference::run(context, Reference::Roster, args),
-        What::Units(args) => reference::run(context, Reference::Units, args),
+        What::Rules(args) => args.run(context),
+        What::Procedures(args) => args.run(context, KnowledgeKind::Procedures),
+        What::Links(args) => args.run(context, KnowledgeKind::Links),
+        What::Taxonomy(args) => args.run(context, KnowledgeKind::Taxonomy),
+        What::Terms(args) => args.run(context, KnowledgeKind::Terms),
+        What::Totals(args) => args.run(context, KnowledgeKind::Totals),
+        What::Roster(args) => args.run(context, KnowledgeKind::Roster),
+        What::Units(args) => args.run(context, KnowledgeKind::Units),
+        What::Rdf(args) => rdf::run(context, args),
     }
 }
 

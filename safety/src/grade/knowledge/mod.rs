@@ -18,7 +18,7 @@ use tailboard_text::{Silent, message};
 pub use self::links::import_links;
 pub use self::procedures::import_procedures;
 pub use self::rules::{RuleEntry, import_rules, rules, rules_sheet};
-use crate::batch::Batch;
+use crate::batch::{Batch, ImportEntry};
 use crate::import::Rejection;
 use crate::{Reading, Result};
 
@@ -124,16 +124,22 @@ impl KnowledgeImport {
     ) -> Result<Self> {
         self.rejected.sort_by(|a, b| (&a.file, a.row).cmp(&(&b.file, b.row)));
         self.dry_run = options.dry_run;
-        if options.dry_run || self.read.is_empty() {
+        if self.read.is_empty() {
+            return Ok(self);
+        }
+        let mut earlier = reading.imports()?;
+        earlier.retain(|entry| options.replace && entry.what == batch.what && !entry.undone);
+        if options.dry_run {
+            self.warnings.extend(earlier.iter().map(|ImportEntry { id, source, .. }| {
+                message!("将取代导入 {id}（{source}）", "this would take the place of import {id} ({source})")
+            }));
             return Ok(self);
         }
         batch.source = sources.iter().map(file_name).join(", ");
         let id = batch.store(&reading.workspace, &reading.actor, false, &Silent)?.id;
         self.id = Some(id);
-        for earlier in reading.imports()?.iter().filter(|entry| options.replace && entry.what == batch.what) {
-            if !earlier.undone && earlier.id != id {
-                self.replaced.push(crate::undo::undo(&reading.workspace, &reading.actor, earlier.id)?.id);
-            }
+        for entry in earlier.iter().filter(|entry| entry.id != id) {
+            self.replaced.push(crate::undo::undo(&reading.workspace, &reading.actor, entry.id)?.id);
         }
         self.warnings.extend(super::refit_after_import(reading, &Silent));
         Ok(self)
