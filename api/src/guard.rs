@@ -36,7 +36,8 @@ pub(crate) async fn guard(
         Ok(()) => Ok(next.call(request).await?.map_into_boxed_body()),
         Err(error) => {
             let response = refusal(request.request(), &error);
-            Ok(request.into_response(response))
+            // `into_response` would drop the error, which the console shows as a page.
+            Ok(ServiceResponse::new(request.into_parts().0, response))
         }
     }
 }

@@ -53,6 +53,7 @@ pub(super) fn field_name(reading: &Reading, name: &str) -> String {
         "month" => ("月份", "month"),
         "inspections" => ("检查次数", "inspections"),
         "birth_year" => ("出生年份", "birth year"),
+        "qualification" => ("资质", "qualification"),
         "alias" => ("别名", "alias"),
         "parent" => ("上级单位", "unit above"),
         _ => return reading.ontology.code_list(name).map_or(name, |list| list.label.get(reading.language)).to_owned(),
