@@ -1,7 +1,9 @@
 //! The style sheets and scripts, compiled into the binary.
 
+use std::sync::LazyLock;
+
 use actix_web::http::header;
-use actix_web::{HttpRequest, HttpResponse, web};
+use actix_web::{HttpResponse, web};
 use tailboard_safety::records::digest;
 
 use crate::ApiError;
@@ -25,18 +27,22 @@ const FILES: &[(&str, &str)] = files![
     "review.js",
 ];
 
-pub(super) async fn serve(request: HttpRequest, name: web::Path<String>) -> Result<HttpResponse, ApiError> {
-    let file = FILES.iter().find(|(known, _)| *known == name.as_str());
+/// Changes with any file. It is part of their addresses, so a browser fetches them once and never runs an old script.
+static VERSION: LazyLock<String> = LazyLock::new(|| digest(&FILES.iter().map(|(_, body)| *body).collect::<String>()));
+
+pub(super) fn address(name: &str) -> String {
+    format!("/static/{}/{name}", *VERSION)
+}
+
+pub(super) async fn serve(path: web::Path<(String, String)>) -> Result<HttpResponse, ApiError> {
+    let (version, name) = path.into_inner();
+    let file = FILES.iter().find(|(known, _)| *known == name && version == *VERSION);
     let &(name, body) = file.ok_or_else(|| ApiError::not_found("there is no such file"))?;
     let media_type = match name.rsplit('.').next() {
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
         _ => "text/javascript; charset=utf-8",
     };
-    let tag = format!("\"{}\"", digest(body));
-    let held = request.headers().get(header::IF_NONE_MATCH).is_some_and(|held| *held == tag);
-    let mut response = if held { HttpResponse::NotModified() } else { HttpResponse::Ok() };
-    // Checked on every use, so that an upgrade never mixes new pages with an old script.
-    response.insert_header((header::CACHE_CONTROL, "private, no-cache")).insert_header((header::ETAG, tag));
-    Ok(if held { response.finish() } else { response.content_type(media_type).body(body) })
+    let kept = (header::CACHE_CONTROL, "private, max-age=31536000, immutable");
+    Ok(HttpResponse::Ok().insert_header(kept).content_type(media_type).body(body))
 }

@@ -30,7 +30,7 @@ pub(crate) use ui::error_pages;
 
 pub(crate) fn routes(routes: &mut web::ServiceConfig) {
     routes
-        .service(web::resource("/static/{name}").get(assets::serve))
+        .service(web::resource("/static/{version}/{name}").get(assets::serve))
         .service(web::resource("/language").post(ui::choose_language))
         .service(web::resource("/").app_data(upload::long_form()).get(briefing::show).post(briefing::show_posted))
         .service(web::resource("/briefings").app_data(upload::long_form()).get(briefing::list).post(briefing::issue))

@@ -95,6 +95,10 @@ impl Ui {
         super::records::link_to(quote)
     }
 
+    pub fn asset(&self, name: &str) -> String {
+        super::assets::address(name)
+    }
+
     pub fn record(&self, iri: &str) -> String {
         link("/record", [("id", iri)])
     }

@@ -29,7 +29,7 @@ const REQUESTS: &[(&str, &str, &str, Role)] = &[
     ("GET", "/graph-store", "graph=a:g", Reader),
     ("PUT", "/graph-store", "graph=a:g", Editor),
     ("DELETE", "/graph-store", "graph=a:g", Editor),
-    ("GET", "/static/{name}", "", Reader),
+    ("GET", "/static/{version}/{name}", "", Reader),
     ("POST", "/language", "language=en", Reader),
     ("GET", "/", "", Reader),
     ("POST", "/", "text=CT", Reader),
