@@ -58,7 +58,7 @@ class Office:
 
     def download(self, page: Page, name: str) -> Path:
         with page.expect_download() as started:
-            page.locator("a, button").get_by_text(name, exact=True).click()
+            page.locator("a, button").get_by_text(name, exact=True).filter(visible=True).click()
         path: Path = self.folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
@@ -97,15 +97,19 @@ def overrule(form: Locator, level: str, reason: str) -> None:
     press(form, "改级")
 
 
-def load(page: Page, kind: str, file: Path) -> Locator:
-    """Previews a file, and gives the place where the outcome is shown."""
-    page.goto("/imports")
+def preview(page: Page, kind: str, file: Path) -> Locator:
+    """Previews a file on the import page, and gives the place where the outcome is shown."""
     page.select_option("[name=kind]", kind)
     page.set_input_files("[name=file]", file)
-    page.get_by_text("读取方式").click()
-    page.check("[name=no_models]")
     press(page, "预览")
     return page.locator("#outcome")
+
+
+def preview_records(page: Page, kind: str, file: Path) -> Locator:
+    page.goto("/imports")
+    page.get_by_text("读取方式").click()
+    page.check("[name=no_models]")
+    return preview(page, kind, file)
 
 
 def dispatcher(office: Office, page: Page, second: Page) -> None:
@@ -164,7 +168,7 @@ def analyst(office: Office, page: Page) -> None:
     ledger = (
         "检查日期,供电局,违章描述\n2026-05-06,北岭供电局,作业人员未戴安全帽\n2026-05-07,北岭供电局,多出,两格,的行\n"
     )
-    outcome = load(page, "violation", office.file("台账.csv", ledger, "gbk"))
+    outcome = preview_records(page, "violation", office.file("台账.csv", ledger, "gbk"))
     expect(outcome.locator(".figures dd")).to_have_text(["1", "0", "0", "1"])
     assert openpyxl.load_workbook(office.download(page, "下载被拒的行")).worksheets[0].max_row == 2
     press(outcome, "确认导入")
@@ -174,8 +178,16 @@ def analyst(office: Office, page: Page) -> None:
     expect(page.get_by_role("status")).to_contain_text("移除 1 条")
 
     reports = office.file("事故.csv", f'事故名称,事故日期,事故报告\n{MARKUP},2099-01-01,"{REPORT}"\n')
-    press(load(page, "accident", reports), "确认导入")
+    press(preview_records(page, "accident", reports), "确认导入")
     expect(latest).to_contain_text("事故.csv")
+    page.goto("/accidents")
+    page.fill("textarea[name=text]", REPORT)
+    page.check("[name=no_models]")
+    press(page, "分析")
+    expect(page.locator(".lead")).to_contain_text("未保存")
+    expect(page.locator("[data-report]")).to_have_text(REPORT)
+    expect(page.locator(".leaf q").first).to_contain_text("验电")
+    expect(page.locator("main form[method=post]")).to_have_count(0)
     page.goto("/accidents")
     page.get_by_role("link", name=MARKUP).click()
     press(page.locator(".leaf").first, "确认")
@@ -199,7 +211,8 @@ def analyst(office: Office, page: Page) -> None:
     for key in "ajr":
         page.keyboard.press(key)
     expect(page.locator(".decided .outcome")).to_have_text(["✓ 已确认", "✕ 已否决"])
-    page.reload()
+    press(page, "下一批")
+    expect(page.locator(".decided")).to_have_count(0)
     expect(page.locator(".tabs [aria-current] span")).to_have_text(str(waiting - 2))
 
     page.goto("/profile")
@@ -234,6 +247,23 @@ def knowledge_engineer(office: Office, page: Page) -> None:
     views.add(picture.get_attribute("viewBox"))
     assert len(views) == 3
     expect(picture.locator("[data-expanded]")).to_have_count(2)
+
+
+def knowledge_import(office: Office, page: Page) -> None:
+    page.goto("/imports")
+    page.select_option("[name=kind]", "terms")
+    expect(page.locator("[name=scale]")).to_be_hidden()
+    terms = office.download(page, "下载现有的表，修改后再导入")
+    assert "电流互感器" in [row[0] for row in openpyxl.load_workbook(terms).worksheets[0].values]
+    rules = office.file("定级表.csv", f"作业内容,风险等级\n220kV母差保护更换,I\n主变检修,{MARKUP}\n")
+    outcome = preview(page, "rules", rules)
+    expect(outcome.locator(".readings tbody tr")).to_contain_text(["→ I"])
+    expect(outcome).to_contain_text(f"{MARKUP} 不是 I, II, III, IV, V 中的等级")
+    press(outcome, "确认导入")
+    latest = page.locator("#history tbody tr").first
+    expect(latest).to_contain_text("定级表.csv")
+    press(latest, "撤销")
+    expect(latest).to_contain_text("已撤销")
 
 
 def developer(office: Office, page: Page) -> None:
@@ -297,6 +327,8 @@ def main() -> None:
         knowledge_engineer(office, editor)
         developer(office, reader)
         every_page_fits_a_phone_in_english(admin)
+        # Last, as a change of the ontology makes the server build its indexes again.
+        knowledge_import(office, editor)
     assert not office.faults, "\n".join(office.faults)
     print(f"Each user's day passed in Chromium in {time.monotonic() - start:.0f} s.")
 
