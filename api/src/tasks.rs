@@ -10,8 +10,10 @@ use async_graphql::Enum;
 use jiff::Timestamp;
 use serde::Serialize;
 use tailboard_safety::accounts::secret;
+use tailboard_safety::import::ImportReport;
+use tailboard_safety::knowledge::Imported;
 use tailboard_safety::{Actor, Error, Role};
-use tailboard_text::Progress;
+use tailboard_text::{Progress, messages};
 
 use crate::ApiError;
 use crate::app::lock;
@@ -65,6 +67,14 @@ impl Task {
         self.outcome.get()?.as_ref().ok()?.downcast_ref()
     }
 
+    /// The report of an import of records, or of a reference table, which has the same form.
+    pub fn import_report(&self) -> Option<&ImportReport> {
+        match self.result::<Imported>() {
+            Some(Imported::Reference(report)) => Some(report),
+            _ => self.result(),
+        }
+    }
+
     pub fn error(&self) -> Option<&ApiError> {
         self.outcome.get()?.as_ref().err()
     }
@@ -108,8 +118,11 @@ impl Tasks {
         {
             return Err(ApiError::busy("background tasks"));
         }
+        let language = messages::language();
+        let speak = move || messages::set_language(language);
         // A pool of its own: on the shared one, a briefing's parallel steps would queue behind a whole import's.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(ApiError::internal)?;
+        let pool =
+            rayon::ThreadPoolBuilder::new().start_handler(move |_| speak()).build().map_err(ApiError::internal)?;
         let task = Arc::new(Task {
             id: secret()[..16].to_owned(),
             what: what.to_owned(),
@@ -122,6 +135,7 @@ impl Tasks {
         });
         let own = Arc::clone(&task);
         let run = move || {
+            speak();
             let outcome = match catch_unwind(AssertUnwindSafe(|| pool.install(|| work(&*own)))) {
                 Ok(result) => result.map(|value| Box::new(value) as _).map_err(ApiError::from),
                 Err(_) => Err(ApiError::internal("a background task panicked")),

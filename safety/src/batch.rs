@@ -6,15 +6,13 @@ use async_graphql::SimpleObject;
 use oxrdf::{LiteralRef, NamedNodeRef, QuadRef, Triple};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-
 use tailboard_ontology::Scale;
-use tailboard_text::{Progress, Silent};
+use tailboard_text::{Progress, Silent, message};
 
 use crate::commit::Edit;
 use crate::extract;
 use crate::records::{History, Row, digest, from_json, json_literal};
-
-use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
+use crate::{Actor, Error, Reading, Result, Role, Workspace, calendar, graphs};
 
 const ENTRY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#import");
 
@@ -63,7 +61,7 @@ impl ImportEntry {
 
     /// An import of no records.
     pub(crate) fn now(id: u64, actor: &Actor, what: &str, source: String, digest: String) -> Self {
-        let (author, at) = (actor.name.clone(), format!("{:.0}", jiff::Timestamp::now()));
+        let (author, at) = (actor.name.clone(), calendar::now());
         Self { id, what: what.into(), source, author, at, records: 0, scale: None, undone: false, digest }
     }
 }
@@ -214,9 +212,12 @@ impl Reading {
     /// The scale for an import of levels: the one named, most severe first, or else the workspace's.
     pub fn scale_for_import(&self, named: Option<&[String]>) -> Result<Scale> {
         let Some(named) = named else {
-            let message = "the order of the levels is not known yet, and a numeral does not tell it; \
-                           list them most severe first, as in --scale I,II,III,IV,V";
-            return self.scale()?.cloned().ok_or_else(|| Error::Invalid(message.into()));
+            let message = message!(
+                "还不知道等级的轻重顺序，单凭数字无法判断。请在“等级，从最重到最轻”中列出，例如 I,II,III,IV,V",
+                "the order of the levels is not known yet, and a numeral does not tell it; \
+                           list them most severe first, as in --scale I,II,III,IV,V"
+            );
+            return self.scale()?.cloned().ok_or(Error::Invalid(message));
         };
         let stated = Scale::stated(named).map_err(Error::Invalid)?;
         Ok(self.ontology.scales.iter().find(|known| known.has_order_of(&stated)).cloned().unwrap_or(stated))

@@ -1,5 +1,6 @@
 //! The console without a browser. `.ci/checks/console.py` walks it in one.
 
+use serde_json::Value;
 use tailboard_safety::Role;
 use tailboard_safety::records::{RecordKind, Row};
 use tailboard_safety::testing::{TestWorkspace, row};
@@ -19,6 +20,10 @@ fn encoded(fields: &[(&str, &str)]) -> String {
 
 fn post(client: &Client, path: &str, fields: &[(&str, &str)]) -> Reply {
     client.send("POST", path, &[FORM], encoded(fields))
+}
+
+fn upload(client: &Client, kind: &str, csv: &str, fields: &[(&str, &str)]) -> Reply {
+    client.upload("/imports", csv, &[&[("kind", kind)], fields].concat())
 }
 
 /// What follows `start` in a page, up to the next quotation mark.
@@ -128,6 +133,66 @@ fn a_failure_is_a_page_for_a_browser_and_json_for_a_program() {
         assert!(reply.status == status && reply.body.contains(heading), "{path}: {}", reply.body);
     }
     assert_eq!(reader.get("/accounts").code(), "FORBIDDEN");
+}
+
+#[test]
+fn a_person_reads_messages_in_their_language_and_a_program_in_english() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let (editor, reader) = (server.client(Role::Editor), server.client(Role::Reader));
+    for (language, at) in [("zh", 0), ("en", 1)] {
+        let in_browser = |client: &Client| client.with("cookie", &format!("language={language}")).with(PAGE.0, PAGE.1);
+        let (editor, reader) = (in_browser(&editor), in_browser(&reader));
+        let rules = "作业内容,风险等级\n母差保护更换,I\n";
+        for (reply, wordings) in [
+            (reader.get("/nowhere"), ["没有这个页面", "there is no such page"]),
+            (reader.get("/accounts"), ["这需要管理员权限", "this needs the admin role"]),
+            (reader.get("/?text=..."), ["没有填写文字内容", "the job text is empty"]),
+            (post(&reader, "/", &[("text", &"长".repeat(20_001))]), ["上限是 20000 字", "the limit is 20000"]),
+            (upload(&editor, "job", "甲,乙\n1,2\n", &[]), ["没有找到“作业内容”这样的列", "no column is recognised"]),
+            (upload(&editor, "rules", rules, &[]), ["还不知道等级的轻重顺序", "order of the levels is not known"]),
+            // Rows are read on the task's other threads.
+            (upload(&editor, "job", "作业内容,日期\n,2026-01-05\n", &[]), ["没有作业内容", "the job has no text"]),
+        ] {
+            assert!(reply.body.contains(wordings[at]), "{wordings:?}: {}", reply.body);
+        }
+    }
+    assert!(reader.get("/accounts?language=zh").body.contains("this needs the admin role"));
+
+    let (browser, _) = server.browser("li", Role::Editor);
+    let stale = post(&browser.with(PAGE.0, PAGE.1), "/undo", &[("csrf", "old"), ("id", "1")]);
+    assert!(stale.status == 403 && stale.body.contains("<html") && stale.body.contains("页面已过期"), "{}", stale.body);
+}
+
+#[test]
+fn an_empty_workspace_is_given_its_knowledge_with_preview_and_undo() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let editor = server.client(Role::Editor).with(PAGE.0, PAGE.1);
+    let scale = [("scale", "甲，乙，丙")];
+    let tables = [
+        ("terms", "名称,类别\n巡检机器人,设备\n", &scale[..0], "巡检机器人"),
+        ("rules", "作业内容,风险等级\n巡检机器人更换,乙\n", &scale[..], "→ 乙"),
+        ("procedures", "作业内容,控制措施\n巡检机器人更换,先断开<充电桩>电源。\n", &[][..], "&#60;充电桩&#62;"),
+        ("taxonomy", "代码,名称,上级\nA199,擅自遥控,A1\n", &[][..], "擅自遥控"),
+        ("units", "单位,别名\n北岭供电局,北岭局\n", &[][..], "别名"),
+    ];
+    for (kind, csv, fields, shown) in tables {
+        let commit = server.test.read().commit_id();
+        let preview = upload(&editor, kind, csv, fields).body;
+        assert!(preview.contains("确认导入") && preview.contains(shown), "{kind}: {preview}");
+        assert_eq!(server.test.read().commit_id(), commit, "the preview of {kind} wrote");
+        let loaded = upload(&editor, kind, csv, &[fields, &[("load", "yes")]].concat()).body;
+        assert!(loaded.contains("已导入") && !loaded.contains("确认导入"), "{kind}: {loaded}");
+    }
+    let level =
+        || editor.data(r#"{ grade(job: { text: "巡检机器人更换" }) { level } }"#, Value::Null)["grade"]["level"].take();
+    assert_eq!(level(), "乙");
+    let revised = upload(&editor, "rules", "作业内容,风险等级\n巡检机器人更换,甲\n", &[("replace", "on")]).body;
+    assert!(revised.contains("将取代导入 2（表.csv）"), "{revised}");
+
+    for id in ["5", "4", "3", "2", "1"] {
+        assert_eq!(post(&editor, "/undo", &[("id", id)]).status, 200, "{id}");
+    }
+    assert!(level().is_null() && server.test.read().ontology.vocabulary.named("巡检机器人").is_none());
 }
 
 #[test]

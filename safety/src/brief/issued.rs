@@ -2,9 +2,10 @@
 
 use async_graphql::SimpleObject;
 use serde::{Deserialize, Serialize};
+use tailboard_text::message;
 
 use super::Briefing;
-use crate::{Actor, Error, Reading, Result, Workspace};
+use crate::{Actor, Error, Reading, Result, Workspace, calendar};
 
 /// The side table of issued briefings, as JSON by big-endian id.
 pub(crate) const TABLE: &str = "briefings";
@@ -28,7 +29,7 @@ pub fn issue(workspace: &Workspace, actor: &Actor, briefing: Briefing) -> Result
         let issued = IssuedBriefing {
             id: edit.before.commit_id() + 1,
             author: actor.name.clone(),
-            at: format!("{:.0}", jiff::Timestamp::now()),
+            at: calendar::now(),
             release: env!("CARGO_PKG_VERSION").to_owned(),
             briefing,
         };
@@ -40,7 +41,11 @@ pub fn issue(workspace: &Workspace, actor: &Actor, briefing: Briefing) -> Result
 /// One briefing, exactly as issued.
 pub fn issued(reading: &Reading, id: u64) -> Result<IssuedBriefing> {
     let json = reading.snapshot.get(TABLE, &id.to_be_bytes())?;
-    decode(&json.ok_or_else(|| Error::NotFound(format!("there is no issued briefing {id}")))?)
+    decode(
+        &json.ok_or_else(|| {
+            Error::NotFound(message!("没有编号为 {id} 的已签发交底", "there is no issued briefing {id}"))
+        })?,
+    )
 }
 
 /// Up to `limit` issued briefings, the latest first, starting below the id `before`.

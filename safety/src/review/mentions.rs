@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_kg::TermId;
 use tailboard_ontology::EntityType;
 use tailboard_ontology::ns::tb;
-use tailboard_text::Span;
+use tailboard_text::{Span, message};
 
-use super::{Key, ReviewItem, ReviewKind, context};
+use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context};
 use crate::extract::Extraction;
 use crate::records::{Attribute, Decision, RecordKind, Subject, Verdict, digest};
 use crate::{Actor, Error, Reading, Result, Workspace};
@@ -37,7 +37,10 @@ pub fn decide_mentions(
     workspace.commit(actor, "review entities", |edit| {
         let reading = edit.before;
         edit.update_record(record, |history| {
-            let row = history.row().ok_or_else(|| Error::NotFound(format!("there is no record {record}")))?.clone();
+            let row = history
+                .row()
+                .ok_or_else(|| Error::NotFound(message!("没有记录 {record}", "there is no record {record}")))?
+                .clone();
             for decision in decisions {
                 let subject = subject(reading, row.kind, &row.text, decision)?;
                 let span = Span::new(decision.start, decision.end);
@@ -60,16 +63,22 @@ fn subject(reading: &Reading, kind: RecordKind, text: &str, decision: &MentionDe
     let MentionDecision { start, end, ref entity_type, ref term, verdict } = *decision;
     let span = Span::new(start, end);
     if span.is_empty() || !Span::of(text).contains(span) {
-        return Err(Error::Invalid(format!("{start}..{end} is not a span of the record's text")));
+        return Err(Error::Invalid(message!(
+            "{start}..{end} 不在记录的正文之内",
+            "{start}..{end} is not a span of the record's text"
+        )));
     }
     if verdict == Verdict::Accepted && !types(reading, kind).any(|known| known.name == *entity_type) {
         let known = types(reading, kind).map(|known| &known.name).join(", ");
-        return Err(Error::Invalid(format!("{entity_type} is not an entity type of this record; use one of {known}")));
+        return Err(Error::Invalid(message!(
+            "这条记录没有 {entity_type} 这种实体类型，可用的有：{known}",
+            "{entity_type} is not an entity type of this record; use one of {known}"
+        )));
     }
     let vocabulary = &reading.ontology.vocabulary;
     let named = |name: &str| match vocabulary.get(name).or_else(|| vocabulary.named(name)) {
         Some(term) => Ok(term.iri.clone()),
-        None => Err(Error::NotFound(format!("the vocabulary has no term {name}"))),
+        None => Err(Error::NotFound(message!("术语表中没有“{name}”", "the vocabulary has no term {name}"))),
     };
     Ok(Subject::Mention { span, entity_type: entity_type.clone(), term: term.as_deref().map(named).transpose()? })
 }
@@ -82,10 +91,18 @@ fn types(reading: &Reading, kind: RecordKind) -> impl Iterator<Item = &EntityTyp
 struct Doubtful(Vec<(f32, Vec<TermId>)>);
 
 /// How many mentions are doubtful, and the `wanted` least certain.
-pub(super) fn waiting(reading: &Reading, wanted: usize) -> Result<(usize, Vec<ReviewItem>)> {
+pub(super) fn waiting<'a>(reading: &'a Reading, wanted: &Wanted<'_>) -> Result<(usize, Placed<'a>)> {
     let doubtful = reading.cached("", || Ok(doubtful(reading)))?;
-    let scored = doubtful.0.iter().flat_map(|(score, mentions)| mentions.iter().map(move |&mention| (*score, mention)));
-    let items = scored.take(wanted).filter_map(|(score, mention)| item(reading, mention, score));
+    // Only the scores that the page reaches are put in order.
+    let groups =
+        doubtful.0.iter().skip_while(|(score, _)| wanted.after.is_some_and(|after| Place::rank(*score) < after.rank));
+    let placed = groups.flat_map(|(score, mentions)| {
+        let places = mentions.iter().map(|&at| (Place::new(*score, ReviewKind::Entity, reading.text(at)), at));
+        let first = places.filter(|(place, _)| wanted.admits(place)).k_smallest(wanted.count.min(mentions.len()));
+        first.map(move |(place, mention)| (place, mention, *score))
+    });
+    let items =
+        placed.filter_map(|(place, mention, score)| Some((place, item(reading, mention, score)?))).take(wanted.count);
     Ok((doubtful.0.iter().map(|(_, mentions)| mentions.len()).sum(), items.collect()))
 }
 
@@ -101,7 +118,6 @@ fn doubtful(reading: &Reading) -> Doubtful {
     let groups = by_score.into_iter().filter_map(|(score, mut parts)| {
         let score = reading.text(score).parse::<f32>().ok().filter(|&score| score < 1.0)?;
         parts.retain(|&part| !others.contains(&part) && RecordKind::of(reading.text(part)).is_some());
-        parts.sort_unstable();
         Some((score, parts))
     });
     Doubtful(groups.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect())
