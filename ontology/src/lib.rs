@@ -35,7 +35,7 @@ use resource::Resource;
 pub use rule::GradingRule;
 pub use scale::{Level, Scale};
 pub use taxonomy::{Cause, Taxonomy};
-pub use ticket::{Task, Word, read_tasks};
+pub use ticket::{STATION_SUFFIXES, StatedLink, Task, Word, read_links, read_tasks};
 pub use turtle::{SHAPES_FILE, parse_turtle, starter_files, starter_graph};
 pub use typical::TypicalViolation;
 pub use vocabulary::{Kind, Term, Vocabulary};

@@ -111,13 +111,23 @@ impl<'a> RuleBook<'a> {
             names_work && (is_bounded || 2 * found.level.rank < self.levels)
         };
         let naming = matches.iter().filter(|found| names_the_work(found) || is_safe_guess(found));
-        let naming: Vec<_> = naming.map(|found| found.rule).collect();
+        let is_for_its_own_act =
+            |rule: &&GradingRule| facts.any_of(&rule.acts, task.acts.iter().map(|act| act.term)) != Fit::No;
+        let naming: Vec<_> = naming.map(|found| found.rule).filter(is_for_its_own_act).collect();
         let has_rule = |act: &Word<'_>| {
             let names = |rule: &&GradingRule| facts.any_of(&rule.acts, [act.term].into_iter()) != Fit::No;
             naming.iter().any(names)
         };
         let mut acts = task.acts.chunk_by(|compound, part| compound.span == part.span);
-        Ruling { covered: !naming.is_empty() && acts.all(|readings| readings.iter().any(has_rule)), matches }
+        // The unknown end of 线路巡视消隐 may be graver work than the patrol.
+        let hides_nothing = !task.ends_unknown
+            || matches.first().is_some_and(|floor| 2 * floor.level.rank < self.levels)
+            || naming
+                .iter()
+                .flat_map(|rule| rule.qualifiers.iter().chain(&rule.wording))
+                .any(|words| task.unread.contains(words));
+        let covered = !naming.is_empty() && hides_nothing && acts.all(|readings| readings.iter().any(has_rule));
+        Ruling { covered, matches }
     }
 }
 
@@ -144,11 +154,15 @@ struct Facts<'t, 'a> {
     vocabulary: &'a Vocabulary,
     task: &'t Task<'a>,
     worked_on: Vec<&'a Term>,
+    /// All that it says of its equipment is 设备 or the like.
+    is_on_anything: bool,
 }
 
 impl<'t, 'a> Facts<'t, 'a> {
     fn new(vocabulary: &'a Vocabulary, task: &'t Task<'a>) -> Self {
-        Self { vocabulary, task, worked_on: task.worked_on(vocabulary) }
+        let is_on_anything =
+            task.unread.is_empty() && matches!(task.equipment[..], [only] if vocabulary.stands_for_anything(only.term));
+        Self { vocabulary, task, worked_on: task.worked_on(vocabulary), is_on_anything }
     }
 
     fn open_facets(&self, rule: &GradingRule) -> Option<Vec<Facet>> {
@@ -160,7 +174,10 @@ impl<'t, 'a> Facts<'t, 'a> {
             (fit != Fit::No).then_some(())
         };
         check(Facet::Voltage, self.voltage(rule.voltage))?;
-        check(Facet::Act, self.any_of(&rule.acts, self.task.acts.iter().map(|word| word.term)))?;
+        check(
+            Facet::Act,
+            self.any_of(&rule.acts, self.task.acts.iter().chain(&self.task.incidental).map(|word| word.term)),
+        )?;
         check(Facet::Equipment, self.equipment(rule))?;
         check(Facet::Mode, rule.modes.iter().map(|mode| self.mode(mode)).max().unwrap_or(Fit::Yes))?;
         check(
@@ -201,6 +218,9 @@ impl<'t, 'a> Facts<'t, 'a> {
     fn equipment(&self, rule: &GradingRule) -> Fit {
         if self.any_of(&rule.equipment, self.worked_on.iter().copied()) == Fit::Yes {
             return Fit::Yes;
+        }
+        if self.is_on_anything {
+            return Fit::Open;
         }
         // A whole whose part is named is not vague: 线路绝缘子更换 is not perhaps 导线更换.
         let named = &self.task.equipment;

@@ -57,6 +57,8 @@ pub struct Term {
     pub broader: Vec<String>,
     /// Terms that this compound hides from longest match.
     pub implies: Vec<String>,
+    /// The plant that this is a part of, as a bushing is of a transformer.
+    pub part_of: Vec<String>,
     /// Names a whole field, so that sharing it says little about two texts.
     pub general: bool,
     /// The highest voltage that such equipment has, which bounds a job that states none.
@@ -79,6 +81,7 @@ impl Term {
             synonyms: resource.texts(skos::ALT_LABEL),
             broader: resource.iris(skos::BROADER),
             implies: resource.iris(tb::IMPLIES),
+            part_of: resource.iris(tb::PART_OF),
             general: resource.flag(tb::GENERAL),
             max_voltage: resource.number(tb::MAX_VOLTAGE)?.map(Voltage::from_kilovolts),
             replaced_by: resource.link(tb::REPLACED_BY),
@@ -169,7 +172,20 @@ impl Vocabulary {
 
     /// Whether `narrow` is `broad` or lies below it.
     pub fn is_a(&self, narrow: &str, broad: &str) -> bool {
-        self.get(broad).is_some_and(|broad| self.ancestors(narrow).any(|term| term.iri == broad.iri))
+        let Some((&narrow, &broad)) = self.by_iri.get(narrow).zip(self.by_iri.get(broad)) else { return false };
+        let broad = self.current(broad);
+        self.ancestors[narrow].iter().any(|&at| std::ptr::eq(&self.terms[at], broad))
+    }
+
+    /// Whether `part` belongs to plant such as `whole`, by the nearest `tb:partOf` at or above it.
+    pub fn is_part_of(&self, part: &str, whole: &str) -> bool {
+        let wholes = self.ancestors(part).map(|term| &term.part_of).find(|wholes| !wholes.is_empty());
+        wholes.is_some_and(|wholes| wholes.iter().any(|kind| self.is_a(whole, kind)))
+    }
+
+    /// Whether a term is as vague as 设备, which has no narrower terms because it could be any of them.
+    pub fn stands_for_anything(&self, term: &Term) -> bool {
+        term.general && self.family(&term.iri).count() == 1
     }
 
     /// The term's [family](Self::family), and the families of the compounds that imply a member of it.

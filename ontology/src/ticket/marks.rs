@@ -6,6 +6,7 @@ use oxrdf::NamedNodeRef;
 use regex::Regex;
 use tailboard_text::{Folded, Quantity, Span, VoltageRange, clauses, fold_char, quantities, sentences, voltages};
 
+use super::{STATION_SUFFIXES, faults};
 use crate::ns::term;
 use crate::{Kind, Term, Vocabulary};
 
@@ -32,6 +33,10 @@ pub(super) enum Mark<'a> {
     Station(Option<VoltageRange>),
     Quantity(Quantity),
     Excluded,
+    /// A trip, alarm or defect, with the equipment that its name holds: 直流接地.
+    Fault(Option<&'a Term>),
+    /// What a protection does to other plant, which is no work on that plant: 跳开201、101断路器.
+    Outcome,
     /// A working mode that may not hold: 是否停电, 对侧停电.
     Doubtful,
     Joint(Joint),
@@ -57,7 +62,27 @@ patterns! {
         r"([①-⒛❶-➓]|\([0-9]{1,2}\))|(?:^|[^0-9.#a-z/、])([1-9][.、)]|[1-9][0-9][.)])\s*(?:10|20|35|66|110|220|330|500|750|1000)\s*(?:kv|㎸|千伏)",
         r"|(?:^|[\s,;:。])([0-9]{1,2}[.、)])\s*[^0-9\s]|(?:^|[\n;:。])\s*([0-9]{1,2}、)[0-9]\s*[号#]"
     );
-    STATION = r"^[\p{Han}×*]{0,5}?(?:变电站|变电所|开关站|换流站|升压站|站|变)";
+    STATION = &format!(r"^[\p{{Han}}×*]{{0,5}}?(?:{STATION_SUFFIXES}|站|变)");
+    /// What ends in 变 or 站 at the start of a clause and is no station: 绕组变形, 本次全站.
+    NO_STATION = "^.?[站变]|[全本该各进整出][站变]|变[形比位化压送频色质黑]";
+    /// Two voltages with one unit: 110(66)kV.
+    SECOND_VOLTAGE = r"[0-9](\()[0-9]{1,4}(\))(?:kv|千伏)";
+    BUSBAR_NAME = "(?:iv|i{1,3}|[1-6一二三四正副东西南北甲乙])段?母";
+    WHOLE_STATION = "全站(?:设备)?";
+    TRIPS = "(?:联跳|跳开)(?:[0-9#、及和号]|主变|[三两各]侧|[高中低]压侧|母联|分段)+(?:断路器|开关)";
+    CHANGE_OF_STATE = "[由从]?(?:运行|[冷热]备用|检修)(?:状态)?[转改]为?(?:运行|[冷热]备用|检修)(?:状态)?|转为?[冷热]备用|[停复]役操作";
+    PUTTING_RIGHT = "处理|处置|治理|重启";
+    SEARCHING = "查找|测寻|排故";
+    VERIFYING = "核对";
+    IMPROVING = "完善|整改";
+    SETTING_SHEET = "定值(?:通知)?单";
+    FIRE_STOPPING = "防火封堵";
+    MOVING = "搬迁";
+    /// The first half of 断、接引流线.
+    UNTAPPING = "([断拆]、)[接搭][引火]";
+    BESIDE_PLANT_IN_SERVICE = "(邻近|临近|靠近)[^,;。\n]{0,12}运行";
+    INSTRUCTION = "注意|须|应当|^应|[作工]前";
+    NOUN_ENDING = "^(?:器|单元|系统|装置|措施|方案|预案|性)";
     LINE_NAME = r"^\p{Han}{2,3}?(?:i{1,3}|[0-9]{0,4})回?线";
     SUPPORT = r"[0-9]+[号#]杆|#[0-9]+杆|[0-9]+[号#]塔|#[0-9]+塔";
     JOINT = r"[、+/&()]|以及|并且|然后|同时|顺便|另外|还要|[及和与或并后再暨兼]|\b(?:and|or|then|plus)\b";
@@ -72,9 +97,23 @@ patterns! {
     );
     NOT_DONE = r"(?:不|无[需须]|不需要?|不用|不做|不进行|\bno |\bwithout )$";
     DOUBT_BEFORE = r"是否|能否|如|若|可能|必要时|视情|原定|原计划|相邻|邻近|临近|对侧|另一|其他|其余|局部|[不未无没]|\b(?:if|unless|adjacent|not)\b";
-    DOUBT_AFTER = r"^(?:(?:范围|方式|情况)?:[否无不]|之?前|与否|或|\?|吗|计划?取消|(?:申请|计划|条件|时间|范围|手续)?(?:未|不[具成了]|待|被|已?取消|推迟|延期))";
+    DOUBT_AFTER = r"^(?:(?:范围|方式|情况)?:[否无不]|之?前|与否|或|\?|吗|计划?取消|(?:范围|设备|线路|地点|区域):|回路|信号|(?:申请|计划|条件|时间|范围|手续)?(?:未|不[具成了]|待|被|已?取消|推迟|延期))";
     NEARBY = r"邻近|临近|靠近|相邻|另一|附近|\b(?:near|adjacent)\b";
 }
+
+/// Words that name a term on a ticket but not in an inspection's or accident's text, so they are no synonyms of it.
+static TICKET_WORDS: [(&LazyLock<Regex>, NamedNodeRef<'static>); 10] = [
+    (&MOVING, term::RETROFIT),
+    (&UNTAPPING, term::DISCONNECT_TAP),
+    (&BESIDE_PLANT_IN_SERVICE, term::NEAR_LIVE),
+    (&CHANGE_OF_STATE, term::SWITCHING),
+    (&PUTTING_RIGHT, term::DEFECT_REMOVAL),
+    (&SEARCHING, term::FAULT_FINDING),
+    (&VERIFYING, term::INSPECT),
+    (&IMPROVING, term::RETROFIT),
+    (&SETTING_SHEET, term::SETTING_CHANGE),
+    (&FIRE_STOPPING, term::SEALING),
+];
 
 impl<'a> Marked<'a> {
     pub fn new(vocabulary: &'a Vocabulary, original: &str) -> Self {
@@ -88,13 +127,26 @@ impl<'a> Marked<'a> {
         for voltage in voltages(&marked.text) {
             marked.mark_voltage(vocabulary, voltage.span, voltage.range, &terms);
         }
+        for start in [0].iter().chain(&clause_ends) {
+            marked.mark_station(*start, &terms);
+        }
+        marked.matches(&TRIPS).into_iter().for_each(|span| marked.claim(span, Mark::Outcome));
+        marked.mark_ticket_words(vocabulary, &terms, &clause_ends);
         for &(span, term) in &terms {
             let mark = match term.kind {
                 Kind::Mode => marked.mode(vocabulary, span, term, &clause_ends),
                 Kind::Act if NOT_DONE.is_match(marked.before(span, 8)) => Mark::Excluded,
+                _ if faults::is_fault(&marked, span, term) => {
+                    let mut implied = term.implies.iter().filter_map(|iri| vocabulary.get(iri));
+                    Mark::Fault(implied.find(|term| term.kind == Kind::Equipment))
+                }
                 _ => Mark::Term(term),
             };
             marked.claim(span, mark);
+        }
+        faults::symptoms(&marked).into_iter().for_each(|span| marked.claim(span, Mark::Fault(None)));
+        if let Some(busbar) = vocabulary.get(term::BUSBAR.as_str()) {
+            marked.matches(&BUSBAR_NAME).into_iter().for_each(|span| marked.claim(span, Mark::Name(busbar)));
         }
         for quantity in quantities(&marked.text) {
             marked.claim(quantity.span, Mark::Quantity(quantity));
@@ -125,16 +177,18 @@ impl<'a> Marked<'a> {
         }
     }
 
-    fn matches(&self, pattern: &Regex) -> Vec<Span> {
-        pattern.find_iter(self.text.as_str()).map(|hit| self.text.span(hit.range())).collect()
+    /// What a pattern matches, or its group if it has one.
+    pub fn matches(&self, pattern: &Regex) -> Vec<Span> {
+        let hits = pattern.captures_iter(self.text.as_str()).map(|parts| parts.get(1).unwrap_or(parts.get_match()));
+        hits.map(|hit| self.text.span(hit.range())).collect()
     }
 
-    fn before(&self, span: Span, reach: usize) -> &str {
+    pub fn before(&self, span: Span, reach: usize) -> &str {
         // Doubled, so that a blank after every character changes nothing.
         self.text.slice(Span::new(span.start.saturating_sub(2 * reach), span.start))
     }
 
-    fn after(&self, span: Span) -> &str {
+    pub fn after(&self, span: Span) -> &str {
         self.text.slice(Span::new(span.end, span.end + 24))
     }
 
@@ -168,7 +222,6 @@ impl<'a> Marked<'a> {
                 .iter()
                 .all(|(at, term)| !at.overlaps(name) || name.start < at.start && harmless(term) || is_site(term))
         };
-        let is_work = |term: &Term| matches!(term.kind, Kind::Equipment | Kind::Act | Kind::Mode);
         if let Some(name) = self.following(span, &STATION).filter(|&name| is_free(name, &|term| !is_work(term))) {
             return self.claim(Span::new(span.start, name.end), Mark::Station(Some(range)));
         }
@@ -181,12 +234,64 @@ impl<'a> Marked<'a> {
         }
     }
 
+    /// A station that opens a clause without its voltage: 松风变.
+    fn mark_station(&mut self, start: usize, terms: &[(Span, &Term)]) {
+        let blanks = self.after(Span::new(start, start)).bytes().take_while(|&byte| byte == b'\n').count();
+        let start = self.text.slice(Span::new(0, start)).len() + blanks;
+        let rest = &self.text.as_str()[start..];
+        let Some(found) = STATION.find(rest) else { return };
+        let with_next = &rest[..found.end() + rest[found.end()..].chars().next().map_or(0, char::len_utf8)];
+        let name = self.text.span(start..start + found.end());
+        if !NO_STATION.is_match(with_next)
+            && terms.iter().all(|(at, term)| !at.overlaps(name) || is_site(term) && name.start < at.start)
+        {
+            self.claim(name, Mark::Station(None));
+        }
+    }
+
+    /// What a ticket's words mean where the vocabulary does not say better.
+    fn mark_ticket_words(&mut self, vocabulary: &'a Vocabulary, terms: &[(Span, &Term)], clause_ends: &[usize]) {
+        let is_free = |span: Span| {
+            let gives_way = |at: Span, term: &Term| span.contains(at) && (at != span || !is_work(term));
+            terms.iter().all(|&(at, term)| !at.overlaps(span) || gives_way(at, term))
+        };
+        for (pattern, iri) in TICKET_WORDS {
+            let Some(term) = vocabulary.get(iri.as_str()) else { continue };
+            for span in self.matches(pattern).into_iter().filter(|&span| is_free(span)) {
+                let is_done =
+                    !NOT_DONE.is_match(self.before(span, 8)) && !INSTRUCTION.is_match(self.lead_in(span, clause_ends));
+                if is_done && !NOUN_ENDING.is_match(self.after(span)) {
+                    self.claim(span, Mark::Term(term));
+                }
+            }
+        }
+        // 全站红外测温 and 全站停电检修 are work on all the plant.
+        let Some((plant, dead)) = vocabulary.get(term::PRIMARY_EQUIPMENT.as_str()).zip(vocabulary.named("停电"))
+        else {
+            return;
+        };
+        for span in self.matches(&WHOLE_STATION) {
+            let outage = Some(Span::new(span.end, span.end + 2)).filter(|&outage| self.text.slice(outage) == "停电");
+            if terms.iter().any(|(at, term)| at.start == outage.unwrap_or(span).end && term.kind == Kind::Act) {
+                self.claim(span, Mark::Term(plant));
+                if let Some(outage) = outage {
+                    self.claim(outage, self.mode(vocabulary, outage, dead, clause_ends));
+                }
+            }
+        }
+    }
+
+    /// The words of its clause or list item before `span`.
+    fn lead_in(&self, span: Span, clause_ends: &[usize]) -> &str {
+        let clause = clause_ends[..clause_ends.partition_point(|&end| end <= span.start)].last().map_or(0, |&end| end);
+        let clause = self.text.slice(Span::new(clause, span.start));
+        clause.rsplit(['、', '(', ')']).next().unwrap_or(clause)
+    }
+
     /// Only a plain statement that the plant is dead may count as one, since it alone can lower a level.
     fn mode(&self, vocabulary: &'a Vocabulary, span: Span, mode: &'a Term, clause_ends: &[usize]) -> Mark<'a> {
         let named = |iri: NamedNodeRef<'_>| vocabulary.get(iri.as_str()).map_or(Mark::Doubtful, Mark::Term);
-        let clause = clause_ends[..clause_ends.partition_point(|&end| end <= span.start)].last().map_or(0, |&end| end);
-        let clause = self.text.slice(Span::new(clause, span.start));
-        let lead_in = clause.rsplit(['、', '(', ')']).next().unwrap_or(clause);
+        let lead_in = self.lead_in(span, clause_ends);
         let is_negated = NOT.is_match(lead_in);
         if !is_a(vocabulary, mode, term::DE_ENERGISED) {
             return match () {
@@ -211,14 +316,23 @@ pub(super) fn is_a(vocabulary: &Vocabulary, term: &Term, broad: NamedNodeRef<'_>
     vocabulary.is_a(&term.iri, broad.as_str())
 }
 
+fn is_work(term: &Term) -> bool {
+    matches!(term.kind, Kind::Equipment | Kind::Act | Kind::Mode)
+}
+
 fn is_site(term: &Term) -> bool {
     term.kind == Kind::Place
 }
 
-/// The text with each list number turned into line breaks, character for character.
+/// The text with each list number turned into line breaks and 110(66)kV into 110/66 kV, character for character.
 fn without_list_numbers(text: &str) -> String {
     let mut narrow: String = text.chars().map(fold_char).collect();
     let mut chars: Vec<char> = text.chars().collect();
+    let brackets = SECOND_VOLTAGE.captures_iter(&narrow).flat_map(|parts| [(parts.get(1), '/'), (parts.get(2), ' ')]);
+    for (at, plain) in brackets.filter_map(|(bracket, plain)| Some((bracket?.start(), plain))).collect::<Vec<_>>() {
+        chars[narrow[..at].chars().count()] = plain;
+        narrow.replace_range(at..=at, plain.encode_utf8(&mut [0; 4]));
+    }
     let mut from = 0;
     while let Some(number) =
         LIST_NUMBER.captures_at(&narrow, from).and_then(|parts| parts.iter().skip(1).flatten().next())

@@ -1,16 +1,26 @@
 //! Reading a work ticket, or a row of a grading table, as tasks.
 //!
-//! The text is marked (`marks`), cut into pieces at punctuation and conjunctions (`pieces`), and the pieces then share
-//! what was written once for several (`sharing`). Where a reading is in doubt the fact is left out, because rules take
-//! the worst case of a missing fact.
+//! The text is marked (`marks`) and cut into pieces at punctuation and conjunctions (`pieces`), each of which is work,
+//! a heading or a remark (`roles`). The pieces then share what was written once for several: their words (`sharing`),
+//! and for the same plant (`plant`) their voltage and mode (`context`). Where a reading is in doubt the fact is left
+//! out, because rules take the worst case of a missing fact.
 
+mod context;
+mod faults;
+mod links;
 mod marks;
 mod pieces;
+mod plant;
+mod roles;
 mod sharing;
 
 use tailboard_text::{Quantity, Span, VoltageMention};
 
+pub use self::links::{StatedLink, read_links};
 use crate::{Term, Vocabulary};
+
+/// The endings of a station's name, as alternatives of a pattern. A bare 站 or 变 is one only where its reader says so.
+pub const STATION_SUFFIXES: &str = "变电站|变电所|开关站|换流站|升压站";
 
 /// A vocabulary term and the words that name it. The span is empty if no words do.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +42,10 @@ pub struct Task<'a> {
     /// Plant that only says where the work is: the transformer of a transformer's terminal box.
     pub context: Vec<Word<'a>>,
     pub acts: Vec<Word<'a>>,
+    /// Acts that come with the work, such as the lifting that a crane is there for. Their rules can only raise it.
+    pub incidental: Vec<Word<'a>>,
+    /// The trips, alarms and defects that the work follows: the 误动 of 误动后检查.
+    pub faults: Vec<Span>,
     pub modes: Vec<Word<'a>>,
     pub places: Vec<Word<'a>>,
     /// The voltages of what is worked on.
@@ -43,6 +57,8 @@ pub struct Task<'a> {
     pub excluded: Vec<Span>,
     /// Folded words that are neither terms nor filler.
     pub unread: Vec<String>,
+    /// Some of those stand where a further act would.
+    pub ends_unknown: bool,
     /// The folded text of the task and its remarks.
     pub wording: String,
 }
@@ -64,7 +80,7 @@ impl<'a> Task<'a> {
 
     /// Every term of the task.
     pub fn words(&self) -> impl Iterator<Item = &Word<'a>> {
-        [&self.context, &self.equipment, &self.acts, &self.modes, &self.places].into_iter().flatten()
+        [&self.context, &self.equipment, &self.acts, &self.incidental, &self.modes, &self.places].into_iter().flatten()
     }
 
     /// Whether it names any equipment, act or working mode.

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use oxrdf::NamedNodeRef;
 use regex::Regex;
 use tailboard_text::{Span, VoltageMention, is_han};
 
-use super::marks::{Joint, Mark, Marked, patterns};
+use super::marks::{Joint, Mark, Marked, is_a, patterns};
 use super::{Task, Word};
 use crate::ns::term;
 use crate::{Kind, Term, Vocabulary};
@@ -26,6 +27,10 @@ pub(super) struct Piece<'a> {
     pub doubtful: bool,
     /// How much of it is no term of any kind.
     pub unknown_characters: usize,
+    /// It names something that is no equipment of the vocabulary, and may be what its act is done to.
+    pub has_other_object: bool,
+    /// The station that it names.
+    pub site: Option<Span>,
 }
 
 impl Piece<'_> {
@@ -45,7 +50,9 @@ patterns! {
         "电压等级|电压|等级|[及或]?以[上下]|之间|第[一二三四五六0-9]+[套组段台回]?|[一二三四五六两各单双][号套组段台回面]|任务|项目|内容|工程|",
         "不含|不包含|不包括|不涉及|除外|以外|之外|不需要?|无[需须法]|不[用能]|情况下?|状态下?|方式|期间|本体|屏柜|回路|通道|系统|二次|一次|",
         "具备|条件|申请|办理|批准|是否|待定|[深高长宽跨]度|重量|距离|容量|直径|",
-        "极性|绕组|机构|防火|功能|逻辑|软件|程序|版本|遥[信测控]|缺陷|异常|故障|告警|附件|部件|元件|sf6|",
+        "极性|绕组|机构|防火|功能|逻辑|软件|程序|版本|遥[信测控]|缺陷|异常|故障|告警|附件|部件|元件|sf6(?:气体)?|",
+        r"\p{Han}{2}专业|",
+        "使用|采用|执行|发现|出现|原因|频繁|全线|精细化|螺[丝栓]|外观|绝缘$|机械|特性|(?:直流|接触|绝缘)?电阻|介损|变比|伏安|微水|油?色谱|精度|",
         r"[的了对在将把等由于为含除仅只新旧原该此屏套号侧段母站年月日不未无]|[^\p{Han}a-z]|",
         r"\b(?:the|for|its|our|all|any|new|old|set|with|from|work|works|today|tomorrow|will|are|main|carry|out|except|excluding|not|without)\b"
     );
@@ -66,6 +73,21 @@ fn parts_of<'a>(vocabulary: &'a Vocabulary, compound: &str) -> Option<(&'a Term,
     halves.find_map(|(first, second)| pair(first, second).or_else(|| pair(second, first)))
 }
 
+/// A tool, a place or a step, and the act that comes with it.
+const INCIDENTAL: [(NamedNodeRef<'static>, NamedNodeRef<'static>); 3] = [
+    (term::CRANE, term::LIFTING),
+    (term::CONFINED_SPACE, term::CONFINED_SPACE_WORK),
+    (term::CROSS, term::CROSSING_WORK),
+];
+
+fn incidental<'a>(vocabulary: &'a Vocabulary, term: &Term) -> Option<&'a Term> {
+    vocabulary.get(INCIDENTAL.iter().find(|(sign, _)| is_a(vocabulary, term, *sign))?.1.as_str())
+}
+
+fn is_filler(words: &str) -> bool {
+    FILLER.find(words).is_some_and(|filler| filler.len() == words.len())
+}
+
 pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Piece<'a>> {
     let mut cutter = Cutter { marked, pieces: Vec::new(), open: Piece::default(), read_to: 0 };
     for (at, &(span, mark)) in marked.marks.iter().enumerate() {
@@ -76,15 +98,30 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
         cutter.read_to = span.end;
         let piece = &mut cutter.open;
         let task = &mut piece.task;
+        let words = marked.text.slice(span);
+        let incidental = match mark {
+            Mark::Term(term) if !matches!(term.kind, Kind::Equipment | Kind::Act) => incidental(vocabulary, term),
+            _ => None,
+        };
+        task.incidental.extend(incidental.map(|term| Word { span, term }));
+        task.ends_unknown &= matches!(mark, Mark::Joint(_) | Mark::Quantity(_));
         match mark {
             Mark::Joint(joint) => cutter.close(span.start, joint),
             Mark::Voltage(range) => task.voltages.push(VoltageMention { span, range }),
             Mark::Station(range) => {
-                task.station = range.map(|range| VoltageMention { span, range });
+                piece.site = Some(span);
+                task.station = range.map(|range| VoltageMention { span, range }).or(task.station);
                 task.places.extend(vocabulary.get(term::SUBSTATION.as_str()).map(|term| Word { span, term }));
             }
             Mark::Quantity(quantity) => task.quantities.push(quantity),
             Mark::Excluded => task.excluded.push(span),
+            Mark::Fault(equipment) => {
+                piece.circumstantial = true;
+                task.faults.push(span);
+                task.equipment.extend(equipment.map(|term| Word { span, term }));
+                task.unread.extend((!is_filler(words)).then(|| words.to_owned()));
+            }
+            Mark::Outcome => {}
             Mark::Doubtful => piece.doubtful = true,
             Mark::Name(term) => task.context.push(Word { span, term }),
             Mark::Term(term) => match term.kind {
@@ -100,7 +137,7 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
                             && vocabulary.is_a(&last.term.iri, &term.iri)
                     }) => {}
                 Kind::Act => {
-                    if let Some((equipment, act)) = parts_of(vocabulary, marked.text.slice(span)) {
+                    if let Some((equipment, act)) = parts_of(vocabulary, words) {
                         task.equipment.push(Word { span, term: equipment });
                         task.acts.extend((!vocabulary.is_a(&term.iri, &act.iri)).then_some(Word { span, term: act }));
                     }
@@ -109,14 +146,19 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
                 Kind::Mode => task.modes.push(Word { span, term }),
                 Kind::Place if term.general => {}
                 Kind::Place => task.places.push(Word { span, term }),
+                _ if is_filler(words) => {}
+                // A tool or a step may be the work itself, for which the vocabulary has no term: 灭火器更换.
                 kind => {
-                    // A tool or a step may be the work itself, for which the vocabulary has no term: 灭火器更换.
-                    let words = marked.text.slice(span);
-                    if FILLER.find(words).is_none_or(|filler| filler.len() < words.len()) {
-                        task.unread.push(words.to_owned());
-                        piece.has_step |= kind == Kind::Action;
-                        piece.circumstantial |= kind != Kind::Action;
-                    }
+                    let is_step = kind == Kind::Action && incidental.is_none();
+                    task.unread.push(words.to_owned());
+                    piece.has_step |= is_step;
+                    piece.circumstantial |= !is_step;
+                    piece.has_other_object |= match kind {
+                        Kind::Role => false,
+                        Kind::Environment => term.general,
+                        Kind::Action => is_step,
+                        _ => true,
+                    };
                 }
             },
         }
@@ -135,7 +177,12 @@ struct Cutter<'m, 'a> {
 
 impl Cutter<'_, '_> {
     fn read_gap(&mut self, end: usize) {
+        let task = &self.open.task;
+        let follows_work =
+            [task.equipment.last(), task.acts.last()].into_iter().flatten().any(|word| word.span.end == self.read_to);
         for word in unread(self.marked.text.slice(Span::new(self.read_to, end))) {
+            self.open.task.ends_unknown = follows_work && !word.is_ascii() && !self.open.leads_with_act();
+            self.open.has_other_object = true;
             self.open.unknown_characters += word.chars().count();
             self.open.task.unread.push(word);
         }

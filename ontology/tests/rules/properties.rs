@@ -1,17 +1,24 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
-use tailboard_ontology::{Kind, Term, read_tasks};
+use tailboard_ontology::ns::term;
+use tailboard_ontology::{Kind, Term, read_links, read_tasks};
 
 use crate::{ONTOLOGY, examples};
 
 /// One task: a voltage, equipment, an act and a mode, in one of the orders that tickets use.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Work {
     kilovolts: u32,
     terms: [&'static Term; 2],
     mode: &'static str,
     order: usize,
+}
+
+impl std::fmt::Debug for Work {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.text())
+    }
 }
 
 impl Work {
@@ -22,6 +29,13 @@ impl Work {
             1 => format!("{mode}{act}{voltage}{equipment}"),
             _ => format!("{voltage}{equipment}{act}（{mode}）"),
         }
+    }
+
+    /// Whether its equipment belongs to the other's, so that on one ticket the two are the same plant.
+    fn is_part_of(&self, other: &Self) -> bool {
+        let (vocabulary, [part, whole]) = (&ONTOLOGY.vocabulary, [self, other].map(|work| &work.terms[0].iri));
+        vocabulary.is_part_of(part, whole)
+            || vocabulary.is_a(part, term::OVERHEAD_LINE.as_str()) && vocabulary.is_a(whole, term::LINE.as_str())
     }
 
     fn text(&self) -> String {
@@ -62,6 +76,9 @@ proptest! {
         let meets = |wanted: &[String], held: Option<&Term>| {
             wanted.is_empty() || held.is_some_and(|held| wanted.iter().any(|iri| vocabulary.is_a(&held.iri, iri)))
         };
+        // 环网柜定值修改 is work on a setting, and the plant only says where.
+        let is_secondary = |iri: &String| vocabulary.is_a(iri, term::SECONDARY_EQUIPMENT.as_str());
+        prop_assume!(is_secondary(&work.terms[0].iri) || !work.terms[1].implies.iter().any(is_secondary));
         let floor = rank(&work.text());
         for (rule, level) in examples().rules() {
             let matches = rule.voltage.contains(tailboard_text::Voltage::from_kilovolts(work.kilovolts.into()))
@@ -81,8 +98,20 @@ proptest! {
     ) {
         let ticket = format!("{}{joint}{}", first.text(), second.text());
         prop_assert!(rank(&ticket) <= rank(&first.text()).min(rank(&second.text())), "{ticket}");
-        let ticket = format!("{}；{}", first.text(), second.at(""));
-        prop_assert!(rank(&ticket) <= rank(&first.text()).min(rank(&second.at(""))), "{ticket}");
+    }
+
+    #[test]
+    fn a_task_borrows_nothing_that_makes_it_milder_from_other_plant(
+        first in work(),
+        second in work(),
+        joint in select(&["，", "、", "及", "并", "，同时", "；"][..]),
+    ) {
+        prop_assume!(joint == "；" || !second.is_part_of(&first));
+        let alone = rank(&first.text()).min(rank(&second.at("")));
+        let ticket = format!("{}{joint}{}", first.text(), second.at(""));
+        prop_assert!(rank(&ticket) <= alone, "{ticket}");
+        let ticket = format!("{}{joint}{}", second.at(""), first.text());
+        prop_assert!(rank(&ticket) <= alone, "{ticket}");
     }
 
     #[test]
@@ -104,8 +133,9 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_read_within_its_bounds(text in "(10kV|220千伏|母差保护|主变|线|更换|停电|不|除|外|不含|及|站|号杆|①|1\\.|Ⅱ|㎸|[、，；：（）。 \n的x5米]){0,14}") {
+    fn any_text_is_read_within_its_bounds(text in "(10kV|220千伏|母差保护|主变|线|更换|停电|不|除|外|不含|及|站|变|号杆|跳开|闭锁|开关|误动|①|1\\.|Ⅱ|㎸|[、，；：（）。 \n的x5米]){0,14}") {
         let tasks = read_tasks(&ONTOLOGY.vocabulary, &text);
+        prop_assert!(read_links(&ONTOLOGY.vocabulary, &text).iter().all(|link| text.contains(&link.from)));
         prop_assert!(!tasks.is_empty() && tasks.iter().all(|task| task.span.end <= text.chars().count()));
     }
 }
