@@ -53,7 +53,7 @@ namespace! {
     PROTECTION = "protection", MAIN_TRANSFORMER = "main-transformer", BUSBAR = "busbar", DC_SYSTEM = "dc-system",
     MAIN_TRANSFORMER_PROTECTION = "main-transformer-protection", UPS = "ups", OVERHEAD_LINE = "overhead-line",
     DIFFERENTIAL_PROTECTION = "differential-protection", BACKUP_PROTECTION = "backup-protection",
-    DISCONNECT_TAP = "disconnect-tap",
+    DISCONNECT_TAP = "disconnect-tap", TRIP_TEST = "trip-test",
     INSPECT = "inspect", TEST = "test", SAMPLING = "sampling", DEFECT_REMOVAL = "defect-removal",
     FAULT_FINDING = "fault-finding", FAULT_PATROL = "fault-patrol", RETROFIT = "retrofit", SWITCHING = "switching",
     SETTING_CHANGE = "setting-change", SEALING = "sealing", CRANE = "crane", LIFTING = "lifting", CROSS = "cross",

@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tailboard_text::{Span, Voltage, VoltageMention};
+use tailboard_text::{Voltage, VoltageMention};
 
 use super::marks::{Joint, is_a, patterns};
 use super::plant::{Plant, is_secondary};
@@ -18,7 +18,7 @@ use crate::ns::term;
 patterns! {
     /// A closing sentence that is about every task, and not only the last.
     WHOLE_TICKET = "以上|上述|均|都|全部|各项|方式|:";
-    STATION_ENDING = &format!("(?:{STATION_SUFFIXES}|站|变)$");
+    STATION_AFFIXES = &format!("^[在到对至于]|(?:{STATION_SUFFIXES}|站|变)$");
 }
 
 /// A task, and how it hangs on those before it.
@@ -30,6 +30,8 @@ pub(super) struct Placed<'a> {
     lender: Option<usize>,
     /// The first task of those that are one piece of work with it, and so share an outage.
     group: usize,
+    /// The first task on the same plant.
+    root: usize,
 }
 
 fn is_low(voltage: &VoltageMention) -> bool {
@@ -51,7 +53,8 @@ impl<'m, 'a> Ticket<'m, 'a> {
         for (at, task) in tasks {
             let tie = self.tie(at, &task, &placed);
             let group = tie.filter(|&(_, is_one_work)| is_one_work).map_or(placed.len(), |(to, _)| placed[to].group);
-            placed.push(Placed { at, task, lender: tie.map(|(to, _)| to), group });
+            let root = tie.map_or(placed.len(), |(to, _)| placed[to].root);
+            placed.push(Placed { at, task, lender: tie.map(|(to, _)| to), group, root });
         }
         for index in 0..placed.len() {
             self.share_voltage(index, &mut placed);
@@ -110,7 +113,7 @@ impl<'m, 'a> Ticket<'m, 'a> {
         let mut sites = [at].into_iter().chain(self.earlier(at)).chain(later).map(|from| &self.pieces[from]);
         let nearest = sites.find(|piece| piece.site.is_some())?;
         nearest.task.station.or_else(|| {
-            let name = STATION_ENDING.replace(self.marked.text.slice(nearest.site?), "");
+            let name = STATION_AFFIXES.replace_all(self.marked.text.slice(nearest.site?), "");
             sites
                 .filter_map(|piece| piece.task.station)
                 .find(|station| self.marked.text.slice(station.span).contains(&*name))
@@ -120,20 +123,27 @@ impl<'m, 'a> Ticket<'m, 'a> {
     /// Whether the voltage of a heading or a remark before the task at `at` is the task's.
     fn heads(&self, from: usize, at: usize, plant: &Plant<'m, 'a>) -> bool {
         let (piece, named) = (&self.pieces[from], self.plant(&self.pieces[from].task));
+        let is_not_work = |between: usize| self.roles[between] != Role::Work;
+        // The next heading after some work takes the place of this one.
+        let is_in_force =
+            || (from..at).skip_while(|&between| is_not_work(between)).all(|between| !self.speaks_for_all[between]);
         if self.roles[from] == Role::Heading {
-            // The next heading after some work takes its place.
-            let mut since_work = (from..at).skip_while(|&between| self.roles[between] != Role::Work);
-            return since_work.all(|between| self.roles[between] != Role::Heading) && plant.may_share_voltage(&named);
+            let own = self.plant(&self.pieces[at].task);
+            let is_elsewhere = named.names_a_line() && !own.is_part_of(&named, true) && !own.is_named_in(&named);
+            return is_in_force() && plant.may_share_voltage(&named) && !is_elsewhere;
         }
         if !named.is_empty() {
             return plant.is_named_in(&named) || plant.is_part_of(&named, true);
         }
-        let is_not_work = |before: usize| self.roles[before] != Role::Work;
+        let is_bare = piece.task.modes.is_empty() && piece.task.faults.is_empty() && !piece.has_step;
         let opens_its_sentence =
             piece.task.sentence == self.pieces[at].task.sentence && self.back(from, Joint::Colon).all(is_not_work);
-        let opens_its_list = piece.opening != Joint::Aside && self.back(at, Joint::List).any(|before| before == from);
-        let is_bare = piece.task.modes.is_empty() && piece.task.faults.is_empty() && !piece.has_step;
-        is_bare && (opens_its_sentence || opens_its_list || (0..from).all(is_not_work)) || plant.is_empty()
+        let leads = match piece.closing {
+            // The first of 10kV、35kV线路巡视 is that task's alone.
+            Joint::List => (piece.opening != Joint::Aside || opens_its_sentence) && (from..at).all(is_not_work),
+            _ => opens_its_sentence || (0..from).all(is_not_work) && is_in_force(),
+        };
+        is_bare && leads || plant.is_empty() && opens_its_sentence
     }
 
     fn share_voltage(&self, index: usize, placed: &mut [Placed<'a>]) {
@@ -198,6 +208,19 @@ impl<'m, 'a> Ticket<'m, 'a> {
         is_a(self.vocabulary, mode.term, term::DE_ENERGISED)
     }
 
+    /// Whether the remark that follows the task `last` is about the task `index` too. In brackets it is about one
+    /// piece of work, after a comma about that clause and that plant, and as a sentence about the sentence before.
+    fn is_about(&self, remark: usize, placed: &[Placed<'a>], last: usize, index: usize) -> bool {
+        let (remark, last, other) = (&self.pieces[remark], &placed[last], &placed[index]);
+        match remark.opening {
+            _ if other.group == last.group => true,
+            _ if other.task.sentence != last.task.sentence => false,
+            _ if remark.task.sentence != last.task.sentence => true,
+            Joint::Aside => false,
+            _ => other.root == last.root || self.back(last.at, Joint::List).any(|before| before == other.at),
+        }
+    }
+
     /// Adds what a heading or a remark says to the tasks that it reaches. `stated` tells which state their own mode.
     fn share_remark(&self, from: usize, placed: &mut [Placed<'a>], stated: &[bool], voltages: &[Vec<VoltageMention>]) {
         let ranges = |voltages: &[VoltageMention]| voltages.iter().map(|voltage| voltage.range).collect::<Vec<_>>();
@@ -211,11 +234,12 @@ impl<'m, 'a> Ticket<'m, 'a> {
         let follows = follows.filter(|_| {
             !WHOLE_TICKET.is_match(self.marked.text.slice(if anchor.is_some() { remark.span } else { remark.sentence }))
         });
-        let follows: Option<(usize, Span)> = follows.map(|last| (placed[last].group, placed[last].task.sentence));
+        let about: Vec<bool> = (0..placed.len())
+            .map(|index| follows.is_none_or(|last| self.is_about(from, placed, last, index)))
+            .collect();
         let listed: Vec<usize> = self.back(from, Joint::List).collect();
-        for (index, Placed { at, task, group, .. }) in placed.iter_mut().enumerate() {
-            let is_about_it =
-                follows.is_none_or(|(last, sentence)| *group == last || anchor.is_none() && task.sentence == sentence);
+        for (index, Placed { at, task, .. }) in placed.iter_mut().enumerate() {
+            let is_about_it = about[index];
             let reaches = match anchor {
                 _ if is_heading => self.heading(*at).is_some_and(|heading| heading.span == remark.span),
                 None => true,
@@ -230,7 +254,11 @@ impl<'m, 'a> Ticket<'m, 'a> {
             if !remark.modes.is_empty() {
                 let same_voltage = match (remark.voltages.is_empty(), anchor) {
                     (false, _) => ranges(&remark.voltages) == ranges(&voltages[index]),
-                    (true, Some(anchor)) => is_heading || ranges(&voltages[anchor]) == ranges(&voltages[index]),
+                    (true, Some(anchor)) => {
+                        is_heading
+                            || voltages[anchor].is_empty()
+                            || ranges(&voltages[anchor]) == ranges(&voltages[index])
+                    }
                     (true, None) => true,
                 };
                 let plant = self.plant(task);

@@ -35,7 +35,7 @@ pub(super) enum Mark<'a> {
     Excluded,
     /// A trip, alarm or defect, with the equipment that its name holds: 直流接地.
     Fault(Option<&'a Term>),
-    /// What a protection does to other plant, which is no work on that plant: 跳开201、101断路器.
+    /// Breakers that the work trips, as a trip test does, without being work on them: 跳开201、101断路器.
     Outcome,
     /// A working mode that may not hold: 是否停电, 对侧停电.
     Doubtful,
@@ -119,7 +119,7 @@ impl<'a> Marked<'a> {
     pub fn new(vocabulary: &'a Vocabulary, original: &str) -> Self {
         let plain = without_list_numbers(original);
         let mut marked = Self { text: Folded::new(&plain), length: plain.chars().count(), marks: Vec::new() };
-        let terms = vocabulary.find(&marked.text);
+        let terms = marked.terms(vocabulary);
         let ends = |spans: Vec<Span>| spans.into_iter().map(|span| span.end).collect::<Vec<_>>();
         let (sentence_ends, clause_ends) = (ends(sentences(&plain)), ends(clauses(&plain)));
 
@@ -127,8 +127,9 @@ impl<'a> Marked<'a> {
         for voltage in voltages(&marked.text) {
             marked.mark_voltage(vocabulary, voltage.span, voltage.range, &terms);
         }
-        for start in [0].iter().chain(&clause_ends) {
-            marked.mark_station(*start, &terms);
+        let joints = marked.matches(&JOINT);
+        for start in [0].into_iter().chain(clause_ends.iter().copied()).chain(joints.iter().map(|joint| joint.end)) {
+            marked.mark_station(start, &terms);
         }
         marked.matches(&TRIPS).into_iter().for_each(|span| marked.claim(span, Mark::Outcome));
         marked.mark_ticket_words(vocabulary, &terms, &clause_ends);
@@ -154,7 +155,7 @@ impl<'a> Marked<'a> {
         if let Some(line) = vocabulary.get(term::LINE.as_str()) {
             marked.matches(&SUPPORT).into_iter().for_each(|span| marked.claim(span, Mark::Term(line)));
         }
-        for span in marked.matches(&JOINT) {
+        for span in joints {
             let joint = if marked.text.slice(span) == "(" { Joint::Aside } else { Joint::List };
             marked.claim(span, Mark::Joint(joint));
         }
@@ -167,6 +168,18 @@ impl<'a> Marked<'a> {
             marked.claim(Span::new(end, end), Mark::Joint(joint));
         }
         marked
+    }
+
+    /// The terms, leftmost-longest, but for the 变更 of 松风变更换母差保护, which would hide a replacement.
+    fn terms(&self, vocabulary: &'a Vocabulary) -> Vec<(Span, &'a Term)> {
+        let (mut terms, mut read_to) = (vocabulary.find_overlapping(&self.text), 0);
+        terms.retain(|&(span, _)| {
+            let is_read =
+                span.start >= read_to && !(self.text.slice(span) == "变更" && self.after(span).starts_with('换'));
+            read_to = if is_read { span.end } else { read_to };
+            is_read
+        });
+        terms
     }
 
     /// Marks a stretch unless part of it has a mark already.
@@ -234,7 +247,7 @@ impl<'a> Marked<'a> {
         }
     }
 
-    /// A station that opens a clause without its voltage: 松风变.
+    /// A station that opens a clause or a list item without its voltage: 松风变.
     fn mark_station(&mut self, start: usize, terms: &[(Span, &Term)]) {
         let blanks = self.after(Span::new(start, start)).bytes().take_while(|&byte| byte == b'\n').count();
         let start = self.text.slice(Span::new(0, start)).len() + blanks;

@@ -121,7 +121,9 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
                 task.equipment.extend(equipment.map(|term| Word { span, term }));
                 task.unread.extend((!is_filler(words)).then(|| words.to_owned()));
             }
-            Mark::Outcome => {}
+            Mark::Outcome => {
+                task.incidental.extend(vocabulary.get(term::TRIP_TEST.as_str()).map(|term| Word { span, term }))
+            }
             Mark::Doubtful => piece.doubtful = true,
             Mark::Name(term) => task.context.push(Word { span, term }),
             Mark::Term(term) => match term.kind {

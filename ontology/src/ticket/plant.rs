@@ -9,11 +9,12 @@ use tailboard_text::{Span, numeral};
 use super::marks::{Marked, is_a, patterns};
 use super::{Task, Word};
 use crate::ns::term;
-use crate::{Term, Vocabulary};
+use crate::{Kind, Term, Vocabulary};
 
 patterns! {
     /// The number that ends where a device's type begins: 2号, #2, 2213, Ⅱ段.
     NUMBER = "(?:([0-9]+|[一二三四五六七八九十])[号#]|#([0-9]+)|([0-9]{3,})|(iv|i{1,3})段?)$";
+    SEVERAL = "[0-9号#][、及和]#?[0-9]+[号#]?$";
 }
 
 /// Plant whose voltage no neighbour tells: it spans several, or serves the whole station.
@@ -72,8 +73,10 @@ pub(super) struct Plant<'m, 'a> {
 
 impl<'m, 'a> Plant<'m, 'a> {
     pub fn of(vocabulary: &'a Vocabulary, marked: &'m Marked<'a>, task: &Task<'a>) -> Self {
-        let implied = task.worked_on(vocabulary).into_iter().skip(task.equipment.len());
-        let implied = implied.map(|term| Word { span: Span::default(), term });
+        // 立杆 is work on a pole.
+        let implied = task.acts.iter().flat_map(|act| &act.term.implies).filter_map(|iri| vocabulary.get(iri));
+        let implied =
+            implied.filter(|term| term.kind == Kind::Equipment).map(|term| Word { span: Span::default(), term });
         Self { vocabulary, marked, words: task.context.iter().chain(&task.equipment).copied().chain(implied).collect() }
     }
 
@@ -99,6 +102,14 @@ impl<'m, 'a> Plant<'m, 'a> {
         (words.ends_with(['线', '母']) && self.vocabulary.named(words).is_none()).then_some(words)
     }
 
+    pub fn names_a_line(&self) -> bool {
+        self.words.iter().any(|word| self.is(word, &[term::LINE]) && self.name(word).is_some())
+    }
+
+    fn is_several(&self, word: &Word<'_>) -> bool {
+        SEVERAL.is_match(self.marked.before(word.span, 4))
+    }
+
     fn number(&self, word: &Word<'_>) -> Option<u32> {
         let found = NUMBER.captures(self.marked.before(word.span, 4))?;
         numeral(found.iter().skip(1).flatten().next()?.as_str())
@@ -115,6 +126,7 @@ impl<'m, 'a> Plant<'m, 'a> {
         let differ = |own: &Word<'_>, theirs: &Word<'_>| {
             self.is_named_after(own, theirs.term)
                 && (self.number(own).zip(self.number(theirs)).is_some_and(|(a, b)| a != b)
+                    || self.number(theirs).is_some() && self.is_several(own) && !self.is_several(theirs)
                     || self.name(own).zip(self.name(theirs)).is_some_and(|(a, b)| a != b))
         };
         self.words.iter().any(|own| other.words.iter().any(|theirs| differ(own, theirs)))
@@ -147,11 +159,9 @@ impl<'m, 'a> Plant<'m, 'a> {
             // A device with a number of its own, such as 2213开关, could be anywhere.
             is_on_its_line || by_kind && (self.number(part).is_none() || self.is(part, &ON_A_LINE))
         };
-        let is_on_a_named_line =
-            || whole.words.iter().any(|word| self.is(word, &[term::LINE]) && self.name(word).is_some());
         self.may_share_voltage(whole)
             && self.words.iter().all(|part| whole.words.iter().any(|of| belongs(part, of)))
-            && (!self.is_empty() || is_on_a_named_line())
+            && (!self.is_empty() || whole.names_a_line())
     }
 
     /// Whether it is that plant or is named after it, as in 主变停电，主变保护定检.
@@ -182,6 +192,7 @@ impl<'m, 'a> Plant<'m, 'a> {
                 || self.is(plant, &[term::BAY])
                 || self.words.iter().any(|word| self.is_named_after(word, plant.term))
                 || is_on_the_line()
+                || !self.is(plant, &[term::LINE, term::BUSBAR]) && self.is_part_of(remark, true)
         };
         // In 岚松线线路保护 the line only says which protection.
         let mut named = remark.words.iter().filter(|word| remark.words.len() == 1 || self.name(word).is_none());
