@@ -230,7 +230,9 @@ impl Reading {
 
     /// The scale that grades are given on: that of the latest import with levels, or else the examples' if adopted.
     pub fn scale(&self) -> Result<Option<&Scale>> {
-        let stated = self.imports()?.into_iter().rev().filter(|entry| !entry.undone).find_map(|entry| entry.scale);
+        let latest =
+            || Ok(self.imports()?.into_iter().rev().filter(|entry| !entry.undone).find_map(|entry| entry.scale));
+        let stated = self.cached::<Option<String>>("stated scale", latest)?;
         let adopted = self.workspace.settings().adopt_example_rules;
         let own_rule = || self.ontology.rules.iter().find(|rule| !rule.example);
         let by_rules = || {
@@ -238,7 +240,7 @@ impl Reading {
                 .or(self.ontology.rules.first().filter(|_| adopted))
                 .and_then(|rule| self.ontology.level(&rule.level))
         };
-        Ok(stated.and_then(|iri| self.ontology.scale(&iri)).or_else(|| by_rules().map(|(scale, _)| scale)))
+        Ok(stated.as_deref().and_then(|iri| self.ontology.scale(iri)).or_else(|| by_rules().map(|(scale, _)| scale)))
     }
 
     /// The scale for an import of levels: the one named, most severe first, or else the workspace's.

@@ -44,6 +44,7 @@ fn with_precedents_too_more_tasks_are_never_milder_and_spellings_grade_alike() {
     let mut tickets: Vec<String> = jobs.map(String::from).to_vec();
     tickets.extend(jobs.iter().flat_map(|first| jobs.map(|second| format!("{first}；{second}"))));
     tickets.extend(["千伏", " ｋＶ "].iter().flat_map(|unit| jobs.map(|job| job.replace("kV", unit))));
+    tickets.extend(["母差保护更换".to_owned(), "35kV线路巡视，母差保护更换".to_owned()]);
     let plan =
         demo.json(&["grade", "--plan", &demo.file("plan.csv", format!("作业内容,等级\n{},\n", tickets.join(",\n")))]);
     let mut rows: Vec<&Value> = plan["rows"].as_array().unwrap().iter().collect();
@@ -52,7 +53,8 @@ fn with_precedents_too_more_tasks_are_never_milder_and_spellings_grade_alike() {
     let ranks: Vec<usize> = rows.iter().map(|row| rank(&row["level"])).collect();
     assert!(rows.iter().all(|row| rank(&row["level"]) <= rank(&row["grade"]["floor"])));
     assert!((0..25).all(|at| ranks[5 + at] == ranks[at / 5].min(ranks[at % 5])), "{ranks:?}");
-    assert_eq!(ranks[30..], [&ranks[..5], &ranks[..5]].concat());
+    assert_eq!(ranks[30..40], [&ranks[..5], &ranks[..5]].concat());
+    assert_eq!(ranks[40..], [0, 0]);
 }
 
 #[test]

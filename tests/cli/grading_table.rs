@@ -63,6 +63,35 @@ fn rows_are_read_as_people_write_them_and_survive_an_export() {
 }
 
 #[test]
+fn dittos_bracketed_voltages_and_notes_that_raise_a_part_are_read() {
+    let table = "电压等级,作业内容,风险等级,备注
+110kV及以下,保护装置定检,IV,涉及母差保护的为三级
+同上,线路保护更换,IV,不停电时提级管控
+10（20）kV,带电接引流线,III,
+,110（66）kV断路器停电更换，避雷器更换,IV,
+,深度3m（含）至5m的基坑开挖,III,
+,线路巡视,V,220kV及以上为四级
+,电缆敷设,IV,涉及母差保护的为二级
+";
+    let tailboard = Tailboard::initialised();
+    let report = tailboard.json(&["import", "rules", &tailboard.file("table.csv", table), "--scale", "I,II,III,IV,V"]);
+    assert_eq!(texts(&report["rejected"], "/row"), ["8"]);
+    let cases = [
+        ("110kV母差保护校验", "III"),
+        ("110kV线路保护校验", "IV"),
+        ("35kV线路保护更换，线路不停电", "III"),
+        ("20kV带电接火", "III"),
+        ("66kV避雷器停电更换", "IV"),
+        ("66kV避雷器带电更换", "null"),
+        ("500kV断路器停电更换", "null"),
+        ("开挖4米深基坑", "III"),
+        ("500kV线路巡视", "IV"),
+        ("10kV线路巡视", "V"),
+    ];
+    assert_eq!(levels(&tailboard, &cases.map(|case| case.0)), cases.map(|case| case.1));
+}
+
+#[test]
 fn a_revised_table_must_replace_the_old_one() {
     let (tailboard, _) = with_table();
     let revised = tailboard.file("revised.csv", "作业内容,风险等级\n35kV及以下变压器保护改造,III\n");
@@ -85,4 +114,31 @@ fn control_measures_are_quoted_for_their_own_work_only() {
     assert!(
         briefing.contains("先断开跳闸回路。") && briefing.contains("拆一根包一根。") && !briefing.contains("实测风速")
     );
+}
+
+#[test]
+fn tickets_and_procedures_give_links_within_their_station() {
+    let tailboard = Tailboard::initialised();
+    let jobs = "日期,变电站,作业内容\n2026-03-02,220kV松风变,1号主变保护传动，差动保护动作跳开201、101断路器\n\
+                2026-04-02,220kV星湾变,1号主变差动保护动作跳开2201断路器后检查\n";
+    tailboard.json(&["import", "jobs", &tailboard.file("jobs.csv", jobs), "--no-models"]);
+    let measures = "作业内容,控制措施\n主变保护定检,主变后备保护联跳母联断路器，应先退出压板。\n";
+    let rules = "一、主变保护更换\n1号主变差动保护动作跳开901断路器，并闭锁10kV备自投。\n";
+    tailboard.json(&[
+        "import",
+        "procedures",
+        &tailboard.file("measures.csv", measures),
+        &tailboard.file("松风变运行规程.txt", rules),
+    ]);
+
+    assert_eq!(tailboard.json(&["links", "1号主变保护屏"])["stations"], json!(["220kV星湾变", "220kV松风变"]));
+    let links = tailboard.json(&["links", "松风变1号主变保护屏"])["links"].take();
+    assert_eq!(texts(&links, "/to"), ["901断路器", "10kV备自投", "201断路器", "101断路器", "母联断路器"]);
+    let sources = texts(&links, "/source");
+    assert!(
+        sources[2].starts_with("2026-03-02 “1号主变保护传动") && sources[4].ends_with("（未注明变电站）"),
+        "{sources:?}"
+    );
+    assert_eq!(texts(&tailboard.json(&["links", "星湾变2201断路器"])["links"], "/from")[0], "1号主变差动保护");
+    assert_eq!(texts(&tailboard.json(&["links", "星湾变2号主变保护屏"])["links"], "/to"), ["母联断路器"]);
 }

@@ -130,6 +130,22 @@ impl<'a> Tally<'a> {
 
 /// Counts the causes of these accidents.
 pub fn commonest(reading: &Reading, accidents: &[TermId]) -> CauseCounts {
+    let mut counts = unquoted(reading, accidents);
+    counts.causes.iter_mut().chain(&mut counts.ancestors).for_each(|count| count.quote(reading));
+    counts
+}
+
+impl CauseCount {
+    /// Fills in `evidence`.
+    pub(crate) fn quote(&mut self, reading: &Reading) {
+        let accidents = self.records.iter().filter_map(|iri| reading.node(iri));
+        self.evidence =
+            accidents.filter_map(|accident| best_quote(reading, accident, &self.cause.id)).take(QUOTED).collect();
+    }
+}
+
+/// [`commonest`] without the evidence.
+pub(crate) fn unquoted(reading: &Reading, accidents: &[TermId]) -> CauseCounts {
     let Tally { nodes, given, accidents, coded } = Tally::new(reading, accidents);
     let count = |(iri, mut found): (&str, Vec<(TermId, bool)>)| {
         found.sort_by_key(|&(_, reviewed)| !reviewed);
@@ -140,11 +156,7 @@ pub fn commonest(reading: &Reading, accidents: &[TermId]) -> CauseCounts {
             reviewed,
             unreviewed: found.len() - reviewed,
             records: found.iter().map(|&(accident, _)| reading.text(accident).to_owned()).collect(),
-            evidence: found
-                .iter()
-                .filter_map(|&(accident, _)| best_quote(reading, accident, iri))
-                .take(QUOTED)
-                .collect(),
+            evidence: Vec::new(),
         })
     };
     let counts = nodes.into_iter().filter_map(count).sorted_by_key(|count| Reverse((count.accidents, count.reviewed)));

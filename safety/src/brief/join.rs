@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Kind, Term};
-use tailboard_text::Folded;
+use tailboard_text::Span;
 
 use super::keys::{
     Candidate, LOSS_BROADER_STEP, LOSS_EQUIPMENT, SURROUNDINGS, Work, candidates, is_specific_equipment,
@@ -57,13 +57,11 @@ pub(super) struct Joined {
 }
 
 impl Joined {
-    /// How many of the keys' terms a text names.
-    pub fn keys_named(&self, reading: &Reading, text: &str) -> usize {
-        let vocabulary = &reading.ontology.vocabulary;
-        let found = vocabulary.find(&Folded::new(text));
-        let named = found.iter().flat_map(|(_, term)| [&term.iri].into_iter().chain(&term.implies)).collect_vec();
+    /// How many of the keys' terms are among those found in a text.
+    pub fn keys_among(&self, reading: &Reading, found: &[(Span, &Term)]) -> usize {
+        let named = || found.iter().flat_map(|(_, term)| [&term.iri].into_iter().chain(&term.implies));
         let keys = self.join.keys.iter().flat_map(|key| &key.terms).unique();
-        keys.filter(|key| named.iter().any(|term| vocabulary.is_a(term, key))).count()
+        keys.filter(|key| named().any(|term| reading.ontology.vocabulary.is_a(term, key))).count()
     }
 }
 

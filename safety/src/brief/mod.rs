@@ -17,12 +17,12 @@ pub use join::{Join, JoinKey};
 use keys::Work;
 use serde::{Deserialize, Serialize};
 
+use tailboard_ontology::Task;
 use tailboard_ontology::ns::tb;
 use tailboard_text::mask::mask;
-use tailboard_text::{Folded, Progress, Voltage};
+use tailboard_text::{Folded, Progress};
 
 use crate::analyse::CauseCount;
-use crate::extract;
 use crate::grade::{self, Grade, JobRequest, Precedent};
 use crate::profile::Behaviour;
 use crate::records::{Quote, RecordKind};
@@ -62,19 +62,30 @@ pub struct Briefing {
 /// The briefing for one job.
 pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Briefing> {
     let request = JobRequest { text: mask(&request.text).into_owned(), ..request.clone() };
-    let grade = grade::grade(reading, &request, progress)?;
-    let tasks = keys::with_hazardous_acts(reading, tasks(reading, &grade));
-    let job = (request.text.as_str(), &tasks[..]);
-    let violated = |record| reading.value(record, tb::VIOLATED) == Some("true");
-    let inspections = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
-    let accidents = join::join(reading, RecordKind::Accident, job, ENOUGH_ACCIDENTS, |_| true);
-    let concerning = ranking::concerning(reading, &tasks);
+    let tasks = grade::tasks_of(reading, &request)?;
+    let works = tasks.iter().take(grade::MAX_TASKS).map(|task| work(reading, &request.text, task));
+    let works = keys::with_hazardous_acts(reading, works.collect());
+    let (job, concerning) = ((request.text.as_str(), &works[..]), ranking::concerning(reading, &works));
+    let measures = grade::measures_for(reading, &tasks)?;
+    let records = || {
+        let violated = |record| reading.value(record, tb::VIOLATED) == Some("true");
+        let inspections = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
+        let accidents = join::join(reading, RecordKind::Accident, job, ENOUGH_ACCIDENTS, |_| true);
+        (ranking::violations(reading, &inspections, &concerning), inspections, accidents)
+    };
+    // The records are joined while the grader loads. Not on rayon's threads, which must not wait for a cache.
+    let (grade, (violations, inspections, accidents)) = std::thread::scope(|scope| {
+        let records = scope.spawn(records);
+        let grade = grade::grade_tasks(reading, &request.text, tasks, progress);
+        (grade, records.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let grade = grade?;
 
     let mut briefing = Briefing {
         text: request.text.clone(),
         watch: Vec::new(),
         precedents: grade.precedents.clone(),
-        violations: ranking::violations(reading, &inspections, &concerning)?,
+        violations: violations?,
         causes: ranking::causes(reading, &accidents, &concerning),
         accidents: ranking::accidents(reading, &accidents),
         controls: Vec::new(),
@@ -84,24 +95,16 @@ pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -
         violation_join: inspections.join,
         cause_join: accidents.join,
     };
-    briefing.controls =
-        controls::controls(reading, &briefing, grade::control_measures(reading, &request)?, &concerning);
+    briefing.controls = controls::controls(reading, &briefing, measures, &concerning);
     briefing.sample |= briefing.controls.iter().any(|control| control.sample);
     briefing.watch = controls::watch(reading, &briefing);
     Ok(briefing)
 }
 
-/// Each task as the grader read it, corrections included, with the tools, gear and places that rules do not look at.
-fn tasks<'a>(reading: &'a Reading, grade: &Grade) -> Vec<Work<'a>> {
-    let work = |text: &str, understood: &[grade::Understood], kilovolts: Option<f64>| {
-        let read = understood.iter().filter(|fact| !fact.context);
-        let read = read.filter_map(|fact| reading.ontology.vocabulary.get(fact.term.as_ref()?));
-        let named = extract::terms(&reading.ontology, &Folded::new(text));
-        let others = named.iter().map(|found| found.term).filter(|term| keys::SURROUNDINGS.contains(&term.kind));
-        Work { terms: read.chain(others).collect(), voltage: kilovolts.map(Voltage::from_kilovolts) }
-    };
-    if grade.tasks.is_empty() {
-        return vec![work(&grade.text, &[], None)];
-    }
-    grade.tasks.iter().map(|task| work(&task.text, &task.understood, task.kilovolts)).collect()
+/// A task as the grader reads it, corrections included, with the tools, gear and places that rules do not look at.
+fn work<'a>(reading: &'a Reading, text: &str, task: &Task<'a>) -> Work<'a> {
+    let read = [&task.equipment, &task.acts, &task.incidental, &task.modes, &task.places].into_iter().flatten();
+    let named = reading.ontology.vocabulary.find(&Folded::new(task.span.slice(text)));
+    let others = named.into_iter().map(|(_, term)| term).filter(|term| keys::SURROUNDINGS.contains(&term.kind));
+    Work { terms: read.map(|word| word.term).chain(others).collect(), voltage: grade::voltage(task) }
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use tailboard_kg::TermId;
 use tailboard_ontology::TypicalViolation;
 use tailboard_ontology::ns::tb;
-use tailboard_text::sentences;
+use tailboard_text::{Folded, Span, sentences};
 
 use super::join::Joined;
 use super::keys::Work;
@@ -46,7 +46,8 @@ pub(super) fn violations(
         let count = counted.records.len();
         counted.records = counted.records.into_iter().max_set_by(|a, b| closeness[a].total_cmp(&closeness[b]));
         let mut behaviour = Behaviour { count, ..counted.describe(reading)? };
-        behaviour.examples.sort_by_cached_key(|quote| Reverse(joined.keys_named(reading, &quote.text)));
+        let terms = |quote: &Quote| reading.ontology.vocabulary.find(&Folded::new(&quote.text));
+        behaviour.examples.sort_by_cached_key(|quote| Reverse(joined.keys_among(reading, &terms(quote))));
         Ok(behaviour)
     };
     ranked.take(LINES).map(describe).collect()
@@ -54,14 +55,16 @@ pub(super) fn violations(
 
 pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalViolation]) -> Vec<CauseCount> {
     let closeness = &joined.closeness;
-    let weighed = analyse::commonest(reading, &joined.records).causes.into_iter().map(|count| {
+    let weighed = analyse::unquoted(reading, &joined.records).causes.into_iter().map(|count| {
         let tied = concerning.iter().any(|typical| typical.causes.contains(&count.cause.id));
         let tie = if tied { TIED_TO_THIS_WORK } else { 1.0 };
         let records = count.records.iter().filter_map(|iri| reading.node(iri));
         let weight: f32 = records.map(|record| closeness[&record] * certainty(reading, record, &count.cause.id)).sum();
         (tie * weight, count)
     });
-    weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(LINES).map(|(_, count)| count).collect()
+    let mut causes = weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(LINES).map(|(_, count)| count).collect_vec();
+    causes.iter_mut().for_each(|count| count.quote(reading));
+    causes
 }
 
 /// 1 for a cause that a person accepted, and otherwise its best score squared, so that a model's weak proposals
@@ -83,13 +86,23 @@ pub(super) fn accidents(reading: &Reading, joined: &Joined) -> Vec<Quote> {
     let closeness = &joined.closeness;
     let best_sentence = |&record: &TermId| {
         let text = reading.value(record, tb::TEXT)?;
+        let terms = reading.ontology.vocabulary.find(&Folded::new(text));
+        let within = |sentence: Span| {
+            let [start, end] =
+                [sentence.start, sentence.end].map(|at| terms.partition_point(|(span, _)| span.start < at));
+            &terms[start..end]
+        };
         let named =
-            sentences(text).into_iter().map(|sentence| (joined.keys_named(reading, sentence.slice(text)), sentence));
+            sentences(text).into_iter().map(|sentence| (joined.keys_among(reading, within(sentence)), sentence));
         let (named, sentence) = named.min_by_key(|&(named, _)| Reverse(named))?;
-        Some((named as f32 * closeness[&record], reading.quote(record, Some(sentence))))
+        Some((named as f32 * closeness[&record], record, sentence))
     };
     let quotes = joined.records.iter().take(READ).filter_map(best_sentence);
-    quotes.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(SHOWN).map(|(_, quote)| quote).collect()
+    quotes
+        .sorted_by(|a, b| b.0.total_cmp(&a.0))
+        .take(SHOWN)
+        .map(|(_, record, sentence)| reading.quote(record, Some(sentence)))
+        .collect()
 }
 
 /// The typical violations that the ontology ties to this work: the most closely tied first, then the most severe.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tailboard_ontology::{Kind, Ontology, Term};
+use tailboard_ontology::{Kind, Ontology, STATION_SUFFIXES, Term};
 use tailboard_text::{Folded, Negation, Span, Target, Voltage, VoltageMention, negations, voltages};
 
 use super::Mention;
@@ -61,7 +61,7 @@ pub fn work_terms<'a>(terms: &[TermMention<'a>]) -> impl Iterator<Item = &'a Ter
 /// Whether a voltage is only part of a station's name: the 220kV of 220kV东郊变电站10kV开关柜.
 pub fn names_station(text: &Folded, voltage: &VoltageMention) -> bool {
     static STATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[\p{Han}×*&&[^主配压箱站]]{0,5}(?:变电站|变电所|开关站|换流站|升压站|站(?:[^用内]|$))")
+        Regex::new(&format!(r"^[\p{{Han}}×*&&[^主配压箱站]]{{0,5}}(?:{STATION_SUFFIXES}|站(?:[^用内]|$))"))
             .expect("a fixed pattern")
     });
     STATION.is_match(text.slice(Span::new(voltage.span.end, voltage.span.end + 12)))

@@ -6,7 +6,7 @@ use async_graphql::SimpleObject;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::ns::mint;
-use tailboard_ontology::{Kind, Ontology};
+use tailboard_ontology::{Kind, Ontology, STATION_SUFFIXES};
 use tailboard_text::{Folded, Span, fold, numeral, voltages};
 
 use crate::extract::names_station;
@@ -43,27 +43,31 @@ impl Device {
 /// 220kV青岚变电站, 青岚站 and 青岚变 are one station.
 pub fn station_name(written: &str) -> String {
     static AFFIXES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("^±?[0-9.]+(?:kv|千伏)|(?:变电站|变电所|开关站|换流站|升压站|站|变)$").expect("a fixed pattern")
+        Regex::new(&format!("^±?[0-9.]+(?:kv|千伏)|(?:{STATION_SUFFIXES}|站|变)$")).expect("a fixed pattern")
     });
     AFFIXES.replace_all(&fold(written), "").into_owned()
 }
 
-/// The numbered devices of a text, each with the span of the term that gives its type.
-pub fn devices(ontology: &Ontology, text: &Folded) -> Vec<(Span, Device)> {
+/// The stations that a text names, each without its 变电站 or 站.
+pub fn stations(text: &Folded) -> Vec<(Span, &str)> {
     static STATION: LazyLock<Regex> = LazyLock::new(|| {
         let name = r"[\p{Han}&&[^主配压箱站用本该全各在于对至到的]]{2,4}?";
         let opening = r"(?:^|kv|千伏|[在于对至到\P{Han}])";
-        Regex::new(&format!("{opening}({name})(?:变电站|变电所|开关站|换流站|升压站|站|变[0-9#])"))
-            .expect("a fixed pattern")
+        Regex::new(&format!("{opening}({name})(?:{STATION_SUFFIXES}|站|变[0-9#])")).expect("a fixed pattern")
     });
+    let names = STATION.captures_iter(text.as_str()).filter_map(|found| found.get(1));
+    names.map(|name| (text.span(name.range()), name.as_str())).collect()
+}
+
+/// The numbered devices of a text, each with the span of the term that gives its type.
+pub fn devices(ontology: &Ontology, text: &Folded) -> Vec<(Span, Device)> {
     let plant: Vec<_> =
         ontology.vocabulary.find(text).into_iter().filter(|(_, term)| term.kind == Kind::Equipment).collect();
     let numbered: Vec<_> = plant.iter().filter_map(|&(span, term)| Some((span, term, number(text, span)?))).collect();
     if numbered.is_empty() {
         return Vec::new();
     }
-    let names = STATION.captures_iter(text.as_str()).filter_map(|found| found.get(1));
-    let stations: Vec<_> = names.map(|name| (text.span(name.range()), name.as_str())).collect();
+    let stations = stations(text);
     let stated: Vec<_> = voltages(text).into_iter().filter(|voltage| !names_station(text, voltage)).collect();
     let device = |(span, term, number): (Span, &tailboard_ontology::Term, String)| {
         let voltage = stated.iter().rfind(|voltage| voltage.span.end <= span.start);

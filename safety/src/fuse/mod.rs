@@ -11,6 +11,7 @@ mod proposals;
 mod tests;
 
 use async_graphql::SimpleObject;
+pub(crate) use device::stations;
 pub use device::{Device, devices, station_name};
 pub(crate) use mentions::{join, link_devices};
 pub use merge::{MergeDecision, keep_apart, merge};

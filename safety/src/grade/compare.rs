@@ -9,7 +9,7 @@ use super::{Difference, Fact};
 
 /// The highest voltage that a task may have, as far as its text tells.
 #[inline(never)]
-pub(super) fn voltage(task: &Task<'_>) -> Option<Voltage> {
+pub(crate) fn voltage(task: &Task<'_>) -> Option<Voltage> {
     // Not `max.or(min)`: optimising Rust 1.95 makes that a load indexed by the tag of `max`, and hoists it above the
     // test of `station`, where the tag is uninitialised.
     let stated = task.voltages.iter().chain(&task.station);

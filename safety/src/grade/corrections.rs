@@ -7,7 +7,7 @@ use super::JobRequest;
 use crate::extract::require_text;
 use crate::{Error, Reading, Result};
 
-pub(super) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Vec<Task<'a>>> {
+pub(crate) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Vec<Task<'a>>> {
     require_text("job text", &request.text)?;
     let vocabulary = &reading.ontology.vocabulary;
     let mut tasks = read_tasks(vocabulary, &request.text);
@@ -27,6 +27,7 @@ pub(super) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Ve
         if let Some(voltage) = voltage.filter(|_| replaces || task.voltages.is_empty()) {
             (task.voltages, task.station) = (vec![voltage], task.station.filter(|_| !replaces));
         }
+        task.ends_unknown &= !(replaces && act.is_some());
         for (words, word) in [(&mut task.equipment, equipment), (&mut task.acts, act), (&mut task.modes, mode)] {
             if let Some(word) = word.filter(|_| replaces || words.is_empty()) {
                 *words = vec![word];

@@ -21,8 +21,8 @@ pub(super) struct Weighed<'a> {
     /// Its task that is most like the one being graded.
     pub task: Task<'a>,
     pub raised: bool,
-    /// The rank that the rules require of its whole ticket.
-    floor: Option<usize>,
+    /// All the tasks of its ticket.
+    ticket: Vec<Task<'a>>,
     wording: String,
 }
 
@@ -44,8 +44,8 @@ impl<'a> Judge<'a> {
     pub(super) fn decide(&self, text: &str, task: &Task<'a>, is_narrative: bool) -> Result<Verdict<'a>> {
         let ruling = self.ruling(task);
         let floor = ruling.floor().map(|found| found.level.rank);
-        let is_understood =
-            ruling.covered || !task.acts.is_empty() && !task.worked_on(&self.reading.ontology.vocabulary).is_empty();
+        let names_equipment = !task.worked_on(&self.reading.ontology.vocabulary).is_empty();
+        let is_understood = ruling.covered || !task.acts.is_empty() && !task.ends_unknown && names_equipment;
         // A task that is understood is looked up by its own words, so that its neighbours on the ticket cannot dilute it.
         let words =
             if is_understood && !is_narrative { own_words(text, task) } else { task.sentence.slice(text).to_owned() };
@@ -90,24 +90,28 @@ impl<'a> Judge<'a> {
     pub(super) fn weigh(&self, task: &Task<'_>, neighbour: Neighbour) -> Weighed<'a> {
         let (job, vocabulary) = (&self.history.jobs[neighbour.job], &self.reading.ontology.vocabulary);
         let ticket = job.tasks(self.reading);
-        let floor = ticket.iter().filter_map(|task| Some(self.ruling(task).certain()?.level.rank)).min();
         let task = counterpart(vocabulary, task, &ticket).clone();
-        Weighed { neighbour, rank: job.rank, task, raised: false, floor, wording: fold(&job.text) }
+        Weighed { neighbour, rank: job.rank, task, raised: false, ticket, wording: fold(&job.text) }
     }
 
     /// A precedent raises nothing if it is other work, or if the rules ask more of it, as they do of 500 kV.
     fn raise(&self, task: &Task<'_>, floor: usize, verdict: &mut Verdict<'_>) {
         let vocabulary = &self.reading.ontology.vocabulary;
         let vote = |precedent: &Weighed<'_>| {
+            if precedent.rank >= floor {
+                return floor;
+            }
+            let by_rules =
+                precedent.ticket.iter().filter_map(|task| Some(self.ruling(task).certain()?.level.rank)).min();
             let is_other_work = precedent.neighbour.text < SAME_TEXT
                 && [(&task.equipment, &precedent.task.equipment), (&task.acts, &precedent.task.acts)]
                     .iter()
                     .any(|(own, theirs)| !own.is_empty() && !theirs.is_empty() && !share(vocabulary, own, theirs));
             let is_explained = is_other_work
-                || precedent.floor.is_some_and(|own| own < floor)
+                || by_rules.is_some_and(|own| own < floor)
                 || compare::voltage(task).is_some() && compare::voltage(&precedent.task) > compare::voltage(task)
-                || precedent.floor.is_none() && is_graver(vocabulary, &precedent.task, task);
-            if is_explained { floor } else { precedent.rank.min(floor) }
+                || by_rules.is_none() && is_graver(vocabulary, &precedent.task, task);
+            if is_explained { floor } else { precedent.rank }
         };
         let votes: Vec<_> =
             verdict.precedents.iter().map(|precedent| (precedent.neighbour.similarity, vote(precedent))).collect();

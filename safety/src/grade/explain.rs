@@ -136,7 +136,7 @@ impl<'a> Judge<'a> {
             let absent = [
                 (Fact::Voltage, voltage(task).is_none()),
                 (Fact::Equipment, !has_equipment),
-                (Fact::Act, task.acts.is_empty()),
+                (Fact::Act, task.acts.is_empty() || task.ends_unknown),
             ];
             missing.extend(absent.iter().filter(|(_, is_absent)| *is_absent).map(|(fact, _)| fact));
         }
@@ -277,10 +277,11 @@ impl<'a> Judge<'a> {
         };
         let mut facts = task.voltages.iter().map(|stated| voltage(stated, false)).collect_vec();
         facts.extend(task.station.iter().map(|stated| voltage(stated, true)));
-        let lists: [(_, &[Word<'_>], _); 5] = [
+        let lists: [(_, &[Word<'_>], _); 6] = [
             (Fact::Equipment, &task.context, true),
             (Fact::Equipment, &task.equipment, false),
             (Fact::Act, &task.acts, false),
+            (Fact::Act, &task.incidental, true),
             (Fact::Mode, &task.modes, false),
             (Fact::Position, &task.places, false),
         ];

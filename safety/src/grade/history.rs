@@ -140,6 +140,7 @@ impl<'a> Prepared<'a> {
             for (job, tasks) in jobs.iter().zip(jobs.par_iter().map(|job| job.tasks(self.reading)).collect::<Vec<_>>())
             {
                 graph.add_tasks(&tasks);
+                graph.add_links(&job.text);
                 graph.add_extracted(self.reading, job.record);
             }
         }

@@ -10,6 +10,7 @@ use tailboard_ontology::{Task, read_tasks};
 use tailboard_text::{Folded, fold};
 
 use super::compare::voltage;
+use super::stated_links::stated_links;
 use crate::extract::require_text;
 use crate::fuse::{devices, station_name};
 use crate::records::{Quote, RecordKind};
@@ -31,13 +32,13 @@ pub struct InvolvedEquipment {
     pub sample: bool,
 }
 
-/// An imported link between two devices.
+/// A link between two devices that was imported, or that a ticket or a procedure states.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct DeviceLink {
     pub from: String,
     pub relation: String,
     pub to: String,
-    /// The file and row that it came from.
+    /// The file and row, or the ticket's date, with the sentence if it was read from one.
     pub source: String,
     pub sample: bool,
 }
@@ -80,63 +81,60 @@ fn number(reading: &Reading, name: &str) -> Option<String> {
     devices(&reading.ontology, &Folded::new(name)).pop().map(|(_, device)| device.number)
 }
 
+/// Each imported link with its station, in the order of the files' rows.
+fn imported_links(reading: &Reading) -> Vec<(Option<String>, DeviceLink)> {
+    let value = |node, property| reading.value(node, property).unwrap_or_default().to_owned();
+    let link = |node: TermId| {
+        let [from, to] = [tb::FROM_DEVICE, tb::TO_DEVICE].map(|end| reading.objects(node, end).first().copied());
+        let link = DeviceLink {
+            from: value(from?, tb::TITLE),
+            relation: value(node, tb::TITLE),
+            to: value(to?, tb::TITLE),
+            source: value(node, tb::ORIGIN),
+            sample: reading.value(node, tb::SAMPLE).is_some(),
+        };
+        Some((Some(value(from?, tb::STATION)), link))
+    };
+    let links = reading.subjects(rdf::TYPE, tb::DEVICE_LINK).into_iter().filter_map(link);
+    links.sorted_by_cached_key(|(_, link)| (link.source.len(), link.source.clone())).collect()
+}
+
+fn stations_of<'a>(links: impl Iterator<Item = &'a (Option<String>, DeviceLink)>) -> Vec<&'a str> {
+    links.filter_map(|(station, _)| station.as_deref()).sorted().dedup().unique_by(|name| station_name(name)).collect()
+}
+
 /// What is linked to the device that `text` names, in `station` or else the station that the text names.
 pub fn involved_equipment(reading: &Reading, text: &str, station: Option<&str>) -> Result<InvolvedEquipment> {
     require_text("device's name", text)?;
     let vocabulary = &reading.ontology.vocabulary;
     let task = read_tasks(vocabulary, text).into_iter().find(|task| !task.equipment.is_empty());
     let task = task.ok_or_else(|| Error::Invalid("the text names no equipment of the vocabulary".into()))?;
-    let named_station = task
-        .places
-        .iter()
-        .find(|place| task.station.is_some_and(|station| station.span == place.span))
-        .map(|place| place.span.slice(text));
+    // A place that is no term's spelling is a station's name.
+    let named_station =
+        task.places.iter().map(|place| place.span.slice(text)).find(|name| vocabulary.named(name).is_none());
     let sought = Sought { reading, number: number(reading, text), task };
     let value = |node, property| reading.value(node, property).unwrap_or_default();
-    let is_sought = |device: &TermId| {
-        let name = value(*device, tb::TITLE);
-        read_tasks(vocabulary, name).last().is_some_and(|task| sought.is(name, task))
-    };
-    let all = reading.subjects(rdf::TYPE, tb::DEVICE);
-    let found = all.iter().copied().filter(is_sought).collect_vec();
-    let stations = |devices: &[TermId]| {
-        devices
-            .iter()
-            .map(|&device| value(device, tb::STATION))
-            .sorted()
-            .unique_by(|name| station_name(name))
-            .collect_vec()
-    };
-    let in_text = stations(&all)
-        .into_iter()
-        .find(|name| !station_name(name).is_empty() && fold(text).contains(&station_name(name)));
+    let is_sought = |name: &str| read_tasks(vocabulary, name).last().is_some_and(|task| sought.is(name, task));
+    let links = reading.cached("", || Ok([imported_links(reading), stated_links(reading)].concat()))?;
+    let found = links.iter().filter(|(_, link)| is_sought(&link.from) || is_sought(&link.to)).collect_vec();
+    let (all, stations) = (stations_of(links.iter()), stations_of(found.iter().copied()));
+    let in_text =
+        all.into_iter().find(|name| !station_name(name).is_empty() && fold(text).contains(&station_name(name)));
     let named_station = named_station.filter(|name| station_name(name).chars().count() > 1);
-    let stations = stations(&found);
-    let station = station.filter(|name| !name.trim().is_empty()).or(in_text).or(named_station).or(stations
-        .iter()
-        .copied()
-        .exactly_one()
-        .ok());
-    let is_there =
-        |node: &TermId| station.is_some_and(|station| station_name(value(*node, tb::STATION)) == station_name(station));
+    let only_station = stations.iter().copied().exactly_one().ok();
+    let station = station.filter(|name| !name.trim().is_empty()).or(in_text).or(named_station).or(only_station);
+    let is_station = |name: &str| station.is_some_and(|station| station_name(name) == station_name(station));
+    let is_there = |node: &TermId| is_station(value(*node, tb::STATION));
 
-    let ends = found.iter().filter(|device| is_there(device)).cartesian_product([tb::FROM_DEVICE, tb::TO_DEVICE]);
-    let link = |node: TermId| {
-        let end = |property| {
-            reading.objects(node, property).first().map_or("", |&device| value(device, tb::TITLE)).to_owned()
-        };
-        let (relation, source) = (value(node, tb::TITLE).to_owned(), value(node, tb::ORIGIN).to_owned());
-        DeviceLink {
-            from: end(tb::FROM_DEVICE),
-            relation,
-            to: end(tb::TO_DEVICE),
-            source,
-            sample: !value(node, tb::SAMPLE).is_empty(),
-        }
-    };
-    let links =
-        ends.flat_map(|(&device, property)| reading.subjects(property, reading.view.term(device))).unique().map(link);
-    let links = links.sorted_by(|a, b| (a.source.len(), &a.source).cmp(&(b.source.len(), &b.source))).collect_vec();
+    let at_station = found.iter().filter(|(at, _)| at.as_deref().is_some_and(is_station)).map(|(_, link)| link.clone());
+    // A text that names no station may hold at any, so it is shown last and says so.
+    let anywhere = found.iter().filter(|(at, _)| at.is_none() && (station.is_some() || stations.is_empty()));
+    let caveat = reading.language.pick("（未注明变电站）", " (no station given)");
+    let anywhere = anywhere.map(|(_, link)| DeviceLink { source: format!("{}{caveat}", link.source), ..link.clone() });
+    let links = at_station
+        .chain(anywhere)
+        .unique_by(|link| [&link.from, &link.relation, &link.to].map(|words| fold(words)))
+        .collect_vec();
     let worked_with = |record: TermId| {
         let quote = reading.quote(record, None);
         let (own, others): (Vec<_>, Vec<_>) = read_tasks(vocabulary, &quote.text)

@@ -16,13 +16,17 @@ mod procedures;
 mod replay;
 mod similar;
 pub mod standalone;
+mod stated_links;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{GradingRule, Level, RuleBook, Scale, Task, Word, read_tasks};
 use tailboard_text::{Folded, Language, Progress, Span, VoltageRange, fold, voltages};
 
 pub use self::answer::*;
+pub(crate) use self::compare::voltage;
+pub(crate) use self::corrections::tasks as tasks_of;
 use self::decide::Verdict;
 use self::history::History;
 pub(crate) use self::history::forget_fit;
@@ -34,6 +38,7 @@ pub use self::overruling::*;
 pub use self::plan::*;
 pub use self::plan_file::{MAX_PLAN_ROWS, PlanTable, has_plan, keep_plan};
 pub use self::procedures::control_measures;
+pub(crate) use self::procedures::measures_for;
 pub use self::replay::*;
 pub use self::similar::*;
 use crate::extract::require_text;
@@ -44,9 +49,18 @@ pub const MAX_TASKS: usize = 100;
 
 /// Grades one job by the workspace's rules and graded jobs.
 pub fn grade(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Grade> {
-    let tasks = corrections::tasks(reading, request)?;
+    grade_tasks(reading, &request.text, tasks_of(reading, request)?, progress)
+}
+
+/// [`grade`] for a text that has been read already.
+pub(crate) fn grade_tasks<'a>(
+    reading: &'a Reading,
+    text: &str,
+    tasks: Vec<Task<'a>>,
+    progress: &dyn Progress,
+) -> Result<Grade> {
     let history = History::of(reading, progress)?;
-    Judge::new(reading, &history)?.grade(&request.text, tasks)
+    Judge::new(reading, &history)?.grade(text, tasks)
 }
 
 /// The rules and graded jobs of one reading, ready to grade by.
@@ -100,8 +114,12 @@ fn voltages_of_cell(cell: &str) -> Option<Vec<VoltageRange>> {
     let is_any = !cell.chars().any(char::is_alphanumeric)
         || ["各", "所有", "全", "不限", "不分", "任意"].iter().any(|word| cell.starts_with(word));
     // Among other words a bare number could be anything.
-    let has_only_voltages =
-        NUMBER.replace_all(&cell, "").chars().all(|c| !c.is_alphabetic() || "及或含至到以上下和交直流等级".contains(c));
+    let has_only_voltages = NUMBER
+        .replace_all(&cell, "")
+        .replace(")kv", ")")
+        .replace(")千伏", ")")
+        .chars()
+        .all(|c| !c.is_alphabetic() || "及或含至到以上下和交直流等级".contains(c));
     let has_unit = NUMBER.captures_iter(&cell).all(|parts| parts.get(2).is_some());
     (is_any || !ranges.is_empty() && (has_only_voltages || has_unit)).then_some(ranges)
 }
@@ -136,8 +154,9 @@ impl<'a> Judge<'a> {
             let count = tasks.len();
             return Err(Error::Invalid(format!("the job text holds {count} tasks; the limit is {MAX_TASKS}")));
         }
+        // Each task runs the encoder once.
         let verdicts: Vec<Verdict<'_>> =
-            tasks.iter().map(|task| self.decide(text, task, is_narrative)).try_collect()?;
+            tasks.par_iter().map(|task| self.decide(text, task, is_narrative)).collect::<Result<_>>()?;
         Ok(self.explain(text, &tasks, &verdicts))
     }
 

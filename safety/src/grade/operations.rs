@@ -5,7 +5,7 @@ use oxrdf::vocab::rdf;
 use tailboard_inference::grades::{Node, NodeKind, OperationGraph, Relation};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{GradingRule, Kind, Task, Term, Vocabulary, Word, read_tasks};
+use tailboard_ontology::{GradingRule, Kind, Task, Term, Vocabulary, Word, read_links, read_tasks};
 use tailboard_text::{Progress, fold};
 
 use super::compare::voltage;
@@ -71,6 +71,13 @@ impl<'a> GraphBuilder<'a> {
         }
     }
 
+    /// The links between devices that a ticket or a procedure states.
+    pub fn add_links(&mut self, text: &str) {
+        for link in read_links(self.vocabulary, text) {
+            self.graph.connect(&term_node(link.from_term), Relation::Link, &term_node(link.to_term));
+        }
+    }
+
     /// A rule's work, without its level.
     pub fn add_rule(&mut self, rule: &GradingRule) {
         let nodes =
@@ -117,7 +124,10 @@ impl<'a> GraphBuilder<'a> {
             reading.subjects(rdf::TYPE, tb::PROCEDURE).into_iter().cartesian_product([tb::WORK, tb::QUOTE]);
         let procedures =
             procedures.filter_map(|(node, property)| reading.value(node, property)).sorted().dedup().collect_vec();
-        procedures.iter().for_each(|text| self.add_tasks(&read_tasks(self.vocabulary, text)));
+        for text in &procedures {
+            self.add_tasks(&read_tasks(self.vocabulary, text));
+            self.add_links(text);
+        }
         if models {
             let own_rules =
                 rules.iter().filter(|(rule, _)| !rule.example).map(|(rule, _)| rule.label.zh.as_str()).unique();

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{Facet, GradingRule, conditions};
+use tailboard_ontology::{Facet, GradingRule, Task, conditions};
 
 use super::{ControlMeasure, JobRequest, corrections};
 use crate::{Reading, Result};
@@ -28,7 +28,11 @@ impl Library {
 
 /// The imported control measures for a job: those written for the narrowest work first, each group in its file's order.
 pub fn control_measures(reading: &Reading, request: &JobRequest) -> Result<Vec<ControlMeasure>> {
-    let (tasks, vocabulary) = (corrections::tasks(reading, request)?, &reading.ontology.vocabulary);
+    measures_for(reading, &corrections::tasks(reading, request)?)
+}
+
+pub(crate) fn measures_for(reading: &Reading, tasks: &[Task<'_>]) -> Result<Vec<ControlMeasure>> {
+    let vocabulary = &reading.ontology.vocabulary;
     let library = reading.cached("", || Ok(Library::read(reading)))?;
     let narrowness = |work: &GradingRule| {
         let fits = |open: Vec<Facet>| {

@@ -60,7 +60,7 @@ pub fn links(context: &Context, args: LinksArgs) -> Result<()> {
             );
             lines.push(format!("{ask}{}", found.stations.join(", ")));
         } else if found.links.is_empty() {
-            lines.push(say("没有导入的关联记录。", "No link was imported for it.").into());
+            lines.push(say("没有关联记录。", "No link is recorded for it.").into());
         } else {
             let rows =
                 found.links.iter().map(|link| [&link.from, &link.relation, &link.to, &link.source].map(String::clone));

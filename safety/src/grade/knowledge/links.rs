@@ -7,7 +7,7 @@ use tailboard_ontology::Kind;
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_text::{Folded, fold};
 
-use super::{KnowledgeImport, KnowledgeOptions, Place, describe, known_origin};
+use super::{KnowledgeImport, KnowledgeOptions, Place, STATION_HEADERS, describe, known_origin};
 use crate::batch::Batch;
 use crate::fuse::{devices, station_name};
 use crate::records::digest;
@@ -25,7 +25,7 @@ pub fn import_links(
     actor.require(Role::Editor)?;
     let reading = workspace.read(actor)?;
     let fields = [
-        Field::new("station", "变电站|厂站|变电站名称|厂站名称|站名|substation").required(),
+        Field::new("station", STATION_HEADERS).required(),
         Field::new("from", "设备|设备名称|起始设备|源设备|保护装置|device").required(),
         Field::new("to", "关联设备|相关设备|目标设备|对象设备|linked device").required(),
         Field::new("relation", "关系|关联关系|关系类型|link"),

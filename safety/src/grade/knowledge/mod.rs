@@ -22,6 +22,8 @@ use crate::batch::Batch;
 use crate::import::Rejection;
 use crate::{Reading, Result};
 
+const STATION_HEADERS: &str = "变电站|厂站|变电站名称|厂站名称|站名|substation";
+
 /// How to import rules, procedures or links.
 #[derive(Clone, Debug, Default)]
 pub struct KnowledgeOptions {

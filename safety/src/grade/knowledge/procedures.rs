@@ -7,7 +7,7 @@ use tailboard_ontology::conditions;
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_text::mask::mask;
 
-use super::{KnowledgeImport, KnowledgeOptions, Place, describe, file_name, known_origin, rules};
+use super::{KnowledgeImport, KnowledgeOptions, Place, STATION_HEADERS, describe, file_name, known_origin, rules};
 use crate::batch::Batch;
 use crate::records::digest;
 use crate::{Actor, Reading, Result, Role, Workspace};
@@ -18,6 +18,7 @@ const HEADING_CHARS: usize = 30;
 
 struct Measure {
     place: Place,
+    station: String,
     work: String,
     text: String,
 }
@@ -40,6 +41,7 @@ pub fn import_procedures(
             .or("安全措施|防范措施|措施|control|measure")
             .required(),
         Field::new("voltage", "电压等级|voltage level"),
+        Field::new("station", STATION_HEADERS),
     ];
     for source in sources {
         if is_document(source.name()) {
@@ -49,13 +51,14 @@ pub fn import_procedures(
         for table in report.tables(source, &fields, &options.mapping)? {
             measures.extend(table.rows.iter().map(|row| Measure {
                 place: Place::of(&table, row.number),
+                station: table.get(row, "station").to_owned(),
                 work: format!("{} {}", table.get(row, "voltage"), table.get(row, "work")).trim().to_owned(),
                 text: table.get(row, "text").to_owned(),
             }));
         }
     }
     let (mut batch, mut seen) = (Batch { what: "procedures".into(), ..Batch::default() }, FxHashSet::default());
-    for (order, Measure { place, work, text }) in measures.into_iter().enumerate() {
+    for (order, Measure { place, station, work, text }) in measures.into_iter().enumerate() {
         let works = conditions(&reading.ontology.vocabulary, &work);
         if text.is_empty() || works.is_empty() {
             report.reject(
@@ -65,11 +68,11 @@ pub fn import_procedures(
             );
             continue;
         }
-        let node = mint(BASE, &digest(&format!("{work}\n{text}")));
+        let node = mint(BASE, &digest(&format!("{station}{work}\n{text}")));
         let (known, is_first) = (known_origin(&reading, &node), seen.insert(node.clone()));
         if is_first {
             let origin = known.map_or_else(|| place.to_string(), str::to_owned);
-            let texts = [(tb::WORK, work.as_str()), (tb::QUOTE, &text), (tb::ORIGIN, &origin)];
+            let texts = [(tb::WORK, work.as_str()), (tb::QUOTE, &text), (tb::ORIGIN, &origin), (tb::STATION, &station)];
             batch.facts.extend(describe(&node, tb::PROCEDURE, &texts, options.sample));
             batch.facts.push(Triple::new(node, tb::RANK, Literal::from(order as u64 + 1)));
         }
@@ -100,6 +103,7 @@ fn of_document(reading: &Reading, source: &Source) -> Result<Vec<Measure>> {
             (true, _) => work = "",
             _ => measures.push(Measure {
                 place: Place { file: file.clone(), row: at + 1 },
+                station: String::new(),
                 work: work.to_owned(),
                 text: line.to_owned(),
             }),

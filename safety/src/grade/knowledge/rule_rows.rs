@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary, conditions, exceptions, read_tasks};
-use tailboard_text::{VoltageRange, fold};
+use tailboard_text::{Folded, VoltageRange, fold, voltages};
 
 use crate::grade::voltages_of_cell;
 use crate::import::fields::GRID_RISK;
@@ -45,12 +45,17 @@ pub(super) struct RowRules {
 
 /// A clause that gives part of the row's work another level: 不停电时为Ⅱ级, 带电作业提高一级.
 static OTHER_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
-    let step = "(?<up>提高|提升|上调|升高)(?:一|1)个?等?级|(?<down>降低|下调|降)(?:一|1)个?等?级";
+    let step = "(?<up>(?:提高|提升|上调|升高|上提|上浮|[提升加])[一1]个?等?级|提级|升级管[控理]|提高(?:风险)?等级)(?:管[控理])?\
+                |(?<down>降低|下调|降)[一1]个?等?级";
     let named =
         "(?:[定升降]为|提高[到为至]|提升[到为至]|为|按)(?<level>[一二三四五六1-6ivxIVXⅠ-Ⅵ]+)级(?:风险|管控|执行)*";
     Regex::new(&format!("(?<when>[^,;(，；。（\n]*?)(?:时|的|则|风险|等级|应)*(?:{step}|{named})"))
         .expect("a fixed pattern")
 });
+
+/// Whether a bound is included, which only parts the two ends of 3m（含）至5m. Bounds are always read as included.
+static INCLUSION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("[(（]不?含[)）]([-~～—至到]|及?以[上下])").expect("a fixed pattern"));
 
 pub(super) struct RowReader<'a> {
     pub vocabulary: &'a Vocabulary,
@@ -60,10 +65,17 @@ pub(super) struct RowReader<'a> {
 }
 
 impl<'a> RowReader<'a> {
+    /// A cell as written, or the one above it in place of 同上.
+    fn written(&self, field: &str) -> &'a str {
+        let rows = self.table.rows.iter().rev().skip_while(|row| row.number > self.row.number);
+        let mut cells = rows.map(|row| self.table.get(row, field));
+        cells.find(|cell| !["同上", "同前", "〃"].contains(cell)).unwrap_or("同上")
+    }
+
     /// A cell, with the usual ways of leaving one blank taken as blank.
     fn cell(&self, field: &str) -> &'a str {
         const ANY: [&str; 8] = ["无", "不限", "所有", "全部", "均可", "通用", "any", "all"];
-        let cell = self.table.get(self.row, field);
+        let cell = self.written(field);
         if ANY.contains(&fold(cell).as_str()) || !cell.chars().any(char::is_alphanumeric) { "" } else { cell }
     }
 
@@ -83,7 +95,7 @@ impl<'a> RowReader<'a> {
     }
 
     pub fn read(&self) -> Result<RowRules, String> {
-        let cell = self.table.get(self.row, "level");
+        let cell = self.written("level");
         let level = self.scale.read_cell(cell).ok_or_else(|| match cell {
             "" => "it has no level".to_owned(),
             _ => format!(
@@ -91,10 +103,11 @@ impl<'a> RowReader<'a> {
                 self.scale.levels.iter().map(|level| &level.name).join(", ")
             ),
         })?;
-        let voltages = voltages_of_cell(self.cell("voltage"))
+        let column = voltages_of_cell(self.cell("voltage"))
             .ok_or_else(|| format!("{} is not a voltage", self.cell("voltage")))?;
         let mut read = RowRules { text: self.text(), rules: Vec::new(), warnings: Vec::new() };
         let work = OTHER_LEVEL.replace_all(self.cell("text"), "");
+        let work = INCLUSION.replace_all(&work, "$1");
         let plain = match self.listed_terms().filter(|_| work.is_empty()) {
             Some(rule) => vec![rule],
             None => self.prose(&work, &mut read.warnings)?,
@@ -120,16 +133,14 @@ impl<'a> RowReader<'a> {
             rule.qualifiers = rule.qualifiers.iter().cloned().chain(listed("qualifier")).sorted().dedup().collect();
             rule.wording = rule.wording.iter().cloned().chain(listed("wording")).sorted().dedup().collect();
             (rule.label, rule.level) = (Label::same(&read.text), level.iri.clone());
-            let others = variants.iter().map(|(modes, level)| GradingRule {
-                modes: modes.clone(),
-                level: level.iri.clone(),
-                ..rule.clone()
-            });
-            for rule in [rule.clone()].into_iter().chain(others) {
-                read.rules.extend(
-                    ranges(rule.voltage, &voltages).into_iter().map(|voltage| GradingRule { voltage, ..rule.clone() }),
-                );
+            for rule in ranges(rule.voltage, &column).into_iter().map(|voltage| GradingRule { voltage, ..rule.clone() })
+            {
+                let others = variants.iter().filter_map(|part| self.narrowed(&rule, part)).collect_vec();
+                read.rules.extend([rule].into_iter().chain(others));
             }
+        }
+        if let Some(part) = variants.iter().find(|part| read.rules.iter().all(|rule| rule.level != part.level)) {
+            return Err(write_apart(&part.label.zh));
         }
         Ok(read)
     }
@@ -191,8 +202,8 @@ impl<'a> RowReader<'a> {
         .then_some(modes)
     }
 
-    /// The working modes to which the row gives a level of their own.
-    fn other_levels(&self, own: &Level) -> Result<Vec<(Vec<String>, &'a Level)>, String> {
+    /// The parts of its work to which the row gives a level of their own, each by its mode, equipment or voltage.
+    fn other_levels(&self, own: &Level) -> Result<Vec<GradingRule>, String> {
         let clauses =
             [self.cell("text"), self.cell("note")].into_iter().flat_map(|cell| OTHER_LEVEL.captures_iter(cell));
         let read = |clause: regex::Captures<'_>| {
@@ -201,13 +212,52 @@ impl<'a> RowReader<'a> {
                 None if clause.name("up").is_some() => self.scale.levels.get(own.rank.saturating_sub(1)),
                 None => self.scale.levels.get(own.rank + 1),
             };
-            let refusal = || {
-                format!("“{}” gives part of its work another level; write that part as a row of its own", &clause[0])
-            };
-            self.modes(&clause["when"]).zip(level).ok_or_else(refusal)
+            let (parts, level) = self.parts(&clause["when"]).zip(level).ok_or_else(|| write_apart(&clause[0]))?;
+            let (label, level) = (Label::same(&clause[0]), level.iri.clone());
+            Ok(parts.into_iter().map(move |part| GradingRule { label: label.clone(), level: level.clone(), ..part }))
         };
-        clauses.map(read).collect()
+        clauses.map(read).flatten_ok().collect()
     }
+
+    /// The conditions of 不停电时, 涉及母差保护的 or 220kV及以上, if the words hold no others.
+    fn parts(&self, words: &str) -> Option<Vec<GradingRule>> {
+        if let Some(modes) = self.modes(words) {
+            return Some(vec![GradingRule { modes, ..GradingRule::default() }]);
+        }
+        let mut parts = conditions(self.vocabulary, words.trim_start_matches("其中"));
+        if parts.is_empty() {
+            let stated = voltages(&Folded::new(words));
+            parts.extend(stated.iter().map(|stated| GradingRule { voltage: stated.range, ..GradingRule::default() }));
+        }
+        let is_plain = |part: &GradingRule| {
+            let (voltage, equipment, modes) = (part.voltage, part.equipment.clone(), part.modes.clone());
+            *part == GradingRule { voltage, equipment, modes, ..GradingRule::default() }
+        };
+        (!parts.is_empty() && parts.iter().all(is_plain)).then_some(parts)
+    }
+
+    /// The rule for that part of `rule`'s work, if it has such a part.
+    fn narrowed(&self, rule: &GradingRule, part: &GradingRule) -> Option<GradingRule> {
+        let is_within = |iri: &String| rule.equipment.iter().any(|broad| self.vocabulary.is_a(iri, broad));
+        let either =
+            |own: &Vec<String>, theirs: &Vec<String>| if own.is_empty() { theirs.clone() } else { own.clone() };
+        let has_it =
+            rule.voltage.overlaps(part.voltage) && (rule.equipment.is_empty() || part.equipment.iter().all(is_within));
+        has_it.then(|| GradingRule {
+            level: part.level.clone(),
+            voltage: VoltageRange {
+                min: rule.voltage.min.max(part.voltage.min),
+                max: rule.voltage.max.into_iter().chain(part.voltage.max).min(),
+            },
+            equipment: either(&part.equipment, &rule.equipment),
+            modes: either(&part.modes, &rule.modes),
+            ..rule.clone()
+        })
+    }
+}
+
+fn write_apart(clause: &str) -> String {
+    format!("“{clause}” gives part of its work another level; write that part as a row of its own")
 }
 
 /// The voltages of a rule: those of its own words, or else the column's.
