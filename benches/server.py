@@ -12,7 +12,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
@@ -20,7 +22,8 @@ from urllib.parse import urlencode, urlsplit
 from common import DATA, Server, Tailboard, jobs_written_apart, write_usual_files
 
 CLIENTS = 64
-ROWS_PER_IMPORT = 1000
+# The import's size for each second of the run: five minutes bring a large utility's two months.
+ROWS_PER_SECOND = 8000 / 300
 EXAMPLES = DATA.parent / "queries/graphql"
 
 Request = tuple[str, str | None]
@@ -96,24 +99,19 @@ def alone(server: Server) -> None:
     print(f"a lone briefing: {spread(times)} (the first {first:.0f} ms)")
 
 
-def keep_importing(server: Server, stop: threading.Event, ended: Counter[str]) -> None:
+def new_ledger(count: int) -> str:
+    """The demo's violations with a new mark in every text, so that none is known already."""
     header, *rows = (DATA / "demo/violations.csv").read_text("utf-8").splitlines()
-    start = "mutation($files: [FileInput!]!) { importRecords(input: {kind: VIOLATION, files: $files}) { id } }"
-    while not stop.is_set():
-        # A new mark in every text, so that none is known already.
-        marked = (row.replace(",是,", f",是,（{random.randrange(10**6)}）") for row in rows if ",是," in row)
-        file = "\n".join([header, *itertools.islice(marked, ROWS_PER_IMPORT)])
-        files = [{"name": "more.csv", "base64": base64.b64encode(file.encode()).decode()}]
-        task, state = server.graphql(start, files=files)["importRecords"]["id"], "RUNNING"
-        while state == "RUNNING" and not stop.wait(0.5):
-            state = server.graphql("query($id: String!) { task(id: $id) { state } }", id=task)["task"]["state"]
-        ended[state] += 1
+    violations = itertools.cycle(row for row in rows if ",是," in row)
+    marked = (row.replace(",是,", f",是,（{random.randrange(10**6)}）") for row in violations)
+    return "\n".join([header, *itertools.islice(marked, count)])
 
 
-def under_load(server: Server, seconds: float) -> None:
+@contextmanager
+def clients(server: Server) -> Iterator[None]:
+    """Keeps the clients at work, then reports on their requests. Any failure but a 503 fails the run."""
     stop, jobs = threading.Event(), jobs_written_apart()
     results: list[tuple[str, str, float]] = []
-    imports: Counter[str] = Counter()
 
     def work(seed: int) -> None:
         client, draw = Client(server), random.Random(seed)
@@ -128,24 +126,62 @@ def under_load(server: Server, seconds: float) -> None:
                 stop.wait(1)
 
     threads = [threading.Thread(target=work, args=(seed,)) for seed in range(CLIENTS)]
-    threads.append(threading.Thread(target=keep_importing, args=(server, stop, imports)))
     for thread in threads:
         thread.start()
-    memory = []
-    for _ in range(10):
-        time.sleep(seconds / 10)
-        memory.append(int(Path(f"/proc/{server.pid}/status").read_text().split("VmRSS:")[1].split()[0]) // 1024)
-    stop.set()
-    for thread in threads:
-        thread.join()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
 
     times = defaultdict(list)
     for kind, outcome, milliseconds in results:
         times[kind, outcome].append(milliseconds)
     for (kind, outcome), taken in sorted(times.items()):
         print(f"{CLIENTS} clients, {kind}, {outcome}: {len(taken)}" + (f", {spread(taken)}" if len(taken) > 1 else ""))
-    print(f"imports: {dict(imports)}; memory in MB at each tenth of {seconds:.0f} s: {memory}")
-    assert {outcome for _, outcome in times} <= {"200", "503"} and imports and "FAILED" not in imports
+    assert {outcome for _, outcome in times} <= {"200", "503"}
+
+
+def memory_mb(server: Server, seconds: float) -> str:
+    """The resident memory over the next seconds."""
+    samples: list[int] = []
+    end = time.monotonic() + seconds
+    while time.monotonic() < end or not samples:
+        samples.append(int(Path(f"/proc/{server.pid}/status").read_text().split("VmRSS:")[1].split()[0]) // 1024)
+        time.sleep(0.2)
+    return f"median {statistics.median(samples):.0f} MB, most {max(samples)} MB"
+
+
+def under_load(server: Server, seconds: float) -> None:
+    """Ten stretches of load, with one import from the third on. It runs on until three have followed the import."""
+    ledger = new_ledger(round(ROWS_PER_SECOND * seconds))
+    files = [{"name": "more.csv", "base64": base64.b64encode(ledger.encode()).decode()}]
+    start = "mutation($files: [FileInput!]!) { importRecords(input: {kind: VIOLATION, files: $files}) { id } }"
+    progress = "query($id: String!) { task(id: $id) { state importReport { added } } }"
+    stretch, numbers = seconds / 10, itertools.count(1)
+
+    def watch(phase: str) -> None:
+        print(f"to {next(numbers) * stretch:.0f} s, {phase} the import: {memory_mb(server, stretch)}", flush=True)
+
+    with clients(server):
+        for _ in range(2):
+            watch("before")
+        task_id, task, during = server.graphql(start, files=files)["importRecords"]["id"], {"state": "RUNNING"}, 0
+        while task["state"] == "RUNNING":
+            watch("during")
+            task, during = server.graphql(progress, id=task_id)["task"], during + 1
+        assert task["state"] == "DONE", task
+        for _ in range(max(3, 8 - during)):
+            watch("after")
+    print(f"the import: {task['importReport']}")
+
+
+def fresh(server: Server, seconds: float) -> None:
+    """What the final store costs a server that has imported nothing, under the same load."""
+    with clients(server):
+        for part in (1, 2):
+            print(f"a fresh server, to {part * seconds / 10:.0f} s: {memory_mb(server, seconds / 10)}", flush=True)
 
 
 def main(binary: str, workspace: Path, seconds: float) -> None:
@@ -160,6 +196,10 @@ def main(binary: str, workspace: Path, seconds: float) -> None:
         alone(server)
         if seconds:
             under_load(server, seconds)
+    if seconds:
+        print(tailboard.run("stats").result)
+        with tailboard.serve() as server:
+            fresh(server, seconds)
 
 
 if __name__ == "__main__":
