@@ -2,17 +2,22 @@
 
 use std::path::Path;
 
+use jiff::{SignedDuration, Timestamp};
 use tailboard_ingest::{Mapping, Source};
 use tailboard_text::Progress;
 
-use crate::grade::{self, KnowledgeOptions};
+use crate::grade::{self, Grade, JobRequest, KnowledgeOptions, OverruleRequest, OverrulingFilter};
 use crate::import::{ImportOptions, import_records};
 use crate::profile::import::{Reference, import_reference};
 use crate::records::RecordKind;
-use crate::{Actor, Error, Options, Result, Workspace, settings};
+use crate::{Actor, Error, Options, Result, Workspace, brief, settings};
 
 /// The job that the demo briefs.
 pub const JOB: &str = "220kV母差保护更换";
+
+/// The job whose level was overruled, and why.
+const OVERRULED_JOB: &str = "110kV线路保护更换，线路停电";
+const OVERRULED_FOR: &str = "示例：同屏装有运行中的保护，图纸与现场不符，提高一级管控";
 
 /// The files of `data/demo`, in the order in which they are imported.
 const FILES: [&str; 7] =
@@ -46,7 +51,22 @@ pub fn prepare(
     {
         grade::keep_plan(&workspace, actor, &Source::new("plan.csv", text.as_bytes().to_vec())?, &Mapping::default())?;
     }
+    if grade::overrulings(&workspace.read(actor)?, &OverrulingFilter::default())?.is_empty() {
+        overrule_last_week(&workspace, actor, progress)?;
+    }
     Ok(workspace)
+}
+
+/// Issues a briefing and raises its level by one, both dated a week ago.
+fn overrule_last_week(workspace: &Workspace, actor: &Actor, progress: &dyn Progress) -> Result<()> {
+    let briefing = brief::brief(&workspace.read(actor)?, &JobRequest::new(OVERRULED_JOB), progress)?;
+    let Grade { scale, level, .. } = &briefing.grade;
+    let Some(higher) = scale.windows(2).find(|pair| Some(&pair[1]) == level.as_ref()) else { return Ok(()) };
+    let (level, actor) = (higher[0].clone(), Actor::new("sample", actor.role));
+    let at = Timestamp::now() - SignedDuration::from_hours(7 * 24);
+    let briefing = Some(brief::issue_at(workspace, &actor, briefing, at)?.id);
+    let request = OverruleRequest { briefing, job: None, level, reason: OVERRULED_FOR.to_owned() };
+    grade::overrule_at(workspace, &actor, &request, Some(format!("{at:.0}")), progress).map(drop)
 }
 
 fn import(workspace: &Workspace, actor: &Actor, files: &[Source], models: bool, progress: &dyn Progress) -> Result<()> {

@@ -13,6 +13,8 @@ const LEAST_LIKENESS: f64 = 0.66;
 const LEAST_LEAD: f64 = 0.05;
 /// Words such as 不到位, which deny what they follow.
 pub(super) const LACK: &str = "lack";
+/// Those of them that say a thing was done badly. 监护不到位 is another cause than 没人监护.
+const POORLY: &str = "poorly";
 
 /// What a phrase is made of, whatever its synonyms and its way of denying.
 fn pieces(tokens: &[Token<'_>], text: &str) -> BTreeSet<String> {
@@ -20,6 +22,7 @@ fn pieces(tokens: &[Token<'_>], text: &str) -> BTreeSet<String> {
     for token in tokens {
         let words = token.span.slice(text).to_lowercase();
         match token.term {
+            _ if token.is(POORLY) => pieces.extend([NOT, POORLY].map(str::to_owned)),
             _ if token.is(NOT) || token.is(LACK) => pieces.extend([NOT.to_owned()]),
             Some(term) if !term.general => pieces.extend([term.iri.clone(), format!("{} again", term.iri)]),
             _ if token.is(FILLER) || token.is(LINK) || token.term.is_some() => {}

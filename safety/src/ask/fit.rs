@@ -16,7 +16,7 @@ use tailboard_text::{Span, fold, fold_char};
 use super::cause;
 use super::job::{self, quoted, span_of};
 use super::tokens::{Slot, Token, Tokeniser};
-use super::words::{AND, FILLER, LINK, NOT};
+use super::words::{AND, ASKS_WHY, EXPECTED, FILLER, LINK, NOT};
 use crate::query::{ParameterType, Question};
 use crate::{Reading, Result};
 
@@ -260,17 +260,13 @@ impl Attempt<'_, '_> {
                 Slot::Kilovolts(kilovolts) => kilovolts.is_some_and(|kilovolts| self.fill(slot.name(), kilovolts)),
                 Slot::Unit(name) | Slot::Station(name) | Slot::Cause(name) => self.fill(slot.name(), name.as_str()),
                 Slot::Levels(named) => {
-                    let denied = self.tokens[at.saturating_sub(2)..at].iter().any(|token| token.is(NOT));
-                    ranks.extend(named.iter().map(|rank| (denied, *rank, at)));
+                    ranks.extend(named.iter().map(|rank| (*rank, at)));
                     false
                 }
                 Slot::Period(period) => {
-                    let period = if self.question.wording.looks_ahead {
-                        period.looking_ahead(self.asked.today)
-                    } else {
-                        *period
-                    };
-                    let is_day = period.from == Some(period.to) || parameter(self.question, "$from").is_none();
+                    let ahead = self.question.wording.looks_ahead.then(|| period.looking_ahead(self.asked.today));
+                    let Some(period) = ahead.or(period.looking_back()) else { continue };
+                    let is_day = period.is_day() || parameter(self.question, "$from").is_none();
                     let from = period.from.map(|from| from.to_string());
                     is_day && from.as_deref().is_some_and(|day| self.fill("$date", day))
                         || from.is_none_or(|from| self.fill("$from", from))
@@ -282,9 +278,9 @@ impl Attempt<'_, '_> {
             };
         }
         // Where a level may be denied, the question is about the other. Otherwise several must be the most severe few.
-        let named: BTreeSet<usize> = ranks.iter().map(|(_, rank, _)| *rank).collect();
+        let named: BTreeSet<usize> = ranks.iter().map(|(rank, _)| *rank).collect();
         let rank = match self.allowed.contains(NOT) {
-            true => ranks.iter().min_by_key(|(denied, ..)| *denied).map(|(_, rank, _)| *rank),
+            true => ranks.iter().min_by_key(|(_, at)| self.remoteness(*at)).map(|(rank, _)| *rank),
             false => named.last().copied().filter(|mildest| named.len() == 1 || named.len() == mildest + 1),
         };
         let level = rank.zip(self.asked.reading.scale()?).map(|(rank, scale)| scale.levels[rank].name.as_str());
@@ -292,6 +288,17 @@ impl Attempt<'_, '_> {
             ranks.iter().for_each(|&(.., at)| self.taken[at] = true);
         }
         Ok(())
+    }
+
+    /// How far a level is from being the one asked about. That one is not denied or merely expected, and is the first in
+    /// the clause that asks why, or else the last.
+    fn remoteness(&self, at: usize) -> impl Ord + use<> {
+        let before = || self.tokens[at.saturating_sub(2)..at].iter().rev().take_while(|token| token.slot.is_none());
+        let in_clause = |next: &usize| !self.words(*next..next + 1).ends_with(|c| ",.;?!。".contains(fold_char(c)));
+        let mut clause = (0..at).rev().take_while(in_clause).chain((at..self.tokens.len()).take_while(in_clause));
+        let is_asked = clause.any(|next| ASKS_WHY.iter().any(|concept| self.tokens[next].is(concept)));
+        let is = |concept| before().any(|token| token.is(concept));
+        (is(NOT), !is_asked, is(EXPECTED), if is_asked { at } else { self.tokens.len() - at })
     }
 
     fn takes_kind(&self, kind: Kind, token: &Token<'_>) -> bool {
@@ -347,7 +354,7 @@ impl Attempt<'_, '_> {
                 || self.tokens[self.in_job.clone()].iter().any(|own| own.term.is_some_and(|own| own.iri == iri))
         };
         let repeats_job = token.term.is_some_and(|term| is_in_job(&term.iri));
-        self.taken[at] || repeats_job || names.iter().any(|name| self.allowed.contains(name.as_str()))
+        self.taken[at] || repeats_job || token.is_lone || names.iter().any(|name| self.allowed.contains(name.as_str()))
     }
 
     /// Each token's `names`, and those of the words within it.

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use tailboard_ontology::Kind;
-use tailboard_text::{Span, fold_char};
+use tailboard_text::{Span, fold_char, is_han};
 
 use super::tokens::{Slot, Token};
-use super::words::{FILLER, INDIVISIBLE, LINK, WORK_VERB};
+use super::words::{FILLER, INDIVISIBLE, JOB_WORD, LINK, MODE, WORK_VERB};
 
 /// An unknown word joins the job only if it is as short as a name or a number.
 const LONGEST_UNKNOWN: usize = 6;
@@ -40,13 +40,49 @@ fn part(token: &Token<'_>, text: &str) -> Part {
             Part::Link
         }
         (_, Some(_)) => Part::Outside,
-        _ if token.is(WORK_VERB) => Part::Edge,
+        _ if token.is(WORK_VERB) || token.is(JOB_WORD) => Part::Edge,
         _ if token.is(LINK) => Part::Link,
         _ if token.is_unknown() && (token.span.len() <= LONGEST_UNKNOWN || token.span.slice(text).is_ascii()) => {
             Part::Edge
         }
         _ => Part::Outside,
     }
+}
+
+/// Each token's part, as its neighbours change it.
+fn parts(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Vec<Part> {
+    let mut parts: Vec<Part> = tokens.iter().map(|token| part(token, text)).collect();
+    let is_work = |part: Option<&Part>| matches!(part, Some(Part::Core | Part::Edge));
+    // The plant that stays live is not what is worked on: the 主变 of "…，主变不停电的话".
+    for at in (1..tokens.len()).filter(|_| mode_is_asked) {
+        let mut after = (at + 1..tokens.len()).take(2).take_while(|&next| next == at + 1 || tokens[at + 1].is(FILLER));
+        let mode = after.find(|&next| tokens[next].kind() == Some("Mode") || tokens[next].is(MODE));
+        if tokens[at].kind() == Some("Equipment")
+            && !is_work(parts.get(at - 1))
+            && mode.is_some_and(|mode| parts.get(mode + 1) != Some(&Part::Core))
+            && parts[..at].iter().chain(&parts[at + 1..]).any(|part| *part == Part::Core)
+        {
+            parts[at] = Part::Outside;
+        }
+    }
+    // One word of the question's own does not part a job: the "tie" of "bus tie protection", the 重 of 双重化.
+    for at in 1..parts.len().saturating_sub(1) {
+        let sides = [at - 1, at + 1];
+        let between = sides.iter().all(|&side| is_work(parts.get(side)) && tokens[side].kind() != Some("Mode"));
+        if between
+            && (sides.iter().any(|&side| parts[side] == Part::Core) || is_character(&tokens[at], text))
+            && parts[at] == Part::Outside
+            && tokens[at].slot.is_none()
+            && !tokens[at].is(INDIVISIBLE)
+        {
+            parts[at] = Part::Link;
+        }
+    }
+    parts
+}
+
+fn is_character(token: &Token<'_>, text: &str) -> bool {
+    token.span.len() == 1 && token.span.slice(text).starts_with(is_han)
 }
 
 /// The tokens within each pair of quotation marks.
@@ -69,21 +105,7 @@ pub(super) fn span_of(tokens: &[Token<'_>]) -> Span {
 /// The quotation, or else the stretch with the most words of work. `mode_is_asked` leaves a working mode that only
 /// follows the job to the question.
 pub(super) fn find(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Option<Range<usize>> {
-    let mut parts: Vec<Part> = tokens.iter().map(|token| part(token, text)).collect();
-    // One word of the question's own does not part a job: the "tie" of "bus tie protection".
-    for at in 1..parts.len().saturating_sub(1) {
-        let between =
-            matches!((parts[at - 1], parts[at + 1]), (Part::Core, Part::Core | Part::Edge) | (Part::Edge, Part::Core));
-        let touches_mode = [at - 1, at + 1].iter().any(|&next| tokens[next].kind() == Some("Mode"));
-        if between
-            && !touches_mode
-            && parts[at] == Part::Outside
-            && tokens[at].slot.is_none()
-            && !tokens[at].is(INDIVISIBLE)
-        {
-            parts[at] = Part::Link;
-        }
-    }
+    let parts = parts(tokens, text, mode_is_asked);
     let cores = |range: &Range<usize>| parts[range.clone()].iter().filter(|part| **part == Part::Core).count();
     let quotes = quoted(tokens, text);
     let is_job =
@@ -115,7 +137,13 @@ pub(super) fn find(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Opt
         _ => false,
     };
     let (mut first, mut last) = (stretch.clone().find(anchors)?, stretch.clone().rfind(anchors)?);
-    while first > stretch.start && parts[first - 1] == Part::Edge {
+    // An article may part an English verb from its object: "reconductoring a line".
+    let words = |at: usize| tokens[at].span.slice(text);
+    let is_verb = |at: usize| tokens[at].is(WORK_VERB) || tokens[at].is_unknown() && words(at).ends_with("ing");
+    if first > stretch.start + 1 && ["a", "an", "the", "of"].contains(&words(first - 1)) && is_verb(first - 2) {
+        first -= 2;
+    }
+    while first > stretch.start && parts[first - 1] == Part::Edge && !tokens[first - 1].is_lone {
         first -= 1;
     }
     // A verb such as 换 comes before its object, so after the job it belongs to the question.
@@ -124,11 +152,18 @@ pub(super) fn find(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Opt
             || !tokens[at].is(WORK_VERB)
             || !tokens[at].is(FILLER) && tokens[at].concepts.len() == 1
     };
-    while last + 1 < stretch.end
-        && parts[last + 1] == Part::Edge
-        && !(mode_is_asked && is_mode(last + 1))
-        && trails(last + 1)
-    {
+    let belongs = |at: usize| {
+        at < stretch.end
+            && parts[at] == Part::Edge
+            && !tokens[at].is_lone
+            && !(mode_is_asked && is_mode(at))
+            && trails(at)
+    };
+    // A known character may begin a word that is not: the 取 of 取油.
+    let begins_word = |at: usize| {
+        belongs(at + 1) && tokens[at + 1].is_unknown() && is_character(&tokens[at], text) && !tokens[at].is(LINK)
+    };
+    while belongs(last + 1) || begins_word(last + 1) {
         last += 1;
     }
     Some(first..last + 1)

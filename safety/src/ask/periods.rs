@@ -13,20 +13,42 @@ pub(super) struct Period {
     /// None in "before March".
     pub from: Option<Date>,
     pub to: Date,
-    /// No year was stated, so it is the latest such period that has begun.
-    yearless: bool,
+    unstated: Unstated,
+}
+
+/// What the words for a period leave out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Unstated {
+    Nothing,
+    /// It is then the latest such period that has begun.
+    Year,
+    /// It is then the coming such day.
+    Week,
 }
 
 impl Period {
     fn of(from: Date, length: Time) -> Option<Self> {
-        Some(Self { from: Some(from), to: from.checked_add(length).ok()?.yesterday().ok()?, yearless: false })
+        Some(Self {
+            from: Some(from),
+            to: from.checked_add(length).ok()?.yesterday().ok()?,
+            unstated: Unstated::Nothing,
+        })
+    }
+
+    pub fn is_day(self) -> bool {
+        self.from == Some(self.to)
+    }
+
+    /// For a question about records, 周一 may mean every Monday, which is no period.
+    pub fn looking_back(self) -> Option<Self> {
+        (self.unstated != Unstated::Week).then_some(self)
     }
 
     /// For a question about plans, a period without a year is the nearest one, though it lies ahead.
     pub fn looking_ahead(self, today: Date) -> Self {
         let next = |day: Date| day.saturating_add(1.year());
         let half_a_year_ago = today.saturating_sub(6.months());
-        if self.yearless && self.to < half_a_year_ago {
+        if self.unstated == Unstated::Year && self.to < half_a_year_ago {
             Self { from: self.from.map(next), to: next(self.to), ..self }
         } else {
             self
@@ -37,19 +59,21 @@ impl Period {
 const NUMBERS: [&str; 12] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// Anchored, with the capitals below written out.
 fn pattern(text: &str) -> Regex {
     let text = text
         .replace(
             "YEAR",
-            r"(?<year>(?:19|20)[0-9]{2}(?:年度?)?|今年|本年度?|去年|上一?年度?|前年|明年|(?:this|last|next) year)",
+            r"(?<year>(?:19|20)[0-9]{2}(?:年度?)?|2[0-9]年|今年|本年度?|去年|上一?年度?|前年|明年|(?:this|last|next) year)",
         )
         .replace(
             "MONTH",
             "(?<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|\
-                           sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)",
+                           sep(?:tember|t)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)",
         )
+        .replace("WEEKDAY", &format!("(?<weekday>{})", WEEKDAYS.join("|")))
         .replace("UNIT", "(?<unit>天|日|周|星期|礼拜|月|季度|年|day|week|month|quarter|year)")
         .replace("NUM", &format!("(?:[0-9]{{1,3}}|[一二两三四五六七八九十]{{1,3}}|{})", NUMBERS.join("|")))
         .replace("TH", "(?:st|nd|rd|th)?")
@@ -61,13 +85,13 @@ type Reader = fn(&Captures<'_>, Date) -> Option<Period>;
 
 /// Of two that match as far, the earlier stands.
 static FORMS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
-    let forms: [(&str, Reader); 22] = [
+    let forms: [(&str, Reader); 31] = [
         ("YEAR(?:全年|一整?年)?", on_the_calendar),
         ("YEAR[-/.](?<month>[0-9]{1,2})(?:[-/.](?<day>[0-9]{1,2}))?", on_the_calendar),
         ("(?:YEAR的?)?(?<half>[上下])半年", on_the_calendar),
         ("(?:YEAR的?)?第?(?<quarter>[1-4一二三四])个?季度", on_the_calendar),
         ("(?:YEAR ?)?q(?<quarter>[1-4])", on_the_calendar),
-        ("(?:YEAR的?)?(?<month>NUM)月份?(?:(?<day>NUM)[日号])?", on_the_calendar),
+        ("(?:YEAR的?)?(?<month>NUM|元)月份?(?:(?<day>NUM)[日号])?", on_the_calendar),
         ("(?:YEAR的?)?(?<month>NUM)月(?<day>NUM)[日号]?TO(?<last_day>NUM)[日号]", on_the_calendar),
         ("(?:YEAR的?)?(?<month>NUM)月?份?TO(?<last_month>NUM)月份?", on_the_calendar),
         (
@@ -76,17 +100,31 @@ static FORMS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
         ),
         ("MONTH (?<day>[0-9]{1,2})TH(?:(?:TO| and )(?<last_day>[0-9]{1,2})TH)?(?:,? YEAR)?", on_the_calendar),
         ("(?<half>first|second|h1|h2)(?: half)? (?:of )?YEAR", on_the_calendar),
+        ("YEAR ?(?<half>h[12])", on_the_calendar),
         ("(?<quarter>q[1-4]|(?:first|second|third|fourth) quarter)(?: (?:of )?YEAR)?", on_the_calendar),
         ("(?<shift>[今明后昨前])[天日]|(?<word>today|tomorrow|yesterday)", near_today),
         ("(?<shift>上上|下下|[上下]一?|[本这])个?UNIT", near_today),
         ("(?<shift>这)一个?(?<unit>周|星期|礼拜|季度)", near_today),
         ("(?<shift>上上|下下|[上下本这])个?(?<unit>周|星期|礼拜)(?<weekday>[一二三四五六日天])", near_today),
-        ("(?<shift>this|last|previous|next|coming) UNIT", near_today),
+        ("(?<shift>this|last|previous|next|coming|upcoming) (?:calendar )?UNIT", near_today),
+        ("(?<shift>this|last|next) WEEKDAY", near_today),
+        ("WEEKDAY (?:of )?(?<shift>this|last|next) (?<unit>week)", near_today),
+        ("(?:周|星期|礼拜)(?<weekday>[一二三四五六日天])", coming_weekday),
+        ("WEEKDAY", coming_weekday),
+        ("(?:the )?week ahead", |_, today| Period::of(unit("week", today)?.1.checked_add(7.days()).ok()?, 7.days())),
+        ("今明两?天", |_, today| Period::of(today, 2.days())),
+        ("明后两?天", |_, today| Period::of(today.tomorrow().ok()?, 2.days())),
+        ("(?:last|past) (?<count>half)[ -](?:a )?(?<unit>year)", rolling),
         ("(?:最近|近|过去|这|(?<ahead>未来|接下来|今后))的?这?(?<count>NUM|半)个?UNIT(?:以?来|[以之]?内)?", rolling),
         ("(?<count>NUM|半)个?UNIT(?:以?来|[以之]?内)", rolling),
-        ("(?:last|past|previous|over|(?<ahead>next|coming)) (?<count>NUM) UNITs?", rolling),
+        (
+            "(?:last|past|previous|preceding|recent|over|(?<ahead>next|coming)) (?<count>NUM|couple of)[ -]UNITs?",
+            rolling,
+        ),
         ("(?:the last|past) UNIT", rolling),
-        ("year to date|ytd", |_, today| Some(Period { from: Some(today.first_of_year()), to: today, yearless: false })),
+        ("year to date|ytd", |_, today| {
+            Some(Period { from: Some(today.first_of_year()), to: today, unstated: Unstated::Nothing })
+        }),
     ];
     forms.into_iter().map(|(text, read)| (pattern(text), read)).collect()
 });
@@ -97,9 +135,10 @@ fn part<'a>(parts: &Captures<'a>, name: &str) -> Option<&'a str> {
 
 fn number(text: &str) -> Option<i64> {
     let position = |words: &[&str]| words.iter().position(|word| text.starts_with(word)).map(|at| at as i64 + 1);
-    let english = || position(&NUMBERS).or_else(|| position(&MONTHS));
+    let english = || position(&NUMBERS).or_else(|| position(&MONTHS)).or_else(|| position(&WEEKDAYS));
     let ordinal = || position(&["first", "second", "third", "fourth"]).or_else(|| position(&["上", "下"]));
-    numeral(text.trim_start_matches(['q', 'h'])).map(i64::from).or_else(english).or_else(ordinal)
+    let other = || position(&["元", "couple"]);
+    numeral(text.trim_start_matches(['q', 'h'])).map(i64::from).or_else(english).or_else(ordinal).or_else(other)
 }
 
 fn shift(word: &str) -> i64 {
@@ -109,7 +148,7 @@ fn shift(word: &str) -> i64 {
         _ if word.starts_with('前') => -2,
         _ if word.starts_with('后') => 2,
         _ if ["上", "去", "昨", "last", "previous", "yesterday"].iter().any(|back| word.starts_with(back)) => -1,
-        _ if ["下", "明", "next", "coming", "tomorrow"].iter().any(|on| word.starts_with(on)) => 1,
+        _ if ["下", "明", "next", "coming", "upcoming", "tomorrow"].iter().any(|on| word.starts_with(on)) => 1,
         _ => 0,
     }
 }
@@ -139,19 +178,22 @@ fn on_the_calendar(parts: &Captures<'_>, today: Date) -> Option<Period> {
     let (day, last_day) = (stated("day")?, stated("last_day")?);
     let length = day.map_or(months.months(), |day| (last_day.unwrap_or(day) - day + 1).days());
     let start = |year| Date::new(year, month.try_into().ok()?, day.unwrap_or(1).try_into().ok()?).ok();
-    let year = part(parts, "year")
-        .map(|year| year.get(..4).and_then(|digits| digits.parse().ok()).unwrap_or(today.year() + shift(year) as i16));
+    let year = part(parts, "year").map(|year| match year.trim_end_matches(['年', '度']).parse() {
+        Ok(short @ ..100) => 2000 + short,
+        Ok(year) => year,
+        Err(_) => today.year() + shift(year) as i16,
+    });
     let from = match year {
         Some(year) => start(year)?,
         None => start(today.year()).filter(|from| *from <= today).or_else(|| start(today.year() - 1))?,
     };
-    Period::of(from, length)
-        .filter(|_| length.is_positive())
-        .map(|period| Period { yearless: year.is_none(), ..period })
+    let unstated = if year.is_none() { Unstated::Year } else { Unstated::Nothing };
+    Period::of(from, length).filter(|_| length.is_positive()).map(|period| Period { unstated, ..period })
 }
 
 fn near_today(parts: &Captures<'_>, today: Date) -> Option<Period> {
-    let (length, start) = unit(part(parts, "unit").unwrap_or_default(), today)?;
+    let word = if parts.name("weekday").is_some() { "week" } else { part(parts, "unit").unwrap_or_default() };
+    let (length, start) = unit(word, today)?;
     let from = start.checked_add(length * shift(part(parts, "shift").or(part(parts, "word"))?)).ok()?;
     match part(parts, "weekday") {
         Some(weekday) => Period::of(from.checked_add((number(weekday).unwrap_or(7) - 1).days()).ok()?, 1.day()),
@@ -159,17 +201,27 @@ fn near_today(parts: &Captures<'_>, today: Date) -> Option<Period> {
     }
 }
 
+fn coming_weekday(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let ahead = number(part(parts, "weekday")?).unwrap_or(7) - i64::from(today.weekday().to_monday_one_offset());
+    let day = Period::of(today.checked_add(ahead.rem_euclid(7).days()).ok()?, 1.day())?;
+    Some(Period { unstated: Unstated::Week, ..day })
+}
+
 /// So long up to and including today, or from today on.
 fn rolling(parts: &Captures<'_>, today: Date) -> Option<Period> {
     let length = match (part(parts, "count"), part(parts, "unit")?) {
-        (Some("半"), "年") => 6.months(),
+        (Some("半" | "half"), "年" | "year") => 6.months(),
         (Some("半"), "月") => 15.days(),
         (count, word) => unit(word, today)?.0 * count.map_or(Some(1), number).filter(|count| *count > 0)?,
     };
     if parts.name("ahead").is_some() {
         return Period::of(today, length);
     }
-    Some(Period { from: Some(today.checked_sub(length).ok()?.tomorrow().ok()?), to: today, yearless: false })
+    Some(Period {
+        from: Some(today.checked_sub(length).ok()?.tomorrow().ok()?),
+        to: today,
+        unstated: Unstated::Nothing,
+    })
 }
 
 /// Each reading of the start of `text`, with its length in bytes.
@@ -190,16 +242,25 @@ fn at_start(text: &str, today: Date) -> impl Iterator<Item = (usize, Period)> {
 
 /// Every period that a text may name. They overlap, and the caller keeps those that read the whole text best.
 pub(super) fn periods(folded: &Folded, today: Date) -> Vec<(Span, Period)> {
-    static BEFORE_IT: LazyLock<Regex> =
-        LazyLock::new(|| pattern("(?<since>since |after )|(?<until>before )|between |in |"));
-    static AFTER_IT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern("(?<since>以来|至今|到现在|到今天|到目前|[之以]后|起|开始| onwards?)|(?<until>[之以]前)")
+    static BEFORE_IT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            "(?<since>since (?:the (?:start|beginning) of )?|after )|(?<until>before )|(?<week>week (?:of|starting|beginning|commencing) )|between |in |",
+        )
     });
+    static AFTER_IT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            "(?<since>(?:年?初)?(?:以来|至今|到现在|到今天|到目前|起|开始)|[之以]后| onwards?| to (?:date|now))|(?<until>[之以]前)|(?<week>[那这]一?周)",
+        )
+    });
+    static ALSO: LazyLock<Regex> = LazyLock::new(|| pattern("[、和跟及]| and | or "));
     static TO: LazyLock<Regex> = LazyLock::new(|| pattern("TO|(?<and> and )"));
     let (text, mut found) = (folded.as_str(), Vec::new());
     let open_ended = |period: Period, words: &Captures<'_>| match (words.name("since"), words.name("until")) {
         (Some(_), _) => Some(Period { to: today.max(period.to.min(period.from?)), ..period }),
         (_, Some(_)) => Some(Period { from: None, to: period.from?.yesterday().ok()?, ..period }),
+        _ if words.name("week").is_some() => {
+            Period::of(unit("week", period.looking_ahead(today).to)?.1, 7.days()).filter(|_| period.is_day())
+        }
         _ => Some(period),
     };
     for (start, first) in text.char_indices() {
@@ -218,6 +279,11 @@ pub(super) fn periods(folded: &Folded, today: Date) -> Vec<(Span, Period)> {
             if let Some(words) = AFTER_IT.captures(&text[end..]) {
                 add(end + words[0].len(), open_ended(period, &words));
             }
+            // Two days running are one period. Two longer ones may be meant for comparing.
+            let next = end + ALSO.find(&text[end..]).map_or(0, |also| also.end());
+            for (length, last) in at_start(&text[next..], today).filter(|(_, last)| period.is_day() && last.is_day()) {
+                add(next + length, range(period, period.to, last).filter(|both| both.to.yesterday().ok() == both.from));
+            }
             let to = TO.captures(&text[end..]).filter(|to| to.name("and").is_none() || &lead[0] == "between ");
             let Some((next, from)) = to.map(|to| end + to[0].len()).zip(period.from) else { continue };
             for (length, last) in at_start(&text[next..], today) {
@@ -228,20 +294,23 @@ pub(super) fn periods(folded: &Folded, today: Date) -> Vec<(Span, Period)> {
     found
 }
 
-/// From one period to another. An end without a year takes it from the other end.
+/// From one period to another. An end without a year or a week takes it from the other end.
 fn range(first: Period, from: Date, last: Period) -> Option<Period> {
     let in_year = |day: Date, year: i16| day.checked_add((year - day.year()).years()).ok();
-    let (from, to) = match (first.yearless, last.yearless) {
-        (_, true) => {
+    let (from, to) = match (first.unstated, last.unstated) {
+        (_, Unstated::Week) => (from, from.checked_add(last.to.weekday().since(from.weekday()).days()).ok()?),
+        (Unstated::Week, _) => (last.to.checked_sub(last.to.weekday().since(from.weekday()).days()).ok()?, last.to),
+        (_, Unstated::Year) => {
             (from, (from.year()..=from.year() + 1).filter_map(|year| in_year(last.to, year)).find(|to| *to >= from)?)
         }
-        (true, false) => (
+        (Unstated::Year, _) => (
             [0, 1].into_iter().filter_map(|back| in_year(from, last.to.year() - back)).find(|from| *from <= last.to)?,
             last.to,
         ),
-        (false, false) => (from, last.to),
+        _ => (from, last.to),
     };
-    (from <= to).then_some(Period { from: Some(from), to, yearless: first.yearless && last.yearless })
+    let unstated = if last.unstated == Unstated::Nothing { last.unstated } else { first.unstated };
+    (from <= to).then_some(Period { from: Some(from), to, unstated })
 }
 
 #[cfg(test)]
@@ -272,6 +341,13 @@ mod tests {
             ("去年3月18日|2026/3/18|18 March 2026|March 18th, 2026|三月十八号", "2026-03-18 2026-03-18"),
             ("2026年4月以来|since April 2026|去年4月1日起", "2026-04-01 2027-01-01"),
             ("2024年到2025年|2024 to 2025|2024-2025", "2024-01-01 2025-12-31"),
+            ("下周一到周三|Monday to Wednesday next week|周一至周三", "2027-01-04 2027-01-06"),
+            ("下周三、周四|下周三下周四|next Wednesday and Thursday", "2027-01-06 2027-01-07"),
+            ("1月6日那周|week of 4 January|the week ahead", "2027-01-04 2027-01-10"),
+            ("3 September 2024|Sept 3, 2024|24年9月3号", "2024-09-03 2024-09-03"),
+            ("去年年初以来|since the start of 2026", "2026-01-01 2027-01-01"),
+            ("past couple of years", "2025-01-02 2027-01-01"),
+            ("元月份", "2027-01-01 2027-01-31"),
             ("未来三天", "2027-01-01 2027-01-03"),
         ] {
             for text in texts.split('|') {
@@ -284,7 +360,9 @@ mod tests {
             Some((None, Date::constant(2025, 12, 31)))
         );
         assert_eq!(whole("1月4日到6日").unwrap().looking_ahead(TODAY).to, Date::constant(2027, 1, 6));
-        for text in ["2月30日", "13月", "may", "2026年到2024年", "近0天"] {
+        assert_eq!(whole("周一").unwrap().looking_back(), None);
+        for text in ["2025年和2026年", "下周一和下周三", "2月30日", "13月", "may", "2026年到2024年", "近0天"]
+        {
             assert_eq!(whole(text), None, "{text}");
         }
     }

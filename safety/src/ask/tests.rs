@@ -161,18 +161,19 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     let mut faults = Vec::new();
     for question in questions.iter() {
         for text in question.phrasings.zh.iter().chain(&question.phrasings.en) {
-            let found = read(&reading, &questions, text, TODAY).unwrap().map(|fit| &fit.question.name);
-            if found.as_ref().ok() != Some(&&question.name) {
-                faults.push(format!("{text}: {:?}", found.map_err(|reply| reply.declined)));
+            // "This ticket" is the example's job. The demo's overruling is of the week before it was made.
+            let parameters = question.examples().into_iter().filter(|(name, _)| name == "job").collect();
+            let today = (question.name != "overruled-grades").then_some(TODAY);
+            let reply = ask(&reading, &Asking { parameters, today, ..Asking::new(text) }, &Silent).unwrap();
+            let lacks_rows = reply.rows.is_empty() && NUMBERED.contains(&question.name.as_str());
+            if reply.question.as_ref() != Some(&question.name) || lacks_rows {
+                faults.push(format!("{text}: {:?} {:?} {:?}", reply.question, reply.declined, reply.summary));
             }
         }
         let asking =
             Asking { question: Some(question.name.clone()), parameters: question.examples(), ..Asking::default() };
         match ask(&reading, &asking, &Silent) {
-            // Nobody has overruled a grade in the demo, and it may have no job that is graded too low.
-            Ok(reply)
-                if !reply.rows.is_empty()
-                    || ["overruled-grades", "under-grading"].contains(&question.name.as_str()) => {}
+            Ok(reply) if !reply.rows.is_empty() => {}
             other => faults.push(format!("{}: {other:?}", question.name)),
         }
     }
@@ -209,13 +210,13 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     }
 }
 
-/// Prints the score of the file that `QUESTIONS` names, by default the test file. `MISSES=1` lists each miss.
+/// Prints the score of the test file, or of the file that `QUESTIONS` names. Only for that are the misses listed.
 #[test]
 #[ignore = "a measurement"]
 fn rewordings_written_apart() {
-    let file = std::env::var("QUESTIONS").unwrap_or_else(|_| "data/evaluation/questions-test.jsonl".into());
-    let (score, misses) = score(&demo(20).read(), &file);
-    if std::env::var_os("MISSES").is_some() {
+    let file = std::env::var("QUESTIONS").ok();
+    let (score, misses) = score(&demo(20).read(), file.as_deref().unwrap_or("data/evaluation/questions-test.jsonl"));
+    if file.is_some() {
         misses.iter().for_each(|miss| println!("{miss}"));
     }
     println!("{score:?}");

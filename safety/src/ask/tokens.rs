@@ -10,7 +10,7 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::{Dictionary, Folded, Span, Voltage, fold, fold_char, is_han, voltages};
 
 use super::periods::{Period, periods};
-use super::words::{FILLER, INDIVISIBLE, Words};
+use super::words::{DIVISIBLE, FILLER, INDIVISIBLE, Words};
 use crate::{Error, Reading, Result, profile};
 
 /// A value that could fill a parameter.
@@ -48,6 +48,8 @@ pub(super) struct Token<'a> {
     pub concepts: Vec<&'a str>,
     pub term: Option<&'a Term>,
     pub slot: Option<Slot>,
+    /// Unknown, but a character that says nothing alone, such as the 撑 of 撑起来.
+    pub is_lone: bool,
     /// The shorter wordings within it, if it is a phrase that may be read word by word.
     inner: Vec<Token<'a>>,
 }
@@ -128,9 +130,14 @@ impl<'a> Tokeniser<'a> {
         let chars = text.chars().map(fold_char).collect_vec();
         let candidates = self.candidates(text, &chars, with_causes);
         let mut tokens = cheapest(&chars, 0, candidates.clone());
-        // Two characters are one word: 严重 is not 严 and 重.
+        for token in tokens.iter_mut().filter(|token| token.is_unknown()) {
+            token.is_lone = self.words.lone.contains(&fold(token.span.slice(text)));
+        }
+        // Two characters are mostly one word: 严重 is not 严 and 重, but 定的 is 定 and 的.
         let is_phrase = |token: &&mut Token<'_>| {
-            token.span.len() > 2 && token.term.is_none() && token.slot.is_none() && !token.is(INDIVISIBLE)
+            let has_parts =
+                token.span.len() > 2 || token.is(DIVISIBLE) || "的了过得".contains(chars[token.span.end - 1]);
+            has_parts && token.term.is_none() && token.slot.is_none() && !token.is(INDIVISIBLE)
         };
         for phrase in tokens.iter_mut().filter(is_phrase).filter(|token| !token.is_unknown() && !token.is(FILLER)) {
             let Span { start, end } = phrase.span;
@@ -156,7 +163,7 @@ impl<'a> Tokeniser<'a> {
             }
         }
         for spelling in english_spellings(chars)[..2].iter().dedup().map(|spelling| Folded::new(spelling)) {
-            for hit in self.words.0.find_overlapping(&spelling) {
+            for hit in self.words.concepts.find_overlapping(&spelling) {
                 let concepts = &mut at(&mut all, hit.span).concepts;
                 *concepts = concepts.iter().copied().chain(hit.value.iter().map(String::as_str)).unique().collect();
             }
@@ -234,8 +241,9 @@ fn asking_particles(chars: &[char]) -> Vec<Span> {
 }
 
 fn levels(reading: &Reading) -> Result<Vec<(String, Slot)>> {
-    let (mut names, mut earlier) = (Vec::new(), Vec::new());
-    for (rank, level) in reading.scale()?.iter().flat_map(|scale| &scale.levels).enumerate() {
+    let (mut names, mut earlier, mut first) = (Vec::new(), Vec::new(), None);
+    let scale = reading.scale()?;
+    for (rank, level) in scale.iter().flat_map(|scale| &scale.levels).enumerate() {
         let name = &level.name;
         let made = [format!("{name}级"), format!("level {name}"), format!("grade {name}"), format!("levels {name}")];
         let known = level.label.both().into_iter().chain(level.synonyms.iter().map(String::as_str));
@@ -244,11 +252,16 @@ fn levels(reading: &Reading) -> Result<Vec<(String, Slot)>> {
             known.chain([name.as_str()]).filter(|spelling| spelling.len() > 1).map(str::to_owned).chain(made);
         names.extend(spellings.map(|spelling| (spelling, Slot::Levels(vec![rank]))));
         earlier.push(level.label.zh.trim_end_matches('级'));
-        let together = ["", "、"].map(|between| earlier.join(between) + "级");
-        names.extend(
-            together.into_iter().filter(|_| rank > 0).map(|spelling| (spelling, Slot::Levels((0..=rank).collect()))),
-        );
-        names.push((format!("level i or {name}"), Slot::Levels(vec![0, rank])));
+        let (first, numeral) = (*first.get_or_insert(name), earlier[rank]);
+        let listed = ["", "、"].map(|between| earlier.join(between) + "级");
+        let chinese = ["至", "到", "-", "~", "级至", "级到"]
+            .into_iter()
+            .flat_map(|to| [format!("{}{to}{numeral}级", earlier[0]), format!("{first}{to}{name}级")]);
+        let english = ["level", "levels"].into_iter().cartesian_product([" to ", " through ", "-"]);
+        let english = english.map(|(level, to)| format!("{level} {first}{to}{name}"));
+        let together = listed.into_iter().chain(chinese).chain(english).filter(|_| rank > 0);
+        names.extend(together.map(|spelling| (spelling, Slot::Levels((0..=rank).collect()))));
+        names.push((format!("level {first} or {name}"), Slot::Levels(vec![0, rank])));
     }
     Ok(names)
 }

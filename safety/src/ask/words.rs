@@ -1,6 +1,6 @@
 //! The words of questions, grouped into concepts: `queries/words/concepts.toml`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -16,18 +16,32 @@ const MAX_NESTING: usize = 6;
 
 /// Words that carry nothing, and that every question allows.
 pub(super) const FILLER: &str = "filler";
+/// Characters that carry nothing while no other unknown one touches them.
+const LONE: &str = "lone";
 /// What may stand between the parts of a job's text.
 pub(super) const LINK: &str = "link";
 /// Joins alternatives, which a filter cannot apply.
 pub(super) const AND: &str = "and";
 /// Phrases that say more than their words do, such as 哪些作业, and so are never read word by word.
 pub(super) const INDIVISIBLE: &str = "indivisible";
+/// Words of two characters that say no more than each does alone, such as 看谁.
+pub(super) const DIVISIBLE: &str = "divisible";
 pub(super) const NOT: &str = "not";
+/// Comes before a level that is mentioned but not asked about.
+pub(super) const EXPECTED: &str = "expected";
+pub(super) const ASKS_WHY: [&str; 2] = ["why", "how"];
+/// Dead or live, in words that the vocabulary lacks.
+pub(super) const MODE: &str = "mode";
 /// A verb of work that the vocabulary has only in compounds, such as 换.
 pub(super) const WORK_VERB: &str = "work-verb";
+/// Any other word of a job that the vocabulary has only in compounds, such as 二次.
+pub(super) const JOB_WORD: &str = "job-word";
 
 /// Each wording with the concepts that it may stand for.
-pub(super) struct Words(pub Dictionary<Vec<String>>);
+pub(super) struct Words {
+    pub concepts: Dictionary<Vec<String>>,
+    pub lone: BTreeSet<String>,
+}
 
 impl Words {
     /// From the workspace's file, or else the built-in one. An edit shows at once.
@@ -40,18 +54,18 @@ impl Words {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let concepts: BTreeMap<String, String> = toml::from_str(text).map_err(|error| error.to_string())?;
-        let (mut stated, mut inflected) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut concepts: BTreeMap<String, String> = toml::from_str(text).map_err(|error| error.to_string())?;
+        let lone = concepts.remove(LONE).unwrap_or_default().split_whitespace().map(fold).collect();
+        let mut meanings = BTreeMap::<_, Vec<_>>::new();
         for name in concepts.keys() {
             for wording in wordings(&concepts, name, 0)?.iter().map(|wording| fold(wording)).unique() {
-                for form in inflections(&wording) {
-                    inflected.entry(form).or_default().push(name.clone());
+                for form in inflections(&wording).into_iter().chain([wording]) {
+                    meanings.entry(form).or_default().push(name.clone());
                 }
-                stated.entry(wording).or_default().push(name.clone());
             }
         }
-        // Of equal wordings the dictionary keeps the first, so a stated form outranks a derived one.
-        Dictionary::new(stated.into_iter().chain(inflected)).map(Self).map_err(|error| error.to_string())
+        let concepts = Dictionary::new(meanings).map_err(|error| error.to_string())?;
+        Ok(Self { concepts, lone })
     }
 }
 
@@ -113,9 +127,9 @@ mod tests {
     fn patterns_multiply_and_a_cycle_is_an_error() {
         let words = Words::parse("which = '哪个 which'\ncrew = '{@which}{班组|crew} {|工作}班'").unwrap();
         for wording in ["哪个班组", "which crews", "班", "工作班"] {
-            assert_eq!(words.0.get(wording).unwrap(), &["crew"], "{wording}");
+            assert_eq!(words.concepts.get(wording).unwrap(), &["crew"], "{wording}");
         }
-        assert!(words.0.get("which班组").is_none());
+        assert!(words.concepts.get("which班组").is_none());
         assert!(Words::parse("a = '@b'\nb = '@a'").err().unwrap().contains("includes itself"));
     }
 }

@@ -24,11 +24,21 @@ pub struct IssuedBriefing {
 
 /// Keeps a briefing for good.
 pub fn issue(workspace: &Workspace, actor: &Actor, briefing: Briefing) -> Result<IssuedBriefing> {
+    issue_at(workspace, actor, briefing, jiff::Timestamp::now())
+}
+
+/// The demo's briefing has a time of its own.
+pub(crate) fn issue_at(
+    workspace: &Workspace,
+    actor: &Actor,
+    briefing: Briefing,
+    at: jiff::Timestamp,
+) -> Result<IssuedBriefing> {
     workspace.commit(actor, "issue a briefing", |edit| {
         let issued = IssuedBriefing {
             id: edit.before.commit_id() + 1,
             author: actor.name.clone(),
-            at: format!("{:.0}", jiff::Timestamp::now()),
+            at: format!("{at:.0}"),
             release: env!("CARGO_PKG_VERSION").to_owned(),
             briefing,
         };

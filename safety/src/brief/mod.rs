@@ -11,6 +11,7 @@ mod wording;
 
 use async_graphql::SimpleObject;
 pub use controls::{Control, ControlBasis, Watch};
+pub(crate) use issued::issue_at;
 pub use issued::{IssuedBriefing, issue, issued, issued_briefings};
 
 pub use join::{Join, JoinKey};

@@ -90,6 +90,17 @@ pub fn overrule(
     request: &OverruleRequest,
     progress: &dyn Progress,
 ) -> Result<Overruling> {
+    overrule_at(workspace, actor, request, None, progress)
+}
+
+/// The demo's overruling has a time of its own.
+pub(crate) fn overrule_at(
+    workspace: &Workspace,
+    actor: &Actor,
+    request: &OverruleRequest,
+    at: Option<String>,
+    progress: &dyn Progress,
+) -> Result<Overruling> {
     actor.require(Role::Editor)?;
     require_text("reason", &request.reason)?;
     let reading = workspace.read(actor)?;
@@ -114,7 +125,7 @@ pub fn overrule(
             level: level.name.clone(),
             reason: mask(request.reason.trim()).into_owned(),
             author: actor.name.clone(),
-            at: now(),
+            at: at.unwrap_or_else(now),
             below_floor,
             state: if below_floor { OverrulingState::AwaitingConfirmation } else { OverrulingState::InForce },
             reviewer: None,

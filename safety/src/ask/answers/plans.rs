@@ -85,6 +85,7 @@ pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
     let (found, period) = (grade::overrulings(answer.reading, &filter)?, answer.period(None, None));
     let count = found.len();
     answer.tell(say!(answer, "{period}：人工改级 {count} 次。", "{period}: {count} grades were overruled."));
+    answer.mark_sample(found.iter().any(|it| it.grade.sample));
     let language = answer.reading.language;
     let rows = found.iter().map(|it| {
         json!([
