@@ -16,7 +16,7 @@ use tailboard_text::{Span, fold, fold_char};
 use super::cause;
 use super::job::{self, quoted, span_of};
 use super::tokens::{Slot, Token, Tokeniser};
-use super::words::{AND, ASKS_WHY, EXPECTED, FILLER, LINK, NOT};
+use super::words::{AND, ASKS_WHY, EXPECTED, FILLER, INDIVISIBLE, LINK, MINOR, NOT, WHICH_ONE};
 use crate::query::{ParameterType, Question};
 use crate::{Reading, Result};
 
@@ -27,6 +27,8 @@ pub(super) struct Fit<'q> {
     pub strength: Option<usize>,
     /// The tokens that dividing phrases added. A question that knows a phrase whole reads it better than one that takes it apart.
     pub pieces: usize,
+    /// It passes over one minor word. Only a question about one job may, as it has no filter that the word could be.
+    overlooks: bool,
     pub values: Map<String, Value>,
     pub unaccounted: Vec<Span>,
     /// How many words of its patterns are present, to find the nearest questions by.
@@ -41,7 +43,7 @@ impl Fit<'_> {
     /// The better fit has the lower rank: whole ones first, then those that come nearest.
     pub fn rank(&self) -> impl Ord + use<> {
         let nearness = (self.strength.is_none(), self.overlap == 0, self.unaccounted.len());
-        (!self.is_whole(), nearness, self.pieces, Reverse(self.strength))
+        (!self.is_whole(), nearness, self.overlooks, self.pieces, Reverse(self.strength))
     }
 }
 
@@ -95,11 +97,15 @@ impl<'a> Asked<'a> {
         let names = (0..attempt.tokens.len()).map(|at| attempt.names(at)).collect_vec();
         let with_inner = attempt.with_inner(&names);
         let present = patterns.iter().filter(|pattern| attempt.holds(pattern, &with_inner));
-        let left = (0..names.len()).filter(|&at| !attempt.is_accounted_for(at, &names[at]));
+        let left = (0..names.len()).filter(|&at| !attempt.is_accounted_for(at, &names[at])).collect_vec();
+        let is_minor =
+            |token: &Token<'_>| token.is(MINOR) && !token.is(INDIVISIBLE) && !token.is(NOT) && token.slot.is_none();
+        let overlooks = attempt.has("$job") && matches!(left[..], [at] if is_minor(&attempt.tokens[at]));
         Ok(Fit {
+            overlooks,
             question,
             strength: present.map(|pattern| pattern.iter().filter(|item| !item.starts_with('!')).count()).max(),
-            unaccounted: left.map(|at| attempt.tokens[at].span).collect(),
+            unaccounted: left.iter().filter(|_| !overlooks).map(|&at| attempt.tokens[at].span).collect(),
             overlap: wanted.iter().filter(|name| names.iter().flatten().any(|held| held == *name)).count(),
             pieces: attempt.tokens.len() - self.cut_for(question).len(),
             values: attempt.values,
@@ -265,7 +271,7 @@ impl Attempt<'_, '_> {
                 }
                 Slot::Period(period) => {
                     let ahead = self.question.wording.looks_ahead.then(|| period.looking_ahead(self.asked.today));
-                    let Some(period) = ahead.or(period.looking_back()) else { continue };
+                    let Some(period) = ahead.or(period.looking_back(self.asked.today)) else { continue };
                     let is_day = period.is_day() || parameter(self.question, "$from").is_none();
                     let from = period.from.map(|from| from.to_string());
                     is_day && from.as_deref().is_some_and(|day| self.fill("$date", day))
@@ -326,6 +332,8 @@ impl Attempt<'_, '_> {
             at > 0 && is_plain(at - 1) && term(at).is_some_and(|term| term.kind == Kind::Act && !term.general)
         };
         let mut found = (0..self.tokens.len()).filter(|&at| is_plain(at) || follows(at)).collect_vec();
+        // 哪条线路 asks for a line, and does not select the records of lines.
+        found.retain(|&at| at == 0 || !self.tokens[at - 1].is(WHICH_ONE));
         // Terms all have to hold, so "this or that" cannot be applied.
         if let Some(at) =
             found.windows(2).position(|pair| self.tokens[pair[0] + 1..pair[1]].iter().any(|token| token.is(AND)))

@@ -39,9 +39,9 @@ impl Period {
         self.from == Some(self.to)
     }
 
-    /// For a question about records, 周一 may mean every Monday, which is no period.
-    pub fn looking_back(self) -> Option<Self> {
-        (self.unstated != Unstated::Week).then_some(self)
+    /// For a question about records, 周一 may mean every Monday, and a period to come asks for a forecast.
+    pub fn looking_back(self, today: Date) -> Option<Self> {
+        (self.unstated != Unstated::Week && self.from <= Some(today)).then_some(self)
     }
 
     /// For a question about plans, a period without a year is the nearest one, though it lies ahead.
@@ -360,7 +360,7 @@ mod tests {
             Some((None, Date::constant(2025, 12, 31)))
         );
         assert_eq!(whole("1月4日到6日").unwrap().looking_ahead(TODAY).to, Date::constant(2027, 1, 6));
-        assert_eq!(whole("周一").unwrap().looking_back(), None);
+        assert_eq!(["周五", "明年"].map(|text| whole(text).unwrap().looking_back(TODAY)), [None, None]);
         for text in ["2025年和2026年", "下周一和下周三", "2月30日", "13月", "may", "2026年到2024年", "近0天"]
         {
             assert_eq!(whole(text), None, "{text}");

@@ -10,7 +10,7 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::{Dictionary, Folded, Span, Voltage, fold, fold_char, is_han, voltages};
 
 use super::periods::{Period, periods};
-use super::words::{DIVISIBLE, FILLER, INDIVISIBLE, Words};
+use super::words::{BYGONE, DIVISIBLE, FILLER, INDIVISIBLE, Words};
 use crate::{Error, Reading, Result, profile};
 
 /// A value that could fill a parameter.
@@ -174,8 +174,13 @@ impl<'a> Tokeniser<'a> {
         let dates = periods(&folded, self.today).into_iter().map(|(span, period)| (span, Slot::Period(period)));
         let causes = if with_causes { self.causes.0.find_overlapping(&folded) } else { Vec::new() };
         let named = self.names.0.find_overlapping(&folded).into_iter().chain(causes);
-        for (span, slot) in kilovolts.chain(dates).chain(named.map(|hit| (hit.span, hit.value.clone()))) {
+        let spoken = if with_causes { self.words.causes.find_overlapping(&folded) } else { Vec::new() };
+        let spoken = spoken.into_iter().filter_map(|hit| Some((hit.span, self.causes.0.get(hit.value)?.clone())));
+        for (span, slot) in kilovolts.chain(dates).chain(named.map(|hit| (hit.span, hit.value.clone()))).chain(spoken) {
             let token = at(&mut all, span);
+            if matches!(slot, Slot::Period(period) if period.looking_ahead(self.today).to < self.today) {
+                token.concepts.push(BYGONE);
+            }
             // The short form of a name gives way to a word.
             if !matches!(slot, Slot::Unit(_) | Slot::Station(_)) || token.is_unknown() {
                 token.slot.get_or_insert(slot);

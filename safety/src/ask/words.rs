@@ -18,6 +18,8 @@ const MAX_NESTING: usize = 6;
 pub(super) const FILLER: &str = "filler";
 /// Characters that carry nothing while no other unknown one touches them.
 const LONE: &str = "lone";
+/// Begins the name of a concept that stands for a cause of the taxonomy.
+const CAUSE: &str = "cause:";
 /// What may stand between the parts of a job's text.
 pub(super) const LINK: &str = "link";
 /// Joins alternatives, which a filter cannot apply.
@@ -26,6 +28,12 @@ pub(super) const AND: &str = "and";
 pub(super) const INDIVISIBLE: &str = "indivisible";
 /// Words of two characters that say no more than each does alone, such as 看谁.
 pub(super) const DIVISIBLE: &str = "divisible";
+/// Words that a question about one job may pass over, if there is just one.
+pub(super) const MINOR: &str = "minor";
+/// Asks which one of the things that follow it.
+pub(super) const WHICH_ONE: &str = "which-one";
+/// Marks a period that is over, even for a question about plans.
+pub(super) const BYGONE: &str = "bygone";
 pub(super) const NOT: &str = "not";
 /// Comes before a level that is mentioned but not asked about.
 pub(super) const EXPECTED: &str = "expected";
@@ -41,6 +49,8 @@ pub(super) const JOB_WORD: &str = "job-word";
 pub(super) struct Words {
     pub concepts: Dictionary<Vec<String>>,
     pub lone: BTreeSet<String>,
+    /// Spoken ways to name a cause, each with its name in the taxonomy.
+    pub causes: Dictionary<String>,
 }
 
 impl Words {
@@ -57,15 +67,20 @@ impl Words {
         let mut concepts: BTreeMap<String, String> = toml::from_str(text).map_err(|error| error.to_string())?;
         let lone = concepts.remove(LONE).unwrap_or_default().split_whitespace().map(fold).collect();
         let mut meanings = BTreeMap::<_, Vec<_>>::new();
+        let mut causes = Vec::new();
         for name in concepts.keys() {
             for wording in wordings(&concepts, name, 0)?.iter().map(|wording| fold(wording)).unique() {
+                if let Some(cause) = name.strip_prefix(CAUSE) {
+                    causes.push((wording, cause.to_owned()));
+                    continue;
+                }
                 for form in inflections(&wording).into_iter().chain([wording]) {
                     meanings.entry(form).or_default().push(name.clone());
                 }
             }
         }
         let concepts = Dictionary::new(meanings).map_err(|error| error.to_string())?;
-        Ok(Self { concepts, lone })
+        Ok(Self { concepts, lone, causes: Dictionary::new(causes).map_err(|error| error.to_string())? })
     }
 }
 
