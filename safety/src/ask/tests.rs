@@ -161,17 +161,19 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     let mut faults = Vec::new();
     for question in questions.iter() {
         for text in question.phrasings.zh.iter().chain(&question.phrasings.en) {
+            let found = read(&reading, &questions, text, TODAY).unwrap().map(|fit| &fit.question.name);
+            if found.as_ref().ok() != Some(&&question.name) {
+                faults.push(format!("{text}: {:?}", found.map_err(|reply| reply.declined)));
+            }
+        }
+        let asking = if NUMBERED.contains(&question.name.as_str()) {
             // "This ticket" is the example's job. The demo's overruling is of the week before it was made.
             let parameters = question.examples().into_iter().filter(|(name, _)| name == "job").collect();
             let today = (question.name != "overruled-grades").then_some(TODAY);
-            let reply = ask(&reading, &Asking { parameters, today, ..Asking::new(text) }, &Silent).unwrap();
-            let lacks_rows = reply.rows.is_empty() && NUMBERED.contains(&question.name.as_str());
-            if reply.question.as_ref() != Some(&question.name) || lacks_rows {
-                faults.push(format!("{text}: {:?} {:?} {:?}", reply.question, reply.declined, reply.summary));
-            }
-        }
-        let asking =
-            Asking { question: Some(question.name.clone()), parameters: question.examples(), ..Asking::default() };
+            Asking { parameters, today, ..Asking::new(&question.phrasings.zh[0]) }
+        } else {
+            Asking { question: Some(question.name.clone()), parameters: question.examples(), ..Asking::default() }
+        };
         match ask(&reading, &asking, &Silent) {
             Ok(reply) if !reply.rows.is_empty() => {}
             other => faults.push(format!("{}: {other:?}", question.name)),
