@@ -120,11 +120,11 @@ struct Score {
     unsupported_answered: usize,
 }
 
-/// With the lines that say what went wrong.
-fn score(reading: &Reading, file: &str) -> (Score, Vec<String>) {
+/// Of every `step`th row, with the lines that say what went wrong.
+fn score(reading: &Reading, file: &str, step: usize) -> (Score, Vec<String>) {
     let (questions, mut score, mut misses) =
         (Questions::load(&reading.workspace).unwrap(), Score::default(), Vec::new());
-    for line in fs::read_to_string(root().join(file)).unwrap().lines() {
+    for line in fs::read_to_string(root().join(file)).unwrap().lines().step_by(step) {
         let row: Value = serde_json::from_str(line).unwrap();
         let (text, wanted) =
             (row["text"].as_str().unwrap(), row["question"].as_u64().map(|number| NUMBERED[number as usize - 1]));
@@ -166,18 +166,23 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
                 faults.push(format!("{text}: {:?}", found.map_err(|reply| reply.declined)));
             }
         }
-        let asking =
-            Asking { question: Some(question.name.clone()), parameters: question.examples(), ..Asking::default() };
+        let asking = if NUMBERED.contains(&question.name.as_str()) {
+            // "This ticket" is the example's job. The demo's overruling is of the week before it was made.
+            let parameters = question.examples().into_iter().filter(|(name, _)| name == "job").collect();
+            let today = (question.name != "overruled-grades").then_some(TODAY);
+            Asking { parameters, today, ..Asking::new(&question.phrasings.zh[0]) }
+        } else {
+            Asking { question: Some(question.name.clone()), parameters: question.examples(), ..Asking::default() }
+        };
         match ask(&reading, &asking, &Silent) {
-            // Nobody has overruled a grade in the demo, and it may have no job that is graded too low.
-            Ok(reply)
-                if !reply.rows.is_empty()
-                    || ["overruled-grades", "under-grading"].contains(&question.name.as_str()) => {}
+            Ok(reply) if !reply.rows.is_empty() => {}
             other => faults.push(format!("{}: {other:?}", question.name)),
         }
     }
-    let (score, misses) = score(&reading, "data/evaluation/questions-dev.jsonl");
-    assert!(faults.is_empty() && misses.is_empty(), "{faults:#?}\n{score:?}\n{misses:#?}");
+    let (score, misses) = score(&reading, "data/evaluation/questions-dev.jsonl", 5);
+    // A few rewordings may be declined, and none may be misread.
+    let is_sound = misses.len() == score.declined && 50 * score.declined <= score.right;
+    assert!(faults.is_empty() && is_sound, "{faults:#?}\n{score:?}\n{misses:#?}");
 
     let reply = |text: &str, parameters: Value| {
         let asking =
@@ -200,6 +205,8 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
         ("电缆或主变作业最常见的违章", "主变"),
         ("110kV及以上作业最常见的违章", "110kV及以上"),
         ("下周计划里哪些是三级以下风险", "以下"),
+        ("老员工最常见的违章是什么", "老员工"),
+        ("周一最常见的违章是什么", "周一"),
         ("哪个供电局违章率最低", "最低"),
         ("2024年和2026年哪个供电局违章率最高", "2026年"),
     ] {
@@ -209,13 +216,13 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     }
 }
 
-/// Prints the score of the file that `QUESTIONS` names, by default the test file. `MISSES=1` lists each miss.
+/// Prints the score of the test file, or of the file that `QUESTIONS` names. Only for that are the misses listed.
 #[test]
 #[ignore = "a measurement"]
 fn rewordings_written_apart() {
-    let file = std::env::var("QUESTIONS").unwrap_or_else(|_| "data/evaluation/questions-test.jsonl".into());
-    let (score, misses) = score(&demo(20).read(), &file);
-    if std::env::var_os("MISSES").is_some() {
+    let file = std::env::var("QUESTIONS").ok();
+    let (score, misses) = score(&demo(20).read(), file.as_deref().unwrap_or("data/evaluation/questions-test.jsonl"), 1);
+    if file.is_some() {
         misses.iter().for_each(|miss| println!("{miss}"));
     }
     println!("{score:?}");

@@ -1,6 +1,7 @@
 //! Questions about accidents and their causes.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde_json::json;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
@@ -59,7 +60,7 @@ impl Answer<'_> {
                 analysis,
             ))
         };
-        accidents.iter().take(MAX_ROWS).map(read).collect()
+        accidents.par_iter().take(MAX_ROWS).map(read).collect()
     }
 
     fn review(&self, cause: &AnalysedCause) -> String {
