@@ -9,7 +9,7 @@ use crate::{Result, Workspace};
 /// The layers behind sentence vectors.
 pub(crate) const DEPTH: usize = 6;
 
-/// The encoder depth of a workspace's models. The quick preset's is that of the sentence vectors, whose pass it shares.
+/// The encoder depth of a preset. The quick preset's is that of the sentence vectors, whose pass it shares.
 pub fn depth_of(preset: Preset) -> usize {
     if preset == Preset::Quick { DEPTH } else { usize::MAX }
 }

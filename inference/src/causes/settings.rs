@@ -99,9 +99,11 @@ impl Settings {
         let passages = if shape.by_sentence { shape.sentences } else { rows.len() };
         let tokens = rows.iter().map(|row| Ok(encoder.tokenize(&row.text)?.ids.len())).sum::<Result<usize>>()?;
         let tokens = (tokens + passages * (2 + 2 * levels)).max(1);
-        // A layer has 12 × width² weights, and a step through its adapters takes as long as about 2 operations for each.
-        let passes = (TUNING_BUDGET / (tokens as f64 * 24.0 * encoder.width().pow(2) as f64)) as usize;
-        let trainable = (passes / 6).clamp(1, 4);
+        // A layer has 12 × width² weights, and a training step costs 6 operations for each.
+        let passes = (TUNING_BUDGET / (tokens as f64 * 72.0 * encoder.width().pow(2) as f64)) as usize;
+        // Two layers through adapters cost less than one whole, and do better.
+        let trainable = 2;
+        let (passes, rank, encoder_rate) = if passes >= 8 { (passes, 0, 2e-4) } else { (2 * passes, 32, 1e-3) };
         // Dev scores level off by the fourth epoch, unless the rows are few.
         let epochs = (passes / trainable).clamp(3, if tokens < 30_000 { 8 } else { 4 });
         let is_narrow = encoder.width() < 512;
@@ -113,14 +115,14 @@ impl Settings {
             vector_layers: if is_narrow { encoder.depth() } else { encoder.depth().saturating_sub(trainable) },
             refit: true,
             trainable,
-            rank: 32,
+            rank,
             inherit: true,
             losses: Losses { likelihood: 1.0, zmlce: 0.25, mlm: 0.0, alignment: 0.25, ..paper.losses },
             schedule: Schedule {
                 epochs,
                 batch: BatchSize::Tokens((tokens / 120).clamp(64, 2048)),
                 rate: 1e-3,
-                group_rates: vec![(TunedLayers::PREFIX.into(), 1e-3), ("labels.".into(), 1e-2)],
+                group_rates: vec![(TunedLayers::PREFIX.into(), encoder_rate), ("labels.".into(), 1e-2)],
                 averaged_epochs: 1.0,
                 ..Schedule::default()
             },

@@ -1,7 +1,7 @@
 //! What can be chosen about an extractor.
 
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Annotated, Language};
+use tailboard_text::Annotated;
 
 use crate::encoder::TunedLayers;
 use crate::training::{BatchSize, Preset, Schedule};
@@ -74,15 +74,6 @@ pub struct Settings {
 impl Settings {
     /// The heads of the self-attention.
     pub(super) const HEADS: usize = 8;
-
-    /// The encoder depth of a preset. The English encoder's layers cost a quarter of the Chinese one's.
-    pub fn depth(preset: Preset, language: Language) -> usize {
-        match (preset, language) {
-            (Preset::Quick, Language::Chinese) => 5,
-            (Preset::Quick, Language::English) => 6,
-            (Preset::Paper, _) => usize::MAX,
-        }
-    }
 
     /// A preset's settings for these training rows. The quick one sizes batches, epochs and tuning by their tokens.
     pub fn new(preset: Preset, rows: &[Annotated], encoder: &Encoder) -> Result<Self> {

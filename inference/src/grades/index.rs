@@ -136,21 +136,28 @@ impl Index {
         // Twelve bits, so that no sum over 4,096 values overflows.
         let unit = largest(query) / 2047.0;
         let rough: Vec<i16> = query.iter().map(|value| (value / unit).round_ties_even() as i16).collect();
-        let mut hopes = Vec::with_capacity(self.cells.len());
+        let (mut rough_bases, mut order) = (Vec::with_capacity(self.cells.len()), Vec::with_capacity(self.cells.len()));
         for (at, cell) in self.cells.iter().enumerate() {
-            hopes.push((self.rough_centroids.dot(at, &rough) * unit + self.reach * cell.radius, at));
+            rough_bases.push(self.rough_centroids.dot(at, &rough) * unit);
+            // Positive floats are ordered as their bits are, and integers sort several times faster.
+            let hope = rough_bases[at] + self.reach * cell.radius;
+            order.push(u64::from((hope + 2.0).to_bits()) << 32 | at as u64);
         }
+        order.sort_unstable();
         let mut best: Vec<(usize, f32)> = Vec::with_capacity(count + 1);
-        let (mut bar, sketched, mut bounds) = (f32::MIN, self.sketches.probe(query), Vec::new());
-        hopes.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        for (hope, cell) in hopes {
-            if hope <= bar {
+        let (mut bar, sketched, mut buffer) = (f32::MIN, self.sketches.probe(query), Vec::new());
+        for cell in order.into_iter().rev().map(|key| key as u32 as usize) {
+            let (Cell { members, radius }, rough_base) = (&self.cells[cell], rough_bases[cell]);
+            if rough_base + self.reach * radius <= bar {
                 break;
             }
+            let bounds = self.sketches.bounds(members.clone(), &sketched, &mut buffer);
+            // Most cells have no member with a chance, and counting them vectorises.
+            if bounds.iter().filter(|&&bound| bound > bar - rough_base).count() == 0 {
+                continue;
+            }
             let base = kernels::dot(&self.centroids[cell * self.width..][..self.width], query);
-            let members = self.cells[cell].members.clone();
-            self.sketches.bounds(members.clone(), &sketched, &mut bounds);
-            for (row, bound) in members.zip(&bounds) {
+            for (row, bound) in members.clone().zip(bounds) {
                 if base + bound <= bar {
                     continue;
                 }

@@ -17,15 +17,20 @@ const PLANES: usize = 3;
 const STEP: f32 = 0.586;
 
 /// A bound lies this many standard errors above its estimate.
-const MARGIN: f32 = 2.5;
+const MARGIN: f32 = 3.2;
+
+/// The vectors whose signs lie side by side, and are compared in one instruction.
+const LANES: usize = 8;
 
 /// The signs of many vectors.
 pub(super) struct Sketches {
     /// The random signs of each round of the rotation.
     flips: [Vec<f32>; 2],
-    signs: Vec<u64>,
-    /// For each vector, what one agreeing sign is worth, and the margin of its estimate.
-    terms: Vec<[f32; 2]>,
+    /// For each block of vectors, their first words, then their second, and so on.
+    signs: Vec<[u64; LANES]>,
+    /// For each block, what one agreeing sign of a vector is worth, and the margin of its estimate.
+    terms: Vec<[[f32; LANES]; 2]>,
+    count: usize,
 }
 
 /// A query of length 1, as the bit planes of its rotated values.
@@ -39,15 +44,25 @@ impl Sketches {
     pub fn new(width: usize) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(0);
         let mut flips = || (0..width.next_multiple_of(WORD)).map(|_| if rng.random() { 1.0 } else { -1.0 }).collect();
-        Self { flips: [flips(), flips()], signs: Vec::new(), terms: Vec::new() }
+        Self { flips: [flips(), flips()], signs: Vec::new(), terms: Vec::new(), count: 0 }
     }
 
     pub fn push(&mut self, vector: &[f32]) {
         let rotated = self.rotate(vector);
-        self.signs.extend(rotated.chunks(WORD).map(|values| bits(values.iter().map(|&value| value > 0.0))));
+        let (words, lane) = (rotated.len() / WORD, self.count % LANES);
+        if lane == 0 {
+            self.signs.resize(self.signs.len() + words, [0; LANES]);
+            self.terms.push(Default::default());
+        }
+        let block = self.count / LANES;
+        for (signs, values) in self.signs[block * words..].iter_mut().zip(rotated.chunks(WORD)) {
+            signs[lane] = bits(values.iter().map(|&value| value > 0.0));
+        }
         let (square, size) = (dot(vector, vector), rotated.len() as f32);
         let worth = square / rotated.iter().map(|value| value.abs()).sum::<f32>().max(f32::MIN_POSITIVE);
-        self.terms.push([worth, MARGIN * (worth * worth - square / size).max(0.0).sqrt()]);
+        self.terms[block][0][lane] = worth;
+        self.terms[block][1][lane] = MARGIN * (worth * worth - square / size).max(0.0).sqrt();
+        self.count += 1;
     }
 
     #[inline(always)]
@@ -62,20 +77,33 @@ impl Sketches {
 
     /// For each of these vectors, what its dot product with the query very rarely exceeds.
     #[inline(always)]
-    pub fn bounds(&self, rows: std::ops::Range<usize>, probe: &Probe, bounds: &mut Vec<f32>) {
+    pub fn bounds<'b>(
+        &self,
+        rows: std::ops::Range<usize>,
+        probe: &Probe,
+        buffer: &'b mut Vec<[f32; LANES]>,
+    ) -> &'b [f32] {
         let words = probe.planes.len();
         let most = (((1 << PLANES) - 1) * words * WORD) as f32;
-        bounds.clear();
-        let signs = self.signs[rows.start * words..rows.end * words].chunks_exact(words);
-        for (signs, [worth, margin]) in signs.zip(&self.terms[rows]) {
-            let mut differences = 0;
-            for (signs, planes) in signs.iter().zip(&probe.planes) {
+        buffer.clear();
+        for block in rows.start / LANES..rows.end.div_ceil(LANES) {
+            let mut differences = [0_u64; LANES];
+            for (signs, planes) in self.signs[block * words..][..words].iter().zip(&probe.planes) {
+                // Without this the compiler vectorises across words, which gathers.
+                let signs = std::hint::black_box(signs);
                 for (place, plane) in planes.iter().enumerate() {
-                    differences += (signs ^ plane).count_ones() << place;
+                    for lane in 0..LANES {
+                        differences[lane] += u64::from((signs[lane] ^ plane).count_ones()) << place;
+                    }
                 }
             }
-            bounds.push(worth * probe.unit * (most - 2.0 * differences as f32) + margin);
+            let ([worth, margin], mut bounds) = (&self.terms[block], [0.0; LANES]);
+            for lane in 0..LANES {
+                bounds[lane] = worth[lane] * probe.unit * (most - 2.0 * differences[lane] as i32 as f32) + margin[lane];
+            }
+            buffer.push(bounds);
         }
+        &buffer.as_flattened()[rows.start % LANES..][..rows.len()]
     }
 
     /// Two rounds of random signs and Hadamard transforms of a word's length, with the words interleaved between them.
@@ -120,12 +148,12 @@ mod tests {
         };
         let (vectors, mut sketches): (Vec<_>, _) = ((0..200).map(&mut draw).collect(), Sketches::new(300));
         vectors.iter().for_each(|vector| sketches.push(vector));
-        let (mut slack, mut bounds) = (Vec::new(), Vec::new());
+        let (mut slack, mut buffer) = (Vec::new(), Vec::new());
         for query in &vectors[..50] {
-            sketches.bounds(0..200, &sketches.probe(query), &mut bounds);
-            slack.extend(bounds.iter().zip(&vectors).map(|(bound, vector)| bound - dot(vector, query)));
+            let bounds = sketches.bounds(3..197, &sketches.probe(query), &mut buffer);
+            slack.extend(bounds.iter().zip(&vectors[3..]).map(|(bound, vector)| bound - dot(vector, query)));
         }
-        assert!(slack.iter().filter(|&&slack| slack < 0.0).count() < slack.len() / 80);
-        assert!(slack.iter().all(|slack| (-0.1..0.3).contains(slack)));
+        assert!(slack.iter().filter(|&&slack| slack < 0.0).count() < slack.len() / 400);
+        assert!(slack.iter().all(|slack| (-0.1..0.35).contains(slack)));
     }
 }
