@@ -14,7 +14,8 @@ INPUTS = ["input_ids", "segment_ids", "attention_mask"]
 
 def graph(bert: Any) -> Any:
     """The graph that ONNX Runtime's optimiser makes of an exported BERT, written directly: exporters change often."""
-    nodes, weights = [], []
+    nodes: list[Any] = []
+    weights: list[Any] = []
 
     def weight(tensor: Any) -> str:
         weights.append(numpy_helper.from_array(np.ascontiguousarray(tensor), f"weight{len(weights)}"))

@@ -41,7 +41,7 @@ ARGUMENTS = {
 }
 
 
-def commands(scratch: Path, accident: str) -> Iterator[list[object]]:
+def commands(scratch: Path, accident: str) -> Iterator[tuple[object, ...]]:
     (report := scratch / "report.txt").write_text(REPORT, encoding="utf-8")
     (plan := scratch / "plan.csv").write_text(
         "作业内容\n" + "".join(f'"{job}"\n' for job in jobs_written_apart()), "utf-8"
@@ -52,12 +52,12 @@ def commands(scratch: Path, accident: str) -> Iterator[list[object]]:
         "fuse propose,causes count,causes together,causes pending,causes unlearnt,ontology check,ontology diff,"
         "account list,token list,evaluate,ask 哪个供电局违章率最高,train grades"
     )
-    yield from ([*line.split()] for line in plain.split(","))
-    yield from ([*command.split(), JOB] for command in ("brief", "grade", "similar jobs"))
-    yield from [["extract", VIOLATION], ["analyze", report], ["causes", "show", accident], ["query", COUNT]]
-    yield ["grade", "--plan", plan, "--out", scratch / "plan.xlsx"]
-    yield from [["export", scratch / "graph.nq"], ["backup", scratch / "backup"]]
-    yield from [["erase", "record", accident], ["import", "violations", ledger]]
+    yield from (tuple(line.split()) for line in plain.split(","))
+    yield from ((*command.split(), JOB) for command in ("brief", "grade", "similar jobs"))
+    yield from [("extract", VIOLATION), ("analyze", report), ("causes", "show", accident), ("query", COUNT)]
+    yield "grade", "--plan", plan, "--out", scratch / "plan.xlsx"
+    yield from [("export", scratch / "graph.nq"), ("backup", scratch / "backup")]
+    yield from [("erase", "record", accident), ("import", "violations", ledger)]
 
 
 def fields(server: Server, ids: dict[str, str]) -> Iterator[tuple[str, str]]:
