@@ -232,15 +232,13 @@ impl<'t, 'a> Facts<'t, 'a> {
 
     fn voltage(&self, wanted: VoltageRange) -> Fit {
         let (stated, station) = (&self.task.voltages, self.task.station.map(|station| station.range));
-        if wanted == VoltageRange::default() || stated.iter().any(|voltage| voltage.range.overlaps(wanted)) {
+        if wanted == VoltageRange::default() || stated.iter().any(|voltage| voltage.range.meets(wanted)) {
             return Fit::Yes;
         }
         match station {
-            Some(station) if station.overlaps(wanted) && stated.is_empty() => Fit::Yes,
-            Some(station) if (VoltageRange { min: None, ..station }).overlaps(wanted) => Fit::Open,
-            None if stated.is_empty() && (VoltageRange { min: None, max: self.ceiling() }).overlaps(wanted) => {
-                Fit::Open
-            }
+            Some(station) if station.meets(wanted) && stated.is_empty() => Fit::Yes,
+            Some(station) if (VoltageRange { min: None, ..station }).meets(wanted) => Fit::Open,
+            None if stated.is_empty() && (VoltageRange { min: None, max: self.ceiling() }).meets(wanted) => Fit::Open,
             _ => Fit::No,
         }
     }

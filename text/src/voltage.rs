@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Folded, Span, fold, numeral};
 
-/// A nominal voltage, kept in whole volts so that it compares exactly.
+const NOMINAL_KV: [f64; 14] = [0.4, 3.0, 6.0, 10.0, 20.0, 35.0, 66.0, 110.0, 220.0, 330.0, 500.0, 750.0, 800.0, 1000.0];
+
+/// A voltage, kept in whole volts so that it compares exactly.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Voltage(u32);
 
@@ -17,6 +19,13 @@ impl Voltage {
 
     pub fn kilovolts(self) -> f64 {
         f64::from(self.0) / 1000.0
+    }
+
+    /// The voltage class. Plant is also named by its rating, from 5% below its class to 20% above: 380V, 10.5kV, 252kV.
+    fn class(self) -> Self {
+        let classes = NOMINAL_KV.into_iter().map(Self::from_kilovolts);
+        let rated = classes.filter(|class| (class.0 / 20 * 19..=class.0 / 5 * 6).contains(&self.0));
+        rated.min_by_key(|class| class.0.abs_diff(self.0)).unwrap_or(self)
     }
 
     /// Reads a table cell that holds one voltage: 220kV, 220千伏, 380V, or a bare 220, which is in kilovolts.
@@ -50,6 +59,12 @@ impl VoltageRange {
     pub fn overlaps(self, other: Self) -> bool {
         let ordered = |low: Option<Voltage>, high: Option<Voltage>| low.zip(high).is_none_or(|(low, high)| low <= high);
         ordered(self.min, other.max) && ordered(other.min, self.max)
+    }
+
+    /// Whether the ranges share a voltage or a voltage class, as 380V and 0.4kV do.
+    pub fn meets(self, other: Self) -> bool {
+        let classes = |range: Self| Self { min: range.min.map(Voltage::class), max: range.max.map(Voltage::class) };
+        classes(self).overlaps(classes(other))
     }
 
     /// The one voltage in the range, if that is all it holds.
@@ -89,8 +104,6 @@ static VOLTAGE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The voltages in a text. 35kV及以下 and 35~110kV are ranges, 110/35kV is two voltages, and 400kVA is none.
 pub fn voltages(text: &Folded) -> Vec<VoltageMention> {
-    const NOMINAL_KV: [f64; 14] =
-        [0.4, 3.0, 6.0, 10.0, 20.0, 35.0, 66.0, 110.0, 220.0, 330.0, 500.0, 750.0, 800.0, 1000.0];
     let mut found = Vec::new();
     for parts in VOLTAGE.captures_iter(text.as_str()) {
         let (whole, number) = (parts.get_match(), parts.name("number").expect("not optional"));
@@ -191,6 +204,12 @@ mod tests {
         assert_eq!(bounds("220 kV and above"), [(Some(220.0), None)]);
         assert_eq!(bounds("35～110kV"), [(Some(35.0), Some(110.0))]);
         assert_eq!(bounds("110/35kV"), [(Some(110.0), Some(110.0)), (Some(35.0), Some(35.0))]);
+    }
+
+    #[test]
+    fn classes_keep_the_order_of_voltages() {
+        assert!((0..=130_000).map(|tens| Voltage(10 * tens).class()).is_sorted());
+        assert!(NOMINAL_KV.into_iter().map(Voltage::from_kilovolts).all(|class| class.class() == class));
     }
 
     #[test]

@@ -55,7 +55,7 @@ pub struct Settings {
     pub vector_weight: f32,
     /// The kernel model's penalty; by default whichever predicts the rows best, each left out in turn.
     pub ridge: Option<f32>,
-    /// Whether the dev rows are learnt too, once they have been scored and have set the thresholds.
+    /// Whether the kernel model learns the dev rows too, once they have been scored and have set the thresholds.
     pub refit: bool,
 
     /// Whether there is a network beside the kernel model.

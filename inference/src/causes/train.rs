@@ -19,7 +19,7 @@ use super::{Classifier, Description, Example, KIND, Label, Reader, Settings, eva
 use crate::entities::Term;
 use crate::masked::MaskedHead;
 use crate::nn::{Params, Pass};
-use crate::training::{History, Learner, Schedule, fill, fit, refit_rows};
+use crate::training::{History, Learner, fill, fit};
 use crate::{Encoder, Error, ModelFolder, Result};
 
 /// A longer report trains in stretches of about this many tokens, so that memory does not grow with it.
@@ -119,17 +119,8 @@ struct Pupil<'a> {
     objective: Objective<'a>,
     /// The same weights without gradients.
     reader: &'a Network,
-    /// None without dev rows, and while they are being learnt.
-    judge: Option<&'a Judge<'a>>,
+    judge: &'a Judge<'a>,
     stretches: Vec<Vec<Lesson<'a>>>,
-}
-
-impl Pupil<'_> {
-    fn fit(&mut self, title: &str, params: &Params, schedule: &Schedule, progress: &dyn Progress) -> Result<History> {
-        let tokens = |lesson: &Lesson<'_>| lesson.input.states.rows() + 2 * self.objective.tree.depth();
-        let lengths: Vec<usize> = self.stretches.iter().map(|stretch| stretch.iter().map(tokens).sum()).collect();
-        fit(title, params, self, &lengths, schedule, progress)
-    }
 }
 
 impl Learner for Pupil<'_> {
@@ -141,9 +132,11 @@ impl Learner for Pupil<'_> {
     }
 
     fn score(&mut self) -> Result<Option<f64>> {
-        let Some(judge) = self.judge else { return Ok(None) };
+        if self.judge.nodes.is_empty() {
+            return Ok(None);
+        }
         // The network is judged alone: beside the kernel model, a barely trained one would often tie.
-        Ok(Some(judge.search(&judge.read(Some(self.reader))?, Some(1.0)).1))
+        Ok(Some(self.judge.search(&self.judge.read(Some(self.reader))?, Some(1.0)).1))
     }
 }
 
@@ -188,24 +181,19 @@ impl Classifier {
         };
 
         let params = Params::new(settings.schedule.seed);
-        let network =
-            |params| settings.network.then(|| Network::new(settings, &tree, kinds.len(), encoder, params)).transpose();
-        let learning = network(&params)?;
-        let masked_head =
-            (settings.network && settings.losses.mlm > 0.0).then(|| MaskedHead::new(encoder, &params)).transpose()?;
-        let detached = params.detached();
-        let trained = network(&detached)?;
-        // Where no row has labelled entities, the lexicon's matches stand in.
-        let by_lexicon = rows.iter().all(|row| row.entities.is_none());
-        let teaches_entities = |at: usize| by_lexicon || rows.get(at).is_some_and(|row| row.entities.is_some());
-        let mut pupil = learning.as_ref().zip(trained.as_ref()).map(|(network, reader)| Pupil {
-            objective: Objective { network, masked_head: masked_head.as_ref(), encoder, settings, tree: &tree },
-            reader,
-            judge: Some(&judge).filter(|_| !dev.is_empty()),
-            stretches: stretches(&training, &targets, tree.len(), teaches_entities),
-        });
-        let history = pupil.as_mut().map(|pupil| pupil.fit("Training", &params, &settings.schedule, progress));
-        let history = history.transpose()?.unwrap_or_default();
+        let (mut history, mut trained) = (History::default(), None);
+        if settings.network {
+            let network = Network::new(settings, &tree, kinds.len(), encoder, &params)?;
+            let masked_head = (settings.losses.mlm > 0.0).then(|| MaskedHead::new(encoder, &params)).transpose()?;
+            let reader = trained.insert(Network::new(settings, &tree, kinds.len(), encoder, &params.detached())?);
+            let objective =
+                Objective { network: &network, masked_head: masked_head.as_ref(), encoder, settings, tree: &tree };
+            let stretches = stretches(&training, rows, &targets, tree.len());
+            let tokens = |lesson: &Lesson<'_>| lesson.input.states.rows() + 2 * tree.depth();
+            let lengths: Vec<usize> = stretches.iter().map(|stretch| stretch.iter().map(tokens).sum()).collect();
+            let mut pupil = Pupil { objective, reader, judge: &judge, stretches };
+            history = fit("Training", &params, &mut pupil, &lengths, &settings.schedule, progress)?;
+        }
 
         let readings = judge.read(trained.as_ref())?;
         let share = if settings.network { settings.share } else { Some(0.0) };
@@ -214,13 +202,7 @@ impl Classifier {
         let predictions: Vec<_> = held_out.reports.iter().zip(&readings).map(predict).collect();
         let scores = (!dev.is_empty()).then(|| evaluation(dev, &predictions, &tree, settings.network));
         if settings.refit && !dev.is_empty() {
-            let all_targets;
-            (kernel, all_targets) = fit_kernel(&[&training, &held_out], &tree, settings)?;
-            if let Some(pupil) = pupil.take().filter(|_| !history.interrupted) {
-                let of_dev = stretches(&held_out, &all_targets[targets.len()..], tree.len(), |_| by_lexicon);
-                let mut pupil = Pupil { judge: None, stretches: refit_rows(pupil.stretches, of_dev), ..pupil };
-                pupil.fit("Learning the dev rows", &params, &settings.schedule.for_refit(), progress)?;
-            }
+            kernel = fit_kernel(&[&training, &held_out], &tree, settings)?.0;
         }
         let kernel = kernel.store(&params)?;
         let description =
@@ -247,16 +229,13 @@ fn entity_types(rows: &[Example], terms: &[Term]) -> (Vec<String>, Vec<(String, 
     (kinds, lexicon)
 }
 
-/// The passages of each row, in runs that share a graph.
-fn stretches<'a>(
-    rows: &'a Prepared,
-    targets: &'a [f32],
-    labels: usize,
-    teaches_entities: impl Fn(usize) -> bool,
-) -> Vec<Vec<Lesson<'a>>> {
+/// The passages of each training row, in runs that share a graph.
+fn stretches<'a>(training: &'a Prepared, rows: &[Example], targets: &'a [f32], labels: usize) -> Vec<Vec<Lesson<'a>>> {
+    // Where no row has labelled entities, the lexicon's matches stand in.
+    let by_lexicon = rows.iter().all(|row| row.entities.is_none());
     let (mut targets, mut stretches) = (targets.chunks(labels), Vec::new());
-    for (at, (report, gold)) in rows.reports.iter().zip(&rows.gold).enumerate() {
-        let teaches_entities = teaches_entities(at);
+    for (at, (report, gold)) in training.reports.iter().zip(&training.gold).enumerate() {
+        let teaches_entities = by_lexicon || rows.get(at).is_some_and(|row| row.entities.is_some());
         let lessons = report.states.iter().enumerate().map(|(passage, states)| Lesson {
             input: Input { report, passage, states, graph: 0 },
             targets: gold.as_ref().and_then(|_| targets.next()),

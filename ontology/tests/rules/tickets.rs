@@ -266,6 +266,21 @@ fn table(rows: &[(&str, usize)]) -> Vec<GradingRule> {
 }
 
 #[test]
+fn a_rated_voltage_meets_the_rules_of_its_class() {
+    let rules = table(&[("0.4kV带电作业", 3), ("10kV带电作业", 2), ("252kV断路器更换", 1)]);
+    assert_floors(
+        &RuleBook::of(&ONTOLOGY.vocabulary, &ONTOLOGY.scales[0], &rules),
+        &[
+            ("380V带电作业", "IV"),
+            ("10.5kV带电作业", "III"),
+            ("12kV带电作业", "III"),
+            ("220kV断路器更换", "II"),
+            ("13.8kV带电作业", "?"),
+        ],
+    );
+}
+
+#[test]
 fn a_rule_covers_no_more_than_its_row_says() {
     let rules = table(&[
         ("深度超过5米的基坑开挖", 1),
