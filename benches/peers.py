@@ -26,7 +26,7 @@ import search
 import store
 import torch_peer
 from common import Row, Tailboard, build, milliseconds
-from transformers import AutoTokenizer, BertModel
+from transformers import AutoTokenizer, BertModel, logging
 
 DEV_F1 = 95.5
 SHAPES = [(1, 32), (32, 32), (1, 512)]
@@ -126,6 +126,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--keep", type=Path, help="a folder for what is built, so that another run only times")
     options = parser.parse_args()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(build(), options.resume, options.keep or Path(scratch))
         bench.folder.mkdir(exist_ok=True)

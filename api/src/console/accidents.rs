@@ -6,6 +6,7 @@ use actix_multipart::form::text::Text;
 use actix_web::web;
 use askama::Template;
 use serde::{Deserialize, Serialize};
+use tailboard_ontology::ns::tb;
 use tailboard_safety::analyse::{self, AccidentFilter, AnalysedCause, Analysis, CauseCounts, CauseDecision, CauseName};
 use tailboard_safety::explore::{self, GraphNode};
 use tailboard_safety::records::Verdict;
@@ -33,8 +34,15 @@ pub(super) struct Filter {
 
 struct Listing {
     counts: CauseCounts,
-    /// Each with whether it awaits review.
-    accidents: Vec<(GraphNode, Analysis, bool)>,
+    accidents: Vec<Line>,
+}
+
+struct Line {
+    node: GraphNode,
+    date: Option<String>,
+    kind: Option<String>,
+    causes: usize,
+    awaits_review: bool,
 }
 
 #[derive(Template)]
@@ -65,11 +73,18 @@ pub(super) async fn list(caller: Caller, web::Query(filter): web::Query<Filter>)
     };
     let listing = caller.read(move |reading| {
         let (selected, awaiting) = (analyse::select(reading, &wanted)?, analyse::awaiting_review(reading));
-        let row = |&id| {
-            Ok((GraphNode::of(reading, id), analyse::analysis_of(reading, reading.text(id))?, awaiting.contains(&id)))
+        let line = |&id| {
+            let kind = reading.value(id, tb::ACCIDENT_TYPE).and_then(|iri| reading.ontology.vocabulary.get(iri));
+            Line {
+                node: GraphNode::of(reading, id),
+                date: reading.value(id, tb::DATE).map(str::to_owned),
+                kind: kind.map(|term| term.label.get(reading.language).to_owned()),
+                causes: reading.objects(id, tb::CAUSE).len(),
+                awaits_review: awaiting.contains(&id),
+            }
         };
-        let accidents = selected.iter().skip(skip).take(LISTED).map(row).collect::<Result<_>>()?;
-        Ok(Listing { counts: analyse::commonest(reading, &selected), accidents })
+        let accidents = selected.iter().skip(skip).take(LISTED).map(line).collect();
+        Ok(Listing { counts: analyse::unquoted(reading, &selected), accidents })
     });
     let (listing, problem) = or_problem(listing.await)?;
     let skip = skip.saturating_add(LISTED);

@@ -24,8 +24,9 @@ pub use learning::{
 use rayon::prelude::*;
 pub use review::{CauseDecision, awaiting_review, decide};
 pub use selection::{AccidentFilter, select};
-pub(crate) use statistics::unquoted;
-pub use statistics::{CauseCount, CauseCounts, CauseGroup, CausePair, Grouping, commonest, commonest_by, together};
+pub use statistics::{
+    CauseCount, CauseCounts, CauseGroup, CausePair, Grouping, commonest, commonest_by, together, unquoted,
+};
 use tailboard_inference::causes::MAX_EVIDENCE;
 use tailboard_text::{Language, Progress};
 

@@ -145,7 +145,7 @@ impl CauseCount {
 }
 
 /// [`commonest`] without the evidence.
-pub(crate) fn unquoted(reading: &Reading, accidents: &[TermId]) -> CauseCounts {
+pub fn unquoted(reading: &Reading, accidents: &[TermId]) -> CauseCounts {
     let Tally { nodes, given, accidents, coded } = Tally::new(reading, accidents);
     let count = |(iri, mut found): (&str, Vec<(TermId, bool)>)| {
         found.sort_by_key(|&(_, reviewed)| !reviewed);

@@ -68,6 +68,12 @@ impl Job {
         }
         tasks
     }
+
+    /// The job as the grader takes it, with the vector that its import stored.
+    pub fn input(&self, reading: &Reading, tasks: &[Task<'_>], encoder: Option<&Encoder>) -> Result<grades::Job> {
+        let meaning = encoder.map(|encoder| reading.vector(&self.text, &model_name(encoder))).transpose()?.flatten();
+        Ok(grades::Job { text: self.text.clone(), nodes: nodes(tasks), meaning: meaning.unwrap_or_default() })
+    }
 }
 
 #[derive(Deserialize, Serialize)]
@@ -91,14 +97,11 @@ struct Prepared<'a> {
 impl<'a> Prepared<'a> {
     fn new(reading: &'a Reading, jobs: &'a [Job], progress: &dyn Progress) -> Result<Self> {
         let encoder = encoder(reading, jobs, progress)?;
-        let model = encoder.as_deref().map(model_name);
         let input = |job: &Job| {
             let tasks = job.tasks(reading);
             let is_plain =
                 |task: &&Task<'_>| !task.acts.is_empty() && !task.equipment.is_empty() && task.unread.len() < 3;
-            let meaning = model.as_ref().map(|model| reading.vector(&job.text, model)).transpose()?.flatten();
-            let input =
-                grades::Job { text: job.text.clone(), nodes: nodes(&tasks), meaning: meaning.unwrap_or_default() };
+            let input = job.input(reading, &tasks, encoder.as_deref())?;
             Ok((input, 2 * tasks.iter().filter(is_plain).count() >= tasks.len()))
         };
         let (inputs, is_ticket): (Vec<_>, Vec<bool>) =
@@ -215,7 +218,7 @@ pub(super) struct History {
 pub(super) struct Search {
     pub grader: Grader,
     pub precedents: Precedents,
-    encoder: Option<Arc<Encoder>>,
+    pub encoder: Option<Arc<Encoder>>,
 }
 
 /// What the graded jobs say of one task.
@@ -248,16 +251,12 @@ impl History {
         Ok(Self { jobs, is_narrative, search: Some(Search { grader, precedents, encoder }) })
     }
 
-    /// A job as the grader takes it, the same however its words are spelt.
-    pub fn input(&self, words: &str, tasks: &[Task<'_>]) -> Result<grades::Job> {
-        let (text, encoder) = (canonical(words), self.search.as_ref().and_then(|search| search.encoder.as_ref()));
-        let meaning = encoder.map(|encoder| encoder.sentence_vectors(&[&text], &Silent)).transpose()?;
-        Ok(grades::Job { nodes: nodes(tasks), meaning: meaning.into_iter().flatten().flatten().collect(), text })
-    }
-
     pub fn find(&self, words: &str, tasks: &[Task<'_>], count: usize) -> Result<Found> {
-        let Some(Search { grader, precedents, .. }) = &self.search else { return Ok(Found::default()) };
-        let input = self.input(words, tasks)?;
+        let Some(Search { grader, precedents, encoder }) = &self.search else { return Ok(Found::default()) };
+        // The same however the words are spelt.
+        let text = canonical(words);
+        let meaning = encoder.as_ref().map(|encoder| encoder.sentence_vectors(&[&text], &Silent)).transpose()?;
+        let input = grades::Job { nodes: nodes(tasks), meaning: meaning.unwrap_or_default().concat(), text };
         let mut close = grader.close(precedents, &input, count.max(WEIGHED));
         close.retain(|neighbour| self.is_narrative || neighbour.similarity >= LEAST_FOR_TICKETS);
         Ok(Found { cheapest: (!close.is_empty()).then(|| grader.cheapest(&input)), close })

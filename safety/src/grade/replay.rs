@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tailboard_inference::grades::{Method, Tally};
-use tailboard_text::{Progress, Silent};
+use tailboard_text::{Progress, Silent, message};
 
 use super::history::{History, Job, Search};
 use super::{Grade, Judge, LevelCount, day};
@@ -109,8 +109,20 @@ pub fn replay(reading: &Reading, from: Option<&str>, to: Option<&str>, progress:
     let first = jobs.partition_point(|job| job.date < from);
     let end = jobs.partition_point(|job| to.is_none() || job.date <= to);
     if first >= end {
-        return Err(Error::NotFound("there are no graded jobs to replay; import some with their levels".into()));
+        return Err(Error::NotFound(message!(
+            "没有可回放的已定级作业，请先导入带等级的作业",
+            "there are no graded jobs to replay; import some with their levels"
+        )));
     }
+    // It grades every job, so the latest is kept for those who ask the same again.
+    let asked = (first, end, reading.language.tag());
+    let kept = reading.indexes.get_stamped("", 0, asked, || replay_jobs(reading, &jobs[..end], first, progress))?;
+    Ok(Replay::clone(&kept))
+}
+
+/// Replays `jobs` from the position `first` on.
+fn replay_jobs(reading: &Reading, jobs: &[Job], first: usize, progress: &dyn Progress) -> Result<Replay> {
+    let end = jobs.len();
     progress.stage("replaying", (end - first) as u64);
     let (mut replayed, mut start) = (Vec::new(), first);
     while start < end {
@@ -138,9 +150,11 @@ impl Judge<'_> {
             .map(|task| self.ruling(task))
             .map(|ruling| Some(ruling.floor().filter(|_| ruling.covered)?.level.rank));
         let mut others = vec![floors.collect::<Option<Vec<_>>>().and_then(|floors| floors.into_iter().min())];
-        let input = self.history.input(&job.text, &tasks)?;
-        let plainly = |search: &Search| Method::grades(&search.precedents, ranks, &search.grader.embed(&input));
-        others.extend(self.history.search.as_ref().map(plainly).unwrap_or_default());
+        let plainly = |Search { grader, precedents, encoder }: &Search| -> Result<_> {
+            let input = job.input(self.reading, &tasks, encoder.as_deref())?;
+            Ok(Method::grades(precedents, ranks, &grader.embed(&input)))
+        };
+        others.extend(self.history.search.as_ref().map(plainly).transpose()?.unwrap_or_default());
         let grade = match self.grade(&job.text, tasks) {
             Err(Error::Invalid(_)) => None,
             graded => Some(graded?),
