@@ -58,6 +58,18 @@ fn with_precedents_too_more_tasks_are_never_milder_and_spellings_grade_alike() {
 }
 
 #[test]
+fn a_voltage_column_that_repeats_one_task_says_nothing_of_the_others() {
+    let demo = Tailboard::demo();
+    let rows = "35kV线路巡视，母差保护更换,35kV,\n220kV线路巡视，母差保护更换,35kV,\n线路巡视，母差保护更换,35kV,\n";
+    let plan = demo.json(&["grade", "--plan", &demo.file("plan.csv", format!("作业内容,电压等级,等级\n{rows}"))]);
+    let protection = |number: u64| {
+        let row = plan["rows"].as_array().unwrap().iter().find(|row| row["row"] == number).unwrap();
+        row["grade"]["tasks"][1]["kilovolts"].as_f64()
+    };
+    assert_eq!([2, 3, 4].map(protection), [None, Some(35.0), Some(35.0)]);
+}
+
+#[test]
 fn a_plan_comes_back_with_the_urgent_rows_first() {
     let demo = Tailboard::demo();
     let rows = "10kV线路巡视,,V,王小明\n母差保护更换,220kV,三级,\n配合厂家处理遗留问题,,V,\n500kV母差保护更换,,IV,\n,110kV,V,\n";

@@ -1,7 +1,7 @@
 //! A request's tasks, with the user's word in place of the reader's.
 
 use tailboard_ontology::{Kind, Task, Vocabulary, Word, read_tasks};
-use tailboard_text::{Span, Voltage, VoltageMention, message};
+use tailboard_text::{Span, Voltage, VoltageMention, VoltageRange, message};
 
 use super::JobRequest;
 use crate::extract::require_text;
@@ -39,6 +39,19 @@ pub(crate) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Ve
         }
     }
     Ok(tasks)
+}
+
+/// Gives the voltage of a table's row to the tasks that state none, unless it repeats another task's own: the 35 kV
+/// beside 35kV线路巡视，母差保护更换 says nothing of the protection.
+pub(super) fn fill_row_voltage(tasks: &mut [Task<'_>], row: &[VoltageRange]) {
+    let is_stated =
+        |range: &VoltageRange| tasks.iter().flat_map(|task| &task.voltages).any(|stated| stated.range.meets(*range));
+    if row.iter().all(is_stated) {
+        return;
+    }
+    for task in tasks.iter_mut().filter(|task| task.voltages.is_empty()) {
+        task.voltages.extend(row.iter().map(|&range| VoltageMention { span: Span::default(), range }));
+    }
 }
 
 /// A form sends its empty fields too.

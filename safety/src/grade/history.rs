@@ -12,8 +12,9 @@ use tailboard_inference::training::Preset;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Task, read_tasks};
-use tailboard_text::{Language, Progress, Silent, Span, Voltage, VoltageMention, message};
+use tailboard_text::{Language, Progress, Silent, Voltage, message};
 
+use super::corrections::fill_row_voltage;
 use super::operations::{GraphBuilder, nodes};
 use crate::records::{RecordKind, digest};
 use crate::vectors::model_name;
@@ -59,13 +60,10 @@ impl Job {
         Ok(jobs)
     }
 
-    /// Its tasks. The voltage of its row speaks for those that state none.
+    /// Its tasks, with the voltage of its row.
     pub fn tasks<'a>(&self, reading: &'a Reading) -> Vec<Task<'a>> {
         let mut tasks = read_tasks(&reading.ontology.vocabulary, &self.text);
-        for task in tasks.iter_mut().filter(|task| task.voltages.is_empty()) {
-            task.voltages
-                .extend(self.voltage.map(|voltage| VoltageMention { span: Span::default(), range: voltage.into() }));
-        }
+        fill_row_voltage(&mut tasks, self.voltage.map(Into::into).as_slice());
         tasks
     }
 

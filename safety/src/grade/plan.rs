@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::{Sheet, Value};
 use tailboard_ingest::{Mapping, Source};
 use tailboard_ontology::{Kind, Word};
-use tailboard_text::{Language, Progress, Span, VoltageMention, fold};
+use tailboard_text::{Language, Progress, Span, fold};
 
+use super::corrections::fill_row_voltage;
 use super::history::History;
 use super::plan_file::{PlanFile, PlanTable, PlannedJob};
 use super::{Fact, Grade, JobRequest, Judge, voltages_of_cell};
@@ -133,15 +134,13 @@ impl Judge<'_> {
         let stated = voltages_of_cell(&job.voltage).unwrap_or_default();
         let mode = self.reading.ontology.vocabulary.named(&job.mode).filter(|term| term.kind == Kind::Mode);
         let mut tasks = self.read(&job.text)?;
+        fill_row_voltage(&mut tasks, &stated);
         // The column may give only the first task's mode, and a wrong 停电 would lower the others.
-        let is_single = tasks.len() == 1;
-        for task in &mut tasks {
-            if task.voltages.is_empty() {
-                task.voltages.extend(stated.iter().map(|&range| VoltageMention { span: Span::default(), range }));
-            }
-            if task.modes.is_empty() && task.names_work() && is_single {
-                task.modes.extend(mode.map(|term| Word { span: Span::default(), term }));
-            }
+        if let [task] = &mut tasks[..]
+            && task.modes.is_empty()
+            && task.names_work()
+        {
+            task.modes.extend(mode.map(|term| Word { span: Span::default(), term }));
         }
         self.grade(&job.text, tasks)
     }
