@@ -31,7 +31,7 @@ impl Cache {
         self.get_stamped(key, version, (), build)
     }
 
-    /// Like [`Self::get`], for what is read from a file. Another `stamp`, such as its time, replaces what was kept.
+    /// Like [`Self::get`], but another `stamp`, such as a file's time or a request's period, replaces what was kept.
     pub fn get_stamped<T: Any + Send + Sync>(
         &self,
         key: &str,

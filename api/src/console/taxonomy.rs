@@ -7,7 +7,7 @@ use askama::Template;
 use serde::Deserialize;
 use tailboard_ontology::Cause;
 use tailboard_safety::Reading;
-use tailboard_safety::analyse::commonest;
+use tailboard_safety::analyse::unquoted;
 use tailboard_safety::explore::GraphNode;
 use tailboard_safety::grade::rules_sheet;
 use tailboard_safety::ontology::{ConceptKind, concept_sheet};
@@ -76,7 +76,7 @@ impl TaxonomyPage {
 
 fn causes(reading: &Reading) -> Vec<Entry> {
     let (taxonomy, language) = (&reading.ontology.taxonomy, reading.language);
-    let counts = commonest(reading, &reading.records(RecordKind::Accident));
+    let counts = unquoted(reading, &reading.records(RecordKind::Accident));
     let counts: HashMap<_, _> =
         counts.causes.iter().chain(&counts.ancestors).map(|it| (&it.cause.id, it.accidents)).collect();
     let mut paths: Vec<Vec<&Cause>> = taxonomy.causes().iter().map(|cause| taxonomy.path(&cause.iri)).collect();

@@ -161,7 +161,7 @@ pub(super) fn evidence(answer: &mut Answer<'_>) -> Result<()> {
 }
 
 pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
-    let counts = analyse::commonest(answer.reading, &answer.accidents(None)?);
+    let counts = analyse::unquoted(answer.reading, &answer.accidents(None)?);
     let coded = counts.coded;
     answer.tell(say!(
         answer,
