@@ -1,22 +1,21 @@
-//! The Tailboard ontology: its Turtle files, their typed form and rule matching.
+//! The Tailboard ontology: its Turtle files, their typed form and their checks.
 //!
 //! Resources refer to each other by IRI. [`Ontology::from_graph`] reads whatever triples it is given, so a workspace's
 //! own terms, causes, scales and rules need no rebuild.
 
 mod check;
 mod code;
-mod conditions;
+mod conflict;
 mod entity_type;
 mod error;
 mod files;
 mod label;
-mod matching;
 pub mod ns;
+mod phrasebook;
 mod resource;
 mod rule;
 mod scale;
 mod taxonomy;
-mod ticket;
 mod turtle;
 mod typical;
 mod vocabulary;
@@ -24,18 +23,17 @@ mod writer;
 
 pub use check::{Diagnostic, check};
 pub use code::{Code, CodeList};
-pub use conditions::{conditions, exceptions};
+pub use conflict::{Conflict, conflicts};
 pub use entity_type::EntityType;
 pub use error::Error;
 pub use files::OntologyFiles;
 pub use label::Label;
-pub use matching::{Conflict, Facet, RuleBook, RuleMatch, Ruling, conflicts};
 use oxrdf::Graph;
+pub use phrasebook::{Cue, Phrasebook};
 use resource::Resource;
-pub use rule::GradingRule;
+pub use rule::{GradingRule, TableNote};
 pub use scale::{Level, Scale};
 pub use taxonomy::{Cause, Taxonomy};
-pub use ticket::{STATION_SUFFIXES, StatedLink, Task, Word, read_links, read_tasks};
 pub use turtle::{SHAPES_FILE, parse_turtle, starter_files, starter_graph};
 pub use typical::TypicalViolation;
 pub use vocabulary::{Kind, Term, Vocabulary};
@@ -47,12 +45,14 @@ use crate::ns::tb;
 #[derive(Debug)]
 pub struct Ontology {
     pub vocabulary: Vocabulary,
+    pub phrasebook: Phrasebook,
     pub entity_types: Vec<EntityType>,
     pub taxonomy: Taxonomy,
     pub typical_violations: Vec<TypicalViolation>,
     pub code_lists: Vec<CodeList>,
     pub scales: Vec<Scale>,
     pub rules: Vec<GradingRule>,
+    pub table_notes: Vec<TableNote>,
 }
 
 impl Ontology {
@@ -60,12 +60,14 @@ impl Ontology {
     pub fn from_graph(graph: &Graph) -> Result<Self, Error> {
         Ok(Self {
             vocabulary: Vocabulary::new(Resource::read_all(graph, tb::TERM_CLASS, Term::read)?)?,
+            phrasebook: Phrasebook(Resource::read_all(graph, tb::CUE_CLASS, Cue::read)?),
             entity_types: Resource::read_all(graph, tb::ENTITY_TYPE_CLASS, EntityType::read)?,
             taxonomy: Taxonomy::new(Resource::read_all(graph, tb::CAUSE_CLASS, Cause::read)?)?,
             typical_violations: Resource::read_all(graph, tb::TYPICAL_VIOLATION, TypicalViolation::read)?,
             code_lists: Resource::read_all(graph, tb::CODE_LIST, CodeList::read)?,
             scales: Resource::read_all(graph, tb::SCALE_CLASS, Scale::read)?,
             rules: Resource::read_all(graph, tb::GRADING_RULE, GradingRule::read)?,
+            table_notes: Resource::read_all(graph, tb::TABLE_NOTE, TableNote::read)?,
         })
     }
 

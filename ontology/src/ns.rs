@@ -38,6 +38,8 @@ namespace! {
     SENTENCE = "sentence", SECTION = "section", IN_SENTENCE = "inSentence",
     WORDING = "wording", QUALIFIER = "qualifier", UNLESS = "unless", PROCEDURE = "Procedure", DEVICE = "Device",
     DEVICE_LINK = "DeviceLink", FROM_DEVICE = "fromDevice", TO_DEVICE = "toDevice",
+    CUE_CLASS = "Cue", ROLE = "role", WORDS = "words", PATTERN = "pattern", DIRECTION = "direction", MEANS = "means",
+    TABLE_NOTE = "TableNote",
 }
 namespace! {
     skos, "http://www.w3.org/2004/02/skos/core#",
@@ -62,6 +64,7 @@ namespace! {
 }
 namespace! { owl, "http://www.w3.org/2002/07/owl#", DEPRECATED = "deprecated" }
 namespace! { code, "https://tailboard.example/code/", JOB_RISK = "job-risk" }
+namespace! { cue, "https://tailboard.example/cue/" }
 namespace! { entity, "https://tailboard.example/entity-type/" }
 namespace! { field, "https://tailboard.example/field/" }
 namespace! { graph, "https://tailboard.example/graph/" }
@@ -83,6 +86,7 @@ namespace! { tv, "https://tailboard.example/typical-violation/" }
 /// The prefixes that every query may use without declaring them.
 pub const PREFIXES: &[(&str, &str)] = &[
     ("code", code::BASE),
+    ("cue", cue::BASE),
     ("entity", entity::BASE),
     ("field", field::BASE),
     ("graph", graph::BASE),

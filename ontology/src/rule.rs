@@ -16,7 +16,15 @@ pub struct GradingRule {
     /// Shipped as an example, and so no regulation.
     pub example: bool,
     pub origin: Option<String>,
+    /// The number that a spreadsheet program shows beside its row.
+    pub row: Option<usize>,
+    /// The cells of the heading columns, outermost first.
+    pub headings: Vec<String>,
+    /// The cells that remark on the row, as written.
+    pub notes: Vec<String>,
     pub level: String,
+    /// The bands that a voltage column gives. Empty if the table has none.
+    pub voltages: Vec<VoltageRange>,
     pub voltage: VoltageRange,
     pub equipment: Vec<String>,
     pub acts: Vec<String>,
@@ -50,6 +58,7 @@ impl GradingRule {
             wording: resource.texts(tb::WORDING),
             qualifiers: resource.texts(tb::QUALIFIER),
             unless: resource.texts(tb::UNLESS),
+            ..Self::default()
         })
     }
 
@@ -91,5 +100,26 @@ impl GradingRule {
         }
         let subject = NamedNode::new_unchecked(&self.iri);
         stated.into_iter().map(|(property, value)| Triple::new(subject.clone(), property, value)).collect()
+    }
+}
+
+/// A note under a grading table, such as 夜间作业提高一级.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TableNote {
+    pub iri: String,
+    pub wording: String,
+    /// The IRI of the scale that its table is on.
+    pub scale: String,
+    pub origin: Option<String>,
+}
+
+impl TableNote {
+    pub(crate) fn read(resource: Resource<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            iri: resource.iri(),
+            wording: resource.label()?.zh,
+            scale: resource.required_link(tb::SCALE)?,
+            origin: resource.text(tb::ORIGIN),
+        })
     }
 }

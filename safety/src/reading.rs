@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use oxrdf::{Graph, NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
 use tailboard_kg::{Access, Snapshot, TermId, View};
 use tailboard_ontology::Ontology;
+use tailboard_reader::Reader;
 use tailboard_text::Language;
 
 use crate::cache::Cache;
@@ -18,6 +19,7 @@ pub struct Reading {
     pub actor: Actor,
     pub view: View,
     pub ontology: Arc<Ontology>,
+    pub reader: Arc<Reader>,
     /// The language of labels and explanations.
     pub language: Language,
     /// Private, as it reaches past the actor's rights.
@@ -32,12 +34,14 @@ impl Reading {
         let versions = Versions::read(&snapshot)?;
         let ontology =
             workspace.cache().get("", versions.ontology, || Ok(Ontology::from_graph(&ontology_graph(&snapshot))?))?;
+        let reader = workspace.cache().get("", versions.ontology, || Ok(Reader::new(Arc::clone(&ontology))?))?;
         let role = actor.role;
         Ok(Self {
             workspace: workspace.clone(),
             actor: actor.clone(),
             view: snapshot.view(move |name| graphs::access(name, role)),
             ontology,
+            reader,
             language: workspace.language(),
             indexes: workspace.cache().get("", versions.graph, || Ok(Cache::default()))?,
             snapshot,

@@ -24,6 +24,6 @@ pub struct Corrections {
 impl Corrections {
     pub fn request(self, text: String) -> JobRequest {
         let Self { voltage, equipment, act, mode, task } = self;
-        JobRequest { text, voltage, equipment, act, mode, task }
+        JobRequest { text, voltage, equipment, act, mode, task, trade: None }
     }
 }

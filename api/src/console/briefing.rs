@@ -38,7 +38,7 @@ pub(super) struct Job {
 
 impl Job {
     pub fn of(request: JobRequest) -> Self {
-        let JobRequest { text, voltage, equipment, act, mode, task } = request;
+        let JobRequest { text, voltage, equipment, act, mode, task, .. } = request;
         let fields = [voltage, equipment, act, mode, task.map(|task| task.to_string())];
         let [voltage, equipment, act, mode, task] = fields.map(Option::unwrap_or_default);
         Self { text, voltage, equipment, act, mode, task, seen: String::new() }
@@ -52,6 +52,7 @@ impl Job {
             act: filled(&self.act),
             mode: filled(&self.mode),
             task: self.task.parse().ok(),
+            trade: None,
         }
     }
 

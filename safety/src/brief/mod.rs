@@ -18,8 +18,8 @@ pub use join::{Join, JoinKey};
 use keys::Work;
 use serde::{Deserialize, Serialize};
 
-use tailboard_ontology::Task;
 use tailboard_ontology::ns::tb;
+use tailboard_reader::Task;
 use tailboard_text::mask::mask;
 use tailboard_text::{Folded, Progress};
 

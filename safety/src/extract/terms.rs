@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tailboard_ontology::{Kind, Ontology, STATION_SUFFIXES, Term};
+use tailboard_ontology::{Kind, Ontology, Term};
+use tailboard_reader::STATION_SUFFIXES;
 use tailboard_text::{Folded, Negation, Span, Target, Voltage, VoltageMention, negations, voltages};
 
 use super::Mention;

@@ -6,7 +6,8 @@ use async_graphql::SimpleObject;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::ns::mint;
-use tailboard_ontology::{Kind, Ontology, STATION_SUFFIXES};
+use tailboard_ontology::{Kind, Ontology};
+use tailboard_reader::STATION_SUFFIXES;
 use tailboard_text::{Folded, Span, fold, numeral, voltages};
 
 use crate::extract::names_station;

@@ -23,6 +23,8 @@ pub struct JobRequest {
     pub mode: Option<String>,
     /// The task to correct, counted from 1.
     pub task: Option<usize>,
+    /// The trade that does the work, as a plan's 专业 column gives it. It helps to choose between rows.
+    pub trade: Option<String>,
 }
 
 impl JobRequest {
@@ -52,6 +54,9 @@ pub struct Grade {
     pub abstention: Option<Abstention>,
     /// The rule behind `floor`.
     pub rule: Option<RuleCitation>,
+    /// The rows of the grading table that are closest to the job, best first, with each task's best ahead of any second.
+    #[serde(default)]
+    pub candidates: Vec<Candidate>,
     pub tasks: Vec<TaskGrade>,
     /// The position in `tasks` of the one that set `at_least`.
     pub deciding_task: Option<usize>,
@@ -170,6 +175,24 @@ pub struct RuleCitation {
     pub example: bool,
     /// The file and row that it came from.
     pub origin: Option<String>,
+}
+
+/// A row of the grading table that could be the job's.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+#[graphql(name = "CandidateRow")]
+pub struct Candidate {
+    /// The rule's IRI.
+    pub id: String,
+    /// The number that a spreadsheet program shows beside it; null for a rule that came from no sheet.
+    pub row: Option<usize>,
+    pub code: String,
+    /// As its table words it.
+    pub text: String,
+    pub level: String,
+    /// How well it fits, from 0 to 1.
+    pub score: f32,
+    /// The position in `tasks` of the task that it fits.
+    pub task: usize,
 }
 
 /// The floor that a job would have in one working mode.

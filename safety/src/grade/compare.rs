@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use tailboard_ontology::ns::term;
-use tailboard_ontology::{Task, Term, Vocabulary, Word};
+use tailboard_ontology::{Term, Vocabulary};
+use tailboard_reader::{Task, Word};
 use tailboard_text::{Language, Voltage};
 
 use super::{Difference, Fact};

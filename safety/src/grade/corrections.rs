@@ -1,6 +1,7 @@
 //! A request's tasks, with the user's word in place of the reader's.
 
-use tailboard_ontology::{Kind, Task, Vocabulary, Word, read_tasks};
+use tailboard_ontology::{Kind, Vocabulary};
+use tailboard_reader::{Task, Word};
 use tailboard_text::{Span, Voltage, VoltageMention, VoltageRange, message};
 
 use super::JobRequest;
@@ -10,7 +11,7 @@ use crate::{Error, Reading, Result};
 pub(crate) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Vec<Task<'a>>> {
     require_text("job text", &request.text)?;
     let vocabulary = &reading.ontology.vocabulary;
-    let mut tasks = read_tasks(vocabulary, &request.text);
+    let mut tasks = reading.reader.tasks(&request.text);
     let voltage = given(&request.voltage).map(stated_voltage).transpose()?;
     let equipment = word(vocabulary, &request.equipment, Kind::Equipment, "equipment")?;
     let act = word(vocabulary, &request.act, Kind::Act, "an act")?;

@@ -1,7 +1,7 @@
 //! The level of one task.
 
 use tailboard_inference::grades::{Neighbour, proposal};
-use tailboard_ontology::{Ruling, Task, read_tasks};
+use tailboard_reader::{Ruling, Task, read_tasks};
 use tailboard_text::fold;
 
 use super::compare::{self, counterpart, is_graver, share};

@@ -1,7 +1,7 @@
 //! From the verdicts on a ticket's tasks to an answer that can be defended.
 
 use itertools::Itertools;
-use tailboard_ontology::{Facet, RuleMatch, Task, Word};
+use tailboard_reader::{Facet, RuleMatch, Task, Word};
 use tailboard_text::{Language, Span, Voltage, VoltageMention};
 
 use super::compare::{contrast, voltage};
@@ -105,6 +105,7 @@ impl<'a> Judge<'a> {
             missing: unsettled.copied().sorted().dedup().collect(),
             by_mode: self.by_mode(tasks),
             precedents,
+            candidates: Vec::new(),
             tasks: graded,
         }
     }

@@ -11,7 +11,7 @@ use tailboard_inference::grades::{self, Grader, Material, Neighbour, Precedents,
 use tailboard_inference::training::Preset;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{Task, read_tasks};
+use tailboard_reader::{Task, read_tasks};
 use tailboard_text::{Language, Progress, Silent, Voltage, message};
 
 use super::corrections::fill_row_voltage;

@@ -6,7 +6,7 @@ use oxrdf::vocab::rdf;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{Task, read_tasks};
+use tailboard_reader::Task;
 use tailboard_text::{Folded, fold, message};
 
 use super::compare::voltage;
@@ -107,7 +107,7 @@ fn stations_of<'a>(links: impl Iterator<Item = &'a (Option<String>, DeviceLink)>
 pub fn involved_equipment(reading: &Reading, text: &str, station: Option<&str>) -> Result<InvolvedEquipment> {
     require_text("device's name", text)?;
     let vocabulary = &reading.ontology.vocabulary;
-    let task = read_tasks(vocabulary, text).into_iter().find(|task| !task.equipment.is_empty());
+    let task = reading.reader.tasks(text).into_iter().find(|task| !task.equipment.is_empty());
     let task = task.ok_or_else(|| {
         Error::Invalid(message!("文字中没有术语表里的设备", "the text names no equipment of the vocabulary"))
     })?;
@@ -116,7 +116,7 @@ pub fn involved_equipment(reading: &Reading, text: &str, station: Option<&str>) 
         task.places.iter().map(|place| place.span.slice(text)).find(|name| vocabulary.named(name).is_none());
     let sought = Sought { reading, number: number(reading, text), task };
     let value = |node, property| reading.value(node, property).unwrap_or_default();
-    let is_sought = |name: &str| read_tasks(vocabulary, name).last().is_some_and(|task| sought.is(name, task));
+    let is_sought = |name: &str| reading.reader.tasks(name).last().is_some_and(|task| sought.is(name, task));
     let links = reading.cached("", || Ok([imported_links(reading), stated_links(reading)].concat()))?;
     let found = links.iter().filter(|(_, link)| is_sought(&link.from) || is_sought(&link.to)).collect_vec();
     let (all, stations) = (stations_of(links.iter()), stations_of(found.iter().copied()));
@@ -139,7 +139,9 @@ pub fn involved_equipment(reading: &Reading, text: &str, station: Option<&str>) 
         .collect_vec();
     let worked_with = |record: TermId| {
         let quote = reading.quote(record, None);
-        let (own, others): (Vec<_>, Vec<_>) = read_tasks(vocabulary, &quote.text)
+        let (own, others): (Vec<_>, Vec<_>) = reading
+            .reader
+            .tasks(&quote.text)
             .into_iter()
             .partition(|task| sought.is(task.span.slice(&quote.text), task));
         let equipment = others

@@ -21,7 +21,8 @@ mod stated_links;
 use itertools::Itertools;
 use rayon::prelude::*;
 use tailboard_ontology::ns::term;
-use tailboard_ontology::{GradingRule, Level, RuleBook, Scale, Task, Word, read_tasks};
+use tailboard_ontology::{GradingRule, Level, Scale};
+use tailboard_reader::{RuleBook, Task, Word, read_tasks};
 use tailboard_text::{Folded, Language, Progress, Span, VoltageRange, fold, message, voltages};
 
 pub use self::answer::*;

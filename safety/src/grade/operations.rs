@@ -5,7 +5,8 @@ use oxrdf::vocab::rdf;
 use tailboard_inference::grades::{Node, NodeKind, OperationGraph, Relation};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{GradingRule, Kind, Task, Term, Vocabulary, Word, read_links, read_tasks};
+use tailboard_ontology::{GradingRule, Kind, Term, Vocabulary};
+use tailboard_reader::{Task, Word, read_links, read_tasks};
 use tailboard_text::{Progress, fold};
 
 use super::compare::voltage;

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::{Sheet, Value};
 use tailboard_ingest::{Mapping, Source};
-use tailboard_ontology::{Kind, Word};
+use tailboard_ontology::Kind;
+use tailboard_reader::Word;
 use tailboard_text::{Language, Progress, Span, fold};
 
 use super::corrections::fill_row_voltage;

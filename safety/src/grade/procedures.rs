@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
+use tailboard_ontology::GradingRule;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{Facet, GradingRule, Task, conditions};
+use tailboard_reader::{Facet, Task, conditions};
 
 use super::{ControlMeasure, JobRequest, corrections};
 use crate::{Reading, Result};
@@ -41,7 +42,7 @@ pub(crate) fn measures_for(reading: &Reading, tasks: &[Task<'_>]) -> Result<Vec<
                     || *facet == Facet::Mode && !work.equipment.is_empty()
             })
         };
-        let applies = tasks.iter().any(|task| work.open_facets(vocabulary, task).is_some_and(fits));
+        let applies = tasks.iter().any(|task| tailboard_reader::open_facets(work, vocabulary, task).is_some_and(fits));
         let depth = [&work.equipment, &work.acts, &work.modes]
             .into_iter()
             .filter_map(|iris| iris.first())

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tailboard_inference::grades::{Job, Material, Method, Model, Neighbour, Settings, canonical};
 use tailboard_inference::{Encoder, ModelFolder};
-use tailboard_ontology::{Ontology, Scale, read_tasks, starter_graph};
+use tailboard_ontology::{Ontology, Scale, starter_graph};
+use tailboard_reader::read_tasks;
 use tailboard_text::Progress;
 
 use super::MethodScore;

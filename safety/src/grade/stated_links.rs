@@ -4,7 +4,6 @@ use itertools::Itertools;
 use oxrdf::vocab::rdf;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::read_links;
 use tailboard_text::Folded;
 
 use super::DeviceLink;
@@ -41,7 +40,7 @@ pub(super) fn stated_links(reading: &Reading) -> Vec<(Option<String>, DeviceLink
     let texts = procedures.sorted_by_key(|(.., origin)| *origin).chain(jobs.sorted_by(|a, b| b.2.cmp(a.2)));
     let mut found = Vec::new();
     for (node, text, origin) in texts {
-        for link in read_links(&reading.ontology.vocabulary, &text) {
+        for link in reading.reader.links(&text) {
             let source = format!("{origin} “{}”", link.sentence.slice(&text)).trim_start().to_owned();
             let sample = reading.value(node, tb::SAMPLE).is_some();
             let link = DeviceLink { from: link.from, relation: link.relation, to: link.to, source, sample };

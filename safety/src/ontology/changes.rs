@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::ns::{owl, skos, tb};
-use tailboard_ontology::{Level, Ontology, RuleBook, abbreviated};
+use tailboard_ontology::{Level, Ontology, abbreviated};
+use tailboard_reader::{Reader, RuleBook};
 use tailboard_text::{Dictionary, Folded, fold};
 
 use super::{applied, imported};
@@ -80,7 +81,8 @@ impl OntologyDiff {
         let mut whole = imported(reading);
         whole.extend(files);
         // Only for calls that cache nothing: caches are keyed by the stored ontology's version.
-        let after = Reading { ontology: Arc::new(Ontology::from_graph(&whole)?), ..reading.clone() };
+        let ontology = Arc::new(Ontology::from_graph(&whole)?);
+        let after = Reading { reader: Arc::new(Reader::new(Arc::clone(&ontology))?), ontology, ..reading.clone() };
         let respelt = respelt(&reading.ontology, &after.ontology);
         Ok(Self {
             id: None,

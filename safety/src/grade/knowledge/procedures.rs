@@ -3,8 +3,8 @@
 use oxrdf::{Literal, Triple};
 use rustc_hash::FxHashSet;
 use tailboard_ingest::{Field, Source, is_document, read_document};
-use tailboard_ontology::conditions;
 use tailboard_ontology::ns::{mint, tb};
+use tailboard_reader::conditions;
 use tailboard_text::mask::mask;
 use tailboard_text::message;
 

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
-use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary, conditions, exceptions, read_tasks};
+use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary};
+use tailboard_reader::{conditions, exceptions, read_tasks};
 use tailboard_text::{Folded, VoltageRange, fold, message, voltages};
 
 use crate::grade::voltages_of_cell;

@@ -7,8 +7,8 @@ use regex::Regex;
 use tailboard_text::{Folded, Quantity, Span, VoltageRange, clauses, fold_char, quantities, sentences, voltages};
 
 use super::{STATION_SUFFIXES, faults};
-use crate::ns::term;
-use crate::{Kind, Term, Vocabulary};
+use tailboard_ontology::ns::term;
+use tailboard_ontology::{Kind, Term, Vocabulary};
 
 /// How firmly two pieces are parted, loosest first.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]

@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use tailboard_ontology::ns::term;
-use tailboard_ontology::{Kind, Term, read_links, read_tasks};
+use tailboard_ontology::{Kind, Term};
+use tailboard_reader::{read_links, read_tasks};
 
 use crate::{ONTOLOGY, examples};
 

@@ -7,8 +7,8 @@ use regex::Regex;
 use super::Task;
 use super::marks::{Joint, Marked, is_a, patterns};
 use super::pieces::Piece;
-use crate::Vocabulary;
-use crate::ns::term;
+use tailboard_ontology::Vocabulary;
+use tailboard_ontology::ns::term;
 
 patterns! {
     /// The end of a clause that says in what state some plant is left: 保护退出, 线路运行.

@@ -13,7 +13,7 @@ use super::plant::{Plant, is_secondary};
 use super::roles::Role;
 use super::sharing::Ticket;
 use super::{STATION_SUFFIXES, Task, Word};
-use crate::ns::term;
+use tailboard_ontology::ns::term;
 
 patterns! {
     /// A closing sentence that is about every task, and not only the last.

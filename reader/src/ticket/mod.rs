@@ -17,7 +17,7 @@ mod sharing;
 use tailboard_text::{Quantity, Span, VoltageMention};
 
 pub use self::links::{StatedLink, read_links};
-use crate::{Term, Vocabulary};
+use tailboard_ontology::{Term, Vocabulary};
 
 /// The endings of a station's name, as alternatives of a pattern. A bare 站 or 变 is one only where its reader says so.
 pub const STATION_SUFFIXES: &str = "变电站|变电所|开关站|换流站|升压站";
@@ -75,7 +75,7 @@ impl<'a> Task<'a> {
         let words = self.equipment.iter().chain(&self.acts).chain(&self.places);
         let implied = words.flat_map(|word| &word.term.implies).filter_map(|iri| vocabulary.get(iri));
         let named = self.equipment.iter().map(|word| word.term);
-        named.chain(implied.filter(|term| term.kind == crate::Kind::Equipment)).collect()
+        named.chain(implied.filter(|term| term.kind == tailboard_ontology::Kind::Equipment)).collect()
     }
 
     /// Every term of the task.

@@ -6,8 +6,8 @@ use regex::Regex;
 use tailboard_text::{Folded, Span, sentences};
 
 use super::marks::{is_a, patterns};
-use crate::ns::term;
-use crate::{Kind, Term, Vocabulary};
+use tailboard_ontology::ns::term;
+use tailboard_ontology::{Kind, Term, Vocabulary};
 
 patterns! {
     VERB = "(?<trips>联跳|跳开|跳闸|跳)|(?<starts>启动)|(?<blocks>闭锁)|(?<draws>(?:电流|电压|电源)?(?:取自|引自))";

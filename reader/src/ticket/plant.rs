@@ -8,8 +8,8 @@ use tailboard_text::{Span, numeral};
 
 use super::marks::{Marked, is_a, patterns};
 use super::{Task, Word};
-use crate::ns::term;
-use crate::{Kind, Term, Vocabulary};
+use tailboard_ontology::ns::term;
+use tailboard_ontology::{Kind, Term, Vocabulary};
 
 patterns! {
     /// The number that ends where a device's type begins: 2号, #2, 2213, Ⅱ段.

@@ -1,4 +1,5 @@
-use tailboard_ontology::{GradingRule, RuleBook, conditions, conflicts, read_links, read_tasks};
+use tailboard_ontology::{GradingRule, conflicts};
+use tailboard_reader::{RuleBook, conditions, read_links, read_tasks};
 
 use crate::{ONTOLOGY, examples};
 

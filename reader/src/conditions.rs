@@ -2,7 +2,8 @@
 
 use tailboard_text::{Folded, Span, VoltageRange, fold, voltages};
 
-use crate::{GradingRule, Kind, Task, Vocabulary, Word, read_tasks};
+use crate::{Task, Word, read_tasks};
+use tailboard_ontology::{GradingRule, Kind, Vocabulary};
 
 /// The rules that `text` describes, one for each task and voltage, with no name or level yet.
 ///

@@ -7,8 +7,8 @@ use tailboard_text::Span;
 
 use super::marks::{Marked, is_a, patterns};
 use super::{Task, Word};
-use crate::ns::term;
-use crate::{Kind, Term, Vocabulary};
+use tailboard_ontology::ns::term;
+use tailboard_ontology::{Kind, Term, Vocabulary};
 
 patterns! {
     /// Signs of a fault that are no accident type of the vocabulary.

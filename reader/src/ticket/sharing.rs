@@ -8,7 +8,7 @@ use super::pieces::Piece;
 use super::plant::settle_equipment;
 use super::roles::{self, Role};
 use super::{Task, Word, faults};
-use crate::Vocabulary;
+use tailboard_ontology::Vocabulary;
 
 pub(super) fn tasks<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, mut pieces: Vec<Piece<'a>>) -> Vec<Task<'a>> {
     for sentence in pieces.chunk_by_mut(|_, next| next.opening != Joint::Sentence) {
@@ -92,8 +92,9 @@ fn complete_ellipses<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, pieces
         let joined = stems.flat_map(|stem| {
             tails(ending, 4).into_iter().skip(1).map(move |from| format!("{stem}{}", &ending[from..]))
         });
-        let completed =
-            joined.filter_map(|name| vocabulary.named(&name)).find(|term| term.kind == crate::Kind::Equipment);
+        let completed = joined
+            .filter_map(|name| vocabulary.named(&name))
+            .find(|term| term.kind == tailboard_ontology::Kind::Equipment);
         if let Some(term) = completed {
             let span = task.equipment.last().map_or(task.span, |word| word.span);
             task.equipment.push(Word { span, term });

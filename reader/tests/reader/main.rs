@@ -5,7 +5,8 @@ mod tickets;
 
 use std::sync::LazyLock;
 
-use tailboard_ontology::{Ontology, RuleBook, starter_graph};
+use tailboard_ontology::{Ontology, starter_graph};
+use tailboard_reader::RuleBook;
 
 static ONTOLOGY: LazyLock<Ontology> = LazyLock::new(|| Ontology::from_graph(&starter_graph()).unwrap());
 

@@ -8,8 +8,8 @@ use tailboard_text::{Span, VoltageMention, is_han};
 
 use super::marks::{Joint, Mark, Marked, is_a, patterns};
 use super::{Task, Word};
-use crate::ns::term;
-use crate::{Kind, Term, Vocabulary};
+use tailboard_ontology::ns::term;
+use tailboard_ontology::{Kind, Term, Vocabulary};
 
 /// The words between two joints.
 #[derive(Clone, Debug, Default)]
