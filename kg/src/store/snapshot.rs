@@ -65,6 +65,17 @@ impl Snapshot {
         Ok(())
     }
 
+    /// Up to `limit` entries of a side table whose keys sort below `before`, the highest first. It reads no others.
+    pub fn last(&self, table: &str, before: &[u8], limit: usize) -> Result<Vec<Entry>, Error> {
+        let Some(table) = self.side_table(table)? else { return Ok(Vec::new()) };
+        let mut entries = Vec::new();
+        for entry in table.range(..before)?.rev().take(limit) {
+            let (key, value) = entry?;
+            entries.push((key.value().to_vec(), value.value().to_vec()));
+        }
+        Ok(entries)
+    }
+
     /// The names of the side tables.
     pub fn tables(&self) -> Result<Vec<String>, Error> {
         let tables = self.transaction.list_tables()?;
