@@ -25,7 +25,7 @@ pub struct Code {
     pub rank: Option<u32>,
     pub serious: bool,
     /// The notation, labels and synonyms, folded.
-    spellings: Vec<String>,
+    pub spellings: Vec<String>,
 }
 
 impl CodeList {

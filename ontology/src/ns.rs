@@ -63,6 +63,7 @@ namespace! {
     BAY = "bay", PATROL = "patrol", SITE_SURVEY = "site-survey",
 }
 namespace! { owl, "http://www.w3.org/2002/07/owl#", DEPRECATED = "deprecated" }
+namespace! { cell, "https://tailboard.example/cell/" }
 namespace! { code, "https://tailboard.example/code/", JOB_RISK = "job-risk" }
 namespace! { cue, "https://tailboard.example/cue/" }
 namespace! { entity, "https://tailboard.example/entity-type/" }
@@ -85,6 +86,7 @@ namespace! { tv, "https://tailboard.example/typical-violation/" }
 
 /// The prefixes that every query may use without declaring them.
 pub const PREFIXES: &[(&str, &str)] = &[
+    ("cell", cell::BASE),
     ("code", code::BASE),
     ("cue", cue::BASE),
     ("entity", entity::BASE),

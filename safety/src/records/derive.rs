@@ -1,9 +1,10 @@
 //! A record's current triples, as a pure function of its history.
 
 use oxrdf::vocab::{rdf, xsd};
-use oxrdf::{LiteralRef, NamedNodeRef, TermRef, TripleRef};
-use tailboard_ontology::ns::{field, mint, tb};
+use oxrdf::{Literal, LiteralRef, NamedNodeRef, TermRef, TripleRef};
+use tailboard_ontology::ns::{cell, field, mint, tb};
 use tailboard_text::Span;
+use tailboard_text::date::{DateReader, first_date};
 
 use super::{History, RecordKind, Review, Row};
 use crate::extract::Findings;
@@ -117,6 +118,21 @@ fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {
     for (name, value) in &row.attributes {
         record.text(mint(field::BASE, name).as_ref(), value);
     }
+    for (name, text) in row.cells.iter().chain(&row.spellings) {
+        if let Some(value) = cell_value(text) {
+            record.add(mint(cell::BASE, name).as_ref(), &value);
+        }
+    }
+}
+
+/// A kept cell as queries see it: a date if it is one, and else its text. A masked name or a dash says nothing.
+pub(crate) fn cell_value(text: &str) -> Option<Literal> {
+    if !text.contains(|c: char| c.is_alphanumeric() || "√✓×".contains(c)) {
+        return None;
+    }
+    // The reader alone would also take an amount such as 45000 for a spreadsheet's serial number.
+    let date = DateReader::default().read(text).ok().filter(|_| first_date(text).is_some());
+    Some(date.map_or_else(|| text.into(), |date| Literal::new_typed_literal(date.to_string(), xsd::DATE)))
 }
 
 fn mentions(record: &mut Node<'_>, row: &Row, findings: &Findings) -> Result<()> {

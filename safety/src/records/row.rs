@@ -84,6 +84,9 @@ pub struct Row {
     /// column. A value that the field's code list knows is that code's Chinese label.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub attributes: BTreeMap<String, String>,
+    /// How the table spelt a code, by field, where that is not the code's label: 配网 for 配电.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub spellings: BTreeMap<String, String>,
     /// The columns that map to no field, by header.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub cells: BTreeMap<String, String>,
