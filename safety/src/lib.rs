@@ -26,6 +26,7 @@ pub mod grade;
 pub mod graphs;
 pub mod import;
 pub mod knowledge;
+pub mod matcher;
 pub mod ontology;
 pub mod paging;
 pub mod profile;

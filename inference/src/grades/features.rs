@@ -17,12 +17,17 @@ const SIGN: f32 = 0.3;
 const LENGTH: f32 = 0.17;
 
 /// The FNV-1a hash of some words. It is part of the stored format.
-pub(super) fn key(words: &[&str]) -> u64 {
+pub fn key(words: &[&str]) -> u64 {
     let bytes = words.iter().flat_map(|word| word.bytes().chain([0]));
     let hash =
         bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
     // Its low bits alone are weak, and they choose a bucket.
     hash ^ (hash >> 32)
+}
+
+/// The inverse document frequency of a feature that `holders` of `texts` texts have: 1 if all do, and most if none does.
+pub fn rarity(texts: usize, holders: usize) -> f32 {
+    ((1 + texts) as f32 / (1 + holders) as f32).ln() + 1.0
 }
 
 /// Values by key, in the order of the keys.
@@ -168,7 +173,7 @@ impl Wording {
     }
 
     fn rarity(&self, key: u64) -> f32 {
-        ((1 + self.jobs) as f32 / (1 + self.counts.get(&key).unwrap_or(&0)) as f32).ln() + 1.0
+        rarity(self.jobs as usize, self.counts.get(&key).map_or(0, |&count| count as usize))
     }
 
     /// A vector of length 1, half single tokens and half pairs. Unseen n-grams weigh most, so a strange text is near none.

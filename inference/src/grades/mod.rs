@@ -18,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use tailboard_text::Progress;
 
 pub use self::clusters::Clusters;
-pub use self::features::canonical;
-use self::features::{Sparse, Wording, key};
+use self::features::{Sparse, Wording};
+pub use self::features::{canonical, key, rarity};
 pub use self::graph::{Node, NodeKind, OperationGraph, Relation};
 pub use self::index::Index;
 use self::meaning::Meaning;

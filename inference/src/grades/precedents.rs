@@ -38,6 +38,12 @@ pub struct Neighbour {
 }
 
 impl Embedding {
+    /// The cosines of the two sentence vectors and of the two structure vectors, where both jobs have one.
+    #[inline(always)]
+    pub fn dense_cosines(&self, other: &Self) -> [Option<f32>; 2] {
+        [cosine(&self.meaning, &other.meaning), cosine(&self.structure, &other.structure)]
+    }
+
     /// This job beside each of these others. The text part of a similarity is half n-grams and half meaning.
     pub(super) fn compare(&self, among: &[Self], jobs: impl Iterator<Item = usize>, alpha: f32) -> Vec<Neighbour> {
         let (own_wording, mut found) = (self.wording.probe(), Vec::new());
@@ -47,9 +53,8 @@ impl Embedding {
                 for job in jobs {
                     let other = &among[job];
                     let wording = own_wording.dot(&other.wording);
-                    let text =
-                        cosine(&self.meaning, &other.meaning).map_or(wording, |meaning| (wording + meaning) / 2.0);
-                    let structure = cosine(&self.structure, &other.structure);
+                    let [meaning, structure] = self.dense_cosines(other);
+                    let text = meaning.map_or(wording, |meaning| (wording + meaning) / 2.0);
                     found.push(Neighbour { job, similarity: 0.0, text, structure }.weighed(alpha));
                 }
             },

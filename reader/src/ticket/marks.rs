@@ -65,8 +65,6 @@ patterns! {
     STATION = &format!(r"^[\p{{Han}}×*]{{0,5}}?(?:{STATION_SUFFIXES}|站|变)");
     /// What ends in 变 or 站 at the start of a clause and is no station: 绕组变形, 本次全站.
     NO_STATION = "^.?[站变]|[全本该各进整出][站变]|变[形比位化压送频色质黑]";
-    /// Two voltages with one unit: 110(66)kV.
-    SECOND_VOLTAGE = r"[0-9](\()[0-9]{1,4}(\))(?:kv|千伏)";
     BUSBAR_NAME = "(?:iv|i{1,3}|[1-6一二三四正副东西南北甲乙])段?母";
     WHOLE_STATION = "全站(?:设备)?";
     TRIPS = "(?:联跳|跳开)(?:[0-9#、及和号]|主变|[三两各]侧|[高中低]压侧|母联|分段)+(?:断路器|开关)";
@@ -337,15 +335,10 @@ fn is_site(term: &Term) -> bool {
     term.kind == Kind::Place
 }
 
-/// The text with each list number turned into line breaks and 110(66)kV into 110/66 kV, character for character.
+/// The text with each list number turned into line breaks, character for character.
 fn without_list_numbers(text: &str) -> String {
     let mut narrow: String = text.chars().map(fold_char).collect();
     let mut chars: Vec<char> = text.chars().collect();
-    let brackets = SECOND_VOLTAGE.captures_iter(&narrow).flat_map(|parts| [(parts.get(1), '/'), (parts.get(2), ' ')]);
-    for (at, plain) in brackets.filter_map(|(bracket, plain)| Some((bracket?.start(), plain))).collect::<Vec<_>>() {
-        chars[narrow[..at].chars().count()] = plain;
-        narrow.replace_range(at..=at, plain.encode_utf8(&mut [0; 4]));
-    }
     let mut from = 0;
     while let Some(number) =
         LIST_NUMBER.captures_at(&narrow, from).and_then(|parts| parts.iter().skip(1).flatten().next())

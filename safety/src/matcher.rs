@@ -1,0 +1,209 @@
+//! The one matcher of a text against stored wordings: a table's rows, typical violations, measures and clauses.
+//!
+//! Both sides become weighted features: characters, pairs of characters, and the vocabulary's terms with their
+//! relatives, so that 令克 meets 跌落式熔断器 and 母差 meets 保护装置. Features weigh by their rarity among the wordings.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tailboard_inference::grades::{key, rarity};
+use tailboard_ontology::{Term, Vocabulary};
+use tailboard_text::{Folded, fold, is_han};
+
+// The weight of each kind of feature, beside that of a pair of characters.
+const CHARACTER: f32 = 0.7;
+const TERM: f32 = 1.6;
+/// What is left of a term's weight with each step to a broader term, or to one that it implies.
+const BROADER: f32 = 0.6;
+/// What is left of it for the plant that it is a part of.
+const WHOLE: f32 = 0.4;
+/// The characters of a term's preferred name, where the text has a synonym.
+const PREFERRED_NAME: f32 = 0.7;
+
+/// A text as weighted features. A feature that is added twice keeps the greater weight.
+#[derive(Clone, Debug, Default)]
+pub struct Phrase(FxHashMap<u64, f32>);
+
+impl Phrase {
+    pub fn of(vocabulary: &Vocabulary, text: &str) -> Self {
+        let mut phrase = Self::default();
+        phrase.add_text(vocabulary, text, 1.0);
+        phrase
+    }
+
+    /// Adds the characters of `text` and the terms that it names. A lesser `weight` suits context, such as a heading.
+    pub fn add_text(&mut self, vocabulary: &Vocabulary, text: &str, weight: f32) {
+        let folded = Folded::new(text);
+        self.add_characters(folded.as_str(), weight);
+        for (_, term) in vocabulary.find(&folded) {
+            self.add_term(vocabulary, term, weight);
+        }
+    }
+
+    /// Adds a term, its preferred name and its relatives.
+    pub fn add_term(&mut self, vocabulary: &Vocabulary, term: &Term, weight: f32) {
+        self.add_characters(&fold(&term.label.zh), weight * PREFERRED_NAME);
+        self.add_relatives(vocabulary, term, weight * TERM);
+    }
+
+    fn add_relatives(&mut self, vocabulary: &Vocabulary, term: &Term, weight: f32) {
+        const NEGLIGIBLE: f32 = 0.1;
+        // A term that already weighs as much has brought its relatives, which also ends any cycle.
+        if weight < NEGLIGIBLE || !self.add(key(&["term", &term.iri]), weight) {
+            return;
+        }
+        for (iris, share) in [(&term.broader, BROADER), (&term.implies, BROADER), (&term.part_of, WHOLE)] {
+            for relative in iris.iter().filter_map(|iri| vocabulary.get(iri)) {
+                self.add_relatives(vocabulary, relative, weight * share);
+            }
+        }
+    }
+
+    /// Adds the Chinese characters of a folded text with their pairs, and its Latin words. Numbers say nothing.
+    pub fn add_characters(&mut self, folded: &str, weight: f32) {
+        for run in folded.split(|c| !is_han(c)) {
+            let starts = run.char_indices().map(|(at, _)| at).chain([run.len()]).collect_vec();
+            for (length, share) in [(1, CHARACTER), (2, 1.0)] {
+                for bounds in starts.windows(length + 1) {
+                    self.add(key(&[&run[bounds[0]..bounds[length]]]), weight * share);
+                }
+            }
+        }
+        for word in folded.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| word.len() > 1) {
+            self.add(key(&[word]), weight);
+        }
+    }
+
+    /// Adds a feature of the caller's own, such as "not" with a negated term's IRI.
+    pub fn add_tag(&mut self, parts: &[&str], weight: f32) {
+        self.add(key(parts), weight);
+    }
+
+    pub fn add_phrase(&mut self, other: &Self, weight: f32) {
+        for (&feature, own) in &other.0 {
+            self.add(feature, own * weight);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Tells whether the feature now weighs more than it did.
+    fn add(&mut self, feature: u64, weight: f32) -> bool {
+        let held = self.0.entry(feature).or_default();
+        let is_greater = weight > *held;
+        *held = held.max(weight);
+        is_greater
+    }
+}
+
+/// How well a text and one wording agree. Each figure is from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Fit {
+    /// The wording's position among those that the matcher was made from.
+    pub wording: usize,
+    /// The cosine of the two.
+    pub similarity: f32,
+    /// The share of the text that the wording holds.
+    pub of_text: f32,
+    /// The share of the wording that the text holds.
+    pub of_wording: f32,
+}
+
+/// Stored wordings, indexed by their features.
+pub struct Matcher {
+    /// For each feature, the wordings that have it and its weight there.
+    holders: FxHashMap<u64, Vec<(u32, f32)>>,
+    /// Each wording's sum of squared weights.
+    masses: Vec<f32>,
+}
+
+impl Matcher {
+    pub fn new(wordings: &[Phrase]) -> Self {
+        let mut holders = FxHashMap::<_, Vec<_>>::default();
+        for (at, wording) in wordings.iter().enumerate() {
+            for (&feature, &weight) in &wording.0 {
+                holders.entry(feature).or_default().push((at as u32, weight));
+            }
+        }
+        for held in holders.values_mut() {
+            let rarity = rarity(wordings.len(), held.len());
+            held.iter_mut().for_each(|(_, weight)| *weight *= rarity);
+        }
+        let mut matcher = Self { holders, masses: vec![0.0; wordings.len()] };
+        matcher.masses = wordings.iter().map(|wording| mass(&matcher.weighed(wording))).collect();
+        matcher
+    }
+
+    fn rarity(&self, feature: u64) -> f32 {
+        rarity(self.masses.len(), self.holders.get(&feature).map_or(0, Vec::len))
+    }
+
+    /// The features times their rarity, in a fixed order, so that sums do not depend on how the phrase was built.
+    fn weighed(&self, phrase: &Phrase) -> Vec<(u64, f32)> {
+        let features = phrase.0.iter().map(|(&feature, weight)| (feature, weight * self.rarity(feature)));
+        features.sorted_unstable_by_key(|(feature, _)| *feature).collect()
+    }
+
+    /// Every wording that shares anything with `text`, the most similar first.
+    ///
+    /// Words that no wording has lower every `similarity` and `of_text` alike, and so never change the order.
+    pub fn fits(&self, text: &Phrase) -> Vec<Fit> {
+        let weighed = self.weighed(text);
+        let (mut products, mut shared) = (vec![0.0; self.masses.len()], vec![0.0; self.masses.len()]);
+        for (feature, own) in &weighed {
+            for &(at, theirs) in self.holders.get(feature).into_iter().flatten() {
+                products[at as usize] += own * theirs;
+                shared[at as usize] += own.min(theirs).powi(2);
+            }
+        }
+        let own_mass = mass(&weighed);
+        let fit = |wording: usize| Fit {
+            wording,
+            similarity: products[wording] / (own_mass * self.masses[wording]).sqrt(),
+            of_text: shared[wording] / own_mass,
+            of_wording: shared[wording] / self.masses[wording],
+        };
+        let fits = products.iter().positions(|&product| product > 0.0).map(fit);
+        fits.sorted_by(|a, b| b.similarity.total_cmp(&a.similarity)).collect()
+    }
+}
+
+fn mass(weighed: &[(u64, f32)]) -> f32 {
+    weighed.iter().map(|(_, weight)| weight * weight).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use tailboard_ontology::{Ontology, starter_graph};
+
+    use super::*;
+
+    const WORDINGS: [&str; 4] = ["电流互感器更换", "电压互感器更换", "保护装置定期检验", "杆塔基础加固"];
+
+    #[test]
+    fn synonyms_and_narrower_terms_find_their_wording() {
+        let vocabulary = Ontology::from_graph(&starter_graph()).unwrap().vocabulary;
+        let matcher = Matcher::new(&WORDINGS.map(|text| Phrase::of(&vocabulary, text)));
+        let best = |text| matcher.fits(&Phrase::of(&vocabulary, text)).first().map(|fit| fit.wording);
+        assert_eq!(["更换CT", "更换压变", "母差定检", "魑魅魍魉"].map(best), [Some(0), Some(1), Some(2), None]);
+    }
+
+    #[test]
+    fn the_index_gives_the_plain_cosine() {
+        let vocabulary = Ontology::from_graph(&starter_graph()).unwrap().vocabulary;
+        let wordings = WORDINGS.map(|text| Phrase::of(&vocabulary, text));
+        let (matcher, text) = (Matcher::new(&wordings), Phrase::of(&vocabulary, "互感器检验及基础魑魅"));
+        let dot = |a: &Phrase, b: &Phrase| -> f32 {
+            let product = |(key, own): (&u64, &f32)| own * b.0.get(key).unwrap_or(&0.0) * matcher.rarity(*key).powi(2);
+            a.0.iter().map(product).sum()
+        };
+        let fits = matcher.fits(&text);
+        assert_eq!(fits.len(), WORDINGS.len());
+        for fit in fits {
+            let wording = &wordings[fit.wording];
+            let plain = dot(&text, wording) / (dot(&text, &text) * dot(wording, wording)).sqrt();
+            assert!((fit.similarity - plain).abs() < 1e-5, "{fit:?} against {plain}");
+        }
+    }
+}
