@@ -77,9 +77,10 @@ pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Resul
             }
         };
         let footer = body.iter().rev().take_while(|line| is_footer(line, width) || is_total(line)).count();
+        let footer = body.split_off(body.len() - footer);
         note(
-            message!("表尾的合计或备注，未读取", "left out as totals or notes under the table"),
-            body.drain(body.len() - footer..).map(|line| line.number).collect(),
+            message!("表尾的合计或备注，不作为表中的行", "left out as totals or notes under the table"),
+            footer.iter().map(|line| line.number).collect(),
         );
         note(
             message!("合计行，未读取", "left out as a total"),
@@ -99,6 +100,9 @@ pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Resul
             message!("横跨全表的小标题，未读取", "left out as a heading across the table"),
             sections.iter().map(|line| line.number).collect(),
         );
+        let last_row = body.last().map_or(0, |line| line.number);
+        let under = sections.iter().chain(&footer).filter(|line| line.number > last_row && !is_total(line));
+        table.notes = under.map(|line| (line.number, line.values().collect::<Vec<_>>().join(" "))).collect();
         let last_named = header.names.iter().rposition(|name| !name.is_empty()).unwrap_or(0);
         let short = body.iter().filter(|line| form == Form::Delimited && line.cells.len() <= last_named);
         note(

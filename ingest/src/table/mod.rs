@@ -56,6 +56,8 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// Rows that could not be read, which the caller reports.
     pub bad_rows: Vec<BadRow>,
+    /// The notes under the last row, each with its row's number.
+    pub notes: Vec<(usize, String)>,
     groups: Vec<String>,
     counts_from_1904: bool,
 }
