@@ -39,12 +39,13 @@ namespace! {
     WORDING = "wording", QUALIFIER = "qualifier", UNLESS = "unless", PROCEDURE = "Procedure", DEVICE = "Device",
     DEVICE_LINK = "DeviceLink", FROM_DEVICE = "fromDevice", TO_DEVICE = "toDevice",
     CUE_CLASS = "Cue", ROLE = "role", WORDS = "words", PATTERN = "pattern", DIRECTION = "direction", MEANS = "means",
-    TABLE_NOTE = "TableNote",
+    TABLE_NOTE = "TableNote", SHEET_ROW = "sheetRow", HEADINGS = "headings", REMARK = "remark",
+    VOLTAGE_BAND = "voltageBand", OTHER_CELL = "otherCell", REFINES = "refines",
 }
 namespace! {
     skos, "http://www.w3.org/2004/02/skos/core#",
     PREF_LABEL = "prefLabel", ALT_LABEL = "altLabel", NOTATION = "notation", BROADER = "broader",
-    DEFINITION = "definition", IN_SCHEME = "inScheme", CONCEPT = "Concept",
+    DEFINITION = "definition", IN_SCHEME = "inScheme", CONCEPT = "Concept", NARROWER = "narrower",
 }
 namespace! {
     term, "https://tailboard.example/term/",
