@@ -41,6 +41,11 @@ namespace! {
     CUE_CLASS = "Cue", ROLE = "role", WORDS = "words", PATTERN = "pattern", DIRECTION = "direction", MEANS = "means",
     TABLE_NOTE = "TableNote", SHEET_ROW = "sheetRow", HEADINGS = "headings", REMARK = "remark",
     VOLTAGE_BAND = "voltageBand", OTHER_CELL = "otherCell", REFINES = "refines",
+    TABLE_NOTE = "TableNote",
+    HAZARD_CLASS = "Hazard", WORK_KIND = "WorkKind", OUTCOME = "outcome", WHEN = "when", REQUIRES = "requires",
+    EXCEPT_WHEN = "exceptWhen", AGAINST = "against", ESSENTIAL = "essential", HAZARD = "hazard",
+    DISTANCE_TABLE_CLASS = "DistanceTable", DISTANCE_TABLE = "distanceTable", SAFETY_DISTANCE = "SafetyDistance",
+    METRES = "metres", DUTY = "Duty", LEVEL_NAME = "levelName", CLAUSE = "Clause", CLAUSE_NUMBER = "clauseNumber",
 }
 namespace! {
     skos, "http://www.w3.org/2004/02/skos/core#",
@@ -66,10 +71,12 @@ namespace! {
 namespace! { owl, "http://www.w3.org/2002/07/owl#", DEPRECATED = "deprecated" }
 namespace! { cell, "https://tailboard.example/cell/" }
 namespace! { code, "https://tailboard.example/code/", JOB_RISK = "job-risk" }
+namespace! { control, "https://tailboard.example/control/" }
 namespace! { cue, "https://tailboard.example/cue/" }
 namespace! { entity, "https://tailboard.example/entity-type/" }
 namespace! { field, "https://tailboard.example/field/" }
 namespace! { graph, "https://tailboard.example/graph/" }
+namespace! { hazard, "https://tailboard.example/hazard/" }
 namespace! { hfacs, "https://tailboard.example/hfacs/" }
 namespace! { part, "https://tailboard.example/part/" }
 namespace! {
@@ -84,15 +91,18 @@ namespace! {
 namespace! { record, "https://tailboard.example/record/" }
 namespace! { rule, "https://tailboard.example/rule/" }
 namespace! { tv, "https://tailboard.example/typical-violation/" }
+namespace! { work, "https://tailboard.example/work/" }
 
 /// The prefixes that every query may use without declaring them.
 pub const PREFIXES: &[(&str, &str)] = &[
     ("cell", cell::BASE),
     ("code", code::BASE),
+    ("control", control::BASE),
     ("cue", cue::BASE),
     ("entity", entity::BASE),
     ("field", field::BASE),
     ("graph", graph::BASE),
+    ("hazard", hazard::BASE),
     ("hfacs", hfacs::BASE),
     ("owl", owl::BASE),
     ("part", part::BASE),
@@ -105,6 +115,7 @@ pub const PREFIXES: &[(&str, &str)] = &[
     ("tb", tb::BASE),
     ("term", term::BASE),
     ("tv", tv::BASE),
+    ("work", work::BASE),
     ("xsd", "http://www.w3.org/2001/XMLSchema#"),
 ];
 

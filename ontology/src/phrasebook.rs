@@ -25,18 +25,25 @@ pub struct Cue {
 
 impl Cue {
     pub(crate) fn read(resource: Resource<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            role: resource.text(tb::ROLE).ok_or_else(|| resource.invalid("has no tb:role"))?,
+            direction: resource.text(tb::DIRECTION),
+            means: resource.text(tb::MEANS).or_else(|| resource.link(tb::MEANS)),
+            ..Self::wording(resource)?
+        })
+    }
+
+    /// The words and patterns of any resource, such as those by which tickets state a hazard's control.
+    pub(crate) fn wording(resource: Resource<'_>) -> Result<Self, Error> {
         let patterns = resource.texts(tb::PATTERN);
         for pattern in &patterns {
             regex_syntax::parse(pattern).map_err(|error| resource.invalid(format!("has a bad tb:pattern: {error}")))?;
         }
-        Ok(Self {
-            iri: resource.iri(),
-            role: resource.text(tb::ROLE).ok_or_else(|| resource.invalid("has no tb:role"))?,
-            words: resource.texts(tb::WORDS),
-            patterns,
-            direction: resource.text(tb::DIRECTION),
-            means: resource.text(tb::MEANS).or_else(|| resource.link(tb::MEANS)),
-        })
+        Ok(Self { iri: resource.iri(), words: resource.texts(tb::WORDS), patterns, ..Self::default() })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty() && self.patterns.is_empty()
     }
 
     /// A group of a regular expression that matches any of its patterns or words.
