@@ -41,7 +41,6 @@ namespace! {
     CUE_CLASS = "Cue", ROLE = "role", WORDS = "words", PATTERN = "pattern", DIRECTION = "direction", MEANS = "means",
     TABLE_NOTE = "TableNote", SHEET_ROW = "sheetRow", HEADINGS = "headings", REMARK = "remark",
     VOLTAGE_BAND = "voltageBand", OTHER_CELL = "otherCell", REFINES = "refines",
-    TABLE_NOTE = "TableNote",
     HAZARD_CLASS = "Hazard", WORK_KIND = "WorkKind", OUTCOME = "outcome", WHEN = "when", REQUIRES = "requires",
     EXCEPT_WHEN = "exceptWhen", AGAINST = "against", ESSENTIAL = "essential", HAZARD = "hazard",
     DISTANCE_TABLE_CLASS = "DistanceTable", DISTANCE_TABLE = "distanceTable", SAFETY_DISTANCE = "SafetyDistance",
