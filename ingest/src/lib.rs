@@ -19,7 +19,7 @@ pub mod limits;
 mod source;
 mod table;
 
-pub use document::{is_document, read_document};
+pub use document::{Block, is_document, read_blocks, read_document};
 pub use error::{Error, Problem};
 pub use source::{Source, list_files};
 pub use table::{BadRow, Field, Mapping, Row, Table, Tables, header_key, read_tables};

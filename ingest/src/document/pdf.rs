@@ -1,10 +1,15 @@
 //! The text of a PDF, with the lines that the page broke joined into paragraphs again.
 
 use pdf_oxide::PdfDocument;
+use pdf_oxide::extractors::text::ArtifactType;
 use pdf_oxide::layout::TextSpan;
 use tailboard_text::message;
 
+use super::{has_password, too_long};
 use crate::{Problem, limits};
+
+/// Pictures that cover this share of a page without text are a scan of it. Photographs stay inside the margins.
+const SCANNED_SHARE: f32 = 0.7;
 
 /// Text on one baseline with no wide gap in it. Lengths are in points.
 struct Line {
@@ -30,23 +35,27 @@ pub(super) fn read(bytes: &[u8]) -> Result<String, Problem> {
 
 fn text(bytes: &[u8]) -> Result<String, Problem> {
     let document = PdfDocument::from_bytes(bytes.to_vec()).map_err(Problem::damaged)?;
+    if !document.is_authenticated() {
+        return Err(has_password());
+    }
     let pages = document.page_count().map_err(Problem::damaged)?;
     let (mut lines, mut without_text, mut characters) = (Vec::new(), 0, 0);
+    let mut scanned = Vec::new();
     for page in 0..pages {
         let mut spans = document.extract_spans(page).map_err(Problem::damaged)?;
         characters += spans.iter().map(|span| span.text.chars().count()).sum::<usize>();
         if characters > limits::DOCUMENT_CHARS {
-            return Err(Problem::TooLarge(message!(
-                "每份报告 {} 字",
-                "{} characters a report",
-                limits::DOCUMENT_CHARS
-            )));
+            return Err(too_long());
         }
+        spans.retain(|span| !is_decoration(span));
         // Word processors draw a table cell by cell, while the order on the page would interleave the cells' lines.
         spans.sort_by_key(|span| span.sequence);
         let mut found = page_lines(&spans, page);
         drop_page_number(&mut found);
         without_text += usize::from(found.is_empty());
+        if found.is_empty() && is_scan(&document, page)? {
+            scanned.push((page + 1).to_string());
+        }
         lines.extend(found);
     }
     let unmapped =
@@ -58,9 +67,29 @@ fn text(bytes: &[u8]) -> Result<String, Problem> {
         );
         return Err(Problem::Unreadable(advice));
     }
+    if !scanned.is_empty() {
+        let scanned = scanned.join(", ");
+        return Err(Problem::Unreadable(message!(
+            "第 {scanned} 页是扫描图片，读不出文字。请先做文字识别（OCR）、删去这些页，或导入原始的 Word 文件",
+            "page {scanned} is a scan whose words would be lost; put it through OCR, remove it, or import the Word file"
+        )));
+    }
     // In a report whose lines are all short, the longest does not mark the margin.
     let page_width = document.get_page_media_box(0).map_or(0.0, |(left, _, right, _)| right - left);
     Ok(paragraphs(&lines, lines.iter().map(|line| line.right).fold(0.8 * page_width, f32::max)))
+}
+
+/// A watermark, or a header or footer that is marked as one. Any of them would land inside a sentence.
+fn is_decoration(span: &TextSpan) -> bool {
+    let is_diagonal = (10.0..80.0).contains(&span.rotation_degrees.rem_euclid(90.0));
+    is_diagonal || matches!(span.artifact_type, Some(ArtifactType::Pagination(_) | ArtifactType::Background))
+}
+
+fn is_scan(document: &PdfDocument, page: usize) -> Result<bool, Problem> {
+    let (left, bottom, right, top) = document.get_page_media_box(page).map_err(Problem::damaged)?;
+    let pictures = document.page_image_handles(page).map_err(Problem::damaged)?;
+    let covered: f32 = pictures.iter().map(|picture| (picture.bbox.width * picture.bbox.height).abs()).sum();
+    Ok(covered > SCANNED_SHARE * ((right - left) * (top - bottom)).abs())
 }
 
 fn page_lines(spans: &[TextSpan], page: usize) -> Vec<Line> {
