@@ -38,7 +38,7 @@ namespace! {
     SENTENCE = "sentence", SECTION = "section", IN_SENTENCE = "inSentence",
     WORDING = "wording", QUALIFIER = "qualifier", UNLESS = "unless", PROCEDURE = "Procedure", DEVICE = "Device",
     DEVICE_LINK = "DeviceLink", FROM_DEVICE = "fromDevice", TO_DEVICE = "toDevice",
-    CUE_CLASS = "Cue", ROLE = "role", WORDS = "words", PATTERN = "pattern", DIRECTION = "direction", MEANS = "means",
+    SAFEGUARD = "safeguard", CUE_CLASS = "Cue", ROLE = "role", WORDS = "words", PATTERN = "pattern", DIRECTION = "direction", MEANS = "means",
     TABLE_NOTE = "TableNote", SHEET_ROW = "sheetRow", HEADINGS = "headings", REMARK = "remark",
     VOLTAGE_BAND = "voltageBand", OTHER_CELL = "otherCell", REFINES = "refines",
     HAZARD_CLASS = "Hazard", WORK_KIND = "WorkKind", OUTCOME = "outcome", WHEN = "when", REQUIRES = "requires",
