@@ -18,8 +18,10 @@ pub mod export;
 pub mod limits;
 mod source;
 mod table;
+mod word;
 
 pub use document::{Block, is_document, read_blocks, read_document};
 pub use error::{Error, Problem};
 pub use source::{Source, list_files};
 pub use table::{BadRow, Field, Mapping, Row, Table, Tables, header_key, read_tables};
+pub use word::{WORD_MEDIA_TYPE, WordFile};

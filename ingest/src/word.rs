@@ -1,0 +1,163 @@
+//! Writing Word files: a title, headings, paragraphs and tables on A4 paper.
+
+use std::io::{Cursor, Write};
+
+use quick_xml::escape::escape;
+use zip::write::SimpleFileOptions;
+
+use crate::{Error, Problem};
+
+/// The media type of a DOCX file.
+pub const WORD_MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
+
+const PROLOGUE: &str = r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#;
+const NAMESPACE: &str = r#"xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main""#;
+const CONTENT_TYPES: &str = r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
+<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
+<Override PartName="/word/document.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/>
+<Override PartName="/word/styles.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.styles+xml"/>
+</Types>"#;
+/// A4 with margins of 15 mm, in twentieths of a point.
+const PAGE: &str = r#"<w:sectPr><w:pgSz w:w="11906" w:h="16838"/>
+<w:pgMar w:top="850" w:right="850" w:bottom="850" w:left="850" w:header="0" w:footer="0" w:gutter="0"/></w:sectPr>"#;
+const TEXT_WIDTH: usize = 11906 - 2 * 850;
+
+/// A document being written. Users' text stays text, whatever it holds.
+#[derive(Clone, Debug)]
+pub struct WordFile {
+    body: String,
+    half_points: u32,
+}
+
+impl WordFile {
+    /// An empty document whose paragraphs are set at this size in points.
+    pub fn new(points: f32) -> Self {
+        Self { body: String::new(), half_points: (points * 2.0) as u32 }
+    }
+
+    /// Adds a centred title.
+    pub fn title(&mut self, text: &str) {
+        self.body += &paragraph("Title", text);
+    }
+
+    /// Adds a heading, which stays on the page of what follows it.
+    pub fn heading(&mut self, text: &str) {
+        self.body += &paragraph("Heading1", text);
+    }
+
+    /// Adds a paragraph. Line breaks in it are kept.
+    pub fn paragraph(&mut self, text: &str) {
+        self.body += &paragraph("Normal", text);
+    }
+
+    /// Adds a paragraph that stays on the page of what follows it.
+    pub fn lead_in(&mut self, text: &str) {
+        self.body += &paragraph("LeadIn", text);
+    }
+
+    /// Adds a paragraph in smaller type, which stays on the page of what follows it.
+    pub fn note(&mut self, text: &str) {
+        self.body += &paragraph("Note", text);
+    }
+
+    /// Adds a ruled table whose first row is its header. Columns are as wide as their shares of `widths`.
+    pub fn table(&mut self, widths: &[usize], rows: &[Vec<String>]) {
+        let total = widths.iter().sum::<usize>().max(1);
+        let columns = widths.iter().map(|width| format!(r#"<w:gridCol w:w="{}"/>"#, TEXT_WIDTH * width / total));
+        let rules = ["top", "left", "bottom", "right", "insideH", "insideV"]
+            .map(|side| format!(r#"<w:{side} w:val="single" w:sz="4" w:color="808080"/>"#));
+        self.body += &format!(
+            r#"<w:tbl><w:tblPr><w:tblW w:w="{TEXT_WIDTH}" w:type="dxa"/><w:tblBorders>{}</w:tblBorders>
+<w:tblLayout w:type="fixed"/><w:tblCellMar><w:left w:w="80" w:type="dxa"/><w:right w:w="80" w:type="dxa"/></w:tblCellMar>
+</w:tblPr><w:tblGrid>{}</w:tblGrid>"#,
+            rules.concat(),
+            columns.collect::<String>()
+        );
+        for (at, row) in rows.iter().enumerate() {
+            let (style, repeated) = if at == 0 { ("TableHeader", "<w:tblHeader/>") } else { ("Normal", "") };
+            let cell =
+                |column| format!("<w:tc>{}</w:tc>", paragraph(style, row.get(column).map_or("", String::as_str)));
+            let cells: String = (0..widths.len()).map(cell).collect();
+            self.body += &format!("<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{cells}</w:tr>");
+        }
+        self.body += "</w:tbl>";
+    }
+
+    /// The bytes of the DOCX file.
+    pub fn to_docx(&self) -> Result<Vec<u8>, Error> {
+        self.zipped().map_err(|error| Problem::Unreadable(format!("it cannot be written: {error}")).of("document"))
+    }
+
+    fn zipped(&self) -> zip::result::ZipResult<Vec<u8>> {
+        // Word wants a paragraph after a table.
+        let closing = if self.body.ends_with("</w:tbl>") { "<w:p/>" } else { "" };
+        let document = format!("<w:document {NAMESPACE}><w:body>{}{closing}{PAGE}</w:body></w:document>", self.body);
+        let parts = [
+            ("[Content_Types].xml", CONTENT_TYPES.to_owned()),
+            ("_rels/.rels", relationship("officeDocument", "word/document.xml")),
+            ("word/_rels/document.xml.rels", relationship("styles", "styles.xml")),
+            ("word/styles.xml", self.styles()),
+            ("word/document.xml", document),
+        ];
+        let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, xml) in parts {
+            archive.start_file(name, SimpleFileOptions::default())?;
+            write!(archive, "{PROLOGUE}{xml}")?;
+        }
+        Ok(archive.finish()?.into_inner())
+    }
+
+    /// Lines have an exact height, so that a page holds as much whichever fonts the reader's machine has.
+    fn styles(&self) -> String {
+        let size = self.half_points;
+        let styles = [
+            ("Normal", "Normal", size, 0, "", "", ""),
+            ("Title", "Title", size + 12, 0, "<w:keepNext/>", r#"<w:jc w:val="center"/>"#, "<w:b/>"),
+            ("Heading1", "heading 1", size + 2, 100, "<w:keepNext/>", r#"<w:outlineLvl w:val="0"/>"#, "<w:b/>"),
+            ("TableHeader", "Table Header", size, 0, "<w:keepNext/>", "", "<w:b/>"),
+            ("LeadIn", "Lead In", size, 0, "<w:keepNext/>", "", ""),
+            ("Note", "Note", size.saturating_sub(2), 0, "<w:keepNext/>", "", ""),
+        ];
+        let styles = styles.map(|(id, name, size, before, keep, placing, weight)| {
+            format!(
+                r#"<w:style w:type="paragraph" w:styleId="{id}"><w:name w:val="{name}"/>
+<w:pPr>{keep}<w:spacing w:before="{before}" w:after="20" w:line="{}" w:lineRule="exact"/>{placing}</w:pPr>
+<w:rPr><w:rFonts w:ascii="Times New Roman" w:hAnsi="Times New Roman" w:eastAsia="宋体"/>{weight}<w:sz w:val="{size}"/>
+<w:lang w:eastAsia="zh-CN"/></w:rPr></w:style>"#,
+                size * 14
+            )
+        });
+        format!("<w:styles {NAMESPACE}>{}</w:styles>", styles.concat())
+    }
+}
+
+fn relationship(kind: &str, target: &str) -> String {
+    format!(
+        r#"<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="rId1"
+Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#
+    )
+}
+
+fn paragraph(style: &str, text: &str) -> String {
+    let is_illegal_in_xml = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let run =
+        |line: &str| format!(r#"<w:t xml:space="preserve">{}</w:t>"#, escape(line.replace(is_illegal_in_xml, " ")));
+    let lines: Vec<_> = text.lines().map(run).collect();
+    format!(r#"<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r>{}</w:r></w:p>"#, lines.join("<w:br/>"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Source, read_document};
+
+    #[test]
+    fn what_is_written_reads_back_as_text() {
+        let mut file = WordFile::new(10.5);
+        file.title("交底𠮷");
+        file.paragraph("</w:t> & \u{7}\r\n第二行");
+        file.table(&[1, 2], &[vec!["危险点".into(), "措施".into()], vec!["触电".into(), "验电".into()]]);
+        let text = read_document(&Source::new("sheet.docx", file.to_docx().unwrap()).unwrap()).unwrap();
+        assert_eq!(text, "交底𠮷\n</w:t> &  \n第二行\n危险点\t措施\n触电\t验电");
+    }
+}
