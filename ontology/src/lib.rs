@@ -35,7 +35,7 @@ pub use rule::{GradingRule, TableNote};
 pub use scale::{Level, Scale};
 pub use taxonomy::{Cause, Taxonomy};
 pub use turtle::{SHAPES_FILE, parse_turtle, starter_files, starter_graph};
-pub use typical::TypicalViolation;
+pub use typical::{Polarity, TypicalViolation};
 pub use vocabulary::{Kind, Term, Vocabulary};
 pub use writer::{abbreviated, write_turtle};
 

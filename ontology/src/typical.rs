@@ -1,8 +1,20 @@
-use tailboard_text::Polarity;
+use serde::{Deserialize, Serialize};
 
 use crate::ns::{skos, tb};
 use crate::resource::Resource;
 use crate::{Error, Label};
+
+/// What a negation cue says of the word that it governs.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Polarity {
+    /// Not done or not there: 未, 没有, 无, 漏.
+    Omitted,
+    /// Done badly or in a bad state: 错, 不规范, 破损.
+    Wrong,
+    /// Told not to: 严禁, 不得. It says nothing of what happened.
+    Forbidden,
+}
 
 /// A whole unsafe behaviour that recurs on site, with its causes and its control measure.
 #[derive(Clone, Debug)]

@@ -4,23 +4,28 @@
 
 mod conditions;
 mod matching;
+mod scope;
+mod terms;
 mod ticket;
 
 use std::sync::Arc;
 
 pub use conditions::{conditions, exceptions};
 pub use matching::{Facet, RuleBook, RuleMatch, Ruling, open_facets};
+pub use scope::{Negation, Passage, Polarity, Scope, Status, Target};
 use tailboard_ontology::{Error, Ontology};
+pub use terms::TermMention;
 pub use ticket::{STATION_SUFFIXES, StatedLink, Task, Word, read_links, read_tasks};
 
 /// An ontology's words, compiled for reading.
 pub struct Reader {
     ontology: Arc<Ontology>,
+    pub scope: Scope,
 }
 
 impl Reader {
     pub fn new(ontology: Arc<Ontology>) -> Result<Self, Error> {
-        Ok(Self { ontology })
+        Ok(Self { scope: Scope::new(&ontology.phrasebook)?, ontology })
     }
 
     pub fn ontology(&self) -> &Ontology {

@@ -1,4 +1,4 @@
-//! Spans, folding, sentences, dictionaries, negation and quantities for Chinese safety text.
+//! Spans, folding, sentences, dictionaries and quantities for Chinese safety text.
 //!
 //! Nothing here rewrites a text: matching runs on a folded copy, and every result is a [`Span`] of the original.
 
@@ -9,7 +9,6 @@ mod fold;
 mod language;
 pub mod mask;
 pub mod messages;
-mod negation;
 mod numeral;
 mod progress;
 mod quantity;
@@ -22,7 +21,6 @@ pub use annotation::{Annotated, Annotation, Entity, Relation};
 pub use dictionary::{Dictionary, DictionaryError, Match};
 pub use fold::{Folded, fold, fold_char, is_han};
 pub use language::Language;
-pub use negation::{Negation, Polarity, Target, is_all_clear, negations};
 pub use numeral::numeral;
 pub use progress::{Progress, Silent};
 pub use quantity::{Quantity, quantities};

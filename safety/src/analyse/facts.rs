@@ -5,31 +5,32 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use tailboard_ontology::{Kind, Ontology};
+use tailboard_ontology::Kind;
+use tailboard_reader::{Reader, TermMention};
 use tailboard_text::date::first_date;
 use tailboard_text::report::{Section, Sentence};
 use tailboard_text::{Folded, Span};
 
-use crate::extract::{Findings, TermMention, terms, work_terms};
+use crate::extract::{Findings, work_terms};
 use crate::records::Row;
 
 /// The attribute in which a row gives its accident's type.
 const TYPE_FIELD: &str = "accident_type";
 
-pub(super) fn read(ontology: &Ontology, row: &Row, outline: &[Sentence], findings: &mut Findings) {
+pub(super) fn read(reader: &Reader, row: &Row, outline: &[Sentence], findings: &mut Findings) {
     let title = row.heading().unwrap_or_default();
     let statements: Vec<Span> = outline.iter().flat_map(|sentence| &sentence.statements).copied().collect();
     let is_stated = |found: &TermMention<'_>| {
         statements.get(statements.partition_point(|s| s.end < found.span.end)).is_some_and(|s| s.contains(found.span))
     };
-    let in_title = terms(ontology, &Folded::new(title));
-    let stated: Vec<_> = terms(ontology, &Folded::new(&row.text)).into_iter().filter(is_stated).collect();
+    let in_title = reader.terms(&Folded::new(title));
+    let stated: Vec<_> = reader.terms(&Folded::new(&row.text)).into_iter().filter(is_stated).collect();
 
     // Work that only the recommendations name is not what the accident was about.
     let work: Vec<_> = work_terms(&in_title).chain(work_terms(&stated)).map(|term| &term.iri).collect();
     findings.about.retain(|term| work.contains(&term));
 
-    let given = terms(ontology, &Folded::new(row.attributes.get(TYPE_FIELD).map_or("", String::as_str)));
+    let given = reader.terms(&Folded::new(row.attributes.get(TYPE_FIELD).map_or("", String::as_str)));
     findings.accident_type = [given, in_title, stated].iter().find_map(|terms| commonest_type(terms));
 
     // An overview of the unit, or a report's own date, may come before the day of the accident.

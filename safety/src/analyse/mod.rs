@@ -54,7 +54,7 @@ pub(crate) fn read_reports(
     let cues = cues::Cues::of(reading)?;
     rows.par_iter().zip(found).for_each(|(row, findings)| {
         let outline = tailboard_text::report::outline(&row.text);
-        facts::read(&reading.ontology, row, &outline, findings);
+        facts::read(&reading.reader, row, &outline, findings);
         findings.causes = with_cues(std::mem::take(&mut findings.causes), cues.causes(&row.text, &outline));
     });
     Ok(())

@@ -1,6 +1,7 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Annotation, Entity, Negation, Span, Voltage};
+use tailboard_reader::Negation;
+use tailboard_text::{Annotation, Entity, Span, Voltage};
 
 use crate::fuse::Device;
 use crate::records::{Decision, Review, Subject, Verdict};

@@ -18,9 +18,9 @@ pub(crate) use reextract::reread;
 pub use reextract::{Reextracted, reextract};
 pub(crate) use retrain::install;
 pub use retrain::{Retrained, Retraining, retrain};
-use tailboard_ontology::Ontology;
+use tailboard_reader::Reader;
 use tailboard_text::{Folded, Progress, message};
-pub use terms::{DICTIONARY, TermMention, names_station, terms, work_terms, work_voltage};
+pub use terms::{DICTIONARY, names_station, work_terms, work_voltage};
 
 use self::typical::TypicalMatcher;
 use crate::records::{RecordKind, Row};
@@ -52,7 +52,7 @@ pub(crate) fn findings(
 ) -> Result<Vec<Findings>> {
     let ontology = &*reading.ontology;
     let typical = TypicalMatcher::of(reading)?;
-    let mut found: Vec<_> = rows.par_iter().map(|row| by_dictionary(ontology, &typical, row)).collect();
+    let mut found: Vec<_> = rows.par_iter().map(|row| by_dictionary(&reading.reader, &typical, row)).collect();
     if models {
         models::read(reading, rows, &mut found, progress)?;
     }
@@ -63,13 +63,13 @@ pub(crate) fn findings(
     if progress.cancelled() { Err(Error::Cancelled) } else { Ok(found) }
 }
 
-fn by_dictionary(ontology: &Ontology, typical: &TypicalMatcher, row: &Row) -> Findings {
+fn by_dictionary(reader: &Reader, typical: &TypicalMatcher, row: &Row) -> Findings {
     let text = Folded::new(&row.text);
-    let in_text = terms(ontology, &text);
+    let in_text = reader.terms(&text);
     let heading = Folded::new(row.heading().unwrap_or_default());
-    let in_heading = terms(ontology, &heading);
+    let in_heading = reader.terms(&heading);
     let mut findings = Findings {
-        mentions: terms::mentions(ontology, row.kind, &in_text),
+        mentions: terms::mentions(reader.ontology(), row.kind, &in_text),
         about: work_terms(&in_heading).chain(work_terms(&in_text)).map(|term| &term.iri).unique().cloned().collect(),
         voltage: work_voltage(&heading).or_else(|| work_voltage(&text)),
         ..Findings::default()

@@ -27,7 +27,7 @@ pub(super) fn read(reading: &Reading, rows: &[&Row], findings: &mut [Findings], 
         let read: FxHashMap<_, _> = texts.iter().copied().zip(extractor.extract(&texts, progress)?).collect();
         rows.par_iter().zip(&mut *findings).for_each(|(row, findings)| {
             if let Some(read) = read.get(row.text.as_str()) {
-                fuse::join(&reading.ontology, row, read, extractor.version(), findings);
+                fuse::join(&reading.reader, row, read, extractor.version(), findings);
             }
         });
     }

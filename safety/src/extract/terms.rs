@@ -4,33 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use tailboard_ontology::{Kind, Ontology, Term};
-use tailboard_reader::STATION_SUFFIXES;
-use tailboard_text::{Folded, Negation, Span, Target, Voltage, VoltageMention, negations, voltages};
+use tailboard_reader::{STATION_SUFFIXES, TermMention};
+use tailboard_text::{Folded, Span, Voltage, VoltageMention, voltages};
 
 use super::Mention;
 use crate::records::{RecordKind, Review};
 
 /// The producer of mentions that are a label of the vocabulary.
 pub const DICTIONARY: &str = "dictionary";
-
-/// A vocabulary term in a text.
-#[derive(Clone, Copy, Debug)]
-pub struct TermMention<'a> {
-    pub span: Span,
-    pub term: &'a Term,
-    pub negation: Option<Negation>,
-}
-
-/// The terms of a text in order, each with the cue that negates it.
-pub fn terms<'a>(ontology: &'a Ontology, text: &Folded) -> Vec<TermMention<'a>> {
-    let found = ontology.vocabulary.find(text);
-    let targets: Vec<_> = found.iter().map(|&(span, term)| Target { span, is_verb: term.is_verb }).collect();
-    found
-        .into_iter()
-        .zip(negations(text, &targets))
-        .map(|((span, term), negation)| TermMention { span, term, negation })
-        .collect()
-}
 
 /// Those terms that have a type in this kind of record, as its mentions.
 pub(super) fn mentions(ontology: &Ontology, kind: RecordKind, terms: &[TermMention<'_>]) -> Vec<Mention> {

@@ -4,15 +4,16 @@
 //! one short or swallow a cue: 不停电 stays whole, and 未 stays outside 戴.
 
 use tailboard_ontology::{Kind, Ontology, Term};
-use tailboard_text::{Annotation, Entity, Folded, Span, Target, negations};
+use tailboard_reader::{Reader, Target, TermMention};
+use tailboard_text::{Annotation, Entity, Folded, Span};
 
-use crate::extract::{Findings, Mention, Relation, TermMention, terms};
+use crate::extract::{Findings, Mention, Relation};
 use crate::records::{Review, Row};
 
 /// Puts the entities that model `version` read in `row` among the dictionary's `findings`.
-pub(crate) fn join(ontology: &Ontology, row: &Row, read: &Annotation, version: &str, findings: &mut Findings) {
+pub(crate) fn join(reader: &Reader, row: &Row, read: &Annotation, version: &str, findings: &mut Findings) {
     let text = Folded::new(&row.text);
-    let in_text = terms(ontology, &text);
+    let (ontology, in_text) = (reader.ontology(), reader.terms(&text));
     let entities = sound_entities(&read.entities, &in_text);
     let is_free = |span: Span| !entities.iter().any(|entity| entity.span.overlaps(span));
     let class = row.kind.class().as_str();
@@ -48,10 +49,10 @@ pub(crate) fn join(ontology: &Ontology, row: &Row, read: &Annotation, version: &
     };
     let untyped = in_text.iter().filter(|found| is_free(found.span));
     let mut targets: Vec<_> = findings.mentions.iter().map(target).collect();
-    targets.extend(untyped.map(|found| Target { span: found.span, is_verb: found.term.is_verb }));
+    targets.extend(untyped.map(TermMention::target));
     targets.sort_by_key(|target| (target.span.start, std::cmp::Reverse(target.span.end)));
     targets.dedup_by(|inner, outer| outer.span.contains(inner.span));
-    let negated = negations(&text, &targets);
+    let negated = reader.scope.negations(&text, &targets);
     for mention in &mut findings.mentions {
         mention.negation = targets.iter().position(|target| target.span == mention.span).and_then(|at| negated[at]);
     }

@@ -16,7 +16,7 @@ fn read_with(reading: &Reading, text: &str, entities: &[(&str, &str)]) -> (Row, 
     };
     let read = Annotation { entities: entities.iter().map(entity).collect(), relations: Vec::new() };
     let mut findings = extract::findings(reading, &[&row], false, &Silent).unwrap().remove(0);
-    join(&reading.ontology, &row, &read, "model", &mut findings);
+    join(&reading.reader, &row, &read, "model", &mut findings);
     (row, findings)
 }
 

@@ -200,12 +200,10 @@ impl<'a> Import<'a> {
         let found = self.read_tables(source)?;
         let scale = self.scale(&found.tables)?;
         let mut identities = Identities::new(&self.reading)?;
-        let ontology = self.reading.ontology.clone();
+        let reader = self.reading.reader.clone();
         // Nothing is added until every sheet has been found readable.
-        let readers = found
-            .tables
-            .iter()
-            .map(|table| TableReader::new(table, self.kind, &ontology, scale.as_ref(), self.options));
+        let readers =
+            found.tables.iter().map(|table| TableReader::new(table, self.kind, &reader, scale.as_ref(), self.options));
         let readers: Vec<_> = readers.try_collect()?;
         // A sheet without a header has its first row listed as columns.
         self.report.warnings.extend(found.warnings.iter().map(|warning| mask(warning).into_owned()));

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use tailboard_ingest::{Row as SourceRow, Table};
-use tailboard_ontology::{Ontology, Scale};
+use tailboard_ontology::Scale;
+use tailboard_reader::Reader;
 use tailboard_text::date::{DateError, DateReader, is_month_only};
 use tailboard_text::mask::{Masker, mask_all};
-use tailboard_text::{Voltage, fold, is_all_clear, is_han, message};
+use tailboard_text::{Voltage, fold, is_han, message};
 
 use super::identity::{Canon, is_running_header, is_running_number};
 use super::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_personal_column};
@@ -59,7 +60,7 @@ enum Remark {
 pub(super) struct TableReader<'a> {
     table: &'a Table,
     kind: RecordKind,
-    ontology: &'a Ontology,
+    reader: &'a Reader,
     scale: Option<&'a Scale>,
     sample: bool,
     uses: Vec<Use>,
@@ -72,7 +73,7 @@ impl<'a> TableReader<'a> {
     pub fn new(
         table: &'a Table,
         kind: RecordKind,
-        ontology: &'a Ontology,
+        reader: &'a Reader,
         scale: Option<&'a Scale>,
         options: &ImportOptions,
     ) -> Result<Self, Failure> {
@@ -106,7 +107,7 @@ impl<'a> TableReader<'a> {
             cells.flat_map(|cells| personal.iter().filter_map(|&column| cells.get(column))).map(String::as_str),
         );
         let (dates, canon) = (table.dates("date", recipe.dates)?, Canon::new(table, recipe.dates));
-        Ok(Self { table, kind, ontology, scale, sample: options.sample, uses, dates, masker, canon })
+        Ok(Self { table, kind, reader, scale, sample: options.sample, uses, dates, masker, canon })
     }
 
     pub fn mapping(&self) -> TableMapping {
@@ -251,7 +252,8 @@ impl<'a> TableReader<'a> {
         if self.kind == RecordKind::Violation && row.violated.is_none() {
             let has_verdicts = self.table.fields.contains_key("violated");
             remarks.extend(has_verdicts.then_some(Remark::NoVerdict));
-            let is_described = !row.text.is_empty() && !is_all_clear(&row.text) || row.attributes.contains_key("code");
+            let is_described = !row.text.is_empty() && !self.reader.scope.is_all_clear(&row.text)
+                || row.attributes.contains_key("code");
             row.violated = Some(is_described || row.text.is_empty() && !has_verdicts);
         }
         if row.text.is_empty() && self.kind == RecordKind::Job {
@@ -302,7 +304,8 @@ impl<'a> TableReader<'a> {
                 row.workers = staff_numbers(cell).map(|worker| identities.pseudonym(worker)).sorted().dedup().collect()
             }
             "violated" => {
-                row.violated = Some(yes_or_no(cell).ok_or_else(|| {
+                let all_clear = || self.reader.scope.is_all_clear(cell).then_some(false);
+                row.violated = Some(yes_or_no(cell).or_else(all_clear).ok_or_else(|| {
                     message!(
                         "从“{}”看不出是否违章",
                         "“{}” says neither that there was a violation nor that there was none",
@@ -346,7 +349,7 @@ impl<'a> TableReader<'a> {
             }
             _ => {
                 let known = self.code_label(field, cell);
-                let has_codes = self.ontology.code_list(field).is_some_and(|list| !list.codes.is_empty());
+                let has_codes = self.reader.ontology().code_list(field).is_some_and(|list| !list.codes.is_empty());
                 remarks.extend((known.is_none() && has_codes).then(|| Remark::UnknownCode(field.into())));
                 let value = known.unwrap_or_else(|| label(row));
                 row.attributes.insert(field.into(), value);
@@ -356,7 +359,7 @@ impl<'a> TableReader<'a> {
     }
 
     fn code_label(&self, field: &str, cell: &str) -> Option<String> {
-        Some(self.ontology.code_list(field)?.read_cell(cell)?.label.zh.clone())
+        Some(self.reader.ontology().code_list(field)?.read_cell(cell)?.label.zh.clone())
     }
 }
 
@@ -386,8 +389,7 @@ pub(crate) fn yes_or_no(cell: &str) -> Option<bool> {
         "是" | "有" | "违章" | "有违章" | "存在" | "不合格" | "√" | "✓" | "y" | "yes" | "true" | "t" => {
             Some(true)
         }
-        "否" | "未违章" | "不违章" | "×" | "n" | "no" | "false" | "f" => Some(false),
-        other if is_all_clear(other) => Some(false),
+        "否" | "无" | "none" | "未违章" | "不违章" | "×" | "n" | "no" | "false" | "f" => Some(false),
         other => {
             other.parse::<f64>().ok().filter(|count| *count >= 0.0 && count.fract() == 0.0).map(|count| count > 0.0)
         }

@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use oxrdf::Literal;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Term, TypicalViolation};
+use tailboard_reader::TermMention;
 use tailboard_text::{Folded, Voltage, fold, message};
 
 use super::behaviours::behaviour_ids;
@@ -12,7 +13,7 @@ use super::field::{Field, SEVERITY};
 use super::ledger::Ledger;
 use super::units::some_of;
 use super::{AttributeFilter, ProfileFilter};
-use crate::extract::{TermMention, terms, work_terms};
+use crate::extract::work_terms;
 use crate::{Error, Reading, Result};
 
 /// The first and the last day of 2026, 2026-04 or 2026-04-01.
@@ -39,7 +40,7 @@ fn named_terms<'a>(reading: &'a Reading, given: &str) -> Result<Vec<&'a Term>> {
     if let Some(term) = vocabulary.get(given).or_else(|| vocabulary.named(given)) {
         return Ok(vec![term]);
     }
-    let found = terms(&reading.ontology, &Folded::new(given));
+    let found = reading.reader.terms(&Folded::new(given));
     let named: usize = found.iter().map(|found| found.span.len()).sum();
     let specific = found.iter().map(|found| found.term).filter(|term| !term.general).collect_vec();
     if specific.is_empty() || named < given.chars().filter(|c| !c.is_whitespace()).count() {

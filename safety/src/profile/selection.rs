@@ -15,7 +15,7 @@ use super::field::{Field, SEVERITY};
 use super::ledger::{Ledger, difference, intersection, sorted};
 use super::statistics::ratio;
 use super::{BehaviourCount, BehaviourShare, ProfileFilter, ProfileScope};
-use crate::extract::{terms, work_terms};
+use crate::extract::work_terms;
 use crate::records::RecordKind;
 use crate::{Reading, Result};
 
@@ -101,7 +101,7 @@ impl<'a> Selection<'a> {
         let about = intersection(records, &sorted(reading.about(RecordKind::Violation, term)));
         let covered = vocabulary.covered_by(term);
         let by_description = self.keep(&about, tb::WORK, |work| {
-            !work_terms(&terms(&reading.ontology, &Folded::new(work)))
+            !work_terms(&reading.reader.terms(&Folded::new(work)))
                 .any(|found| covered.iter().any(|term| term.iri == found.iri))
         });
         let mut found = difference(&about, &by_description);

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tailboard_text::{Folded, Span, clauses, is_all_clear};
+use tailboard_reader::{Scope, TermMention};
+use tailboard_text::{Folded, Span, clauses};
 
 use super::pattern;
-use crate::extract::TermMention;
 
 /// Words from which on a clause prescribes, rules out or reports a remedy.
 static NO_FINDING: LazyLock<Regex> = LazyLock::new(|| {
@@ -55,7 +55,13 @@ pub(super) struct Clause<'a> {
 
 impl<'a> Clause<'a> {
     /// The reporting clauses of one sentence of `text`.
-    pub fn all(text: &'a str, folded: &'a Folded, terms: &[TermMention<'a>], sentence: Span) -> Vec<Self> {
+    pub fn all(
+        scope: &Scope,
+        text: &'a str,
+        folded: &'a Folded,
+        terms: &[TermMention<'a>],
+        sentence: Span,
+    ) -> Vec<Self> {
         let mut spans: Vec<Span> = Vec::new();
         for span in clauses(sentence.slice(text)).into_iter().map(|span| span.shifted(sentence.start)) {
             match spans.last_mut() {
@@ -64,17 +70,17 @@ impl<'a> Clause<'a> {
                 _ => spans.push(span),
             }
         }
-        spans.into_iter().filter_map(|span| Self::new(text, folded, terms, span)).collect()
+        spans.into_iter().filter_map(|span| Self::new(scope, text, folded, terms, span)).collect()
     }
 
-    fn new(text: &'a str, folded: &'a Folded, terms: &[TermMention<'a>], whole: Span) -> Option<Self> {
+    fn new(scope: &Scope, text: &'a str, folded: &'a Folded, terms: &[TermMention<'a>], whole: Span) -> Option<Self> {
         let words = whole.slice(text);
         let mark = LIST_MARK.captures(words).map_or("", |found| found.get(1).unwrap_or(found.get_match()).as_str());
         let kept = words.trim_end_matches(|c: char| c.is_whitespace() || "，,。.；;：:！!".contains(c));
         let span = Span::new(whole.start + chars(mark), whole.start + chars(kept));
         let own = Folded::new(span.slice(text));
         let words = own.as_str();
-        if words.is_empty() || is_all_clear(words) || NO_FAULT.is_match(words) {
+        if words.is_empty() || scope.is_all_clear(words) || NO_FAULT.is_match(words) {
             return None;
         }
         let names_a_sign = |after: &str| ["牌", "标志", "标识", "标语"].iter().any(|sign| after.contains(sign));

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 use tailboard_ontology::Kind;
-use tailboard_text::{Folded, Negation, Polarity, Span};
+use tailboard_reader::{Negation, Polarity, TermMention};
+use tailboard_text::{Folded, Span};
 
 use super::clause::Clause;
 use super::pattern;
-use crate::extract::TermMention;
 
 /// Words that turn from what was left out to what was done instead.
 static TURN: LazyLock<Regex> = LazyLock::new(|| pattern("[就即便而但却仍时后前]|导致|造成|直接|擅自|进行|从事"));

@@ -11,13 +11,14 @@ use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 use regex::Regex;
-use tailboard_ontology::{Kind, Ontology, Term, TypicalViolation};
-use tailboard_text::{Dictionary, Folded, Polarity, Span, fold, sentences};
+use tailboard_ontology::{Kind, Term, TypicalViolation};
+use tailboard_reader::{Polarity, Reader, TermMention};
+use tailboard_text::{Dictionary, Folded, Span, fold, sentences};
 
 use self::clause::Clause;
 use self::fault::{Fault, Form};
 use self::pattern::{Pattern, duties, object_of};
-use super::{BehaviourFinding, Findings, TermMention, TypicalFinding};
+use super::{BehaviourFinding, Findings, TypicalFinding};
 use crate::records::{Review, Row};
 use crate::{Reading, Result};
 
@@ -35,7 +36,7 @@ const MAX_BEHAVIOUR_CHARS: usize = 80;
 
 /// The typical violations of one ontology, ready for matching.
 pub(crate) struct TypicalMatcher {
-    ontology: Arc<Ontology>,
+    reader: Arc<Reader>,
     wordings: Dictionary<usize>,
     patterns: Vec<Pattern>,
 }
@@ -54,15 +55,15 @@ struct Candidate {
 
 impl TypicalMatcher {
     pub fn of(reading: &Reading) -> Result<Arc<Self>> {
-        reading.cached_for_ontology("", || Self::new(Arc::clone(&reading.ontology)))
+        reading.cached_for_ontology("", || Self::new(Arc::clone(&reading.reader)))
     }
 
-    fn new(ontology: Arc<Ontology>) -> Result<Self> {
-        let all = &ontology.typical_violations;
+    fn new(reader: Arc<Reader>) -> Result<Self> {
+        let all = &reader.ontology().typical_violations;
         let wordings = all.iter().enumerate().flat_map(|(at, typical)| wordings(typical).map(move |text| (text, at)));
         let wordings = Dictionary::new(wordings).map_err(tailboard_ontology::Error::from)?;
-        let patterns = all.iter().map(|typical| Pattern::learn(&ontology, typical)).collect();
-        Ok(Self { ontology, wordings, patterns })
+        let patterns = all.iter().map(|typical| Pattern::learn(&reader, typical)).collect();
+        Ok(Self { reader, wordings, patterns })
     }
 
     /// Fills in a row's typical violations and other behaviours, from the terms of its text and of the job inspected.
@@ -79,8 +80,10 @@ impl TypicalMatcher {
         }
         let work: Vec<&Term> = in_text.iter().chain(in_work).map(|found| found.term).collect();
         let count = |findings: &Findings| findings.typical.len() + findings.behaviours.len();
-        let sentences =
-            sentences(&row.text).into_iter().map(|span| Clause::all(&row.text, folded, in_text, span)).collect_vec();
+        let sentences = sentences(&row.text)
+            .into_iter()
+            .map(|span| Clause::all(&self.reader.scope, &row.text, folded, in_text, span))
+            .collect_vec();
         for clauses in &sentences {
             let before = count(findings);
             clauses.iter().for_each(|clause| self.read_clause(clause, &work, findings));
@@ -108,7 +111,7 @@ impl TypicalMatcher {
         let faults = clause.faults();
         let mut candidates = self.literal(clause, &faults);
         for (fault, (at, pattern)) in faults.iter().cartesian_product(self.patterns.iter().enumerate()) {
-            candidates.extend(pattern.fit(&self.ontology, at, clause, fault, work));
+            candidates.extend(pattern.fit(self.reader.ontology(), at, clause, fault, work));
         }
         candidates.sort_by_key(|c| (Reverse(c.covered), c.score < score::WORDING, c.distance, !c.concerns_the_work));
         let mut taken: Vec<Span> = Vec::new();
@@ -187,11 +190,11 @@ impl TypicalMatcher {
         let fulfils = |fault: &Fault<'_>| {
             let Form::Step(verb) = fault.form else { return true };
             let is_met = |duty: &TypicalViolation| {
-                duty.objects.is_empty() || object_of(&self.ontology.vocabulary, duty, fault).is_some()
+                duty.objects.is_empty() || object_of(&self.reader.ontology().vocabulary, duty, fault).is_some()
             };
             fault.negation.is_some()
                 || verb.span.end == clause.finding.end
-                || duties(&self.ontology, verb.term).any(is_met)
+                || duties(self.reader.ontology(), verb.term).any(is_met)
         };
         let named: usize = clause.terms.iter().filter(|found| !found.term.is_verb).map(|found| found.span.len()).sum();
         let is_routine = ["已", "定期", "建立"].iter().any(|word| clause.folded.slice(clause.span).starts_with(word));
@@ -223,7 +226,7 @@ impl TypicalMatcher {
 
     /// The inspector's code outranks a reading of the one finding that it stands beside.
     fn add_coded(&self, codes: &str, findings: &mut Findings) {
-        let all = &self.ontology.typical_violations;
+        let all = &self.reader.ontology().typical_violations;
         for code in codes.split(|c: char| c.is_whitespace() || ",，;；、/".contains(c)) {
             let by_code = all.iter().position(|typical| fold(&typical.code) == fold(code));
             let Some(at) = by_code.or_else(|| self.wordings.get(code).copied()) else { continue };
@@ -242,7 +245,7 @@ impl TypicalMatcher {
 
     fn finding(&self, at: usize, span: Option<Span>, score: f32) -> TypicalFinding {
         TypicalFinding {
-            typical: self.ontology.typical_violations[at].iri.clone(),
+            typical: self.reader.ontology().typical_violations[at].iri.clone(),
             span,
             score,
             review: Review::Unreviewed,
@@ -252,8 +255,9 @@ impl TypicalMatcher {
     /// Whether the fault's verb is one that no duty calls for and some violation consists in: 堵塞, 吸烟.
     fn is_fault_in_itself(&self, fault: &Fault<'_>) -> bool {
         let Form::Step(verb) = fault.form else { return false };
-        let mut deeds = self.ontology.typical_violations.iter().filter(|typical| typical.polarity.is_none());
-        duties(&self.ontology, verb.term).next().is_none() && deeds.any(|deed| deed.actions.contains(&verb.term.iri))
+        let mut deeds = self.reader.ontology().typical_violations.iter().filter(|typical| typical.polarity.is_none());
+        duties(self.reader.ontology(), verb.term).next().is_none()
+            && deeds.any(|deed| deed.actions.contains(&verb.term.iri))
     }
 }
 

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use tailboard_ontology::{Ontology, Term, TypicalViolation, Vocabulary};
-use tailboard_text::{Folded, Polarity, Span, is_han};
+use tailboard_reader::{Negation, Polarity, Reader};
+use tailboard_text::{Folded, Span, is_han};
 
 use super::clause::Clause;
 use super::fault::{Fault, Form};
 use super::{Candidate, score, wordings};
-use crate::extract::terms;
 
 /// An action that more typical violations than this leave out (未核对) says too little without its object.
 const DISTINCTIVE: usize = 3;
@@ -47,12 +47,13 @@ struct Bag {
 }
 
 impl Pattern {
-    pub fn learn(ontology: &Ontology, typical: &TypicalViolation) -> Self {
+    pub fn learn(reader: &Reader, typical: &TypicalViolation) -> Self {
+        let ontology = reader.ontology();
         let vocabulary = &ontology.vocabulary;
         let mut learnt = Self::default();
         for text in wordings(typical) {
             let folded = Folded::new(text);
-            for clause in Clause::all(text, &folded, &terms(ontology, &folded), Span::of(text)) {
+            for clause in Clause::all(&reader.scope, text, &folded, &reader.terms(&folded), Span::of(text)) {
                 learnt.bags.extend(Bag::new(&clause));
                 for fault in clause.faults() {
                     let Some(cue) = fault.negation.map(|negation| negation.cue) else { continue };
@@ -169,8 +170,7 @@ impl Bag {
     /// None for a wording that is no more than a denial and one term, which matching by action and object covers.
     fn new(clause: &Clause<'_>) -> Option<Self> {
         let named = clause.terms.iter().filter(|found| !found.term.general);
-        let is_omitted =
-            |negation: Option<tailboard_text::Negation>| negation.is_some_and(|n| n.polarity == Polarity::Omitted);
+        let is_omitted = |negation: Option<Negation>| negation.is_some_and(|n| n.polarity == Polarity::Omitted);
         let terms = named
             .map(|found| (found.term.iri.clone(), found.term.is_verb.then(|| is_omitted(found.negation))))
             .collect_vec();

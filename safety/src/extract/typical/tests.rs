@@ -1,18 +1,22 @@
 use std::sync::LazyLock;
 
-use tailboard_ontology::starter_graph;
+use tailboard_ontology::{Ontology, starter_graph};
 
 use super::*;
 use crate::extract::by_dictionary;
 
-static MATCHER: LazyLock<TypicalMatcher> =
-    LazyLock::new(|| TypicalMatcher::new(Arc::new(Ontology::from_graph(&starter_graph()).unwrap())).unwrap());
+static MATCHER: LazyLock<TypicalMatcher> = LazyLock::new(|| {
+    let ontology = Arc::new(Ontology::from_graph(&starter_graph()).unwrap());
+    TypicalMatcher::new(Arc::new(Reader::new(ontology).unwrap())).unwrap()
+});
 
 /// The codes matched, then the words of the other behaviours.
 fn read_row(row: &Row) -> Vec<String> {
-    let findings = by_dictionary(&MATCHER.ontology, &MATCHER, row);
-    let codes =
-        findings.typical.iter().map(|found| MATCHER.ontology.typical_violation(&found.typical).unwrap().code.clone());
+    let findings = by_dictionary(&MATCHER.reader, &MATCHER, row);
+    let codes = findings
+        .typical
+        .iter()
+        .map(|found| MATCHER.reader.ontology().typical_violation(&found.typical).unwrap().code.clone());
     codes.chain(findings.behaviours.iter().map(|found| found.words.slice(&row.text).to_owned())).collect()
 }
 
@@ -28,7 +32,7 @@ fn assert_all(cases: &[(&str, &[&str])]) {
 
 #[test]
 fn every_wording_matches_its_own_violation() {
-    let all = MATCHER.ontology.typical_violations.iter();
+    let all = MATCHER.reader.ontology().typical_violations.iter();
     let cases = all
         .flat_map(|typical| typical.wordings.iter().chain([&typical.label.zh]).map(move |text| (text, &typical.code)));
     assert_eq!(cases.filter(|(text, code)| !read(text).contains(code)).collect_vec(), []);
@@ -106,7 +110,7 @@ fn other_behaviours_keep_their_own_words() {
 fn synonyms_and_word_order_share_a_key() {
     let key = |text: &str| {
         let row = Row { text: text.into(), ..Row::default() };
-        by_dictionary(&MATCHER.ontology, &MATCHER, &row).behaviours[0].key.clone()
+        by_dictionary(&MATCHER.reader, &MATCHER, &row).behaviours[0].key.clone()
     };
     assert_eq!(key("灭火器没有定期点检"), key("未检查干粉灭火器"));
     assert_eq!(key("通道堵塞"), key("堵塞通道"));
