@@ -15,6 +15,7 @@ const MIN_LETTERS: usize = 3;
 
 /// One pattern for each role; the phrasebook's notes say what they are.
 pub(super) struct AssertionCues {
+    false_cues: Regex,
     advice: Regex,
     purpose: Regex,
     ruled_out: Regex,
@@ -35,6 +36,7 @@ impl AssertionCues {
     pub fn new(phrasebook: &Phrasebook) -> Result<Self, Error> {
         let role = |name: &str| phrasebook.regex(&format!("<<scope-{name}>>"));
         Ok(Self {
+            false_cues: role("no-frame")?,
             advice: role("advice")?,
             purpose: role("purpose")?,
             ruled_out: role("ruled-out")?,
@@ -111,7 +113,7 @@ impl Scope {
     /// Whether the folded words before a phrase, in its clause, keep it from stating a fact: 未采取防止 before 误入带电间隔.
     pub fn denies(&self, before: &str) -> bool {
         let before = &before[before.char_indices().nth_back(DENIAL_REACH).map_or(0, |(at, _)| at)..];
-        let clause = blank(&self.false_cues, before.rsplit([',', ':']).next().unwrap_or_default());
+        let clause = blank(&self.assertion.false_cues, before.rsplit([',', ':']).next().unwrap_or_default());
         let cues = &self.assertion;
         cues.denial.is_match(&clause)
             || [&cues.purpose, &cues.advice, &cues.ruled_out].iter().any(|frame| cues.holds_at_end(frame, &clause))
@@ -136,7 +138,7 @@ impl Passage<'_> {
             muted[..close.map_or(sentence.len(), |at| at + 1)].fill(true);
         }
         let open = String::from_iter(sentence.iter().zip(&muted).map(|(&c, &muted)| if muted { ' ' } else { c }));
-        let text = blank(&self.scope.false_cues, &open);
+        let text = blank(&cues.false_cues, &open);
         if cues.retracted.is_match(&text) {
             return Vec::new();
         }

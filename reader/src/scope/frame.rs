@@ -45,6 +45,8 @@ struct FrameCue {
 
 pub(super) struct FrameCues {
     cues: Vec<FrameCue>,
+    /// Words that only look like a cue: the 应 of 感应电.
+    false_cues: Regex,
     answered_no: Regex,
     answered_yes: Regex,
 }
@@ -69,13 +71,16 @@ impl FrameCues {
         }
         Ok(Self {
             cues,
+            false_cues: phrasebook.regex("<<scope-no-frame>>")?,
             answered_no: phrasebook.regex(r"^<<scope-answered-no>>\W*$")?,
             answered_yes: phrasebook.regex(r"^<<scope-answered-yes>>\W*$")?,
         })
     }
 
-    /// The status that frames give each target. `words` is the folded text with the false cues blanked out.
-    pub fn statuses(&self, text: &Folded, words: &str, targets: &[Target]) -> Vec<Status> {
+    /// The status that frames give each target.
+    pub fn statuses(&self, text: &Folded, targets: &[Target]) -> Vec<Status> {
+        let words = text.as_str();
+        let false_cues = self.false_cues.find_iter(words).map(|found| found.range()).collect_vec();
         let mut statuses = vec![Status::Asserted; targets.len()];
         let mut mark = |covered: Range<usize>, status| {
             statuses[covered].iter_mut().filter(|found| **found == Status::Asserted).for_each(|found| *found = status);
@@ -88,7 +93,14 @@ impl FrameCues {
             if self.answered_no.is_match(answer) {
                 mark(overlapping(targets, text.span(clause.clone())), Status::Negated);
             } else if !self.answered_yes.is_match(answer) {
-                let clause = Clause { text, words, targets, bytes: clause.clone(), next: next.cloned() };
+                let clause = Clause {
+                    text,
+                    words,
+                    targets,
+                    false_cues: &false_cues,
+                    bytes: clause.clone(),
+                    next: next.cloned(),
+                };
                 for cue in &self.cues {
                     clause.governed_by(cue).for_each(|covered| mark(covered, cue.status));
                 }
@@ -103,6 +115,7 @@ struct Clause<'a> {
     text: &'a Folded,
     words: &'a str,
     targets: &'a [Target],
+    false_cues: &'a [Range<usize>],
     bytes: Range<usize>,
     /// The next clause of the same sentence.
     next: Option<Range<usize>>,
@@ -114,6 +127,9 @@ impl Clause<'_> {
         let hits = cue.words.find_iter(&self.words[self.bytes.clone()]).filter(|hit| !hit.is_empty());
         hits.filter_map(move |hit| {
             let bytes = self.bytes.start + hit.start()..self.bytes.start + hit.end();
+            if self.is_false(&bytes) {
+                return None;
+            }
             let span = self.text.span(bytes.clone());
             let touched = overlapping(self.targets, span);
             // A cue inside a term belongs to the term: 应力锥.
@@ -126,6 +142,13 @@ impl Clause<'_> {
                 Direction::Within => Some(touched),
             }
         })
+    }
+
+    /// Whether a false cue runs past an end of this one. 感应 undoes 应, but 必要 does not undo 必要时.
+    fn is_false(&self, cue: &Range<usize>) -> bool {
+        let from = self.false_cues.partition_point(|other| other.end <= cue.start);
+        let mut touching = self.false_cues[from..].iter().take_while(|other| other.start < cue.end);
+        touching.any(|other| other.start < cue.start || cue.end < other.end)
     }
 
     /// The stretch after a cue. A cue that closes its clause speaks of the next one: 必要时，停电处理.

@@ -55,8 +55,6 @@ pub struct Scope {
     negation: NegationCues,
     frames: FrameCues,
     assertion: AssertionCues,
-    /// Words that only look like a frame's cue: the 应 of 感应电.
-    false_cues: Regex,
     all_clear: Regex,
 }
 
@@ -66,7 +64,6 @@ impl Scope {
             negation: NegationCues::new(phrasebook)?,
             frames: FrameCues::new(phrasebook)?,
             assertion: AssertionCues::new(phrasebook)?,
-            false_cues: phrasebook.regex("<<scope-no-frame>>")?,
             all_clear: phrasebook.regex("<<scope-all-clear>>")?,
         })
     }
@@ -80,7 +77,7 @@ impl Scope {
     ///
     /// Pass every term of the text, since a cue that finds no word of its own takes the next one that it is given.
     pub fn statuses(&self, text: &Folded, targets: &[Target]) -> Vec<Status> {
-        let framed = self.frames.statuses(text, &blank(&self.false_cues, text.as_str()), targets);
+        let framed = self.frames.statuses(text, targets);
         let status = |(framed, negation): (Status, Option<Negation>)| match (negation.map(|n| n.polarity), framed) {
             (Some(Polarity::Omitted), Status::Asserted) => Status::Negated,
             (Some(Polarity::Forbidden), Status::Asserted) => Status::Advised,
