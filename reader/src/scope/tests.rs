@@ -161,7 +161,8 @@ fn ordinary_words_are_not_cues() {
 
 #[test]
 fn recognises_an_all_clear() {
-    for text in ["未发现违章", "经现场检查，未发现违章行为。", "无", "No violations found."] {
+    for text in ["未发现违章", "经现场检查，未发现违章行为。", "无", "暂无", "现场作业规范", "No violations found."]
+    {
         assert!(SCOPE.is_all_clear(text), "{text}");
     }
     for text in ["", "无票作业", "未发现违章，但灭火器过期", "不合格"] {
