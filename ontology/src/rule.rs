@@ -1,6 +1,6 @@
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, NamedNode, Term, Triple};
-use tailboard_text::{Voltage, VoltageRange};
+use tailboard_text::{Language, Voltage, VoltageRange, fold};
 
 use crate::ns::{skos, tb};
 use crate::resource::Resource;
@@ -16,12 +16,16 @@ pub struct GradingRule {
     /// Shipped as an example, and so no regulation.
     pub example: bool,
     pub origin: Option<String>,
-    /// The number that a spreadsheet program shows beside its row.
+    /// The number that a spreadsheet program shows beside its row. None for a rule of the ontology's files.
     pub row: Option<usize>,
     /// The cells of the heading columns, outermost first.
     pub headings: Vec<String>,
     /// The cells that remark on the row, as written.
     pub notes: Vec<String>,
+    /// The cells that grading does not read, such as risks and control measures, each after its header.
+    pub other_cells: Vec<(String, String)>,
+    /// The IRI of the rule whose note gives this part of its work another level.
+    pub refines: Option<String>,
     pub level: String,
     /// The bands that a voltage column gives. Empty if the table has none.
     pub voltages: Vec<VoltageRange>,
@@ -42,6 +46,14 @@ pub struct GradingRule {
 impl GradingRule {
     pub(crate) fn read(resource: Resource<'_>) -> Result<Self, Error> {
         let bound = |property| Ok::<_, Error>(resource.number(property)?.map(Voltage::from_kilovolts));
+        let voltage = VoltageRange { min: bound(tb::MIN_VOLTAGE)?, max: bound(tb::MAX_VOLTAGE)? };
+        let mut voltages = Vec::from_iter(Some(voltage).filter(|band| *band != VoltageRange::default()));
+        for text in resource.texts(tb::VOLTAGE_BAND) {
+            let problem = || resource.invalid(format!("has the tb:voltageBand {text:?}; write one as 35~110 or 220~"));
+            voltages.push(read_band(&text).ok_or_else(problem)?);
+        }
+        voltages.sort_by_key(|band| (band.min, band.max));
+        let under_header = |text: &String| text.split_once('\n').map(|(header, cell)| (header.into(), cell.into()));
         Ok(Self {
             iri: resource.iri(),
             code: resource.code()?,
@@ -49,7 +61,13 @@ impl GradingRule {
             example: resource.flag(tb::EXAMPLE),
             origin: resource.text(tb::ORIGIN),
             level: resource.required_link(tb::LEVEL)?,
-            voltage: VoltageRange { min: bound(tb::MIN_VOLTAGE)?, max: bound(tb::MAX_VOLTAGE)? },
+            row: resource.number(tb::SHEET_ROW)?,
+            headings: resource.text(tb::HEADINGS).unwrap_or_default().lines().map(str::to_owned).collect(),
+            notes: resource.texts(tb::REMARK),
+            other_cells: resource.texts(tb::OTHER_CELL).iter().filter_map(under_header).collect(),
+            refines: resource.link(tb::REFINES),
+            voltages,
+            voltage,
             equipment: resource.iris(tb::EQUIPMENT),
             acts: resource.iris(tb::ACT),
             modes: resource.iris(tb::MODE),
@@ -58,13 +76,22 @@ impl GradingRule {
             wording: resource.texts(tb::WORDING),
             qualifiers: resource.texts(tb::QUALIFIER),
             unless: resource.texts(tb::UNLESS),
-            ..Self::default()
         })
+    }
+
+    /// The work that it is for, as a key: two rules with one key and two levels contradict each other.
+    pub fn work(&self, language: Language) -> String {
+        let mut bands: Vec<_> = self.voltages.iter().map(band_text).collect();
+        bands.sort();
+        bands.dedup();
+        let lists = [&self.headings, &self.notes, &bands, &self.modes, &self.positions];
+        let parts = lists.map(|list| fold(&list.join("\n")));
+        format!("{}\t{}", fold(self.label.get(language)), parts.join("\t"))
     }
 
     /// A fingerprint of the rule's wording, conditions and level.
     pub fn version(&self) -> String {
-        let stated = Self { origin: None, ..self.clone() }.triples();
+        let stated = Self { origin: None, row: None, other_cells: Vec::new(), ..self.clone() }.triples();
         let mut lines: Vec<String> =
             stated.iter().map(|triple| format!("{} {}", triple.predicate, triple.object)).collect();
         lines.sort_unstable();
@@ -89,6 +116,14 @@ impl GradingRule {
             let kilovolts = bound.map(|bound| Literal::new_typed_literal(bound.kilovolts().to_string(), xsd::DECIMAL));
             stated.extend(kilovolts.map(|kilovolts| (property, kilovolts.into())));
         }
+        let bands = self.voltages.iter().filter(|&&band| band != self.voltage);
+        stated.extend(bands.map(|band| (tb::VOLTAGE_BAND, text(&band_text(band)))));
+        stated.extend(self.row.map(|row| (tb::SHEET_ROW, Literal::from(row as u64).into())));
+        stated.extend((!self.headings.is_empty()).then(|| (tb::HEADINGS, text(&self.headings.join("\n")))));
+        stated.extend(self.notes.iter().map(|note| (tb::REMARK, text(note))));
+        stated
+            .extend(self.other_cells.iter().map(|(header, cell)| (tb::OTHER_CELL, text(&format!("{header}\n{cell}")))));
+        stated.extend(self.refines.iter().map(|iri| (tb::REFINES, node(iri))));
         let terms = [&self.equipment, &self.acts, &self.modes, &self.positions, &self.exceptions];
         for (property, iris) in [tb::EQUIPMENT, tb::ACT, tb::MODE, tb::POSITION, tb::EXCEPT].into_iter().zip(terms) {
             stated.extend(iris.iter().map(|iri| (property, node(iri))));
@@ -101,6 +136,20 @@ impl GradingRule {
         let subject = NamedNode::new_unchecked(&self.iri);
         stated.into_iter().map(|(property, value)| Triple::new(subject.clone(), property, value)).collect()
     }
+}
+
+/// A band in kilovolts, with nothing in place of an open bound: 35~110, 220~.
+fn band_text(band: &VoltageRange) -> String {
+    [band.min, band.max].map(|bound| bound.map(|bound| bound.kilovolts().to_string()).unwrap_or_default()).join("~")
+}
+
+fn read_band(text: &str) -> Option<VoltageRange> {
+    let bound = |text: &str| match text.trim() {
+        "" => Some(None),
+        number => number.parse().ok().map(|kilovolts| Some(Voltage::from_kilovolts(kilovolts))),
+    };
+    let (min, max) = text.split_once('~')?;
+    Some(VoltageRange { min: bound(min)?, max: bound(max)? })
 }
 
 /// A note under a grading table, such as 夜间作业提高一级.
@@ -121,5 +170,17 @@ impl TableNote {
             scale: resource.required_link(tb::SCALE)?,
             origin: resource.text(tb::ORIGIN),
         })
+    }
+
+    /// The triples that read back as this note.
+    pub fn triples(&self) -> Vec<Triple> {
+        let subject = NamedNode::new_unchecked(&self.iri);
+        let mut triples = vec![
+            Triple::new(subject.clone(), rdf::TYPE, tb::TABLE_NOTE),
+            Triple::new(subject.clone(), skos::PREF_LABEL, Literal::from(self.wording.as_str())),
+            Triple::new(subject.clone(), tb::SCALE, NamedNode::new_unchecked(&self.scale)),
+        ];
+        triples.extend(self.origin.as_deref().map(|origin| Triple::new(subject, tb::ORIGIN, Literal::from(origin))));
+        triples
     }
 }

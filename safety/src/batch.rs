@@ -11,6 +11,7 @@ use tailboard_text::{Progress, Silent, message};
 
 use crate::commit::Edit;
 use crate::extract;
+use crate::grade::RULES;
 use crate::records::{History, Row, digest, from_json, json_literal};
 use crate::{Actor, Error, Reading, Result, Role, Workspace, calendar, graphs};
 
@@ -33,6 +34,8 @@ pub struct Batch {
     pub facts: Vec<Triple>,
     /// Personal details that belong to no row.
     pub restricted: Vec<Triple>,
+    /// It takes the place of the imports of its kind that are in force, which hold no records.
+    pub replace: bool,
 }
 
 /// One import, in force or undone.
@@ -48,7 +51,11 @@ pub struct ImportEntry {
     pub records: usize,
     /// The IRI of the scale of its levels.
     pub scale: Option<String>,
+    /// It was undone, or another import replaced it.
     pub undone: bool,
+    /// The imports that it took the place of. Undoing it brings them back.
+    #[serde(default)]
+    pub replaced: Vec<u64>,
     /// Of its content, to know the same import again.
     #[graphql(skip)]
     pub digest: String,
@@ -62,7 +69,8 @@ impl ImportEntry {
     /// An import of no records.
     pub(crate) fn now(id: u64, actor: &Actor, what: &str, source: String, digest: String) -> Self {
         let (author, at) = (actor.name.clone(), calendar::now());
-        Self { id, what: what.into(), source, author, at, records: 0, scale: None, undone: false, digest }
+        let (what, replaced) = (what.into(), Vec::new());
+        Self { id, what, source, author, at, records: 0, scale: None, undone: false, replaced, digest }
     }
 }
 
@@ -108,7 +116,9 @@ impl Batch {
         let stored = workspace.commit(actor, &format!("import {}", self.what), |edit| {
             vectors.write(edit);
             let imports = edit.before.imports()?;
-            if let Some(earlier) = imports.iter().rfind(|entry| !entry.undone && entry.digest == digest) {
+            let replaced = self.replaced(&imports);
+            let repeated = imports.iter().rfind(|entry| !entry.undone && entry.digest == digest);
+            if let Some(earlier) = repeated.filter(|earlier| replaced.iter().all(|entry| entry.id == earlier.id)) {
                 let effect = self.preview(edit.before)?;
                 // Later totals or a later roster may have replaced what it said.
                 let is_replaced = rows.is_empty()
@@ -136,9 +146,11 @@ impl Batch {
                 })?;
                 progress.advance(1);
             }
+            replaced.iter().for_each(|entry| edit.set_aside(entry));
             self.write_triples(edit, id);
             edit.put_import(&ImportEntry {
                 records: rows.len(),
+                replaced: replaced.iter().map(|entry| entry.id).collect(),
                 scale: self.scale.as_ref().map(|scale| scale.iri.clone()),
                 ..ImportEntry::now(id, actor, &self.what, self.source.clone(), digest)
             });
@@ -149,6 +161,11 @@ impl Batch {
             progress.note(&error.to_string());
         }
         Ok(stored)
+    }
+
+    /// Those of `imports` that it would take the place of.
+    pub(crate) fn replaced<'a>(&self, imports: &'a [ImportEntry]) -> Vec<&'a ImportEntry> {
+        imports.iter().filter(|entry| self.replace && entry.what == self.what && !entry.undone).collect()
     }
 
     fn write_triples(&self, edit: &mut Edit<'_>, id: u64) {
@@ -196,19 +213,33 @@ impl Reading {
         Ok(imports)
     }
 
-    /// The scale that grades are given on: that of the latest import with levels, or else the examples' if adopted.
+    /// The scale that grades are given on: that of the rules, and only without any that of the latest graded jobs.
     pub fn scale(&self) -> Result<Option<&Scale>> {
-        let latest =
-            || Ok(self.imports()?.into_iter().rev().filter(|entry| !entry.undone).find_map(|entry| entry.scale));
-        let stated = self.cached::<Option<String>>("stated scale", latest)?;
-        let adopted = self.workspace.settings().adopt_example_rules;
-        let own_rule = || self.ontology.rules.iter().find(|rule| !rule.example);
-        let by_rules = || {
-            own_rule()
-                .or(self.ontology.rules.first().filter(|_| adopted))
-                .and_then(|rule| self.ontology.level(&rule.level))
+        let latest = || {
+            let in_force = self.imports()?.into_iter().rev().filter(|entry| !entry.undone && entry.scale.is_some());
+            let (tables, jobs): (Vec<_>, Vec<_>) = in_force.partition(|entry| entry.what == RULES);
+            Ok([tables, jobs].map(|entries| entries.into_iter().find_map(|entry| entry.scale)))
         };
-        Ok(stated.as_deref().and_then(|iri| self.ontology.scale(iri)).or_else(|| by_rules().map(|(scale, _)| scale)))
+        let stated = self.cached::<[Option<String>; 2]>("stated scales", latest)?;
+        let [of_table, of_jobs] = stated.each_ref().map(|iri| self.ontology.scale(iri.as_deref()?));
+        let (rules, adopted) = (&self.ontology.rules, self.workspace.settings().adopt_example_rules);
+        let of_files = || {
+            let rule = rules.iter().find(|rule| !rule.example).or(rules.first().filter(|_| adopted))?;
+            self.ontology.level(&rule.level).map(|(scale, _)| scale)
+        };
+        Ok(of_table.or_else(of_files).or(of_jobs))
+    }
+
+    /// What to tell someone who imports graded jobs on `scale`, if the rules are on another.
+    pub fn scale_warning(&self, scale: &Scale) -> Result<Option<String>> {
+        let Some(held) = self.scale()?.filter(|held| held.iri != scale.iri) else { return Ok(None) };
+        let levels = held.levels.iter().map(|level| level.name.as_str()).collect::<Vec<_>>().join(", ");
+        Ok((!self.rules_in_force()?.is_empty()).then(|| {
+            message!(
+                "定级规则的等级是 {levels}，规则继续生效。这些作业用的是另一套等级，不作为定级的先例",
+                "the rules are on the levels {levels} and stay in force; these jobs are on others, so they are no precedents"
+            )
+        }))
     }
 
     /// The scale for an import of levels: the one named, most severe first, or else the workspace's.

@@ -25,6 +25,11 @@ pub fn facts(import: u64) -> NamedNode {
     named(format_args!("facts/{import}"))
 }
 
+/// Where the [knowledge] and the [facts] of an import wait while a later import replaces it.
+pub fn replaced(import: u64) -> [NamedNode; 2] {
+    ["ontology", "facts"].map(|part| named(format_args!("history/replaced/{part}/{import}")))
+}
+
 /// The personal details of one import.
 pub fn restricted(import: u64) -> NamedNode {
     named(format_args!("restricted/{import}"))

@@ -1,7 +1,7 @@
-//! Taking an import back.
+//! Taking an import back, for good or for as long as another replaces it.
 
 use async_graphql::SimpleObject;
-use oxrdf::{LiteralRef, NamedOrBlankNodeRef};
+use oxrdf::{LiteralRef, NamedNode, NamedOrBlankNodeRef};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tailboard_ontology::ns::tb;
@@ -9,6 +9,7 @@ use tailboard_text::message;
 
 use crate::batch::ImportEntry;
 use crate::calendar::instant;
+use crate::commit::Edit;
 use crate::{Actor, Error, Result, Workspace, graphs};
 
 /// What an undo did.
@@ -23,6 +24,8 @@ pub struct Undone {
     pub kept: usize,
     /// Decisions on what was removed or restored. They are kept, and hold again if the same text comes back.
     pub decisions: Vec<DormantDecision>,
+    /// The imports that it had replaced, which are in force again.
+    pub reinstated: Vec<u64>,
 }
 
 /// A decision whose text is no longer current.
@@ -38,13 +41,22 @@ pub struct DormantDecision {
 pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
     let (undone, entry) = workspace.commit(actor, &format!("undo import {id}"), |edit| {
         let before = edit.before;
-        let entry = before.imports()?.into_iter().find(|entry| entry.id == id);
+        let imports = before.imports()?;
+        let entry = imports.iter().find(|entry| entry.id == id).cloned();
         let entry =
             entry.ok_or_else(|| Error::NotFound(message!("没有编号为 {id} 的导入", "there is no import {id}")))?;
+        if let Some(ImportEntry { id: later, .. }) =
+            imports.iter().find(|later| !later.undone && later.replaced.contains(&id))
+        {
+            return Err(Error::Conflict(message!(
+                "导入 {id} 已被导入 {later} 取代。撤销后者即可恢复它",
+                "import {later} has replaced import {id}; undo that to bring it back"
+            )));
+        }
         if entry.undone {
             return Err(Error::Conflict(message!("导入 {id} 已经撤销过了", "import {id} is already undone")));
         }
-        let mut undone = Undone { id, ..Undone::default() };
+        let mut undone = Undone { id, reinstated: entry.replaced.clone(), ..Undone::default() };
         let mut texts_dropped: FxHashMap<String, usize> = FxHashMap::default();
         for triple in before.graph(graphs::rows(id).as_ref()) {
             let NamedOrBlankNodeRef::NamedNode(record) = triple.subject else { continue };
@@ -75,6 +87,10 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
         for graph in [graphs::knowledge(id), graphs::facts(id), graphs::restricted(id)] {
             edit.clear(&graph);
         }
+        imports
+            .iter()
+            .filter(|earlier| entry.replaced.contains(&earlier.id))
+            .for_each(|earlier| edit.reinstate(earlier));
         crate::query::undo_rdf(edit, id)?;
         crate::ontology::revert(edit, id)?;
         edit.put_import(&ImportEntry { undone: true, ..entry.clone() });
@@ -83,4 +99,27 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
     crate::ontology::restore_files(&workspace.read(actor)?, id)?;
     crate::fuse::after_undo(workspace, actor, &entry)?;
     Ok(undone)
+}
+
+impl Edit<'_> {
+    /// Takes an import of knowledge out of force, and keeps its triples for [`Self::reinstate`].
+    pub fn set_aside(&mut self, entry: &ImportEntry) {
+        let [knowledge, facts] = graphs::replaced(entry.id);
+        self.move_graph(&graphs::knowledge(entry.id), &knowledge);
+        self.move_graph(&graphs::facts(entry.id), &facts);
+        self.put_import(&ImportEntry { undone: true, ..entry.clone() });
+    }
+
+    fn reinstate(&mut self, entry: &ImportEntry) {
+        let [knowledge, facts] = graphs::replaced(entry.id);
+        self.move_graph(&knowledge, &graphs::knowledge(entry.id));
+        self.move_graph(&facts, &graphs::facts(entry.id));
+        self.put_import(&ImportEntry { undone: false, ..entry.clone() });
+    }
+
+    fn move_graph(&mut self, from: &NamedNode, to: &NamedNode) {
+        let before = self.before;
+        self.insert_all(before.graph(from.as_ref()), to);
+        self.clear(from);
+    }
 }

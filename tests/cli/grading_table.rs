@@ -13,7 +13,6 @@ const TABLE: &str = "二次作业风险分级表,,,,
 4,110(66),保护装置定检（母差保护除外）,V,不停电时提高一级
 5,110~220kV,\"1.线路保护更换\n2.备自投装置改造\",III,不含光差保护
 6,220kV,其他经领导认定的事项,III,
-7,220kV及以上,更换母线保护,III,
 8,很高,线路巡视,V,
 9,10kV,配电线路检修,IV,停电作业
 ";
@@ -34,11 +33,7 @@ fn levels(tailboard: &Tailboard, jobs: &[&str]) -> Vec<String> {
 #[test]
 fn rows_are_read_as_people_write_them_and_survive_an_export() {
     let (tailboard, report) = with_table();
-    assert_eq!(
-        (&report["added"], texts(&report["rejected"], "/row")),
-        (&json!(6), ["8", "9", "10"].map(String::from).to_vec())
-    );
-    assert!(report["rejected"][1]["reason"].as_str().unwrap().contains("contradicts table.csv, row 5"));
+    assert_eq!((&report["added"], texts(&report["rejected"], "/row")), (&json!(7), vec!["9".to_owned()]));
     let cases = [
         ("更换220千伏端子箱", "III"),
         ("220kV断路器整组传动", "III"),
@@ -75,7 +70,7 @@ fn dittos_bracketed_voltages_and_notes_that_raise_a_part_are_read() {
 ";
     let tailboard = Tailboard::initialised();
     let report = tailboard.json(&["import", "rules", &tailboard.file("table.csv", table), "--scale", "I,II,III,IV,V"]);
-    assert_eq!(texts(&report["rejected"], "/row"), ["8"]);
+    assert_eq!(report["rejected"], json!([]));
     let cases = [
         ("110kV母差保护校验", "III"),
         ("110kV线路保护校验", "IV"),
@@ -94,11 +89,13 @@ fn dittos_bracketed_voltages_and_notes_that_raise_a_part_are_read() {
 #[test]
 fn a_revised_table_must_replace_the_old_one() {
     let (tailboard, _) = with_table();
-    let revised = tailboard.file("revised.csv", "作业内容,风险等级\n35kV及以下变压器保护改造,III\n");
+    let revised = tailboard.file("revised.csv", "电压等级,作业内容,风险等级\n35及以下,变压器保护装置改造,III\n");
     assert!(tailboard.error(&["import", "rules", &revised]).contains("revised.csv, row 2"));
     assert_eq!(levels(&tailboard, &["35kV主变保护改造"]), ["IV"]);
     assert_eq!(tailboard.json(&["import", "rules", &revised, "--replace"])["replaced"], json!([1]));
     assert_eq!(levels(&tailboard, &["35kV主变保护改造", "500kV母差保护改造"]), ["III", "null"]);
+    assert!(tailboard.text(&["undo", "2"]).contains("Import 1, which it had replaced, is in force again"));
+    assert_eq!(levels(&tailboard, &["35kV主变保护改造", "500kV母差保护改造"]), ["IV", "II"]);
 }
 
 #[test]

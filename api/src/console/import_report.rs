@@ -3,7 +3,7 @@
 use actix_web::web;
 use askama::Template;
 use tailboard_safety::Reading;
-use tailboard_safety::grade::KnowledgeImport;
+use tailboard_safety::grade::{KnowledgeImport, RowChange, RowReading};
 use tailboard_safety::import::{ImportReport, Rejection};
 use tailboard_safety::knowledge::Imported;
 use tailboard_safety::ontology::{ChangeKind, ConceptImport, ResourceChange};
@@ -72,9 +72,18 @@ struct RowsPage<'a> {
 }
 
 impl RowsPage<'_> {
+    /// The rows that it shows: the changed ones first, and the unchanged last.
+    fn rows(&self) -> Vec<&RowReading> {
+        let mut rows: Vec<_> = self.report.read.iter().collect();
+        rows.sort_by_key(|row| (row.change != RowChange::Changed, row.change != RowChange::New));
+        rows.truncate(CHECKED);
+        rows
+    }
+
     fn summary(&self) -> Summary<'_> {
         let KnowledgeImport { id, dry_run, added, unchanged, ref rejected, ref warnings, ref scale, .. } = *self.report;
-        Summary { ui: self.ui, id, dry_run, added, updated: None, unchanged, rejected, download: None, warnings, scale }
+        let updated = Some(self.report.changed).filter(|&changed| changed > 0);
+        Summary { ui: self.ui, id, dry_run, added, updated, unchanged, rejected, download: None, warnings, scale }
     }
 }
 

@@ -70,7 +70,10 @@ pub fn check(files: &OntologyFiles, imported: &Graph) -> Vec<Diagnostic> {
     // Shapes count in whichever file they stand.
     checker.shapes(&files.located().map(|(triple, ..)| triple).collect());
     match Ontology::from_graph(&graph) {
-        Ok(ontology) => checker.rules(&ontology),
+        Ok(ontology) => {
+            checker.retired_terms(&ontology);
+            checker.contradictions(&ontology);
+        }
         // What the typed form cannot hold has nearly always been reported in better words already.
         Err(_) if checker.found.iter().any(|found| found.is_error) => {}
         Err(Error::Resource { iri, problem }) => {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use oxrdf::vocab::{rdf, rdfs};
 use oxrdf::{NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
 use rustc_hash::{FxHashMap, FxHashSet};
-use tailboard_text::fold;
+use tailboard_text::{Language, fold};
 
 use super::{Checker, Diagnostic};
 use crate::ns::{owl, skos, tb};
-use crate::{Ontology, abbreviated, conflicts};
+use crate::{GradingRule, Ontology, abbreviated};
 
 const SKOS_PROPERTIES: &str = "prefLabel altLabel hiddenLabel notation broader narrower related broaderTransitive \
     narrowerTransitive semanticRelation definition note scopeNote historyNote changeNote editorialNote example inScheme \
@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
         self.clashes(tb::CODE, &labels, Some(skos::IN_SCHEME), "synonym", "leave it with one code of the list");
     }
 
-    pub(super) fn rules(&mut self, ontology: &Ontology) {
+    pub(super) fn retired_terms(&mut self, ontology: &Ontology) {
         for rule in ontology.rules.iter().filter(|rule| !rule.example) {
             let terms = [&rule.equipment, &rule.acts, &rule.modes, &rule.positions].into_iter().flatten();
             for term in terms.filter_map(|iri| ontology.vocabulary.get(iri)).filter(|term| term.retired) {
@@ -194,11 +194,18 @@ impl<'a> Checker<'a> {
                 );
             }
         }
-        for conflict in conflicts(&ontology.vocabulary, &ontology.scales, &ontology.rules) {
-            let node = NamedNodeRef::new_unchecked;
-            let level_of =
-                |at: usize| TripleRef::new(node(&ontology.rules[at].iri), tb::LEVEL, node(&ontology.rules[at].level));
-            let mut pair = [conflict.first, conflict.second].map(level_of);
+    }
+
+    /// Rules that give the same work two levels. An imported table may, since its owner cannot mend it in these files.
+    pub(super) fn contradictions(&mut self, ontology: &Ontology) {
+        let mut first_rules = FxHashMap::default();
+        for rule in &ontology.rules {
+            let scale = ontology.level(&rule.level).map(|(scale, _)| &scale.iri);
+            let first = *first_rules.entry((rule.work(Language::Chinese), scale, rule.example)).or_insert(rule);
+            if first.level == rule.level || first.row.is_some() && rule.row.is_some() {
+                continue;
+            }
+            let mut pair = [first, rule].map(level_triple);
             pair.sort_by_key(|&rule| self.place_of(rule));
             let [earlier, later] =
                 pair.map(|rule| format!("{} gives {}", self.named_with_place(rule), abbreviated(rule.object)));
@@ -206,6 +213,10 @@ impl<'a> Checker<'a> {
             self.report(pair[1], cause, "give both one level, or add the condition that tells them apart");
         }
     }
+}
+
+fn level_triple(rule: &GradingRule) -> TripleRef<'_> {
+    TripleRef::new(NamedNodeRef::new_unchecked(&rule.iri), tb::LEVEL, NamedNodeRef::new_unchecked(&rule.level))
 }
 
 fn suggestion(missing: NamedNodeRef<'_>, defined: &FxHashSet<TermRef<'_>>) -> String {

@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{GradingRule, Level, Scale};
 use tailboard_reader::{RuleBook, Task, Word, read_tasks};
-use tailboard_text::{Folded, Language, Progress, Span, VoltageRange, fold, message, voltages};
+use tailboard_text::{Language, Progress, Span, message};
 
 pub use self::answer::*;
 pub(crate) use self::compare::voltage;
@@ -100,36 +100,6 @@ fn day(given: &Option<String>) -> Result<Option<String>> {
         .map(crate::calendar::day)
         .transpose()?
         .map(|date| date.to_string()))
-}
-
-/// The voltages of a table's cell, in which bare numbers are kilovolts: 35及以下, 110(66), 220/500. None if it holds
-/// something else, and empty if it holds nothing or "any".
-fn voltages_of_cell(cell: &str) -> Option<Vec<VoltageRange>> {
-    static NUMBER: std::sync::LazyLock<regex::Regex> =
-        std::sync::LazyLock::new(|| regex::Regex::new("([0-9.]+) ?(kv|千伏|v|伏)?").expect("a fixed pattern"));
-    let cell = fold(cell).replace("低压", "1kv以下");
-    let with_unit =
-        |parts: &regex::Captures<'_>| format!("{}{}", &parts[1], parts.get(2).map_or("kv", |unit| unit.as_str()));
-    let spelt = NUMBER.replace_all(&cell, with_unit).replace(")kv", ")");
-    let mut ranges = voltages(&Folded::new(&spelt)).iter().map(|found| found.range).collect_vec();
-    // In ≥220 and 110(66)及以上 the bound stands apart from the number.
-    if cell.contains("以上") && ranges.iter().all(|range| range.max.is_some()) || cell.starts_with(['≥', '>']) {
-        ranges.iter_mut().max_by_key(|range| range.max)?.max = None;
-    }
-    if cell.contains("以下") && ranges.iter().all(|range| range.min.is_some()) || cell.starts_with(['≤', '<']) {
-        ranges.iter_mut().min_by_key(|range| range.min)?.min = None;
-    }
-    let is_any = !cell.chars().any(char::is_alphanumeric)
-        || ["各", "所有", "全", "不限", "不分", "任意"].iter().any(|word| cell.starts_with(word));
-    // Among other words a bare number could be anything.
-    let has_only_voltages = NUMBER
-        .replace_all(&cell, "")
-        .replace(")kv", ")")
-        .replace(")千伏", ")")
-        .chars()
-        .all(|c| !c.is_alphabetic() || "及或含至到以上下和交直流等级".contains(c));
-    let has_unit = NUMBER.captures_iter(&cell).all(|parts| parts.get(2).is_some());
-    (is_any || !ranges.is_empty() && (has_only_voltages || has_unit)).then_some(ranges)
 }
 
 fn cite(rule: &GradingRule, level: &Level, language: Language) -> RuleCitation {

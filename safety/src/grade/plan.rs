@@ -132,7 +132,7 @@ impl Judge<'_> {
         if let Some(problem) = &job.problem {
             return Err(Error::Invalid(problem.clone()));
         }
-        let stated = voltages_of_cell(&job.voltage).unwrap_or_default();
+        let stated = voltages_of_cell(self.reading, &job.voltage)?.unwrap_or_default();
         let mode = self.reading.ontology.vocabulary.named(&job.mode).filter(|term| term.kind == Kind::Mode);
         let mut tasks = self.read(&job.text)?;
         fill_row_voltage(&mut tasks, &stated);

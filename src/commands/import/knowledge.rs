@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use tailboard_ingest::{Mapping, Source};
-use tailboard_safety::grade::{KnowledgeImport, KnowledgeOptions};
+use tailboard_safety::grade::{KnowledgeImport, KnowledgeOptions, RowChange};
 use tailboard_safety::import::Rejection;
 use tailboard_safety::knowledge::{Imported, KnowledgeKind, import_knowledge};
 
@@ -31,7 +31,7 @@ pub struct Args {
 pub struct Replacing {
     #[command(flatten)]
     common: Args,
-    /// Take back the earlier imports of this kind; of terms and causes, retire those that the files do not list
+    /// Take the place of the earlier imports of this kind; of terms and causes, retire those that the files do not list
     #[arg(long)]
     replace: bool,
 }
@@ -103,12 +103,22 @@ fn rejection(row: &Rejection) -> String {
 }
 
 fn readable(report: &KnowledgeImport) -> String {
-    let rows = report.read.iter().map(|row| [row.row.to_string(), row.text.clone(), row.read_as.join("\n")]);
-    let mut lines = vec![table(&["row", "text", "read as"], rows)];
+    let rows = report.read.iter().map(|row| {
+        let change = match &row.was {
+            Some(was) => format!("changed from {was}"),
+            None if row.change == RowChange::New => "new".to_owned(),
+            None => String::new(),
+        };
+        [row.row.to_string(), row.text.clone(), row.read_as.join("\n"), change]
+    });
+    let mut lines = vec![table(&["row", "text", "read as", ""], rows)];
+    lines.extend(report.notes.iter().map(|note| format!("Note under the table: {note}")));
+    lines.extend(report.removed.iter().map(|rule| format!("No longer in the table: {rule}")));
     lines.extend(report.rejected.iter().map(rejection));
     lines.extend((!report.scale.is_empty()).then(|| format!("Levels, most severe first: {}", report.scale.join(", "))));
-    lines.extend(report.replaced.iter().map(|id| format!("Import {id} was taken back.")));
-    let counts = format!("{} added, {} unchanged, {} rejected", report.added, report.unchanged, report.rejected.len());
+    lines.extend(report.replaced.iter().map(|id| format!("It takes the place of import {id}, until it is undone.")));
+    let KnowledgeImport { added, changed, unchanged, .. } = report;
+    let counts = format!("{added} added, {changed} changed, {unchanged} unchanged, {} rejected", report.rejected.len());
     lines.push(super::outcome(report.id, report.dry_run, &counts));
     lines.join("\n")
 }

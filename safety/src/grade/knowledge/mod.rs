@@ -1,11 +1,18 @@
 //! Importing what a utility knows of its work: the grading table, control measures and links between devices.
 
+mod further_rules;
+mod level_clauses;
 mod links;
 mod procedures;
+mod rule_columns;
+mod rule_list;
 mod rule_rows;
 mod rules;
+#[cfg(test)]
+mod tests;
+mod voltage_cell;
 
-use async_graphql::SimpleObject;
+use async_graphql::{Enum, SimpleObject};
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
 use oxrdf::{Literal, NamedNode, NamedNodeRef, Triple};
@@ -17,10 +24,13 @@ use tailboard_text::{Silent, message};
 
 pub use self::links::import_links;
 pub use self::procedures::import_procedures;
-pub use self::rules::{RuleEntry, import_rules, rules, rules_sheet};
+pub use self::rule_list::{RuleEntry, rules, rules_sheet};
+pub(crate) use self::rules::RULES;
+pub use self::rules::import_rules;
+pub(crate) use self::voltage_cell::voltages_of_cell;
 use crate::batch::{Batch, ImportEntry};
 use crate::import::Rejection;
-use crate::{Reading, Result};
+use crate::{Error, Reading, Result};
 
 const STATION_HEADERS: &str = "变电站|厂站|变电站名称|厂站名称|站名|substation";
 
@@ -30,7 +40,7 @@ pub struct KnowledgeOptions {
     pub mapping: Mapping,
     /// The levels of a grading table, most severe first.
     pub scale: Option<Vec<String>>,
-    /// Take back the earlier imports of this kind, as when a table is revised.
+    /// Take the place of the earlier imports of this kind, as when a table is revised. No row may then be rejected.
     pub replace: bool,
     /// Report what would happen, and store nothing.
     pub dry_run: bool,
@@ -45,12 +55,18 @@ pub struct KnowledgeImport {
     pub id: Option<u64>,
     /// Rows that brought something new.
     pub added: usize,
+    /// Rows of a grading table that revise a rule in force.
+    pub changed: usize,
     pub unchanged: usize,
     /// How each row that was loaded was read.
     pub read: Vec<RowReading>,
     pub rejected: Vec<Rejection>,
-    /// The earlier imports that this one took back.
+    /// The earlier imports that this one took the place of.
     pub replaced: Vec<u64>,
+    /// The rules of those imports that this table no longer has.
+    pub removed: Vec<String>,
+    /// The notes under a grading table.
+    pub notes: Vec<String>,
     /// The levels of a grading table, most severe first.
     pub scale: Vec<String>,
     pub warnings: Vec<String>,
@@ -66,6 +82,19 @@ pub struct RowReading {
     pub text: String,
     /// One line for each rule, kind of work or link.
     pub read_as: Vec<String>,
+    pub change: RowChange,
+    /// What a changed row said before.
+    pub was: Option<String>,
+}
+
+/// How a row stands to what the workspace holds.
+#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowChange {
+    New,
+    /// It has the work or the code of a rule in force, and says something else.
+    Changed,
+    Unchanged,
 }
 
 /// Where a row lies.
@@ -101,6 +130,10 @@ impl KnowledgeImport {
         for table in &mut found.tables {
             table.file = file_name(source);
             table.rows.iter_mut().flat_map(|row| &mut row.cells).for_each(|cell| *cell = mask(cell).into_owned());
+            table.notes.iter_mut().for_each(|(_, note)| *note = mask(note).into_owned());
+            for section in table.rows.iter_mut().filter_map(|row| row.section.as_mut()) {
+                *section = mask(section).into_owned().into();
+            }
             table.bad_rows.iter().for_each(|bad| self.reject(&Place::of(table, bad.number), "", &bad.reason));
         }
         Ok(found.tables)
@@ -112,11 +145,32 @@ impl KnowledgeImport {
     }
 
     fn accept(&mut self, place: &Place, text: &str, read_as: Vec<String>, is_new: bool) {
-        *(if is_new { &mut self.added } else { &mut self.unchanged }) += 1;
-        self.read.push(RowReading { file: place.file.clone(), row: place.row, text: text.to_owned(), read_as });
+        let change = if is_new { RowChange::New } else { RowChange::Unchanged };
+        let Place { file, row } = place.clone();
+        self.count(RowReading { file, row, text: text.to_owned(), read_as, change, was: None });
     }
 
-    /// The new import is stored before the old are taken back, so that a failure between the two loses nothing.
+    fn count(&mut self, row: RowReading) {
+        match row.change {
+            RowChange::New => self.added += 1,
+            RowChange::Changed => self.changed += 1,
+            RowChange::Unchanged => self.unchanged += 1,
+        }
+        self.read.push(row);
+    }
+
+    /// Why it may not replace earlier imports: what a rejected row said there would be lost with them.
+    fn refusal_to_replace(&self) -> String {
+        let line = |Rejection { file, row, reason, .. }: &Rejection| {
+            format!("{}: {reason}", Place { file: file.clone(), row: *row }.worded())
+        };
+        message!(
+            "{}\n有被拒的行时不能替换，否则这些行原有的内容会丢失。请改正后重试。",
+            "{}\nNothing can be replaced while a row is rejected, since what it said before would be lost. Correct it and try again.",
+            self.rejected.iter().map(line).join("\n")
+        )
+    }
+
     fn store(
         mut self,
         reading: &Reading,
@@ -129,8 +183,12 @@ impl KnowledgeImport {
         if self.read.is_empty() {
             return Ok(self);
         }
-        let mut earlier = reading.imports()?;
-        earlier.retain(|entry| options.replace && entry.what == batch.what && !entry.undone);
+        batch.replace = options.replace;
+        let imports = reading.imports()?;
+        let earlier = batch.replaced(&imports);
+        if !earlier.is_empty() && !self.rejected.is_empty() {
+            return Err(Error::Invalid(self.refusal_to_replace()));
+        }
         if options.dry_run {
             self.warnings.extend(earlier.iter().map(|ImportEntry { id, source, .. }| {
                 message!("将取代导入 {id}（{source}）", "this would take the place of import {id} ({source})")
@@ -140,9 +198,7 @@ impl KnowledgeImport {
         batch.source = sources.iter().map(file_name).join(", ");
         let id = batch.store(&reading.workspace, &reading.actor, false, &Silent)?.id;
         self.id = Some(id);
-        for entry in earlier.iter().filter(|entry| entry.id != id) {
-            self.replaced.push(crate::undo::undo(&reading.workspace, &reading.actor, entry.id)?.id);
-        }
+        self.replaced = earlier.iter().map(|entry| entry.id).filter(|&earlier| earlier != id).collect();
         self.warnings.extend(super::refit_after_import(reading, &Silent));
         Ok(self)
     }

@@ -8,7 +8,7 @@ use tailboard_reader::conditions;
 use tailboard_text::mask::mask;
 use tailboard_text::message;
 
-use super::{KnowledgeImport, KnowledgeOptions, Place, STATION_HEADERS, describe, file_name, known_origin, rules};
+use super::{KnowledgeImport, KnowledgeOptions, Place, STATION_HEADERS, describe, file_name, known_origin};
 use crate::batch::Batch;
 use crate::records::digest;
 use crate::{Actor, Reading, Result, Role, Workspace};
@@ -81,8 +81,7 @@ pub fn import_procedures(
             batch.facts.extend(describe(&node, tb::PROCEDURE, &texts, options.sample));
             batch.facts.push(Triple::new(node, tb::RANK, Literal::from(order as u64 + 1)));
         }
-        let read_as = works.iter().map(|work| rules::describe(&reading, work)).collect();
-        report.accept(&place, &text, read_as, is_first && known.is_none());
+        report.accept(&place, &text, vec![work], is_first && known.is_none());
     }
     report.store(&reading, batch, sources, options)
 }

@@ -1,276 +1,244 @@
-//! One row of a grading table, as people write it, read as rules.
+//! The rows of a grading table, each read whole as one rule, and the notes under it.
 
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use regex::Regex;
-use tailboard_ingest::{Field, Row, Table};
-use tailboard_ontology::{GradingRule, Kind, Label, Level, Scale, Vocabulary};
-use tailboard_reader::{conditions, exceptions, read_tasks};
-use tailboard_text::{Folded, VoltageRange, fold, message, voltages};
+use tailboard_ingest::{Mapping, Row, Table};
+use tailboard_ontology::{GradingRule, Kind, Label, Scale};
+use tailboard_text::{fold, message};
 
-use crate::grade::voltages_of_cell;
-use crate::import::fields::GRID_RISK;
+use super::level_clauses::LevelClauses;
+use super::rule_columns::Columns;
+use super::voltage_cell::voltages_of_cell;
+use crate::{Reading, Result};
 
-pub(super) fn fields() -> Vec<Field> {
-    vec![
-        Field::new("text", "作业内容|工作内容|高风险作业内容|高危作业内容|典型作业内容|work content|operation content|high-risk operation content")
-            .or("作业项目|作业任务|工作任务|作业名称|作业描述|典型作业|job description")
-            .or("作业类型|内容|描述|规则|work|job|task|rule|description")
-            .one_of(),
-        Field::new("level", "作业风险等级|作业风险级别|job risk level")
-            .or("风险等级|风险级别|风险分级|作业等级|risk level")
-            .or("等级|级别|分级|定级|grade")
-            .unlike(GRID_RISK)
-            .required(),
-        Field::new("voltage", "电压等级|设备电压等级|voltage level").or("电压|kV"),
-        Field::new("equipment", "设备|设备类型|设备类别|设备名称|作业对象").one_of(),
-        Field::new("act", "作业行为|行为|工序").one_of(),
-        Field::new("mode", "停带电方式|带电方式|作业方式|工作方式|停电方式|working mode"),
-        Field::new("position", "作业位置|位置|作业地点|作业区域"),
-        Field::new("except", "例外|例外情况|除外|不含|exceptions"),
-        Field::new("qualifier", "附加条件|further conditions"),
-        Field::new("wording", "须含字样|required words"),
-        Field::new("note", "备注|说明|notes|remarks"),
-        Field::new("code", "规则编号|规则代码|rule code").or("条款号|编号|代码"),
-        Field::new("label", "规则原文|rule wording"),
-    ]
+/// What one sheet holds.
+#[derive(Default)]
+pub(super) struct SheetRows {
+    /// Each with its row's number. They have no IRI yet, and only such a code and origin as their cells give.
+    pub rules: Vec<(usize, GradingRule)>,
+    pub rejected: Vec<RejectedRow>,
+    /// The notes under the table, each with its row's number.
+    pub notes: Vec<(usize, String)>,
 }
 
-/// The rules of one row, without their IRIs, and what the user should know of how it was read.
-pub(super) struct RowRules {
+pub(super) struct RejectedRow {
+    pub number: usize,
     pub text: String,
-    pub rules: Vec<GradingRule>,
-    pub warnings: Vec<String>,
+    pub reason: String,
 }
 
-/// A clause that gives part of the row's work another level: 不停电时为Ⅱ级, 带电作业提高一级.
-static OTHER_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
-    let step = "(?<up>(?:提高|提升|上调|升高|上提|上浮|[提升加])[一1]个?等?级|提级|升级管[控理]|提高(?:风险)?等级)(?:管[控理])?\
-                |(?<down>降低|下调|降)[一1]个?等?级";
-    let named =
-        "(?:[定升降]为|提高[到为至]|提升[到为至]|为|按)(?<level>[一二三四五六1-6ivxIVXⅠ-Ⅵ]+)级(?:风险|管控|执行)*";
-    Regex::new(&format!("(?<when>[^,;(，；。（\n]*?)(?:时|的|则|风险|等级|应)*(?:{step}|{named})"))
-        .expect("a fixed pattern")
-});
-
-/// Whether a bound is included, which only parts the two ends of 3m（含）至5m. Bounds are always read as included.
-static INCLUSION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("[(（]不?含[)）]([-~～—至到]|及?以[上下])").expect("a fixed pattern"));
-
-pub(super) struct RowReader<'a> {
-    pub vocabulary: &'a Vocabulary,
-    pub scale: &'a Scale,
-    pub table: &'a Table,
-    pub row: &'a Row,
+/// The words of cells that are no wording, compiled.
+struct CellMarks {
+    ditto: Regex,
+    blank: Regex,
+    exclusion: Regex,
+    note_label: Regex,
+    signature: Regex,
+    section: Regex,
 }
 
-impl<'a> RowReader<'a> {
-    /// A cell as written, or the one above it in place of 同上.
-    fn written(&self, field: &str) -> &'a str {
-        let rows = self.table.rows.iter().rev().skip_while(|row| row.number > self.row.number);
-        let mut cells = rows.map(|row| self.table.get(row, field));
-        cells.find(|cell| !["同上", "同前", "〃"].contains(cell)).unwrap_or("同上")
-    }
-
-    /// A cell, with the usual ways of leaving one blank taken as blank.
-    fn cell(&self, field: &str) -> &'a str {
-        const ANY: [&str; 8] = ["无", "不限", "所有", "全部", "均可", "通用", "any", "all"];
-        let cell = self.written(field);
-        if ANY.contains(&fold(cell).as_str()) || !cell.chars().any(char::is_alphanumeric) { "" } else { cell }
-    }
-
-    fn items(&self, field: &str) -> Vec<&'a str> {
-        self.cell(field)
-            .split(['、', '/', '，', ',', '；', ';', '\n'])
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .collect()
-    }
-
-    /// The work as the row words it.
-    pub fn text(&self) -> String {
-        let parts = ["voltage", "position", "equipment", "text", "act", "mode"].map(|field| self.cell(field));
-        let worded = parts.iter().filter(|part| !part.is_empty()).join(" ");
-        if self.cell("label").is_empty() { worded } else { self.cell("label").to_owned() }
-    }
-
-    pub fn read(&self) -> Result<RowRules, String> {
-        let cell = self.written("level");
-        let level = self.scale.read_cell(cell).ok_or_else(|| match cell {
-            "" => message!("没有等级", "it has no level"),
-            _ => message!(
-                "{cell} 不是 {} 中的等级",
-                "{cell} is not one of the levels {}",
-                self.scale.levels.iter().map(|level| &level.name).join(", ")
-            ),
-        })?;
-        let column = voltages_of_cell(self.cell("voltage"))
-            .ok_or_else(|| message!("{} 不是电压", "{} is not a voltage", self.cell("voltage")))?;
-        let mut read = RowRules { text: self.text(), rules: Vec::new(), warnings: Vec::new() };
-        let work = OTHER_LEVEL.replace_all(self.cell("text"), "");
-        let work = INCLUSION.replace_all(&work, "$1");
-        let plain = match self.listed_terms().filter(|_| work.is_empty()) {
-            Some(rule) => vec![rule],
-            None => self.prose(&work, &mut read.warnings)?,
-        };
-        let variants = self.other_levels(level)?;
-        let note = OTHER_LEVEL.replace_all(self.cell("note"), "");
-        let (excepted, unless) = self.exceptions(&note);
-        let modes = match self.cell("mode") {
-            "" => self.modes(&note),
-            cell => {
-                Some(self.modes(cell).ok_or_else(|| message!("{cell} 不是作业方式", "{cell} is not a working mode"))?)
-            }
-        };
-        let sets_nothing = self.modes(&note).is_none() && exceptions(self.vocabulary, &note) == Default::default();
-        if note.chars().any(char::is_alphanumeric) && sets_nothing {
-            read.warnings.push(message!("备注“{note}”没有被读作条件", "its note “{note}” is not read as a condition"));
-        }
-        for mut rule in plain {
-            if rule.modes.is_empty() {
-                rule.modes = modes.clone().unwrap_or_default();
-            }
-            rule.exceptions = rule.exceptions.iter().chain(&excepted).cloned().sorted().dedup().collect();
-            let listed = |field| self.items(field).into_iter().map(fold);
-            rule.unless = rule.unless.iter().chain(&unless).cloned().sorted().dedup().collect();
-            rule.qualifiers = rule.qualifiers.iter().cloned().chain(listed("qualifier")).sorted().dedup().collect();
-            rule.wording = rule.wording.iter().cloned().chain(listed("wording")).sorted().dedup().collect();
-            (rule.label, rule.level) = (Label::same(&read.text), level.iri.clone());
-            for rule in ranges(rule.voltage, &column).into_iter().map(|voltage| GradingRule { voltage, ..rule.clone() })
-            {
-                let others = variants.iter().filter_map(|part| self.narrowed(&rule, part)).collect_vec();
-                read.rules.extend([rule].into_iter().chain(others));
-            }
-        }
-        if let Some(part) = variants.iter().find(|part| read.rules.iter().all(|rule| rule.level != part.level)) {
-            return Err(write_apart(&part.label.zh));
-        }
-        Ok(read)
-    }
-
-    /// A row whose columns list terms of the vocabulary, as an export's do.
-    fn listed_terms(&self) -> Option<GradingRule> {
-        let terms = |field, kind| -> Option<Vec<String>> {
-            let iri = |name| Some(self.vocabulary.named(name).filter(|term| term.kind == kind)?.iri.clone());
-            Some(self.items(field).into_iter().map(iri).collect::<Option<Vec<_>>>()?.into_iter().sorted().collect())
-        };
-        let rule = GradingRule {
-            equipment: terms("equipment", Kind::Equipment)?,
-            acts: terms("act", Kind::Act)?,
-            modes: terms("mode", Kind::Mode)?,
-            positions: terms("position", Kind::Place)?,
-            ..GradingRule::default()
-        };
-        (["equipment", "act", "mode", "wording"].iter().any(|field| !self.cell(field).is_empty())).then_some(rule)
-    }
-
-    fn prose(&self, work: &str, warnings: &mut Vec<String>) -> Result<Vec<GradingRule>, String> {
-        let work = [work, self.cell("act")].into_iter().filter(|part| !part.is_empty()).join("，");
-        let mut headings = self.items("equipment");
-        headings.resize(headings.len().max(1), "");
-        let mut rules = Vec::new();
-        for heading in headings {
-            let joint = if work.is_empty() { "" } else { "：" };
-            let prose = format!("{} {heading}{joint}{work}", self.cell("position"));
-            let read = conditions(self.vocabulary, &prose);
-            if read.iter().all(|rule| rule.equipment.is_empty() && rule.acts.is_empty() && rule.modes.is_empty()) {
-                return Err(message!(
-                    "没有写到术语表里的设备、作业行为或作业方式，请先导入这些术语",
-                    "it names no equipment, act or working mode of the vocabulary; add its words with `import terms`"
-                ));
-            }
-            for words in read.iter().flat_map(|rule| &rule.wording).unique() {
-                warnings.push(message!(
-                    "术语表中没有“{words}”，只有原样含这几个字的作业才适用",
-                    "“{words}” is not in the vocabulary, so only jobs with these very words meet it"
-                ));
-            }
-            rules.extend(read);
-        }
-        Ok(rules)
-    }
-
-    /// The exceptions of the row's own column for them, and of its note.
-    fn exceptions(&self, note: &str) -> (Vec<String>, Vec<String>) {
-        let listed =
-            self.items("except").into_iter().map(|item| item.trim_start_matches("不含").trim_end_matches("除外"));
-        exceptions(self.vocabulary, &listed.map(|item| format!("不含{item}")).chain([note.to_owned()]).join(")("))
-    }
-
-    /// The working modes that some words name, if they name nothing else.
-    fn modes(&self, words: &str) -> Option<Vec<String>> {
-        let tasks = read_tasks(self.vocabulary, words);
-        let modes =
-            tasks.iter().flat_map(|task| &task.modes).map(|word| word.term.iri.clone()).sorted().dedup().collect_vec();
-        (!modes.is_empty()
-            && tasks.iter().all(|task| task.acts.is_empty() && task.voltages.is_empty() && task.unread.is_empty()))
-        .then_some(modes)
-    }
-
-    /// The parts of its work to which the row gives a level of their own, each by its mode, equipment or voltage.
-    fn other_levels(&self, own: &Level) -> Result<Vec<GradingRule>, String> {
-        let clauses =
-            [self.cell("text"), self.cell("note")].into_iter().flat_map(|cell| OTHER_LEVEL.captures_iter(cell));
-        let read = |clause: regex::Captures<'_>| {
-            let level = match clause.name("level") {
-                Some(name) => self.scale.read_cell(name.as_str()),
-                None if clause.name("up").is_some() => self.scale.levels.get(own.rank.saturating_sub(1)),
-                None => self.scale.levels.get(own.rank + 1),
-            };
-            let (parts, level) = self.parts(&clause["when"]).zip(level).ok_or_else(|| write_apart(&clause[0]))?;
-            let (label, level) = (Label::same(&clause[0]), level.iri.clone());
-            Ok(parts.into_iter().map(move |part| GradingRule { label: label.clone(), level: level.clone(), ..part }))
-        };
-        clauses.map(read).flatten_ok().collect()
-    }
-
-    /// The conditions of 不停电时, 涉及母差保护的 or 220kV及以上, if the words hold no others.
-    fn parts(&self, words: &str) -> Option<Vec<GradingRule>> {
-        if let Some(modes) = self.modes(words) {
-            return Some(vec![GradingRule { modes, ..GradingRule::default() }]);
-        }
-        let mut parts = conditions(self.vocabulary, words.trim_start_matches("其中"));
-        if parts.is_empty() {
-            let stated = voltages(&Folded::new(words));
-            parts.extend(stated.iter().map(|stated| GradingRule { voltage: stated.range, ..GradingRule::default() }));
-        }
-        let is_plain = |part: &GradingRule| {
-            let (voltage, equipment, modes) = (part.voltage, part.equipment.clone(), part.modes.clone());
-            *part == GradingRule { voltage, equipment, modes, ..GradingRule::default() }
-        };
-        (!parts.is_empty() && parts.iter().all(is_plain)).then_some(parts)
-    }
-
-    /// The rule for that part of `rule`'s work, if it has such a part.
-    fn narrowed(&self, rule: &GradingRule, part: &GradingRule) -> Option<GradingRule> {
-        let is_within = |iri: &String| rule.equipment.iter().any(|broad| self.vocabulary.is_a(iri, broad));
-        let either =
-            |own: &Vec<String>, theirs: &Vec<String>| if own.is_empty() { theirs.clone() } else { own.clone() };
-        let has_it =
-            rule.voltage.overlaps(part.voltage) && (rule.equipment.is_empty() || part.equipment.iter().all(is_within));
-        has_it.then(|| GradingRule {
-            level: part.level.clone(),
-            voltage: VoltageRange {
-                min: rule.voltage.min.max(part.voltage.min),
-                max: rule.voltage.max.into_iter().chain(part.voltage.max).min(),
-            },
-            equipment: either(&part.equipment, &rule.equipment),
-            modes: either(&part.modes, &rule.modes),
-            ..rule.clone()
+impl CellMarks {
+    fn of(reading: &Reading) -> Result<Arc<Self>> {
+        let phrasebook = &reading.ontology.phrasebook;
+        reading.cached_for_ontology("", || {
+            Ok(Self {
+                ditto: phrasebook.regex("^<<table-ditto>>$")?,
+                blank: phrasebook.regex("^<<table-blank>>$")?,
+                exclusion: phrasebook.regex("<<table-exclusion>>")?,
+                note_label: phrasebook.regex("^<<table-note-label>>")?,
+                signature: phrasebook.regex("^<<table-signature>>")?,
+                section: phrasebook.regex("^<<table-section>>")?,
+            })
         })
     }
 }
 
-fn write_apart(clause: &str) -> String {
-    message!(
-        "“{clause}”给部分作业另定了等级，请把那部分单独写成一行",
-        "“{clause}” gives part of its work another level; write that part as a row of its own"
-    )
+struct SheetReader<'a> {
+    reading: &'a Reading,
+    scale: &'a Scale,
+    table: &'a Table,
+    columns: Columns,
+    marks: Arc<CellMarks>,
 }
 
-/// The voltages of a rule: those of its own words, or else the column's.
-fn ranges(own: VoltageRange, column: &[VoltageRange]) -> Vec<VoltageRange> {
-    let is_stated = own != VoltageRange::default();
-    if column.is_empty() || is_stated { vec![own] } else { column.to_vec() }
+/// Reads a sheet. A row is rejected only for its level, for its voltage cell, or for having no wording at all.
+pub(super) fn read_sheet(reading: &Reading, scale: &Scale, table: &Table, mapping: &Mapping) -> Result<SheetRows> {
+    let columns = Columns::new(&reading.ontology.phrasebook, table, mapping)?;
+    let reader = SheetReader { reading, scale, table, columns, marks: CellMarks::of(reading)? };
+    let (rows, under) = table.rows.split_at(reader.first_note()?);
+    let mut sheet = SheetRows { notes: reader.notes_under(under), ..SheetRows::default() };
+    let (mut above, mut section) = (None, None);
+    for written in rows {
+        if let Some(heading) = reader.section_heading(written) {
+            (above, section) = (None, Some(Arc::from(heading)));
+            continue;
+        }
+        let row =
+            Row { section: written.section.clone().or(section.clone()), ..reader.filled(written, above.as_ref()) };
+        let wording = reader.wording(&row, written);
+        match reader.rule(&row, &wording)? {
+            Ok(rule) => sheet.rules.push((row.number, rule)),
+            Err(reason) => sheet.rejected.push(RejectedRow { number: row.number, text: wording, reason }),
+        }
+        above = Some(row);
+    }
+    Ok(sheet)
+}
+
+/// The different texts of a row, which in a line across the table are one or two.
+fn texts(row: &Row) -> impl Iterator<Item = &str> {
+    row.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty()).dedup()
+}
+
+impl SheetReader<'_> {
+    fn has_level(&self, row: &Row) -> bool {
+        !self.table.get(row, "level").is_empty() && texts(row).count() > 1
+    }
+
+    /// Where the rows end and the notes begin. A last row that only lacks its level is no note, and must be rejected.
+    fn first_note(&self) -> Result<usize> {
+        let (rows, clauses) = (&self.table.rows, LevelClauses::of(self.reading)?);
+        let unlevelled = rows.iter().rposition(|row| self.has_level(row)).map_or(0, |last| last + 1);
+        let is_note = |row: &Row| {
+            let line = texts(row).join(" ");
+            self.marks.note_label.is_match(&fold(&line)) || texts(row).count() == 1 && !clauses.find(&line).is_empty()
+        };
+        Ok((unlevelled..rows.len()).find(|&at| is_note(&rows[at])).unwrap_or(rows.len()))
+    }
+
+    fn notes_under(&self, under: &[Row]) -> Vec<(usize, String)> {
+        let lines = under.iter().map(|row| (row.number, texts(row).join(" "))).chain(self.table.notes.iter().cloned());
+        let says_something = |(_, line): &(usize, String)| {
+            let line = fold(line);
+            !self.marks.signature.is_match(&line) && !self.marks.note_label.replace(&line, "").is_empty()
+        };
+        lines.filter(says_something).sorted().collect()
+    }
+
+    /// A heading across a table whose file cannot merge cells: 一、变电专业.
+    fn section_heading<'r>(&self, row: &'r Row) -> Option<&'r str> {
+        let text = texts(row).exactly_one().ok()?;
+        let is_ahead_of_the_work = row.cells[0] == text && !self.columns.wording.contains(&0);
+        let is_worded = text.contains(char::is_alphabetic) && self.table.fields["level"] != 0;
+        (self.marks.section.is_match(&fold(text)) || is_ahead_of_the_work && is_worded).then_some(text)
+    }
+
+    /// The row with 同上 resolved, and with the headings that it leaves blank under the same outer headings.
+    fn filled(&self, written: &Row, above: Option<&Row>) -> Row {
+        let mut row = written.clone();
+        let Some(above) = above else { return row };
+        for (cell, upper) in row.cells.iter_mut().zip(&above.cells) {
+            if self.marks.ditto.is_match(&fold(cell)) {
+                cell.clone_from(upper);
+            }
+        }
+        for &column in self.columns.headings.iter().filter(|&column| Some(column) < self.columns.wording.first()) {
+            if row.cells[column].is_empty() {
+                row.cells[column].clone_from(&above.cells[column]);
+            } else if row.cells[column] != above.cells[column] {
+                break;
+            }
+        }
+        row
+    }
+
+    /// A cell, with the usual ways of leaving one blank taken as blank.
+    fn meant<'c>(&self, cell: &'c str) -> &'c str {
+        if self.marks.blank.is_match(&fold(cell)) || !cell.contains(char::is_alphanumeric) { "" } else { cell }
+    }
+
+    fn cells<'r>(&self, row: &'r Row, columns: &[usize]) -> Vec<&'r str> {
+        columns.iter().map(|&column| self.meant(&row.cells[column])).filter(|cell| !cell.is_empty()).collect()
+    }
+
+    /// The work as the row words it. A row with only a heading of its own, or only a mode, is for all such work.
+    fn wording(&self, row: &Row, written: &Row) -> String {
+        let worded = self.cells(row, &self.columns.wording).join(" ");
+        let is_innermost = |column: &&usize| Some(*column) < self.columns.wording.first();
+        let heading = self.columns.headings.iter().rfind(is_innermost).map_or("", |&column| &written.cells[column]);
+        let is_in_parts = self.table.fields.get("equipment") == self.columns.wording.first();
+        let mode = if is_in_parts { self.table.get(row, "mode") } else { "" };
+        [worded.as_str(), mode, heading].into_iter().find(|cell| !self.meant(cell).is_empty()).unwrap_or("").to_owned()
+    }
+
+    /// The row's rule, or the reason for rejecting it.
+    fn rule(&self, row: &Row, wording: &str) -> Result<Result<GradingRule, String>> {
+        let cell = |field| self.meant(self.table.get(row, field));
+        let Some(level) = self.scale.read_cell(self.table.get(row, "level")) else {
+            return Ok(Err(self.no_level(self.table.get(row, "level"))));
+        };
+        let Some(voltages) = voltages_of_cell(self.reading, cell("voltage"))? else {
+            return Ok(Err(message!("{} 不是电压", "{} is not a voltage", cell("voltage"))));
+        };
+        if wording.is_empty() {
+            return Ok(Err(message!("没有作业内容", "it does not say what the work is")));
+        }
+        let mut notes = self.cells(row, &self.columns.notes).into_iter().map(str::to_owned).collect_vec();
+        let clauses = LevelClauses::of(self.reading)?;
+        let noted_modes =
+            notes.iter().filter(|note| clauses.find(note).is_empty()).find_map(|note| modes_named(self.reading, note));
+        notes.extend(self.cells(row, &self.columns.exceptions).into_iter().map(|cell| self.as_exclusion(cell)));
+        // A mode or a place that the vocabulary lacks sets no condition, and stays with the row as a note.
+        let [modes, positions] = [("mode", Kind::Mode), ("position", Kind::Place)].map(|(field, kind)| {
+            let terms = terms_listed(self.reading, cell(field), kind);
+            notes.extend(terms.is_none().then(|| cell(field).to_owned()));
+            terms.unwrap_or_default()
+        });
+        let headings = row.section.as_deref().into_iter().chain(self.cells(row, &self.columns.headings));
+        let other = |&column: &usize| (self.table.columns[column].clone(), row.cells[column].clone());
+        Ok(Ok(GradingRule {
+            code: cell("code").to_owned(),
+            label: Label::same(wording),
+            example: !cell("example").is_empty(),
+            origin: Some(cell("origin").to_owned()).filter(|origin| !origin.is_empty()),
+            row: Some(row.number),
+            headings: headings.map(|heading| heading.replace(['\r', '\n'], "")).collect(),
+            notes: notes.into_iter().sorted().dedup().collect(),
+            other_cells: self.columns.others.iter().map(other).filter(|(_, cell)| !cell.is_empty()).collect(),
+            level: level.iri.clone(),
+            voltages,
+            modes: if modes.is_empty() { noted_modes.unwrap_or_default() } else { modes },
+            positions,
+            ..GradingRule::default()
+        }))
+    }
+
+    fn no_level(&self, cell: &str) -> String {
+        let levels = self.scale.levels.iter().map(|level| &level.name).join(", ");
+        match cell {
+            "" => message!("没有等级", "it has no level"),
+            _ => message!("{cell} 不是 {levels} 中的等级", "{cell} is not one of the levels {levels}"),
+        }
+    }
+
+    /// A cell of the exceptions column as a note that says so itself: 母差保护 becomes 不含母差保护.
+    fn as_exclusion(&self, cell: &str) -> String {
+        let cue = self.reading.ontology.phrasebook.cues("table-exclusion").find_map(|cue| cue.means.as_deref());
+        format!("{}{cell}", cue.filter(|_| !self.marks.exclusion.is_match(&fold(cell))).unwrap_or_default())
+    }
+}
+
+/// The IRIs of the terms that a cell lists, unless it holds anything but terms of that kind.
+fn terms_listed(reading: &Reading, cell: &str, kind: Kind) -> Option<Vec<String>> {
+    let mut iris = Vec::new();
+    for item in cell.split(['、', '/', '，', ',', '；', ';', '\n']).map(str::trim).filter(|item| !item.is_empty()) {
+        match reading.ontology.vocabulary.named(item).filter(|term| term.kind == kind) {
+            Some(term) => iris.push(term.iri.clone()),
+            None if kind == Kind::Mode => iris.extend(modes_named(reading, item)?),
+            None => return None,
+        }
+    }
+    Some(iris.into_iter().sorted().dedup().collect())
+}
+
+/// The working modes that some words name, if they name nothing else.
+pub(super) fn modes_named(reading: &Reading, words: &str) -> Option<Vec<String>> {
+    let tasks = reading.reader.tasks(words);
+    let modes = tasks.iter().flat_map(|task| &task.modes).map(|word| word.term.iri.clone()).sorted().dedup();
+    let names_no_more = tasks.iter().all(|task| {
+        task.acts.is_empty() && task.equipment.is_empty() && task.voltages.is_empty() && task.unread.is_empty()
+    });
+    Some(modes.collect_vec()).filter(|modes| names_no_more && !modes.is_empty())
 }

@@ -1,35 +1,32 @@
-//! The grading table: in from a spreadsheet, and out again.
+//! Importing a grading table, beside the rules in force or in their place.
 
-use async_graphql::SimpleObject;
 use itertools::Itertools;
-use oxrdf::NamedNodeRef;
-use serde::{Deserialize, Serialize};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_ingest::Source;
-use tailboard_ingest::export::Sheet;
-use tailboard_ontology::ns::{rule, tb};
-use tailboard_ontology::{Conflict, GradingRule, Scale, conflicts};
-use tailboard_text::{VoltageRange, message};
+use tailboard_ontology::ns::rule;
+use tailboard_ontology::{GradingRule, Level, Scale, TableNote};
+use tailboard_text::{Language, message};
 
-use super::rule_rows::{self, RowReader};
-use super::{KnowledgeImport, KnowledgeOptions, Place};
+use super::further_rules::further_rules;
+use super::rule_list::conditions_line;
+use super::rule_rows::read_sheet;
+use super::{KnowledgeImport, KnowledgeOptions, Place, RowChange, RowReading, rule_columns};
 use crate::batch::Batch;
-use crate::grade::{RuleCitation, cite, rule_book};
 use crate::records::digest;
-use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
+use crate::{Actor, Error, Reading, Result, Role, Workspace};
 
-const WHAT: &str = "rules";
+/// What the list of imports calls a grading table.
+pub(crate) const RULES: &str = "rules";
 
-/// A row that was read, with its rules.
+/// A row that was read.
 struct ReadRow {
     place: Place,
-    text: String,
-    rules: Vec<GradingRule>,
+    rule: GradingRule,
 }
 
 /// Imports grading tables as one commit.
 ///
-/// Of two rows that give the same work different levels, the milder is refused. A row that contradicts a rule in force
-/// fails the whole import, since only the user knows which of the two is out of date.
+/// A row that contradicts a rule in force fails the whole import, since only the user knows which is out of date.
 pub fn import_rules(
     workspace: &Workspace,
     actor: &Actor,
@@ -38,209 +35,204 @@ pub fn import_rules(
 ) -> Result<KnowledgeImport> {
     actor.require(Role::Editor)?;
     let reading = workspace.read(actor)?;
-    let (mut report, mut rows) = (KnowledgeImport::default(), Vec::new());
-    let tables: Vec<_> = sources
-        .iter()
-        .map(|source| report.tables(source, &rule_rows::fields(), &options.mapping))
-        .flatten_ok()
-        .try_collect()?;
     let scale = reading.scale_for_import(options.scale.as_deref())?;
-    for (table, row) in tables.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row))) {
-        let reader = RowReader { vocabulary: &reading.ontology.vocabulary, scale: &scale, table, row };
-        let place = Place::of(table, row.number);
-        match reader.read() {
-            Ok(read) => {
-                report
-                    .warnings
-                    .extend(read.warnings.iter().unique().map(|warning| format!("{}: {warning}", place.worded())));
-                let rules = named(read.rules, table.get(row, "code"), &place, options.sample);
-                rows.push(ReadRow { place, text: read.text, rules });
-            }
-            Err(reason) => report.reject(&place, &reader.text(), &reason),
+    let mut report = KnowledgeImport::default();
+    let (rows, notes) = read_files(&reading, &scale, sources, options, &mut report)?;
+    let held = HeldRules::new(&reading)?;
+    if !options.replace {
+        held.require_scale(&reading, &scale)?;
+        held.require_agreement(&scale, &rows)?;
+    }
+    report.warnings.extend(contradictions(&scale, &rows));
+
+    let (mut rules, mut seen) = (Vec::new(), FxHashSet::default());
+    for ReadRow { place, rule } in &rows {
+        let standing = held.same(rule);
+        let stored = match standing {
+            // A rule that is there already keeps its code and origin, unless its table is being replaced by another.
+            Some(standing) if !options.replace || rule.origin == standing.origin => standing.clone(),
+            _ => named(&reading, rule, place, options.sample),
+        };
+        let is_first = seen.insert(stored.iri.clone());
+        // The rules of the ontology's files stay there.
+        let is_imported = stored.row.is_some();
+        let further = further_rules(&reading, &scale, &stored, level_of(&scale, &stored))?;
+        let row_rules = [stored].into_iter().chain(further).collect_vec();
+        let earlier = held.earlier(rule).filter(|_| standing.is_none());
+        let change = match earlier {
+            Some(_) => RowChange::Changed,
+            None if standing.is_some() || !is_first => RowChange::Unchanged,
+            None => RowChange::New,
+        };
+        report.count(RowReading {
+            file: place.file.clone(),
+            row: place.row,
+            text: rule.label.zh.clone(),
+            read_as: row_rules.iter().map(|rule| read_as(&reading, rule, level_of(&scale, rule))).collect(),
+            change,
+            was: earlier.map(|(rule, level)| read_as(&reading, rule, level)),
+        });
+        if is_first && is_imported {
+            rules.extend(row_rules);
         }
     }
-    refuse_contradictions(&reading, &scale, &mut rows, &mut report);
-    check_against_rules_in_force(&reading, &scale, &rows, options.replace)?;
-
-    let mut batch = Batch { what: WHAT.into(), ..Batch::default() };
-    for row in rows.iter().filter(|row| !row.rules.is_empty()) {
-        let held = |rule: &GradingRule| reading.ontology.rules.iter().find(|held| held.iri == rule.iri);
-        // A rule that is there already keeps its code and origin, wherever its row has moved.
-        batch.knowledge.extend(row.rules.iter().flat_map(|rule| held(rule).unwrap_or(rule).triples()));
-        let read_as = row
-            .rules
-            .iter()
-            .map(|rule| format!("{} → {}", describe(&reading, rule), level_name(&scale, rule)))
-            .collect();
-        report.accept(&row.place, &row.text, read_as, row.rules.iter().any(|rule| held(rule).is_none()));
+    if options.replace {
+        report.removed = held.left_out(&rows).map(|(rule, level)| read_as(&reading, rule, level)).collect();
     }
     report.scale = scale.levels.iter().map(|level| level.name.clone()).collect();
-    batch.scale = Some(scale);
+    report.notes = notes.iter().map(|note| note.wording.clone()).collect();
+    let knowledge = rules.iter().flat_map(GradingRule::triples).chain(notes.iter().flat_map(TableNote::triples));
+    let batch = Batch { what: RULES.into(), knowledge: knowledge.collect(), scale: Some(scale), ..Batch::default() };
     report.store(&reading, batch, sources, options)
 }
 
-fn level_name<'a>(scale: &'a Scale, rule: &GradingRule) -> &'a str {
-    scale.levels.iter().find(|level| level.iri == rule.level).map_or("", |level| &level.name)
-}
-
-/// Gives each rule a code from its row, and an IRI from what it says.
-fn named(rules: Vec<GradingRule>, code: &str, place: &Place, example: bool) -> Vec<GradingRule> {
-    let several = rules.len() > 1;
-    let name = |(at, rule): (usize, GradingRule)| {
-        let row = if code.is_empty() { format!("row{}", place.row) } else { code.to_owned() };
-        let iri = format!("{}{}", rule::BASE, digest(&format!("{}{code}", rule.version())));
-        let code = if several { format!("{row}.{}", at + 1) } else { row };
-        GradingRule { iri, code, origin: Some(place.to_string()), example, ..rule }
-    };
-    rules.into_iter().enumerate().map(name).unique_by(|rule| rule.iri.clone()).collect()
-}
-
-fn refuse_contradictions(reading: &Reading, scale: &Scale, rows: &mut [ReadRow], report: &mut KnowledgeImport) {
-    let (owners, rules): (Vec<usize>, Vec<GradingRule>) =
-        rows.iter().enumerate().flat_map(|(at, row)| row.rules.iter().map(move |rule| (at, rule.clone()))).unzip();
-    let rank = |at: usize| scale.levels.iter().position(|level| level.iri == rules[at].level);
-    let found = conflicts(&reading.ontology.vocabulary, std::slice::from_ref(scale), &rules);
-    let by_severity = found
-        .into_iter()
-        .map(|Conflict { first, second }| if rank(first) > rank(second) { (first, second) } else { (second, first) });
-    let pairs = by_severity.sorted().collect_vec();
-    for &(milder, _) in &pairs {
-        rows[owners[milder]].rules.retain(|rule| rule.iri != rules[milder].iri);
+fn read_files(
+    reading: &Reading,
+    scale: &Scale,
+    sources: &[Source],
+    options: &KnowledgeOptions,
+    report: &mut KnowledgeImport,
+) -> Result<(Vec<ReadRow>, Vec<TableNote>)> {
+    let fields = rule_columns::fields(&reading.ontology.phrasebook);
+    let (mut rows, mut notes) = (Vec::new(), Vec::new());
+    for source in sources {
+        for table in report.tables(source, &fields, &options.mapping)? {
+            let sheet = read_sheet(reading, scale, &table, &options.mapping)?;
+            for row in sheet.rejected {
+                report.reject(&Place::of(&table, row.number), &row.text, &row.reason);
+            }
+            rows.extend(sheet.rules.into_iter().map(|(row, rule)| ReadRow { place: Place::of(&table, row), rule }));
+            notes
+                .extend(sheet.notes.into_iter().map(|(row, line)| note(reading, scale, &Place::of(&table, row), line)));
+        }
     }
-    for &(milder, graver) in pairs.iter().unique_by(|(milder, _)| owners[*milder]) {
-        let (row, other) = (&rows[owners[milder]], rows[owners[graver]].place.worded());
-        let rest = if row.rules.is_empty() {
-            String::new()
-        } else {
-            message!("；这一行的其他作业已导入", "; the row's other tasks were loaded")
-        };
-        let (work, own, theirs) =
-            (describe(reading, &rules[milder]), level_name(scale, &rules[milder]), level_name(scale, &rules[graver]));
-        report.reject(
-            &row.place,
-            &row.text,
-            &message!(
-                "与 {other}矛盾：{work} 在这里是 {own}，在那里是 {theirs}{rest}",
-                "it contradicts {other}: {work} is level {own} here and {theirs} there{rest}"
-            ),
-        );
+    Ok((rows, notes.into_iter().unique_by(|note| note.iri.clone()).collect()))
+}
+
+fn note(reading: &Reading, scale: &Scale, place: &Place, wording: String) -> TableNote {
+    let iri = format!("{}note-{}", rule::BASE, digest(&format!("{}{wording}", scale.iri)));
+    let held = reading.ontology.table_notes.iter().find(|held| held.iri == iri).cloned();
+    held.unwrap_or(TableNote { iri, wording, scale: scale.iri.clone(), origin: Some(place.to_string()) })
+}
+
+/// Gives a row's rule its origin, an IRI from what it says, and its row for a code if it has none.
+fn named(reading: &Reading, rule: &GradingRule, place: &Place, is_sample: bool) -> GradingRule {
+    // Whoever changes an example's level has made it a rule of their own.
+    let is_regraded = |held: &GradingRule| held.example && held.code == rule.code && held.level != rule.level;
+    let identity = format!("{}\n{}\n{}", rule.work(Language::Chinese), rule.level, rule.code);
+    GradingRule {
+        iri: format!("{}{}", rule::BASE, digest(&identity)),
+        code: if rule.code.is_empty() { format!("row{}", place.row) } else { rule.code.clone() },
+        origin: Some(place.to_string()),
+        example: is_sample || rule.example && !reading.ontology.rules.iter().any(is_regraded),
+        ..rule.clone()
     }
 }
 
-fn check_against_rules_in_force(reading: &Reading, scale: &Scale, rows: &[ReadRow], replace: bool) -> Result<()> {
-    let replaced = reading
-        .imports()?
-        .into_iter()
-        .filter(|entry| replace && entry.what == WHAT)
-        .map(|entry| graphs::knowledge(entry.id))
-        .collect_vec();
-    let leaving =
-        replaced.iter().flat_map(|graph| reading.graph(graph.as_ref())).filter(|triple| triple.predicate == tb::LEVEL);
-    let leaving = leaving.map(|triple| triple.subject).collect_vec();
-    let stays = |rule: &&GradingRule| !leaving.contains(&NamedNodeRef::new_unchecked(&rule.iri).into());
-    let mut rules = reading.ontology.rules.iter().filter(stays).cloned().collect_vec();
-    let held = rules.len();
-    rules.extend(rows.iter().flat_map(|row| &row.rules).cloned());
-    let found = conflicts(&reading.ontology.vocabulary, std::slice::from_ref(scale), &rules);
-    let line = |pair: &Conflict| {
-        let (old, new) = (&rules[pair.first], &rules[pair.second]);
-        let [there, here] = [old, new].map(|rule| rule.origin.as_deref().unwrap_or_default());
-        let (work, own, theirs) = (describe(reading, new), level_name(scale, new), level_name(scale, old));
-        message!(
-            "{here} 把 {work} 定为 {own}，而规则 {}（{there}）定为 {theirs}",
-            "{here} makes {work} level {own}, but rule {} ({there}) makes it {theirs}",
-            old.code
-        )
-    };
-    let lines = found.iter().filter(|pair| pair.first < held && pair.second >= held).map(line).join("\n");
-    if lines.is_empty() {
-        return Ok(());
+fn level_of<'a>(scale: &'a Scale, rule: &GradingRule) -> &'a Level {
+    scale.levels.iter().find(|level| level.iri == rule.level).expect("its level was read on this scale")
+}
+
+fn read_as(reading: &Reading, rule: &GradingRule, level: &Level) -> String {
+    format!("{} → {}", conditions_line(reading, rule), level.name)
+}
+
+/// A warning for each row that gives the work of an earlier row another level. Both are kept, as the table has both.
+fn contradictions(scale: &Scale, rows: &[ReadRow]) -> Vec<String> {
+    let (mut first_rows, mut warnings) = (FxHashMap::default(), Vec::new());
+    for row in rows {
+        let first = *first_rows.entry(row.rule.work(Language::Chinese)).or_insert(row);
+        if first.rule.level != row.rule.level {
+            let [here, there] = [row, first].map(|row| row.place.worded());
+            let [own, theirs] = [row, first].map(|row| &level_of(scale, &row.rule).name);
+            warnings.push(message!(
+                "{here}把同样的作业定为 {own}，而 {there}定为 {theirs}。定级时取较重的",
+                "{here} makes the same work level {own} that {there} makes {theirs}; the more severe is given"
+            ));
+        }
     }
-    Err(Error::Conflict(message!(
-        "{lines}\n没有导入。如果这张表要取代此前导入的表，请勾选“替换”。",
-        "{lines}\nNothing was stored. If this table takes the place of those imported before, add --replace."
-    )))
+    warnings
 }
 
-/// A rule's voltage, equipment, acts, modes, positions, exceptions, qualifiers and required words.
-fn columns(reading: &Reading, rule: &GradingRule) -> [String; 8] {
-    let name = |iri: &String| {
-        reading.ontology.vocabulary.get(iri).map_or(iri.clone(), |term| term.label.get(reading.language).to_owned())
-    };
-    let names = |iris: &[String]| iris.iter().map(name).join("、");
-    let voltage = match rule.voltage {
-        VoltageRange { min: Some(min), max: Some(max) } => [min, max].iter().dedup().join("~"),
-        VoltageRange { min: Some(min), max: None } => format!("{min}{}", reading.language.pick("及以上", " and above")),
-        VoltageRange { min: None, max: Some(max) } => format!("{max}{}", reading.language.pick("及以下", " and below")),
-        VoltageRange { min: None, max: None } => String::new(),
-    };
-    let exceptions = rule.exceptions.iter().map(name).chain(rule.unless.iter().cloned()).join("、");
-    let [equipment, acts, modes, positions] =
-        [&rule.equipment, &rule.acts, &rule.modes, &rule.positions].map(|iris| names(iris));
-    [voltage, equipment, acts, modes, positions, exceptions, rule.qualifiers.join("、"), rule.wording.join("、")]
+type HeldRule<'a> = (&'a GradingRule, &'a Level);
+
+/// The rules in force before the import, without those that notes gave.
+struct HeldRules<'a> {
+    all: Vec<HeldRule<'a>>,
+    /// By their work in either language, since a table is downloaded in one.
+    by_work: FxHashMap<String, Vec<HeldRule<'a>>>,
+    by_code: FxHashMap<&'a str, HeldRule<'a>>,
 }
 
-const HEADERS: [(&str, &str); 8] = [
-    ("电压等级", "voltage"),
-    ("设备", "equipment"),
-    ("作业行为", "act"),
-    ("作业方式", "mode"),
-    ("作业位置", "position"),
-    ("例外", "except"),
-    ("附加条件", "qualifier"),
-    ("须含字样", "wording"),
-];
-
-/// A rule's conditions in one line.
-pub(super) fn describe(reading: &Reading, rule: &GradingRule) -> String {
-    let stated =
-        columns(reading, rule).into_iter().zip(HEADERS).enumerate().filter(|(_, (value, _))| !value.is_empty());
-    // Voltage, equipment, act and mode need no naming.
-    stated
-        .map(
-            |(at, (value, (zh, en)))| {
-                if at < 4 { value } else { format!("{}: {value}", reading.language.pick(zh, en)) }
-            },
-        )
-        .join(" | ")
-}
-
-/// A rule in force.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct RuleEntry {
-    pub rule: RuleCitation,
-    /// Its conditions in one line.
-    pub read_as: String,
-}
-
-/// The rules in force.
-pub fn rules(reading: &Reading) -> Result<Vec<RuleEntry>> {
-    let entry =
-        |(rule, level)| RuleEntry { rule: cite(rule, level, reading.language), read_as: describe(reading, rule) };
-    Ok(in_force(reading)?.into_iter().map(entry).collect())
-}
-
-fn in_force(reading: &Reading) -> Result<Vec<(&GradingRule, &tailboard_ontology::Level)>> {
-    let mut rules = rule_book(reading)?.map(|book| book.rules().to_vec()).unwrap_or_default();
-    rules.sort_by_key(|(rule, _)| (rule.example, rule.code.split('.').next().map(str::len), &rule.code));
-    Ok(rules)
-}
-
-/// The rules in force as a sheet that `import rules` reads back.
-pub fn rules_sheet(reading: &Reading) -> Result<Sheet> {
-    let say = |(zh, en)| reading.language.pick(zh, en);
-    let headers =
-        [("规则编号", "rule code"), ("规则原文", "rule wording"), ("作业风险等级", "level")].into_iter().chain(HEADERS);
-    let headers = headers.chain([("版本", "version"), ("出处", "origin"), ("示例", "example")]);
-    let mut sheet = Sheet::new(say(("定级规则", "rules")), headers.map(say));
-    for (rule, level) in in_force(reading)? {
-        let RuleCitation { code, text, level, version, origin, example, .. } = cite(rule, level, reading.language);
-        let example = if example { say(("示例，非规程", "example, not regulation")) } else { "" };
-        sheet.push([code, text, level].into_iter().chain(columns(reading, rule)).chain([
-            version,
-            origin.unwrap_or_default(),
-            example.into(),
-        ]));
+impl<'a> HeldRules<'a> {
+    fn new(reading: &'a Reading) -> Result<Self> {
+        let mut all = reading.rules_in_force()?;
+        all.retain(|(rule, _)| rule.refines.is_none());
+        let mut by_work = FxHashMap::<_, Vec<_>>::default();
+        for &held in &all {
+            for work in [Language::Chinese, Language::English].map(|language| held.0.work(language)).iter().dedup() {
+                by_work.entry(work.clone()).or_default().push(held);
+            }
+        }
+        let by_code = all.iter().map(|&held| (held.0.code.as_str(), held)).collect();
+        Ok(Self { all, by_work, by_code })
     }
-    Ok(sheet)
+
+    fn for_work_of(&self, rule: &GradingRule) -> impl Iterator<Item = HeldRule<'a>> + use<'_, 'a> {
+        self.by_work.get(&rule.work(Language::Chinese)).into_iter().flatten().copied()
+    }
+
+    /// The rule that says what a row says. A row that is not marked as an example is never one.
+    fn same(&self, rule: &GradingRule) -> Option<&'a GradingRule> {
+        let same = self.for_work_of(rule).map(|(held, _)| held);
+        let same = same.filter(|held| held.level == rule.level && (rule.example || !held.example));
+        same.max_by_key(|held| held.code == rule.code)
+    }
+
+    /// The rule that a row revises: one for the same work, or with the same code.
+    fn earlier(&self, rule: &GradingRule) -> Option<HeldRule<'a>> {
+        let by_code = self.by_code.get(rule.code.as_str()).filter(|(held, _)| rule.example || !held.example);
+        self.for_work_of(rule).find(|(held, _)| held.level != rule.level).or(by_code.copied())
+    }
+
+    /// The imported rules that none of `rows` repeats or revises.
+    fn left_out(&self, rows: &[ReadRow]) -> impl Iterator<Item = HeldRule<'a>> + use<'_, 'a> {
+        let continued = rows.iter().flat_map(|row| self.for_work_of(&row.rule).chain(self.earlier(&row.rule)));
+        let continued: FxHashSet<&'a str> = continued.map(|(held, _)| held.iri.as_str()).collect();
+        self.all.iter().copied().filter(move |(held, _)| held.row.is_some() && !continued.contains(held.iri.as_str()))
+    }
+
+    /// Only one scale is in force, so a table on another would put the user's rules out of force.
+    fn require_scale(&self, reading: &Reading, scale: &Scale) -> Result<()> {
+        match reading.scale()?.filter(|held| held.iri != scale.iri && self.all.iter().any(|(rule, _)| !rule.example)) {
+            Some(held) => Err(needs_replace(&message!(
+                "现有规则的等级是 {}，与这张表的不同",
+                "the rules in force are on the levels {}, and this table is on others",
+                held.levels.iter().map(|level| &level.name).join(", ")
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn require_agreement(&self, scale: &Scale, rows: &[ReadRow]) -> Result<()> {
+        let mut lines = Vec::new();
+        for ReadRow { place, rule } in rows.iter().filter(|row| self.same(&row.rule).is_none()) {
+            if let Some((held, theirs)) = self.for_work_of(rule).find(|(held, _)| !held.example) {
+                let (here, there) = (place.worded(), held.origin.as_deref().unwrap_or_default());
+                let (work, own, code, theirs) = (&rule.label.zh, &level_of(scale, rule).name, &held.code, &theirs.name);
+                lines.push(message!(
+                    "{here}把“{work}”定为 {own}，而规则 {code}（{there}）定为 {theirs}",
+                    "{here} makes “{work}” level {own}, but rule {code} ({there}) makes it {theirs}"
+                ));
+            }
+        }
+        if lines.is_empty() { Ok(()) } else { Err(needs_replace(&lines.join("\n"))) }
+    }
+}
+
+fn needs_replace(reason: &str) -> Error {
+    Error::Conflict(message!(
+        "{reason}\n没有导入。如果这张表要取代此前导入的表，请勾选“替换”。",
+        "{reason}\nNothing was stored. If this table takes the place of those imported before, add --replace."
+    ))
 }
