@@ -351,6 +351,9 @@ impl<'a> TableReader<'a> {
                 let known = self.code_label(field, cell);
                 let has_codes = self.reader.ontology().code_list(field).is_some_and(|list| !list.codes.is_empty());
                 remarks.extend((known.is_none() && has_codes).then(|| Remark::UnknownCode(field.into())));
+                if known.as_ref().is_some_and(|label| label != cell) {
+                    row.spellings.insert(field.into(), cell.into());
+                }
                 let value = known.unwrap_or_else(|| label(row));
                 row.attributes.insert(field.into(), value);
             }

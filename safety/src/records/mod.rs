@@ -13,6 +13,7 @@ mod row;
 mod tests;
 
 pub use decision::{Decision, Review, Subject, Verdict};
+pub(crate) use derive::cell_value;
 pub use history::History;
 pub(crate) use history::{from_json, json_literal};
 pub use identity::{Identities, digest};
