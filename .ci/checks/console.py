@@ -112,23 +112,82 @@ def preview_records(page: Page, kind: str, file: Path) -> Locator:
     return preview(page, kind, file)
 
 
-def dispatcher(office: Office, page: Page, second: Page) -> None:
+def planner(office: Office, page: Page, second: Page) -> None:
     page.get_by_role("link", name="工作计划").click()
     page.set_input_files("[name=file]", DATA / "demo/plan.csv")
     press(page, "定级")
     rows = page.locator(".plan tbody tr")
     expect(rows.first).to_contain_text("无法定级")
-    press(page, "行")
-    expect(rows.first).to_contain_text("220kV母差保护更换")
+    plan = "作业内容,变电站,计划日期,作业风险等级\n" + "".join(
+        f"220kV母差保护更换,{station},1月10日,{level}\n" for station, level in [("甲站", "I"), ("乙站", "V")]
+    )
+    page.goto("/plan")
+    page.set_input_files("[name=file]", office.file("周计划.csv", plan))
+    press(page, "定级")
+    expect(rows.first).to_contain_text("乙站")
+    page.locator(".plan").get_by_role("link", name="行", exact=True).click()
+    expect(rows.first).to_contain_text("甲站")
     rows.first.locator("summary").click()
     overrule(rows.first, "V", "只更换面板")
-    expect(page.locator(".plan")).to_contain_text("待第二人确认")
-    second.goto("/overrulings")
+    expect(rows.first).to_contain_text("待第二人确认")
+    expect(rows.first).to_contain_text("甲站")
+    second.goto(page.url)
     press(second, "确认")
-    expect(second.locator(".overrulings")).to_contain_text("已生效")
+    expect(second.locator(".in-force .level")).to_have_text(["V", "II"])
     sheet = list(openpyxl.load_workbook(office.download(page, "下载 Excel")).worksheets[0].values)
-    assert len(sheet) == rows.count() + 1 and any("已生效" in str(row[-1]) for row in sheet)
+    assert sorted(str(row[1]) for row in sheet[1:]) == ["II", "V"] and "已生效" in str(sheet)
 
+    rows.last.get_by_role("link", name="220kV母差保护更换").click()
+    overrule(page.locator("#overrule"), "I", "夜间作业")
+    expect(page.locator(".grade > b")).to_have_text("I")
+    # A slow link: the second click comes before the first has its answer.
+    page.evaluate("""async () => {
+        const form = document.querySelector("form[action='/briefings']");
+        await fetch("/briefings", { method: "POST", body: new URLSearchParams(new FormData(form)) });
+    }""")
+    press(page, "签发")
+    expect(page.locator(".masthead")).to_contain_text("签发编号")
+    expect(page.locator(".verdict")).to_contain_text("夜间作业")
+    expect(page.locator(".history li", has_text="签发交底")).to_have_count(1)
+    page.fill("#void [name=reason]", "改期")
+    press(page, "作废")
+    expect(page.locator(".voided")).to_contain_text("改期")
+
+
+def typing_is_kept(office: Office, page: Page) -> None:
+    brief(page, "110kV母差保护更换")
+    page.fill("#text", "220kV母差保护更换")
+    press(page, "签发")
+    expect(page.get_by_role("alert")).to_contain_text("作业内容已经改动")
+    expect(page.locator(".job")).to_have_text("220kV母差保护更换")
+
+    brief(page, "主变检修")
+    reason = page.locator("#overrule [name=reason]")
+    reason.fill("写了一半")
+    page.get_by_role("link", name="工作计划").click()
+    page.wait_for_url("**/plan")
+    page.go_back()
+    expect(reason).to_have_value("写了一半")
+    for language, tag in [("English", "en"), ("中文", "zh-CN")]:
+        press(page, language)
+        expect(page.locator("html")).to_have_attribute("lang", tag)
+        expect(reason).to_have_value("写了一半")
+    page.context.clear_cookies()
+    overrule(page.locator("#overrule"), "I", "会话已过期")
+    page.fill("[name=name]", "调度员")
+    page.fill("[name=password]", PASSWORD)
+    press(page, "登录")
+    expect(reason).to_have_value("会话已过期")
+
+    page.goto("/query")
+    page.fill("[name=text]", "ASK { ?s ?p ?o }")
+    for dialect in ("Cypher", "SPARQL"):
+        page.locator(".tabs").get_by_role("link", name=dialect).click()
+        page.wait_for_url(f"{office.url}/query?lang={dialect.lower()}")
+    expect(page.locator("[name=text]")).to_have_value("ASK { ?s ?p ?o }")
+
+
+def dispatcher(page: Page) -> None:
     brief(page, "110kV 2号主变保护定检，主变不停电")
     expect(page.locator(".grade > b")).to_have_text("III")
     expect(page.locator(".watch li")).to_have_count(3)
@@ -146,7 +205,7 @@ def dispatcher(office: Office, page: Page, second: Page) -> None:
     expect(page.locator(".masthead")).to_contain_text("签发编号")
     assert page.locator(".verdict").inner_text() == read
     assert len(printed(page)) == 1
-    overrule(page.locator("form.card"), "II", "夜间作业")
+    overrule(page.locator("#overrule"), "II", "夜间作业")
     expect(page.locator(".overruled")).to_contain_text("夜间作业")
 
     brief(page, LONG_TICKET)
@@ -299,6 +358,12 @@ def every_page_fits_a_phone_in_english(page: Page) -> None:
         unnamed = "[...document.querySelectorAll('input:not([type=hidden]), select, textarea')]"
         unnamed += ".filter(field => !field.labels.length && !field.ariaLabel).map(field => field.name)"
         assert page.evaluate(unnamed) == [], f"{path} has fields without a label"
+    page.goto("/ask?question=severe-planned-jobs&p.level=III")
+    level = page.locator(".results tbody td").first.bounding_box()
+    assert level and level["x"] + level["width"] <= 375, "a plan's level is off a phone's screen"
+    page.goto("/query")
+    press(page, "Run")
+    expect(page.locator(".results tbody tr").first).to_be_in_viewport()
 
 
 @contextmanager
@@ -322,7 +387,9 @@ def main() -> None:
         office = Office(driver.chromium.launch(executable_path=shutil.which("chromium")), served["url"], Path(folder))
         admin = office.sign_in(served["sign_in_link"])
         editor, reader = office.invite(admin, "调度员", "editor"), office.invite(admin, "developer", "reader")
-        dispatcher(office, editor, admin)
+        planner(office, editor, admin)
+        dispatcher(editor)
+        typing_is_kept(office, editor)
         analyst(office, editor)
         knowledge_engineer(office, editor)
         developer(office, reader)

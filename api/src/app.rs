@@ -15,6 +15,7 @@ use tailboard_text::message;
 
 use crate::lane::Lane;
 use crate::metrics::{self, Metrics};
+use crate::once::{self, SentForms};
 use crate::session::Sessions;
 use crate::tasks::Tasks;
 use crate::throttle::Throttle;
@@ -45,6 +46,7 @@ pub(crate) struct State {
     pub sign_ins: Lane,
     pub tasks: Tasks,
     pub sessions: Sessions,
+    pub sent_forms: SentForms,
     pub throttle: Throttle,
     pub metrics: Metrics,
 }
@@ -62,6 +64,7 @@ impl State {
             sign_ins: Lane::new("sign-ins", 2, 32),
             tasks: Tasks::default(),
             sessions: Sessions::new(),
+            sent_forms: SentForms::default(),
             throttle: Throttle::default(),
             metrics: Metrics::default(),
             options,
@@ -94,6 +97,7 @@ pub(crate) fn app(
         .default_service(web::to(async || {
             Err::<HttpResponse, _>(ApiError::not_found(message!("没有这个页面", "there is no such page")))
         }))
+        .wrap(from_fn(once::once))
         .wrap(from_fn(guard::guard))
         .wrap(from_fn(console::error_pages))
         .wrap(from_fn(language::of_messages))

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use actix_session::SessionExt;
 use actix_web::body::{BoxBody, MessageBody};
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
-use actix_web::http::{Method, StatusCode, header};
+use actix_web::http::{Method, StatusCode, Uri, header};
 use actix_web::middleware::Next;
-use actix_web::web::{self, BytesMut};
+use actix_web::web::{self, Bytes, BytesMut};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, stream};
@@ -20,7 +20,7 @@ use crate::{ApiError, Caller, language, sign_in};
 /// All that is served without credentials.
 const OPEN: [&str; 2] = ["/health", sign_in::PATH];
 /// A form's CSRF token is looked for in this much of its body, so that an upload is never held in memory for it.
-const FORM_HEAD_BYTES: usize = 4096;
+pub(crate) const FORM_HEAD_BYTES: usize = 4096;
 
 pub(crate) fn unauthenticated() -> ApiError {
     let message = "sign in, or send a token from `tailboard token create` as `Authorization: Bearer TOKEN`";
@@ -108,16 +108,22 @@ async fn carries(request: &mut ServiceRequest, csrf: &str) -> Result<bool, ApiEr
     if let Some(sent) = text(request.request(), "x-csrf-token") {
         return Ok(sent == csrf);
     }
+    let head = peek(request, FORM_HEAD_BYTES).await?;
+    // The token is hexadecimal, so it reads the same in every encoding of a form.
+    Ok(head.windows(csrf.len()).take(FORM_HEAD_BYTES).any(|window| window == csrf.as_bytes()))
+}
+
+/// At least the first `bytes` of a request's body, or all of it. The route still reads the whole.
+pub(crate) async fn peek(request: &mut ServiceRequest, bytes: usize) -> Result<Bytes, ApiError> {
     let (mut rest, mut head) = (request.take_payload().fuse(), BytesMut::new());
-    while head.len() < FORM_HEAD_BYTES
+    while head.len() < bytes
         && let Some(chunk) = rest.next().await
     {
         head.extend_from_slice(&chunk.map_err(|error| ApiError::invalid(error.to_string()))?);
     }
-    // The token is hexadecimal, so it reads the same in every encoding of a form.
-    let found = head.windows(csrf.len()).take(FORM_HEAD_BYTES).any(|window| window == csrf.as_bytes());
-    request.set_payload(Payload::from(stream::iter([Ok(head.freeze())]).chain(rest).boxed_local()));
-    Ok(found)
+    let head = head.freeze();
+    request.set_payload(Payload::from(stream::iter([Ok(head.clone())]).chain(rest).boxed_local()));
+    Ok(head)
 }
 
 /// Whether a browser asks, for a person to read, and not a program.
@@ -132,8 +138,14 @@ fn refusal(request: &HttpRequest, error: &ApiError) -> HttpResponse {
         return response;
     }
     if wants_page(request) && text(request, "authorization").is_none() {
-        let next = request.uri().path_and_query().filter(|_| request.method() == Method::GET);
-        return sign_in::redirect_to_page(next.map_or("/", |path| path.as_str()));
+        // A form cannot be sent again after the sign-in, but its page can be opened, and puts back what was typed.
+        let page = match *request.method() {
+            Method::GET => Some(request.uri().clone()),
+            _ => text(request, "referer").and_then(|address| address.parse::<Uri>().ok()),
+        };
+        return sign_in::redirect_to_page(
+            page.as_ref().and_then(Uri::path_and_query).map_or("/", |path| path.as_str()),
+        );
     }
     // A Basic challenge makes a browser open its own dialogue over the console, so only other clients get one.
     let from_browser = text(request, "x-csrf-token").is_some() || text(request, "referer").is_some();

@@ -12,6 +12,7 @@ mod guard;
 mod lane;
 mod language;
 mod metrics;
+mod once;
 mod serve;
 mod session;
 mod sign_in;

@@ -11,7 +11,7 @@ use tailboard_safety::accounts::{self, MIN_PASSWORD_CHARS, secret};
 use tailboard_text::{Language, message};
 
 use crate::app::{CONTENT_POLICY, State};
-use crate::{ApiError, Caller, language};
+use crate::{ApiError, Caller, console, language};
 
 pub(crate) const PATH: &str = "/sign-in";
 
@@ -132,7 +132,12 @@ async fn sign_in(
     // A token passes under any name, and must not clear that name's failures.
     state.throttle.succeeded(if credential.is_token() { "" } else { &name }, address);
     state.sessions.begin(&session, credential)?;
-    Ok(redirect(local(&page.next)))
+    let mut response = redirect(local(&page.next));
+    // The console goes on in the language that was chosen on the sign-in page.
+    if page.language != state.workspace.language() || request.cookie("language").is_some() {
+        response.add_cookie(&console::language_cookie(page.language)).map_err(ApiError::internal)?;
+    }
+    Ok(response)
 }
 
 async fn sign_out(caller: Caller, session: Session) -> HttpResponse {

@@ -1,5 +1,6 @@
 // What the pages add to plain links and forms. Text from the server is only ever moved as parsed nodes.
 
+import "./drafts.js";
 import "./evidence.js";
 import "./print.js";
 import "./review.js";
@@ -28,6 +29,11 @@ on("submit", "form", (form, event) => {
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
   for (const field of form.querySelectorAll("[data-here]")) field.value = location.pathname + location.search;
+  // A sheet is of the text as it was, so a form that acts on the sheet says if the text box has changed since.
+  for (const field of form.querySelectorAll("[data-if-changed]")) {
+    const { value, defaultValue } = document.getElementById(field.dataset.ifChanged);
+    field.value = value.trim() === defaultValue.replaceAll("\r\n", "\n").trim() ? "" : value || " ";
+  }
   if ("long" in form.dataset) postIfLong(form);
   if (form.dataset.into) {
     event.preventDefault();
@@ -59,15 +65,6 @@ function postIfLong(form) {
   const value = document.querySelector("meta[name=csrf]").content;
   if (long) form.prepend(Object.assign(document.createElement("input"), { type: "hidden", name: "csrf", value }));
 }
-
-// A row's data-NAME holds its place in the order that the button of column NAME gives.
-on("click", "th [data-sort]", (button) => {
-  const table = button.closest("table");
-  const place = (row) => Number(row.dataset[button.dataset.sort]);
-  table.tBodies[0].append(...[...table.tBodies[0].rows].sort((a, b) => place(a) - place(b)));
-  table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-  button.closest("th").setAttribute("aria-sort", "other");
-});
 
 const running = document.querySelector("[data-running]");
 if (running) follow(running, location.href).then(() => location.reload());

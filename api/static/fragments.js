@@ -19,6 +19,8 @@ export async function load(address, options = {}) {
     throw new Error(main.dataset.offline);
   });
   if (new URL(response.url).pathname === "/sign-in") {
+    // Nothing was done, so what was typed is still a draft.
+    for (const form of main.querySelectorAll("form[aria-busy]")) form.removeAttribute("aria-busy");
     location.assign(`/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`);
     return new Promise(() => {});
   }
@@ -33,7 +35,12 @@ export function submit(form, button) {
   const fields = new FormData(form);
   if (button?.name) fields.append(button.name, button.value);
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
-  return load(form.getAttribute("action"), { method: "POST", body });
+  // The server acts once on a form. This page stays, so once the answer is here its next press is a new request.
+  return load(form.getAttribute("action"), { method: "POST", body }).then((answer) => {
+    const { once } = form.elements;
+    if (once) once.value = `${once.value.split(".")[0]}.${performance.now()}`;
+    return answer;
+  });
 }
 
 function notice(error) {
@@ -86,13 +93,16 @@ export async function openDrawer(address) {
   drawer.querySelector("mark")?.scrollIntoView({ block: "center" });
 }
 
-/** Swaps in the page that `request` gives, keeping the reader's place. A failure is shown at `form`. */
+/** Swaps in the page that `request` gives, keeping the reader's place. A failure is shown at `form`.
+ * A form marked `data-in-place="moves"` may lead to another address, which is then opened. */
 export async function replaceMain(form, request) {
   if (form.getAttribute("aria-busy") === "true") return;
   form.setAttribute("aria-busy", "true");
   if (form.nextElementSibling?.matches("[role=alert]")) form.nextElementSibling.remove();
   try {
-    const { page } = await request();
+    const { page, address } = await request();
+    if (page.querySelector("[data-running]")) return location.reload();
+    if (form.dataset.inPlace === "moves" && address !== location.href) return location.assign(address);
     const scrolled = main.querySelector(".report")?.scrollTop;
     const place = [...main.querySelectorAll("[data-in-place]")].indexOf(form);
     main.replaceChildren(...page.querySelector("main").childNodes);

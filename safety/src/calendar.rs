@@ -16,6 +16,11 @@ pub(crate) fn now() -> String {
     instant(Timestamp::now())
 }
 
+/// The day on the machine's own calendar.
+pub(crate) fn today() -> Date {
+    jiff::tz::TimeZone::system().to_datetime(Timestamp::now()).date()
+}
+
 pub(crate) fn day(text: &str) -> Result<Date> {
     text.parse().map_err(|_| {
         Error::Invalid(message!(

@@ -6,8 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use tailboard_ingest::{Mapping, Source};
 use tailboard_text::Progress;
 
-use crate::grade::{self, Grade, JobRequest, KnowledgeOptions, OverruleRequest, OverrulingFilter};
+use crate::grade::{self, Grade, JobRequest, KnowledgeOptions};
 use crate::import::{ImportOptions, import_records};
+use crate::plans::{self, OverruleRequest, OverrulingFilter};
 use crate::profile::import::{Reference, import_reference};
 use crate::records::RecordKind;
 use crate::{Actor, Error, Options, Result, Workspace, brief, settings};
@@ -47,11 +48,12 @@ pub fn prepare(
         import(&workspace, actor, &[Source::new(name, text.as_bytes().to_vec())?], models, progress)?;
     }
     if let Some(text) = workspace.options().assets.get("data/demo/plan.csv")
-        && !grade::has_plan(&workspace.read(actor)?)?
+        && plans::stored_plans(&workspace.read(actor)?)?.is_empty()
     {
-        grade::keep_plan(&workspace, actor, &Source::new("plan.csv", text.as_bytes().to_vec())?, &Mapping::default())?;
+        let plan = Source::new("plan.csv", text.as_bytes().to_vec())?;
+        plans::keep_plan(&workspace, actor, &plan, &Mapping::default(), None)?;
     }
-    if grade::overrulings(&workspace.read(actor)?, &OverrulingFilter::default())?.is_empty() {
+    if plans::overrulings(&workspace.read(actor)?, &OverrulingFilter::default(), None, 1)?.is_empty() {
         overrule_last_week(&workspace, actor, progress)?;
     }
     Ok(workspace)
@@ -62,11 +64,11 @@ fn overrule_last_week(workspace: &Workspace, actor: &Actor, progress: &dyn Progr
     let briefing = brief::brief(&workspace.read(actor)?, &JobRequest::new(OVERRULED_JOB), progress)?;
     let Grade { scale, level, .. } = &briefing.grade;
     let Some(higher) = scale.windows(2).find(|pair| Some(&pair[1]) == level.as_ref()) else { return Ok(()) };
-    let (level, actor) = (higher[0].clone(), Actor::new("sample", actor.role));
+    let (level, actor) = (Some(higher[0].clone()), Actor::new("sample", actor.role));
     let at = Timestamp::now() - SignedDuration::from_hours(7 * 24);
     let briefing = Some(brief::issue_at(workspace, &actor, briefing, at)?.id);
-    let request = OverruleRequest { briefing, job: None, level, reason: OVERRULED_FOR.to_owned() };
-    grade::overrule_at(workspace, &actor, &request, Some(crate::calendar::instant(at)), progress).map(drop)
+    let request = OverruleRequest { briefing, level, reason: OVERRULED_FOR.to_owned(), ..OverruleRequest::default() };
+    plans::overrule_at(workspace, &actor, &request, crate::calendar::instant(at)).map(drop)
 }
 
 fn import(workspace: &Workspace, actor: &Actor, files: &[Source], models: bool, progress: &dyn Progress) -> Result<()> {

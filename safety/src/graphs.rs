@@ -60,6 +60,11 @@ pub fn decisions() -> NamedNode {
     named("history/decisions")
 }
 
+/// The wordings that people approved for a row of the grading table.
+pub fn wordings() -> NamedNode {
+    named("history/wordings")
+}
+
 /// The profile graphs, which are never stored: a query that names them has them derived.
 pub fn profiles() -> NamedNode {
     named("profiles")

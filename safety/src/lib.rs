@@ -29,6 +29,7 @@ pub mod knowledge;
 pub mod matcher;
 pub mod ontology;
 pub mod paging;
+pub mod plans;
 pub mod profile;
 pub mod query;
 mod reading;

@@ -73,7 +73,9 @@ impl Workspace {
                 folder.display()
             )));
         }
-        Self::assemble(folder, options, Store::open(&Self::store_path(folder))?)
+        let workspace = Self::assemble(folder, options, Store::open(&Self::store_path(folder))?)?;
+        crate::plans::upgrade(&workspace)?;
+        Ok(workspace)
     }
 
     fn assemble(folder: &Path, options: Options, store: Store) -> Result<Self> {

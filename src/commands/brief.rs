@@ -1,5 +1,7 @@
 use anyhow::Result;
-use tailboard_safety::brief::{self, Briefing, Join};
+use tailboard_safety::Reading;
+use tailboard_safety::brief::{self, Briefing, IssuedBriefing, Join};
+use tailboard_safety::plans;
 use tailboard_safety::records::Quote;
 use tailboard_text::Language;
 
@@ -18,6 +20,9 @@ pub struct Args {
     /// Reopen an issued briefing
     #[arg(long, value_name = "ID", conflicts_with_all = ["text", "issue"])]
     issued: Option<u64>,
+    /// Mark that issued briefing as void, for this reason; it stays on record
+    #[arg(long, value_name = "REASON", requires = "issued", conflicts_with = "text")]
+    void: Option<String>,
     #[command(flatten)]
     corrections: Corrections,
 }
@@ -25,7 +30,10 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let reading = context.read()?;
     let issued = if let Some(id) = args.issued {
-        brief::issued(&reading, id)?
+        match args.void {
+            Some(reason) => plans::void_briefing(&reading.workspace, &reading.actor, id, &reason)?,
+            None => brief::issued(&reading, id)?,
+        }
     } else {
         let request = args.corrections.request(args.text.unwrap_or_default());
         let briefing = brief::brief(&reading, &request, &Terminal::new())?;
@@ -34,16 +42,25 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
         brief::issue(&reading.workspace, &reading.actor, briefing)?
     };
-    context.print(&issued, |issued| {
-        let lead = reading.language.pick("已签发的交底", "Issued briefing");
-        format!(
-            "{lead} {} · {} · {}\n{}",
-            issued.id,
-            issued.author,
-            issued.at,
-            readable(&issued.briefing, reading.language)
-        )
-    })
+    print_issued(context, &reading, &issued)
+}
+
+/// A briefing as it was issued, under whatever has happened to it since.
+pub fn print_issued(context: &Context, reading: &Reading, issued: &IssuedBriefing) -> Result<()> {
+    let say = |zh, en| reading.language.pick(zh, en);
+    let IssuedBriefing { id, author, at, briefing, voided, .. } = issued;
+    let mut lines = vec![format!("{} {id} · {author} · {at}", say("已签发的交底", "Issued briefing"))];
+    lines.extend(voided.iter().map(|it| {
+        format!("{}{} · {} · {}", say("已作废，不得使用：", "Void. Do not use: "), it.reason, it.author, it.at)
+    }));
+    if let Some(job) = plans::job_of_briefing(reading, issued)? {
+        lines.extend(Some(job.facts.place()).filter(|place| !place.is_empty()));
+        let moved = job.level.filter(|level| Some(level) != briefing.grade.level.as_ref());
+        lines.extend(
+            moved.map(|level| format!("{}{level}", say("这项作业现行的等级是 ", "This job's level in force is now "))),
+        );
+    }
+    context.print(issued, |_| format!("{}\n{}", lines.join("\n"), readable(briefing, reading.language)))
 }
 
 /// The briefing as a page of plain text.

@@ -64,7 +64,15 @@ pub enum Command {
     /// Give the risk level of a job, or of each row of a work plan
     Grade(grade::Args),
 
-    /// Put a person's level in place of an assessed one, and see who did
+    /// List, show and remove the stored work plans
+    #[command(subcommand)]
+    Plan(grade::plan::Command),
+
+    /// Show a stored job's level in force and history, brief it, or make it a precedent
+    #[command(subcommand)]
+    Job(grade::job::Command),
+
+    /// Put a person's level, row or correction in place of the assessment, and see who did
     #[command(subcommand)]
     Overrule(grade::overrule::Command),
 
@@ -159,6 +167,8 @@ impl Command {
             Self::Undo(args) => undo::run(context, args),
             Self::Stats => stats::run(context),
             Self::Grade(args) => grade::run(context, args),
+            Self::Plan(command) => grade::plan::run_stored(context, command),
+            Self::Job(command) => grade::job::run(context, command),
             Self::Overrule(command) => grade::overrule::run(context, command),
             Self::Similar(command) => grade::similar::run(context, command),
             Self::Rules(args) => grade::related::rules(context, args),

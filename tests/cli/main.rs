@@ -7,6 +7,7 @@ mod grading_table;
 mod harness;
 mod importing;
 mod models;
+mod plans;
 mod profiles;
 mod queries;
 mod server;

@@ -20,6 +20,7 @@ const FILES: &[(&str, &str)] = files![
     "print.css",
     "icon.svg",
     "console.js",
+    "drafts.js",
     "fragments.js",
     "evidence.js",
     "picture.js",

@@ -11,6 +11,7 @@ mod charts;
 mod explore;
 mod import_report;
 mod imports;
+mod job_form;
 mod marks;
 mod overrulings;
 mod picture;
@@ -26,7 +27,8 @@ mod ui;
 mod upload;
 
 use actix_web::web;
-pub(crate) use ui::error_pages;
+pub(crate) use ui::{error_pages, language_cookie};
+pub(crate) use upload::{MAX_FORM_BYTES, MAX_UPLOAD_MIB};
 
 pub(crate) fn routes(routes: &mut web::ServiceConfig) {
     routes
@@ -34,10 +36,14 @@ pub(crate) fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/language").post(ui::choose_language))
         .service(web::resource("/").app_data(upload::long_form()).get(briefing::show).post(briefing::show_posted))
         .service(web::resource("/briefings").app_data(upload::long_form()).get(briefing::list).post(briefing::issue))
-        .service(web::resource("/briefings/{id}").get(briefing::issued))
+        .service(web::resource("/briefings/{id}").get(briefing::issued).post(briefing::void))
+        .service(web::resource("/jobs/{id}/precedent").post(briefing::make_precedent))
         .service(web::resource("/plan").app_data(upload::files()).get(plan::start_page).post(plan::start))
         .service(web::resource("/plan/{task}").get(plan::show))
         .service(web::resource("/plan/{task}/download").get(plan::download))
+        .service(web::resource("/plans/{id}").get(plan::show_stored))
+        .service(web::resource("/plans/{id}/download").get(plan::download_stored))
+        .service(web::resource("/plans/{id}/remove").post(plan::remove))
         .service(
             web::resource("/overrulings")
                 .app_data(upload::long_form())

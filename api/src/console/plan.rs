@@ -1,81 +1,107 @@
-//! A work plan, graded row by row.
+//! Work plans: the stored ones, uploading one, and each graded row by row.
 
 use actix_multipart::form::MultipartForm;
 use actix_multipart::form::bytes::Bytes;
 use actix_multipart::form::text::Text;
 use actix_web::web;
 use askama::Template;
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan};
+use serde::{Deserialize, Serialize};
 use tailboard_safety::Role;
-use tailboard_safety::grade::{self, Overruling, OverrulingFilter, OverrulingState, Plan, PlanRow, PlanStatus};
+use tailboard_safety::plans::{self, OverrulingState, Plan, PlanEntry, PlanRow, PlanStatus};
+use tailboard_text::{Silent, message};
 
-use super::briefing::Job;
-use super::tasks::{done, waiting, when_done};
+use super::job_form::JobForm;
+use super::tasks::when_done;
 use super::ui::{Reply, Ui, link, page, see_other, workbook};
 use super::upload;
 use crate::{ApiError, Caller};
 
-/// An overruling is of a job's text, so a row shows only a recent one: an older one is of some other day's job.
-const OVERRULING_DAYS: i8 = 7;
+/// The rows of one page.
+const SHOWN: usize = 250;
 
 /// What the background task gives.
-struct Graded {
-    file: String,
-    plan: Plan,
+enum Graded {
+    /// Its grades are now at hand, so its own address opens at once.
+    Stored(u64),
+    Unstored(Box<Plan>),
+}
+
+#[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Order {
+    #[default]
+    Urgency,
+    Danger,
+    Date,
+    Row,
+}
+
+/// Which rows to show. It is part of the address, so that it outlives an action on a row.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct View {
+    sort: Order,
+    /// Counted from 1.
+    page: usize,
 }
 
 #[derive(Template)]
 #[template(path = "console/plan.html")]
 struct PlanPage<'a> {
     ui: Ui,
-    /// The task's id, and its result.
-    graded: Option<(&'a str, &'a Graded)>,
-    /// The latest first.
-    overrulings: Vec<Overruling>,
-    /// The address, file and time of each plan that this account graded lately.
-    recent: Vec<(String, String, String)>,
+    plan: &'a Plan,
+    /// The page's own.
+    path: String,
+    view: View,
 }
 
 impl PlanPage<'_> {
-    fn job(&self, row: &PlanRow) -> Job {
-        Job::of(row.request())
+    fn pages(&self) -> usize {
+        self.plan.rows.len().div_ceil(SHOWN).max(1)
+    }
+
+    fn page(&self) -> usize {
+        self.view.page.clamp(1, self.pages())
+    }
+
+    fn rows(&self) -> Vec<&PlanRow> {
+        let mut rows: Vec<_> = self.plan.rows.iter().collect();
+        match self.view.sort {
+            Order::Urgency => {}
+            // Ungradable rows first, since they could be of any level.
+            Order::Danger => {
+                rows.sort_by_key(|row| self.plan.scale.iter().position(|name| Some(name) == row.level.as_ref()))
+            }
+            Order::Date => rows.sort_by(|a, b| a.date.cmp(&b.date)),
+            Order::Row => rows.sort_by_key(|row| (row.table, row.row)),
+        }
+        rows.into_iter().skip((self.page() - 1) * SHOWN).take(SHOWN).collect()
+    }
+
+    fn address(&self, sort: Order, page: usize) -> String {
+        link(&self.path, View { sort, page })
     }
 
     fn briefing(&self, row: &PlanRow) -> String {
-        link("/", self.job(row))
-    }
-
-    fn is_provisional(&self, row: &PlanRow) -> bool {
-        row.grade.as_ref().is_some_and(|grade| grade.provisional)
-    }
-
-    /// Ungradable rows first, since they could be of any level.
-    fn danger(&self, plan: &Plan, row: &PlanRow) -> usize {
-        plan.scale.iter().position(|level| Some(level) == row.level.as_ref()).map_or(0, |rank| rank + 1)
-    }
-
-    fn overruling(&self, row: &PlanRow) -> Option<&Overruling> {
-        overruling_of(&self.overrulings, row)
+        row.job.as_ref().map_or_else(|| JobForm::of_row(&row.request).address(), |id| self.ui.job(id))
     }
 }
 
-fn overruling_of<'a>(overrulings: &'a [Overruling], row: &PlanRow) -> Option<&'a Overruling> {
-    overrulings.iter().find(|held| held.grade.text == row.text && held.grade.at_least == row.at_least)
+#[derive(Template)]
+#[template(path = "console/plans.html")]
+struct StartPage {
+    ui: Ui,
+    stored: Vec<PlanEntry>,
+    revises: Option<u64>,
 }
 
-async fn recent_overrulings(caller: &Caller) -> Result<Vec<Overruling>, ApiError> {
-    let today = TimeZone::system().to_datetime(Timestamp::now()).date();
-    let from = Some(today.saturating_sub(OVERRULING_DAYS.days()).to_string());
-    caller.read(|reading| grade::overrulings(reading, &OverrulingFilter { from, ..OverrulingFilter::default() })).await
+#[derive(Deserialize)]
+pub(super) struct Revises {
+    revises: Option<u64>,
 }
 
-pub(super) async fn start_page(caller: Caller) -> Reply {
-    let ui = Ui::new(&caller, "/plan");
-    let recent = caller.tasks().into_iter().filter_map(|task| {
-        Some((format!("/plan/{}", task.id), task.result::<Graded>()?.file.clone(), ui.time(&task.started.to_string())))
-    });
-    page(&PlanPage { recent: recent.collect(), ui, graded: None, overrulings: Vec::new() })
+pub(super) async fn start_page(caller: Caller, web::Query(Revises { revises }): web::Query<Revises>) -> Reply {
+    page(&StartPage { ui: Ui::new(&caller, "/plan"), stored: caller.read(plans::stored_plans).await?, revises })
 }
 
 #[derive(MultipartForm)]
@@ -83,55 +109,62 @@ pub(super) struct Upload {
     file: Vec<Bytes>,
     columns: Option<Text<String>>,
     sheet: Option<Text<String>>,
-    /// Also keep the file as the workspace's plan.
+    /// The id of the plan that it revises, any other word to store it, or nothing only to grade it.
     keep: Option<Text<String>>,
 }
 
-/// Grades the file or, without one, the workspace's plan.
 pub(super) async fn start(caller: Caller, MultipartForm(form): MultipartForm<Upload>) -> Reply {
     let (mapping, language) = (upload::mapping(&form.columns, &form.sheet)?, caller.language);
-    let (source, keep) = (upload::sources(form.file)?.pop(), form.keep.is_some());
-    if keep {
-        caller.actor.require(Role::Editor)?;
-    }
+    let keep = upload::text(&form.keep).to_owned();
+    caller.actor.require(if keep.is_empty() { Role::Reader } else { Role::Editor })?;
+    let source = upload::sources(form.file)?.pop();
+    let source = source.ok_or_else(|| ApiError::invalid(message!("请选择计划表", "choose the plan's file")))?;
     let task = caller.start("grade a plan", move |workspace, actor, progress| {
-        let reading = workspace.read(actor)?.in_language(language);
-        let Some(source) = source else {
-            let file = language.pick("当前计划", "The current plan").to_owned();
-            return Ok(Graded { file, plan: grade::planned(&reading, progress)? });
-        };
-        let plan = grade::grade_plan(&reading, &source, &mapping, progress)?;
-        if keep {
-            grade::keep_plan(workspace, actor, &source, &mapping)?;
+        let read = || workspace.read(actor).map(|reading| reading.in_language(language));
+        if keep.is_empty() {
+            return Ok(Graded::Unstored(Box::new(plans::grade_plan(&read()?, &source, &mapping, progress)?)));
         }
-        Ok(Graded { file: source.name().to_owned(), plan })
+        let id = plans::keep_plan(workspace, actor, &source, &mapping, keep.parse().ok())?.id;
+        plans::planned(&read()?, Some(id), progress).map(|_| Graded::Stored(id))
     })?;
     see_other(&format!("/plan/{}", task.id))
 }
 
-pub(super) async fn show(caller: Caller, id: web::Path<String>) -> Reply {
+pub(super) async fn show(caller: Caller, id: web::Path<String>, web::Query(view): web::Query<View>) -> Reply {
     let (ui, task) = (Ui::new(&caller, "/plan"), caller.task(&id)?);
-    let Some(graded) = done::<Graded>(&task)? else { return waiting(&task, &ui) };
-    let overrulings = recent_overrulings(&caller).await?;
-    page(&PlanPage { ui, graded: Some((&task.id, graded)), overrulings, recent: Vec::new() })
+    when_done(&task, &ui, |graded: &Graded| match graded {
+        Graded::Stored(id) => see_other(&link(&format!("/plans/{id}"), view)),
+        Graded::Unstored(plan) => page(&PlanPage { ui: ui.clone(), plan, path: format!("/plan/{id}"), view }),
+    })
 }
 
-/// The plan as a workbook, with what people overruled in a last column.
 pub(super) async fn download(caller: Caller, id: web::Path<String>) -> Reply {
     let (ui, task) = (Ui::new(&caller, "/plan"), caller.task(&id)?);
-    let overrulings = recent_overrulings(&caller).await?;
-    when_done(&task, &ui, |Graded { plan, .. }| {
-        let mut sheets = plan.sheets(ui.language);
-        for (at, sheet) in sheets.iter_mut().enumerate() {
-            for (cells, row) in sheet.rows.iter_mut().zip(plan.rows.iter().filter(|row| row.table == at)) {
-                let told = overruling_of(&overrulings, row).map(|held| {
-                    format!("{} · {} · {} · {}", held.level, held.state.label(ui.language), held.author, held.reason)
-                });
-                cells.resize(sheet.columns.len(), "".into());
-                cells.push(told.into());
-            }
-            sheet.columns.push(ui.t("同一作业内容近期的改级", "recent overruling of the same text").to_owned());
-        }
-        workbook("plan.xlsx", &sheets)
+    when_done(&task, &ui, |graded: &Graded| match graded {
+        Graded::Stored(id) => see_other(&format!("/plans/{id}/download")),
+        Graded::Unstored(plan) => workbook("plan.xlsx", &plan.sheets(ui.language)),
     })
+}
+
+/// After a restart or an import the plan is graded anew, in the background and with its progress shown.
+pub(super) async fn show_stored(caller: Caller, id: web::Path<u64>, web::Query(view): web::Query<View>) -> Reply {
+    let id = id.into_inner();
+    if let Some(plan) = caller.model(move |reading| plans::planned_if_graded(reading, id)).await? {
+        return page(&PlanPage { ui: Ui::new(&caller, "/plan"), plan: &plan, path: format!("/plans/{id}"), view });
+    }
+    let visitor = caller.clone();
+    let task = caller.start("grade a plan", move |_, _, progress| {
+        plans::planned(&visitor.reading()?, Some(id), progress).map(|_| Graded::Stored(id))
+    })?;
+    see_other(&link(&format!("/plan/{}", task.id), view))
+}
+
+pub(super) async fn download_stored(caller: Caller, id: web::Path<u64>) -> Reply {
+    let sheets = caller.model(move |reading| Ok(plans::planned(reading, Some(*id), &Silent)?.sheets(reading.language)));
+    workbook("plan.xlsx", &sheets.await?)
+}
+
+pub(super) async fn remove(caller: Caller, id: web::Path<u64>) -> Reply {
+    caller.write(move |workspace, actor| plans::remove_plan(workspace, actor, *id)).await?;
+    see_other("/plan")
 }

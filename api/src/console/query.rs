@@ -12,6 +12,7 @@ use tailboard_text::message;
 use super::picture::Picture;
 use super::table::Table;
 use super::ui::{Reply, Ui, download, filled, link, or_problem, page, workbook};
+use crate::once::ChangedNothing;
 use crate::{ApiError, Caller, graphql};
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
@@ -48,7 +49,9 @@ const DIALECTS: [(Dialect, &str, &str, &str); 3] = [
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum View {
+    /// As a table. Only the Run button asks for it, and only that may run a mutation.
     #[default]
+    Run,
     Table,
     Graph,
     Json,
@@ -89,6 +92,11 @@ struct QueryPage {
 impl Editor {
     fn dialect(&self) -> &'static str {
         DIALECTS[self.lang as usize].1
+    }
+
+    /// Whether running it may change the workspace.
+    fn is_mutation(&self) -> bool {
+        self.lang == Dialect::GraphQl && graphql::has_mutation(&self.text)
     }
 
     fn parameters(&self) -> Result<Map<String, Value>, ApiError> {
@@ -168,6 +176,20 @@ async fn answer(caller: &Caller, editor: &Editor) -> Result<(Table, Option<Value
 }
 
 pub(super) async fn run(caller: Caller, web::Form(editor): web::Form<Editor>) -> Reply {
+    if !editor.is_mutation() {
+        let mut response = respond(caller, editor).await?;
+        response.extensions_mut().insert(ChangedNothing);
+        return Ok(response);
+    }
+    if editor.view != View::Run {
+        let problem =
+            caller.language.pick("这是一项修改，只有“运行”才会执行它", "this is a mutation, which only Run executes");
+        return present(&caller, editor, None, Some(problem.to_owned())).await;
+    }
+    respond(caller, editor).await
+}
+
+async fn respond(caller: Caller, editor: Editor) -> Reply {
     let (answer, problem) = or_problem(answer(&caller, &editor).await)?;
     let Some((table, json)) = answer else { return present(&caller, editor, None, problem).await };
     let json = json.map(|json| format!("{json:#}"));
@@ -175,7 +197,7 @@ pub(super) async fn run(caller: Caller, web::Form(editor): web::Form<Editor>) ->
         View::Csv => return download("results.csv", "text/csv; charset=utf-8", to_csv(&table.sheet())),
         View::Xlsx => return workbook("results.xlsx", &[table.sheet()]),
         View::Json => return download("results.json", "application/json", json.unwrap_or_default().into_bytes()),
-        View::Table => None,
+        View::Run | View::Table => None,
         View::Graph => {
             let (ui, nodes) = (Ui::new(&caller, "/query"), table.nodes().map(str::to_owned).collect::<Vec<_>>());
             let graph =

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::{Sheet, to_xlsx};
+use tailboard_safety::accounts::secret;
 use tailboard_safety::records::{Quote, RecordKind};
 use tailboard_safety::{Actor, Error, Role};
 use tailboard_text::{Language, message};
@@ -29,6 +30,8 @@ const SEVERITIES: usize = 5;
 pub(super) struct Ui {
     pub language: Language,
     pub csrf: String,
+    /// Tells this page's forms from those of any other visit, so that each is acted on once. Empty without a session.
+    pub once: String,
     pub actor: Actor,
     /// The path of the page's entry in the menu.
     pub section: &'static str,
@@ -36,7 +39,13 @@ pub(super) struct Ui {
 
 impl Ui {
     pub fn new(caller: &Caller, section: &'static str) -> Self {
-        Self { language: caller.language, csrf: caller.csrf.clone(), actor: caller.actor.clone(), section }
+        Self {
+            language: caller.language,
+            csrf: caller.csrf.clone(),
+            once: if caller.csrf.is_empty() { String::new() } else { secret() },
+            actor: caller.actor.clone(),
+            section,
+        }
     }
 
     /// The wording in the reader's language.
@@ -110,6 +119,11 @@ impl Ui {
     pub fn briefing(&self, text: &str) -> String {
         link("/", [("text", text)])
     }
+
+    /// The briefing of the stored job with this id.
+    pub fn job(&self, id: &str) -> String {
+        link("/", [("job", id)])
+    }
 }
 
 pub(super) fn link(path: &str, query: impl Serialize) -> String {
@@ -170,10 +184,14 @@ pub(super) struct Choice {
     next: String,
 }
 
+pub(crate) fn language_cookie(language: Language) -> Cookie<'static> {
+    let cookie = Cookie::build("language", language.tag()).path("/").same_site(SameSite::Lax).http_only(true);
+    cookie.max_age(Duration::days(365)).finish()
+}
+
 pub(super) async fn choose_language(web::Form(choice): web::Form<Choice>) -> Reply {
-    let cookie = Cookie::build("language", choice.language.tag()).path("/").same_site(SameSite::Lax).http_only(true);
     let mut response = sign_in::redirect(sign_in::local(&choice.next));
-    response.add_cookie(&cookie.max_age(Duration::days(365)).finish()).map_err(ApiError::internal)?;
+    response.add_cookie(&language_cookie(choice.language)).map_err(ApiError::internal)?;
     Ok(response)
 }
 

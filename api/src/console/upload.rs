@@ -10,9 +10,9 @@ use tailboard_text::message;
 
 use crate::ApiError;
 
-const MAX_UPLOAD_MIB: usize = 64;
+pub(crate) const MAX_UPLOAD_MIB: usize = 64;
 /// The longest job text or query, with every character percent-encoded.
-const MAX_FORM_BYTES: usize = 512 << 10;
+pub(crate) const MAX_FORM_BYTES: usize = 512 << 10;
 
 pub(super) fn long_form() -> FormConfig {
     FormConfig::default().limit(MAX_FORM_BYTES)

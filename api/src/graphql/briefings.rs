@@ -4,6 +4,7 @@ use async_graphql::{Context, Object, Result};
 use tailboard_safety::Role;
 use tailboard_safety::brief::{self, Briefing, IssuedBriefing};
 use tailboard_safety::grade::{self, Grade, JobRequest};
+use tailboard_safety::plans;
 use tailboard_text::Silent;
 
 use super::call::Resolving;
@@ -16,6 +17,11 @@ impl BriefingQueries {
     /// The pre-job briefing: the grade, precedents, typical violations, accident causes and control measures.
     async fn brief(&self, ctx: &Context<'_>, job: JobRequest) -> Result<Briefing> {
         Ok(brief::brief(ctx.reading()?, &job, &Silent)?)
+    }
+
+    /// The briefing of a stored job, at its level in force.
+    async fn brief_job(&self, ctx: &Context<'_>, job_id: String) -> Result<Briefing> {
+        Ok(plans::brief_job(ctx.reading()?, &job_id, &Silent)?.1)
     }
 
     /// The risk level alone. A job that cannot be graded is no error: `level` is null and `abstention` says why.
@@ -49,5 +55,17 @@ impl BriefingMutations {
         ctx.caller().actor.require(Role::Editor)?;
         let briefing = brief::brief(ctx.reading()?, &job, &Silent)?;
         ctx.change(|workspace, actor| brief::issue(workspace, actor, briefing))
+    }
+
+    /// Issues the briefing of a stored job, at its level in force. For editors.
+    async fn issue_job_briefing(&self, ctx: &Context<'_>, job_id: String) -> Result<IssuedBriefing> {
+        ctx.caller().actor.require(Role::Editor)?;
+        let (job, briefing) = plans::brief_job(ctx.reading()?, &job_id, &Silent)?;
+        ctx.change(|workspace, actor| plans::issue_for_job(workspace, actor, &job, briefing))
+    }
+
+    /// Marks an issued briefing as void. It stays on record. For editors.
+    async fn void_briefing(&self, ctx: &Context<'_>, id: u64, reason: String) -> Result<IssuedBriefing> {
+        ctx.change(|workspace, actor| plans::void_briefing(workspace, actor, id, &reason))
     }
 }

@@ -2,10 +2,8 @@
 
 use async_graphql::{Context, Object, Result};
 use tailboard_safety::Role;
-use tailboard_safety::grade::{
-    self, InvolvedEquipment, JobRequest, OverruleRequest, Overruling, OverrulingFilter, Plan, PlanFilter, Precedent,
-    RuleEntry, SimilarTerm,
-};
+use tailboard_safety::grade::{self, InvolvedEquipment, JobRequest, Precedent, RuleEntry, SimilarTerm};
+use tailboard_safety::plans::{self, Job, OverruleRequest, Overruling, OverrulingFilter, Plan, PlanEntry, PlanFilter};
 use tailboard_safety::records::Verdict;
 use tailboard_text::Silent;
 
@@ -18,10 +16,20 @@ pub(super) struct GradingQueries;
 
 #[Object]
 impl GradingQueries {
-    /// The work plan that the workspace keeps, graded now. Ungradable rows and rows declared too mild come first.
-    async fn plan(&self, ctx: &Context<'_>, #[graphql(default)] filter: PlanFilter) -> Result<Plan> {
+    /// A stored work plan, or else the latest, at the levels in force. Ungradable rows and rows declared too mild come first.
+    async fn plan(&self, ctx: &Context<'_>, id: Option<u64>, #[graphql(default)] filter: PlanFilter) -> Result<Plan> {
         let reading = ctx.reading_for(1000)?;
-        Ok(grade::planned(reading, &Silent)?.filtered(reading, &filter)?)
+        Ok(plans::planned(reading, id, &Silent)?.filtered(reading, &filter)?)
+    }
+
+    /// The stored work plans, the latest first.
+    async fn plans(&self, ctx: &Context<'_>) -> Result<Vec<PlanEntry>> {
+        Ok(plans::stored_plans(ctx.reading_for(100)?)?)
+    }
+
+    /// A stored job, with its level in force and its history. A plan's row and an overruling give its id.
+    async fn planned_job(&self, ctx: &Context<'_>, id: String) -> Result<Job> {
+        Ok(plans::job(ctx.reading()?, &id)?)
     }
 
     /// Graded jobs like this one, with what matches and what differs.
@@ -67,8 +75,7 @@ impl GradingQueries {
         #[graphql(default = 20)] first: usize,
         before: Option<u64>,
     ) -> Result<Vec<Overruling>> {
-        let all = grade::overrulings(ctx.reading_first(first)?, &filter)?.into_iter();
-        Ok(all.filter(|held| before.is_none_or(|before| held.id < before)).take(first).collect())
+        Ok(plans::overrulings(ctx.reading_first(first)?, &filter, before, first)?)
     }
 }
 
@@ -77,14 +84,29 @@ pub(super) struct GradingMutations;
 
 #[Object]
 impl GradingMutations {
-    /// Sets a job's level with a reason. A level below the rule floor waits for a second account. For editors.
+    /// Gives one job a level, a row of the grading table or a correction. A lowering waits for a second account. For editors.
     async fn overrule(&self, ctx: &Context<'_>, input: OverruleRequest) -> Result<Overruling> {
-        ctx.change(|workspace, actor| grade::overrule(workspace, actor, &input, &Silent))
+        ctx.change(|workspace, actor| plans::overrule(workspace, actor, &input))
     }
 
-    /// Confirms or refuses another account's overruling below the floor. For editors.
+    /// Confirms or refuses another account's overruling that awaits one. For editors.
     async fn review_overruling(&self, ctx: &Context<'_>, id: u64, verdict: Verdict) -> Result<Overruling> {
-        ctx.change(|workspace, actor| grade::review_overruling(workspace, actor, id, verdict))
+        ctx.change(|workspace, actor| plans::review_overruling(workspace, actor, id, verdict))
+    }
+
+    /// Takes an overruling back. Only its author may take back one that made a job more severe. For editors.
+    async fn withdraw_overruling(&self, ctx: &Context<'_>, id: u64) -> Result<Overruling> {
+        ctx.change(|workspace, actor| plans::withdraw_overruling(workspace, actor, id))
+    }
+
+    /// Stores a finished job as a graded one, at its level in force, and gives the import's id for `undo`. For editors.
+    async fn make_precedent(&self, ctx: &Context<'_>, job_id: String) -> Result<u64> {
+        ctx.change(|workspace, actor| plans::make_precedent(workspace, actor, &job_id, &Silent))
+    }
+
+    /// Takes a plan off the list. Its jobs' overrulings and briefings stay on record. For editors.
+    async fn remove_plan(&self, ctx: &Context<'_>, id: u64) -> Result<PlanEntry> {
+        ctx.change(|workspace, actor| plans::remove_plan(workspace, actor, id))
     }
 
     /// Starts grading each row of a work plan; the task's `plan` has the outcome. Only editors may `keep` it.
@@ -93,16 +115,19 @@ impl GradingMutations {
         ctx: &Context<'_>,
         file: FileInput,
         #[graphql(default)] mapping: MappingInput,
-        #[graphql(default, desc = "Make it the workspace's plan, in place of the last.")] keep: bool,
+        #[graphql(default, desc = "Store it. It revises a plan of the same file name with which it shares a job.")]
+        keep: bool,
+        #[graphql(desc = "Store it as a revision of this plan.")] revises: Option<u64>,
     ) -> Result<TaskNode> {
+        let keep = keep || revises.is_some();
         ctx.caller().actor.require(if keep { Role::Editor } else { Role::Reader })?;
         let (source, mapping, caller) = (file.source()?, mapping.mapping()?, ctx.caller().clone());
         let task = ctx.caller().start("plan", move |workspace, actor, progress| {
-            let plan = grade::grade_plan(&caller.reading()?, &source, &mapping, progress)?;
-            if keep {
-                grade::keep_plan(workspace, actor, &source, &mapping)?;
+            if !keep {
+                return plans::grade_plan(&caller.reading()?, &source, &mapping, progress);
             }
-            Ok(plan)
+            let stored = plans::keep_plan(workspace, actor, &source, &mapping, revises)?;
+            plans::planned(&caller.reading()?, Some(stored.id), progress)
         });
         Ok(TaskNode(task?))
     }

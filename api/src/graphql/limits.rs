@@ -18,8 +18,21 @@ const MAX_ALIASES: usize = 100;
 const MAX_MODEL_FIELDS: usize = 20;
 
 /// The fields that may run a model, which sends their request through the model queue.
-const MODEL_FIELDS: [&str; 10] =
-    ["analyze", "ask", "brief", "extract", "grade", "plan", "similar", "similarJobs", "similarRecords", "similarTerms"];
+const MODEL_FIELDS: &[&str] = &[
+    "analyze",
+    "ask",
+    "brief",
+    "briefJob",
+    "extract",
+    "grade",
+    "overrulings",
+    "plan",
+    "plannedJob",
+    "similar",
+    "similarJobs",
+    "similarRecords",
+    "similarTerms",
+];
 
 /// The lane that a request belongs in.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -69,6 +69,11 @@ pub fn sdl() -> String {
     SCHEMA.sdl()
 }
 
+/// Whether running this document would run a mutation.
+pub(crate) fn has_mutation(document: &str) -> bool {
+    limits::admit(Request::new(document)).is_ok_and(|admitted| admitted.work == Work::Change)
+}
+
 pub(crate) fn routes(routes: &mut web::ServiceConfig) {
     routes.service(web::resource("/graphql").get(handle).post(handle));
     routes.service(web::resource("/graphql/schema").get(async || sdl()));

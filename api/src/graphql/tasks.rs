@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use async_graphql::{Context, Object, Result, SimpleObject};
 use tailboard_safety::calendar::instant;
-use tailboard_safety::grade::{KnowledgeImport, Plan, Replay};
+use tailboard_safety::grade::{KnowledgeImport, Replay};
 use tailboard_safety::import::ImportReport;
 use tailboard_safety::knowledge::Imported;
 use tailboard_safety::ontology::ConceptImport;
+use tailboard_safety::plans::Plan;
 
 use super::call::Resolving;
 use crate::tasks::{Task, TaskState};

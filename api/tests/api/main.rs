@@ -1,8 +1,10 @@
 //! The server as clients meet it, on loopback.
 
 mod console;
+mod forms;
 mod graphql;
 mod harness;
+mod plans;
 mod roles;
 mod sessions;
 mod sparql;

@@ -12,7 +12,7 @@ mod wording;
 use async_graphql::SimpleObject;
 pub use controls::{Control, ControlBasis, Watch};
 pub(crate) use issued::issue_at;
-pub use issued::{IssuedBriefing, issue, issued, issued_briefings};
+pub use issued::{IssuedBriefing, Voiding, issue, issued, issued_briefings};
 
 pub use join::{Join, JoinKey};
 use keys::Work;

@@ -1,37 +1,9 @@
-//! What is asked of the grader, and what it answers.
+//! What the grader answers.
 
-use async_graphql::{Enum, InputObject, SimpleObject};
+use async_graphql::{Enum, SimpleObject};
 use serde::{Deserialize, Serialize};
 
 use crate::records::Quote;
-
-/// A job's text, with the user's corrections to how it is read.
-///
-/// A correction replaces what was read from the task that `task` names, or from the only one. On a ticket of several
-/// tasks with none named, it fills that fact where it is missing.
-#[derive(Clone, Debug, Default, Deserialize, InputObject, PartialEq, Serialize)]
-#[serde(default)]
-pub struct JobRequest {
-    pub text: String,
-    /// Such as 220kV, or 220.
-    pub voltage: Option<String>,
-    /// A name or IRI of the vocabulary.
-    pub equipment: Option<String>,
-    /// A name or IRI of the vocabulary.
-    pub act: Option<String>,
-    /// 停电, 不停电, 带电 or 邻近带电, or an English name or IRI of one.
-    pub mode: Option<String>,
-    /// The task to correct, counted from 1.
-    pub task: Option<usize>,
-    /// The trade that does the work, as a plan's 专业 column gives it. It helps to choose between rows.
-    pub trade: Option<String>,
-}
-
-impl JobRequest {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
-    }
-}
 
 /// The risk level of a job, with all that it rests on.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]

@@ -1,10 +1,10 @@
 //! A request's tasks, with the user's word in place of the reader's.
 
-use tailboard_ontology::{Kind, Vocabulary};
+use tailboard_ontology::{Kind, Term, Vocabulary};
 use tailboard_reader::{Task, Word};
 use tailboard_text::{Span, Voltage, VoltageMention, VoltageRange, message};
 
-use super::JobRequest;
+use super::{JobRequest, voltages_of_cell};
 use crate::extract::require_text;
 use crate::{Error, Reading, Result};
 
@@ -12,13 +12,31 @@ pub(crate) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Ve
     require_text("job text", &request.text)?;
     let vocabulary = &reading.ontology.vocabulary;
     let mut tasks = reading.reader.tasks(&request.text);
-    let voltage = given(&request.voltage).map(stated_voltage).transpose()?;
-    let equipment = word(vocabulary, &request.equipment, Kind::Equipment, "equipment")?;
-    let act = word(vocabulary, &request.act, Kind::Act, "an act")?;
-    let mode = word(vocabulary, &request.mode, Kind::Mode, "a working mode")?;
-    let replaces = tasks.len() == 1 || request.task.is_some();
-    let corrected = match request.task {
-        None => &mut tasks[..],
+    if let Some(cell) = given(&request.listed_voltage) {
+        fill_row_voltage(&mut tasks, &voltages_of_cell(reading, cell)?.unwrap_or_default());
+    }
+    fill_row_mode(&mut tasks, given(&request.listed_mode).and_then(|cell| vocabulary.named(cell)));
+    for correction in &request.corrections {
+        correct(vocabulary, &mut tasks, Some(correction.task), correction.facts())?;
+    }
+    correct(vocabulary, &mut tasks, request.task, [&request.voltage, &request.equipment, &request.act, &request.mode])?;
+    Ok(tasks)
+}
+
+/// Replaces facts of the task with this number or, without a number, fills them in wherever they are missing.
+fn correct<'a>(
+    vocabulary: &'a Vocabulary,
+    tasks: &mut [Task<'a>],
+    number: Option<usize>,
+    [voltage, equipment, act, mode]: [&Option<String>; 4],
+) -> Result<()> {
+    let voltage = given(voltage).map(stated_voltage).transpose()?;
+    let equipment = word(vocabulary, equipment, Kind::Equipment, "equipment")?;
+    let act = word(vocabulary, act, Kind::Act, "an act")?;
+    let mode = word(vocabulary, mode, Kind::Mode, "a working mode")?;
+    let replaces = tasks.len() == 1 || number.is_some();
+    let corrected = match number {
+        None => tasks,
         Some(number) if (1..=tasks.len()).contains(&number) => &mut tasks[number - 1..number],
         Some(number) => {
             return Err(Error::Invalid(message!(
@@ -39,7 +57,18 @@ pub(crate) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Ve
             }
         }
     }
-    Ok(tasks)
+    Ok(())
+}
+
+/// Gives the working mode of a table's row to a lone task that states none. Beside several tasks the cell may be only
+/// the first one's, and a wrong 停电 would lower the others.
+fn fill_row_mode<'a>(tasks: &mut [Task<'a>], cell: Option<&'a Term>) {
+    if let [task] = tasks
+        && task.modes.is_empty()
+        && task.names_work()
+    {
+        task.modes.extend(cell.filter(|term| term.kind == Kind::Mode).map(|term| Word { span: Span::default(), term }));
+    }
 }
 
 /// Gives the voltage of a table's row to the tasks that state none, unless it repeats another task's own: the 35 kV

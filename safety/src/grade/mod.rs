@@ -9,11 +9,9 @@ mod history;
 mod involved;
 mod knowledge;
 mod operations;
-mod overruling;
-mod plan;
-mod plan_file;
 mod procedures;
 mod replay;
+mod request;
 mod similar;
 pub mod standalone;
 mod stated_links;
@@ -22,7 +20,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{GradingRule, Level, Scale};
-use tailboard_reader::{RuleBook, Task, Word, read_tasks};
+use tailboard_reader::{RuleBook, Task, Word};
 use tailboard_text::{Language, Progress, Span, message};
 
 pub use self::answer::*;
@@ -35,14 +33,11 @@ pub use self::history::refit;
 pub(crate) use self::history::refit_after_import;
 pub use self::involved::*;
 pub use self::knowledge::*;
-pub use self::overruling::*;
-pub use self::plan::*;
-pub use self::plan_file::{MAX_PLAN_ROWS, PlanTable, has_plan, keep_plan};
 pub use self::procedures::control_measures;
 pub(crate) use self::procedures::measures_for;
 pub use self::replay::*;
+pub use self::request::*;
 pub use self::similar::*;
-use crate::extract::require_text;
 use crate::{Error, Reading, Result};
 
 /// The most tasks that one ticket may hold.
@@ -79,7 +74,7 @@ fn rule_book(reading: &Reading) -> Result<Option<RuleBook<'_>>> {
 }
 
 /// The level of the workspace's scale that a user names.
-fn level_named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Level> {
+pub(crate) fn level_named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Level> {
     let scale = reading.scale()?.ok_or_else(|| {
         Error::Invalid(message!(
             "还没有风险等级，请先导入定级规则或已定级作业",
@@ -93,7 +88,7 @@ fn level_named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Level> {
 }
 
 /// A day that a user names, as YYYY-MM-DD.
-fn day(given: &Option<String>) -> Result<Option<String>> {
+pub(crate) fn day(given: &Option<String>) -> Result<Option<String>> {
     Ok(given
         .as_deref()
         .filter(|text| !text.is_empty())
@@ -117,11 +112,6 @@ fn cite(rule: &GradingRule, level: &Level, language: Language) -> RuleCitation {
 impl<'a> Judge<'a> {
     fn new(reading: &'a Reading, history: &'a History) -> Result<Self> {
         Ok(Self { reading, scale: reading.scale()?, rules: rule_book(reading)?, history })
-    }
-
-    fn read(&self, text: &str) -> Result<Vec<Task<'a>>> {
-        require_text("job text", text)?;
-        Ok(read_tasks(&self.reading.ontology.vocabulary, text))
     }
 
     fn grade(&self, text: &str, mut tasks: Vec<Task<'a>>) -> Result<Grade> {

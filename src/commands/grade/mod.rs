@@ -1,12 +1,13 @@
-//! `grade`, and the commands around it: overruling, the rules in force, and what is similar or linked.
+//! `grade`, and the commands around it: plans and their jobs, overruling, the rules in force, and what is similar or linked.
 
+pub mod job;
 pub mod overrule;
-mod plan;
+pub mod plan;
 pub mod related;
 pub mod similar;
 
 use anyhow::Result;
-use tailboard_safety::grade::{Grade, Precedent, TaskGrade, grade};
+use tailboard_safety::grade::{Candidate, Grade, Precedent, TaskGrade, grade};
 use tailboard_text::Language;
 
 use super::corrections::Corrections;
@@ -17,17 +18,19 @@ use crate::progress::Terminal;
 #[derive(clap::Args)]
 pub struct Args {
     /// The job, as its ticket words it
-    #[arg(required_unless_present = "plan", conflicts_with = "plan")]
+    #[arg(required_unless_present = "plan", conflicts_with_all = ["plan", "Rows"])]
     text: Option<String>,
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
     plan: plan::Args,
+    #[command(flatten)]
+    rows: plan::Rows,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let reading = context.read()?;
-    let Some(text) = args.text else { return plan::run(context, &reading, args.plan) };
+    let Some(text) = args.text else { return plan::run(context, &reading, args.plan, args.rows) };
     let graded = grade(&reading, &args.corrections.request(text), &Terminal::new())?;
     context.print(&graded, |graded| readable(graded, reading.language))
 }
@@ -50,6 +53,7 @@ fn readable(grade: &Grade, language: Language) -> String {
         say("等级", "level"),
     ];
     let mut parts = vec![grade.reason.clone(), table(&header, grade.tasks.iter().enumerate().map(task))];
+    parts.extend((!grade.candidates.is_empty()).then(|| candidates(&grade.candidates, language)));
     if let [dead, live] = &grade.by_mode[..] {
         let floors = [dead, live].map(|floor| floor.rule.as_ref().map(|rule| &rule.level));
         let sides = [dead, live].map(|floor| match &floor.rule {
@@ -67,6 +71,21 @@ fn readable(grade: &Grade, language: Language) -> String {
     parts.push(precedents(&grade.precedents, language));
     parts.extend(grade.sample.then(|| sample_notice(language).to_owned()));
     parts.join("\n\n")
+}
+
+fn candidates(candidates: &[Candidate], language: Language) -> String {
+    let say = |zh, en| language.pick(zh, en);
+    let line = |Candidate { row, code, text, level, score, task, .. }: &Candidate| {
+        let row = row.map(|number| number.to_string()).unwrap_or_default();
+        [(task + 1).to_string(), code.clone(), row, level.clone(), format!("{score:.2}"), text.replace('\n', " ")]
+    };
+    let header =
+        [say("工作", "task"), say("规则", "rule"), say("行", "row"), say("等级", "level"), say("相符度", "fit"), ""];
+    format!(
+        "{}\n{}",
+        say("定级表中的候选行：", "Candidate rows of the grading table:"),
+        table(&header, candidates.iter().map(line))
+    )
 }
 
 fn sample_notice(language: Language) -> &'static str {

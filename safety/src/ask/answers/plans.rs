@@ -5,13 +5,15 @@ use serde_json::json;
 
 use super::{Answer, DATE, LEVEL, REASON, RECORD, percent, say};
 use crate::Result;
-use crate::grade::{self, LevelScore, MethodScore, OverrulingFilter, PlanFilter, PlanRow};
+use crate::grade::{self, LevelScore, MethodScore};
+use crate::plans::{self, OverrulingFilter, PlanFilter, PlanRow, PlanStatus};
 
 const JOB: (&str, &str, &str) = ("job", "作业", "job");
+const STATION: (&str, &str, &str) = ("station", "变电站/线路", "station");
 
 fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
     let filter = PlanFilter { bureau: answer.get("unit"), from: answer.get("from"), to: answer.get("to"), ..filter };
-    let whole = grade::planned(answer.reading, answer.progress)?;
+    let whole = plans::planned_in(answer.reading, &filter, answer.progress)?;
     let dates = whole.rows.iter().filter_map(|row| row.date.clone()).minmax().into_option();
     let (first, last) = dates.unwrap_or_else(|| ("…".into(), "…".into()));
     let (all, period) = (whole.rows.len(), answer.period(Some(&first), Some(&last)));
@@ -21,7 +23,8 @@ fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
         "The stored work plan has {all} jobs ({first} ~ {last})."
     ));
     let plan = whole.filtered(answer.reading, &filter)?;
-    let (mut graded, ungraded): (Vec<_>, Vec<_>) = plan.rows.iter().partition(|row| row.level.is_some());
+    let is_unchecked = |row: &PlanRow| row.level.is_none() || filter.too_mild && row.status == PlanStatus::Unreadable;
+    let (ungraded, mut graded): (Vec<_>, Vec<_>) = plan.rows.iter().partition(|row| is_unchecked(row));
     let rank = |row: &PlanRow| plan.scale.iter().position(|level| Some(level) == row.level.as_ref());
     graded.sort_by_key(|row| (std::cmp::Reverse(if filter.too_mild { row.gap } else { 0 }), rank(row)));
     let (found, unknown) = (graded.len(), ungraded.len());
@@ -43,24 +46,28 @@ fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
     if unknown > 0 {
         answer.tell(say!(
             answer,
-            "另有 {unknown} 项无法定级，列在最后，须由人判断。",
-            "Another {unknown} cannot be graded. They come last, for a person to judge."
+            "另有 {unknown} 项无法定级或申报等级无法识别，列在最后，须由人判断。",
+            "Another {unknown} cannot be graded or declare a level that cannot be read. They come last, for a person to judge."
         ));
     }
     answer.mark_sample(plan.sample);
     let language = answer.reading.language;
     let row = |it: &PlanRow| {
-        json!([it.row, it.date, it.bureau, it.text, it.declared, it.level, it.status.label(language), it.reason])
+        let (status, file) = (it.status.label(language), &plan.tables[it.table].file);
+        json!([it.level, it.text, it.declared, status, it.date, it.station, it.bureau, it.reason, file, it.row])
     };
+    // The level comes first, where a phone shows it without scrolling.
     let columns = [
-        ("row", "计划行号", "row of the plan"),
-        DATE,
-        ("bureau", "供电局", "bureau"),
+        LEVEL,
         JOB,
         ("declared", "申报", "declared"),
-        LEVEL,
         ("status", "状态", "status"),
+        DATE,
+        STATION,
+        ("bureau", "供电局", "bureau"),
         REASON,
+        ("plan", "计划", "plan"),
+        ("row", "计划行号", "row of the plan"),
     ];
     answer.table(&columns, graded.into_iter().chain(ungraded).map(row));
     Ok(())
@@ -82,7 +89,7 @@ pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
         to: answer.get("to"),
         ..Default::default()
     };
-    let (found, period) = (grade::overrulings(answer.reading, &filter)?, answer.period(None, None));
+    let (found, period) = (plans::overrulings(answer.reading, &filter, None, usize::MAX)?, answer.period(None, None));
     let count = found.len();
     answer.tell(say!(answer, "{period}：人工改级 {count} 次。", "{period}: {count} grades were overruled."));
     answer.mark_sample(found.iter().any(|it| it.grade.sample));
@@ -91,6 +98,7 @@ pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
         json!([
             it.at,
             it.grade.text,
+            it.job.station,
             it.grade.level,
             it.level,
             it.author,
@@ -103,6 +111,7 @@ pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
     let columns = [
         ("at", "时间", "time"),
         JOB,
+        STATION,
         ("assessed", "系统等级", "assessed"),
         ("level", "改为", "changed to"),
         ("author", "账号", "account"),
