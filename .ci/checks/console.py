@@ -190,7 +190,7 @@ def typing_is_kept(office: Office, page: Page) -> None:
 def dispatcher(page: Page) -> None:
     brief(page, "110kV 2号主变保护定检，主变不停电")
     expect(page.locator(".grade > b")).to_have_text("III")
-    expect(page.locator(".watch li")).to_have_count(3)
+    expect(page.locator(".watch ol > li")).to_have_count(5)
     expect(page.locator(".masthead")).to_contain_text("示例数据")
     quote = page.locator(".lines .quote").first
     quote.click()

@@ -9,6 +9,7 @@ mod conflict;
 mod entity_type;
 mod error;
 mod files;
+mod hazard;
 mod label;
 pub mod ns;
 mod phrasebook;
@@ -27,6 +28,7 @@ pub use conflict::{Conflict, conflicts};
 pub use entity_type::EntityType;
 pub use error::Error;
 pub use files::OntologyFiles;
+pub use hazard::{Distance, DistanceTable, Hazard, HazardControl, Outcome, WorkKind};
 pub use label::Label;
 use oxrdf::Graph;
 pub use phrasebook::{Cue, Phrasebook};
@@ -49,6 +51,12 @@ pub struct Ontology {
     pub entity_types: Vec<EntityType>,
     pub taxonomy: Taxonomy,
     pub typical_violations: Vec<TypicalViolation>,
+    /// The gravest first.
+    pub hazards: Vec<Hazard>,
+    /// Each after those that it depends on.
+    pub work_kinds: Vec<WorkKind>,
+    pub distance_tables: Vec<DistanceTable>,
+    pub distances: Vec<Distance>,
     pub code_lists: Vec<CodeList>,
     pub scales: Vec<Scale>,
     pub rules: Vec<GradingRule>,
@@ -64,6 +72,10 @@ impl Ontology {
             entity_types: Resource::read_all(graph, tb::ENTITY_TYPE_CLASS, EntityType::read)?,
             taxonomy: Taxonomy::new(Resource::read_all(graph, tb::CAUSE_CLASS, Cause::read)?)?,
             typical_violations: Resource::read_all(graph, tb::TYPICAL_VIOLATION, TypicalViolation::read)?,
+            hazards: Hazard::read_all(graph)?,
+            work_kinds: WorkKind::read_all(graph)?,
+            distance_tables: Resource::read_all(graph, tb::DISTANCE_TABLE_CLASS, DistanceTable::read)?,
+            distances: Resource::read_all(graph, tb::SAFETY_DISTANCE, Distance::read)?,
             code_lists: Resource::read_all(graph, tb::CODE_LIST, CodeList::read)?,
             scales: Resource::read_all(graph, tb::SCALE_CLASS, Scale::read)?,
             rules: Resource::read_all(graph, tb::GRADING_RULE, GradingRule::read)?,

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use tailboard_ingest::Source;
 use tailboard_text::message;
 
-use crate::grade::{KnowledgeImport, KnowledgeOptions, import_links, import_procedures, import_rules};
+use crate::grade::{
+    KnowledgeImport, KnowledgeOptions, import_distances, import_duties, import_links, import_procedures,
+    import_regulations, import_rules,
+};
 use crate::import::ImportReport;
 use crate::ontology::{ConceptImport, ConceptKind, ConceptOptions, import_concepts};
 use crate::profile::import::{Reference, import_reference};
@@ -21,6 +24,12 @@ pub enum KnowledgeKind {
     Procedures,
     /// Links between the devices of a station.
     Links,
+    /// Codes and circulars, which are cut into numbered clauses.
+    Regulations,
+    /// Safety distances: the situation, the voltage and the metres in each row.
+    Distances,
+    /// What each risk level obliges people to do.
+    Duties,
     /// The tree of accident causes. SKOS in Turtle is read too.
     Taxonomy,
     /// Terms of the trade and their synonyms. SKOS in Turtle is read too.
@@ -36,7 +45,7 @@ pub enum KnowledgeKind {
 /// What an import of knowledge did, or in a dry run would do.
 #[derive(Clone, Debug)]
 pub enum Imported {
-    /// Of rules, procedures or links.
+    /// Of rules, procedures, links, regulations, distances or duties.
     Rows(KnowledgeImport),
     /// Of the taxonomy or terms.
     Concepts(ConceptImport),
@@ -75,6 +84,9 @@ pub fn import_knowledge(
         KnowledgeKind::Rules => import_rules(workspace, actor, sources, options).map(Imported::Rows),
         KnowledgeKind::Procedures => import_procedures(workspace, actor, sources, options).map(Imported::Rows),
         KnowledgeKind::Links => import_links(workspace, actor, sources, options).map(Imported::Rows),
+        KnowledgeKind::Regulations => import_regulations(workspace, actor, sources, options).map(Imported::Rows),
+        KnowledgeKind::Distances => import_distances(workspace, actor, sources, options).map(Imported::Rows),
+        KnowledgeKind::Duties => import_duties(workspace, actor, sources, options).map(Imported::Rows),
         KnowledgeKind::Taxonomy => concepts(ConceptKind::Taxonomy),
         KnowledgeKind::Terms => concepts(ConceptKind::Terms),
         KnowledgeKind::Totals => reference(Reference::Totals),

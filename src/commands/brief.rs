@@ -1,9 +1,11 @@
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
 use tailboard_safety::Reading;
 use tailboard_safety::brief::{self, Briefing, IssuedBriefing, Join};
 use tailboard_safety::plans;
 use tailboard_safety::records::Quote;
-use tailboard_text::Language;
+use tailboard_text::{Language, message};
 
 use super::corrections::Corrections;
 use crate::context::Context;
@@ -23,11 +25,16 @@ pub struct Args {
     /// Mark that issued briefing as void, for this reason; it stays on record
     #[arg(long, value_name = "REASON", requires = "issued", conflicts_with = "text")]
     void: Option<String>,
+    /// Also write the sheet as a Word file
+    #[arg(long, value_name = "FILE.docx")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     corrections: Corrections,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
+    let is_docx = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("docx"));
+    ensure!(args.out.as_ref().is_none_or(is_docx), message!("--out 须是 .docx 文件", "--out must name a .docx file"));
     let reading = context.read()?;
     let issued = if let Some(id) = args.issued {
         match args.void {
@@ -38,10 +45,12 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         let request = args.corrections.request(args.text.unwrap_or_default());
         let briefing = brief::brief(&reading, &request, &Terminal::new())?;
         if !args.issue {
+            write_sheet(args.out.as_deref(), &briefing, None, reading.language)?;
             return context.print(&briefing, |briefing| readable(briefing, reading.language));
         }
         brief::issue(&reading.workspace, &reading.actor, briefing)?
     };
+    write_sheet(args.out.as_deref(), &issued.briefing, Some(&issued), reading.language)?;
     print_issued(context, &reading, &issued)
 }
 
@@ -61,6 +70,16 @@ pub fn print_issued(context: &Context, reading: &Reading, issued: &IssuedBriefin
         );
     }
     context.print(issued, |_| format!("{}\n{}", lines.join("\n"), readable(briefing, reading.language)))
+}
+
+fn write_sheet(
+    path: Option<&Path>,
+    briefing: &Briefing,
+    issued: Option<&IssuedBriefing>,
+    language: Language,
+) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    std::fs::write(path, brief::to_docx(briefing, issued, language)?).with_context(|| path.display().to_string())
 }
 
 /// The briefing as a page of plain text.
@@ -89,11 +108,6 @@ pub fn readable(briefing: &Briefing, language: Language) -> String {
         page.extend(lines.iter().map(|line| format!("  {line}")));
     };
 
-    let level = match (&grade.level, &grade.at_least) {
-        (Some(level), _) => level.clone(),
-        (None, Some(floor)) => format!("{} {floor}", say("无法定级，至少", "cannot grade; at least")),
-        (None, None) => say("无法定级", "cannot grade").to_owned(),
-    };
     let mut lines = vec![grade.reason.clone()];
     for task in &grade.tasks {
         let understood: Vec<_> = task.understood.iter().map(|fact| fact.label.as_str()).collect();
@@ -105,11 +119,23 @@ pub fn readable(briefing: &Briefing, language: Language) -> String {
         (!grade.scale.is_empty())
             .then(|| format!("{}{}", say("由重到轻：", "Most severe first: "), grade.scale.join(" > "))),
     );
-    section(&format!("{}{level}", say("风险等级：", "Risk level: ")), None, lines);
+    section(&format!("{}{}", say("风险等级：", "Risk level: "), brief::level_in_words(grade, language)), None, lines);
 
-    let watch =
-        briefing.watch.iter().zip(1..).map(|(watch, number)| format!("{number}. {} ({})", watch.title, watch.basis));
-    section(say("重点提醒", "Watch for"), None, watch.collect());
+    let watch = briefing.watch.iter().zip(1..).map(|(watch, number): (_, usize)| match &watch.control {
+        Some(control) => format!("{number}. {}{}{control}", watch.title, say("：", ": ")),
+        None => format!("{number}. {}", watch.title),
+    });
+    section(say("重点交代", "Watch for"), None, watch.chain(briefing.watch_note(language).map(String::from)).collect());
+    for (title, lines) in briefing.instructions(language) {
+        section(title, None, lines);
+    }
+    let reasons = briefing.watch.iter().flat_map(|watch| {
+        let reason = format!("{}{}{}", watch.title, say("：", ": "), watch.basis);
+        [reason].into_iter().chain(watch.quote.iter().map(|quote| format!("{:8}{}", "", quoted(quote))))
+    });
+    if !briefing.watch.is_empty() {
+        section(say("重点的依据", "Why these"), None, reasons.collect());
+    }
 
     let precedents = briefing.precedents.iter().map(|precedent| {
         let differences = precedent.differences.iter().map(|difference| {
@@ -136,8 +162,6 @@ pub fn readable(briefing: &Briefing, language: Language) -> String {
         section(say("相关事故", "Related accidents"), None, briefing.accidents.iter().map(quoted).collect());
     }
 
-    let controls = briefing.controls.iter().map(|control| format!("- {} [{}]", control.text, control.source));
-    section(say("控制措施", "Control measures"), None, controls.collect());
     page.push(say("\n无记录不等于无风险。本交底仅供参考，定级和许可由有资质的人员负责。", "\nNo records does not mean no risk. This is advice: a qualified person grades the job and issues the permit.").into());
     page.join("\n")
 }

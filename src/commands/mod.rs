@@ -7,6 +7,8 @@ mod backup;
 mod brief;
 mod bundle;
 mod causes;
+mod check;
+mod clauses;
 mod completions;
 mod corrections;
 mod demo;
@@ -43,6 +45,12 @@ pub enum Command {
 
     /// Give the pre-job briefing for one job
     Brief(brief::Args),
+
+    /// List the safety measures that a ticket lacks for the hazards of its work
+    Check(check::Args),
+
+    /// Search the imported regulations
+    Clauses(clauses::Args),
 
     /// Make an empty workspace with the starter ontology
     Init(init::Args),
@@ -161,6 +169,8 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(context, args),
             Self::Brief(args) => brief::run(context, args),
+            Self::Check(args) => check::run(context, args),
+            Self::Clauses(args) => clauses::run(context, args),
             Self::Init(args) => init::run(context, args),
             Self::Import(what) => import::run(context, what),
             Self::Ontology(action) => ontology::run(context, action),

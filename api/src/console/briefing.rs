@@ -26,7 +26,7 @@ const CORRECTABLE: [(Fact, &str); 4] =
 #[template(path = "console/sheet.html")]
 pub(super) struct Sheet {
     ui: Ui,
-    briefing: Briefing,
+    pub briefing: Briefing,
     /// How the job was asked for, while the briefing can still be corrected.
     form: Option<JobForm>,
     /// A correction that could not be read, to be shown again in its form.
@@ -204,7 +204,7 @@ fn suggestions(reading: &Reading) -> Vec<(&'static str, Vec<String>)> {
 }
 
 /// The sheet for a stored job or a typed one.
-async fn make(caller: &Caller, form: &JobForm) -> Result<Sheet, ApiError> {
+pub(super) async fn make(caller: &Caller, form: &JobForm) -> Result<Sheet, ApiError> {
     let (id, request) = (filled(&form.job), form.request()?);
     let briefed = move |reading: &Reading| match id {
         Some(id) => plans::brief_job(reading, &id, &Silent).map(|(job, briefing)| (Some(job), briefing)),

@@ -8,6 +8,8 @@ mod ask;
 mod assets;
 mod briefing;
 mod charts;
+mod check;
+mod clauses;
 mod explore;
 mod import_report;
 mod imports;
@@ -20,6 +22,7 @@ mod profile;
 mod query;
 mod records;
 mod review;
+mod sheet_file;
 mod table;
 mod tasks;
 mod taxonomy;
@@ -51,6 +54,10 @@ pub(crate) fn routes(routes: &mut web::ServiceConfig) {
                 .post(overrulings::overrule),
         )
         .service(web::resource("/overrulings/{id}").post(overrulings::review))
+        .service(web::resource("/sheet").app_data(upload::long_form()).post(sheet_file::of_job))
+        .service(web::resource("/briefings/{id}/sheet").get(sheet_file::of_issued))
+        .service(web::resource("/check").app_data(upload::files()).get(check::start_page).post(check::show))
+        .service(web::resource("/clauses").get(clauses::show))
         .service(web::resource("/profile").get(profile::show))
         .service(web::resource("/profile/records").get(profile::records))
         .service(web::resource("/profile/export").get(profile::export))

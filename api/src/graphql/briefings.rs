@@ -3,8 +3,10 @@
 use async_graphql::{Context, Object, Result};
 use tailboard_safety::Role;
 use tailboard_safety::brief::{self, Briefing, IssuedBriefing};
+use tailboard_safety::check::{self, TicketCheck};
 use tailboard_safety::grade::{self, Grade, JobRequest};
 use tailboard_safety::plans;
+use tailboard_safety::regulations::{self, CitedClause};
 use tailboard_text::Silent;
 
 use super::call::Resolving;
@@ -22,6 +24,21 @@ impl BriefingQueries {
     /// The briefing of a stored job, at its level in force.
     async fn brief_job(&self, ctx: &Context<'_>, job_id: String) -> Result<Briefing> {
         Ok(plans::brief_job(ctx.reading()?, &job_id, &Silent)?.1)
+    }
+
+    /// The safety measures that a ticket lacks for the hazards of its work. `job.text` is the whole ticket.
+    async fn check(&self, ctx: &Context<'_>, job: JobRequest) -> Result<TicketCheck> {
+        Ok(check::check(ctx.reading()?, &job, &Silent)?)
+    }
+
+    /// The clauses of the imported regulations that best match a question, some words or a number. At most 50.
+    async fn clauses(
+        &self,
+        ctx: &Context<'_>,
+        text: String,
+        #[graphql(default = 5)] first: usize,
+    ) -> Result<Vec<CitedClause>> {
+        Ok(regulations::search(ctx.reading_first(first)?, &text, first)?)
     }
 
     /// The risk level alone. A job that cannot be graded is no error: `level` is null and `abstention` says why.

@@ -23,6 +23,7 @@ const MODEL_FIELDS: &[&str] = &[
     "ask",
     "brief",
     "briefJob",
+    "check",
     "extract",
     "grade",
     "overrulings",

@@ -1,4 +1,4 @@
-//! What to do about it: control measures, and the three things to watch.
+//! The control measures that follow the things to watch.
 
 use async_graphql::{Enum, SimpleObject};
 use itertools::Itertools;
@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 use tailboard_ontology::TypicalViolation;
 
 use super::Briefing;
+use super::hazards::JobHazard;
+use super::watch::THINGS_TO_WATCH;
 use crate::Reading;
 use crate::grade::ControlMeasure;
-use crate::records::Quote;
 
-const THINGS_TO_WATCH: usize = 3;
-/// The ontology fills a list of measures up to this length.
+/// How many controls of hazards are listed, so that a briefing fits one page. Essential ones are never cut.
+const AGAINST_HAZARDS: usize = 8;
+const AGAINST_VIOLATIONS: usize = 2;
+/// For a job with no known hazard, the typical violations of its work fill the list up to this length.
 const FILLED_TO: usize = 5;
 
 /// A control measure for the job.
@@ -19,9 +22,9 @@ const FILLED_TO: usize = 5;
 pub struct Control {
     pub text: String,
     pub basis: ControlBasis,
-    /// The work that the procedure is for, or the violation that the measure prevents.
+    /// The work that the procedure is for, or the hazard or violation that the measure prevents.
     pub subject: String,
-    /// The procedure's file and row, or the typical violation's code.
+    /// The procedure's file and row, or the code of the hazard or typical violation.
     pub source: String,
     /// Synthetic data of the demo.
     pub sample: bool,
@@ -33,28 +36,20 @@ pub struct Control {
 pub enum ControlBasis {
     /// Quoted from the utility's own procedures.
     Procedure,
+    /// It controls one of the job's hazards.
+    Hazard,
     /// It prevents a violation that was recorded on such work.
     Recorded,
     /// It prevents a violation that the ontology ties to such work.
     Ontology,
 }
 
-/// One of the things to say first.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct Watch {
-    /// A violation or an accident cause.
-    pub title: String,
-    /// How often it was recorded, out of how many.
-    pub basis: String,
-    pub control: Option<String>,
-    pub quote: Option<Quote>,
-}
-
-/// The utility's own measures first, then those against recorded violations, then the ontology's for this work.
+/// The utility's own measures first, then the hazards' that `watch` has not said, then those against recorded violations.
 pub(super) fn controls(
     reading: &Reading,
     briefing: &Briefing,
     procedures: Vec<ControlMeasure>,
+    hazards: &[JobHazard<'_>],
     concerning: &[&TypicalViolation],
 ) -> Vec<Control> {
     let own = procedures.into_iter().map(|measure| Control {
@@ -71,49 +66,34 @@ pub(super) fn controls(
         source: typical.code.clone(),
         sample: basis == ControlBasis::Recorded && briefing.violation_join.sample,
     };
+    let is_said = |typical: &TypicalViolation| hazards.iter().any(|found| found.hazard.typical.contains(&typical.iri));
     let recorded = briefing.violations.iter().filter_map(|found| reading.ontology.typical_violation(&found.id));
-    let mut controls = own.chain(recorded.map(|typical| against(typical, ControlBasis::Recorded))).collect_vec();
-    let wanted = controls.len().max(FILLED_TO);
-    controls.extend(concerning.iter().map(|typical| against(typical, ControlBasis::Ontology)));
-    controls
-        .into_iter()
-        .filter(|control| !control.text.is_empty())
-        .unique_by(|control| control.text.clone())
-        .take(wanted)
-        .collect()
+    let recorded = recorded.filter(|typical| !is_said(typical)).take(AGAINST_VIOLATIONS);
+    let mut controls = own.chain(against_hazards(reading, hazards)).collect_vec();
+    controls.extend(recorded.map(|typical| against(typical, ControlBasis::Recorded)));
+    if hazards.is_empty() {
+        let wanted = FILLED_TO.saturating_sub(controls.len());
+        controls.extend(concerning.iter().take(wanted).map(|typical| against(typical, ControlBasis::Ontology)));
+    }
+    controls.into_iter().filter(|control| !control.text.is_empty()).unique_by(|control| control.text.clone()).collect()
 }
 
-/// The first violations and accident causes in turn, and failing those the ontology's warnings.
-pub(super) fn watch(reading: &Reading, briefing: &Briefing) -> Vec<Watch> {
-    let say = |zh: String, en: String| reading.language.pick(&zh, &en).to_owned();
-    let (inspections, accidents) = (briefing.violation_join.records, briefing.cause_join.records);
-    let violations = briefing.violations.iter().map(|found| Watch {
-        title: found.label.clone(),
-        basis: say(
-            format!("同类作业的 {inspections} 条检查记录中有 {} 条", found.count),
-            format!("in {} of {inspections} inspections of such work", found.count),
-        ),
-        control: found.typical.as_ref().map(|typical| typical.control.clone()),
-        quote: found.examples.first().cloned(),
+/// Every hazard's first control comes before any hazard's second.
+fn against_hazards(reading: &Reading, hazards: &[JobHazard<'_>]) -> Vec<Control> {
+    let unsaid = hazards.iter().enumerate().flat_map(|(at, found)| {
+        let controls = found.controls.iter().enumerate().skip(usize::from(at < THINGS_TO_WATCH));
+        controls.map(|(turn, control)| (turn, found.hazard, control))
     });
-    let causes = briefing.causes.iter().map(|found| Watch {
-        title: found.cause.label.clone(),
-        basis: say(
-            format!("同类作业的 {accidents} 起事故中有 {} 起", found.accidents),
-            format!("in {} of {accidents} accidents on such work", found.accidents),
-        ) + if found.reviewed == 0 { reading.language.pick("，未审核", ", unreviewed") } else { "" },
-        control: None,
-        quote: found.evidence.first().cloned(),
-    });
-    let known =
-        briefing.controls.iter().filter(|control| control.basis == ControlBasis::Ontology).map(|control| Watch {
-            title: control.subject.clone(),
-            basis: reading
-                .language
-                .pick("本体中此类作业的典型违章", "a typical violation of such work in the ontology")
-                .to_owned(),
-            control: Some(control.text.clone()),
-            quote: None,
-        });
-    violations.interleave(causes).chain(known).unique_by(|watch| watch.title.clone()).take(THINGS_TO_WATCH).collect()
+    let in_turn = unsaid.sorted_by_key(|&(turn, ..)| turn).enumerate();
+    let listed =
+        in_turn.filter(|&(place, (turn, _, control))| place < AGAINST_HAZARDS || turn == 0 || control.essential);
+    listed
+        .map(|(_, (_, hazard, control))| Control {
+            text: control.label.get(reading.language).to_owned(),
+            basis: ControlBasis::Hazard,
+            subject: hazard.label.get(reading.language).to_owned(),
+            source: hazard.code.clone(),
+            sample: false,
+        })
+        .collect()
 }

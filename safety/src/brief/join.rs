@@ -54,6 +54,8 @@ pub(super) struct Joined {
     pub records: Vec<TermId>,
     /// How much each record counts: less the wider its key, and so that each task of a ticket has an equal say.
     pub closeness: FxHashMap<TermId, f32>,
+    /// Those that share all that is known of a task.
+    pub same_work: FxHashSet<TermId>,
 }
 
 impl Joined {
@@ -109,8 +111,8 @@ pub(super) fn join(
         gathered.add(JoinKey { terms: Vec::new(), kilovolts: None, label, widened: true, records: 0 }, &alike);
         gathered.weigh(&alike.into_iter().map(|record| (record, LOSS_EQUIPMENT)).collect(), enough);
     }
-    let Gathered { keys, records, closeness } = gathered;
-    Joined { join: describe(reading, kind, keys, &records), records, closeness }
+    let Gathered { keys, records, closeness, same_work } = gathered;
+    Joined { join: describe(reading, kind, keys, &records), records, closeness, same_work }
 }
 
 /// The records about each term, looked up once.
@@ -148,11 +150,13 @@ struct Gathered {
     keys: Vec<JoinKey>,
     records: Vec<TermId>,
     closeness: FxHashMap<TermId, f32>,
+    same_work: FxHashSet<TermId>,
 }
 
 impl Gathered {
     fn add(&mut self, key: JoinKey, records: &[TermId]) {
         let before = self.records.len();
+        self.same_work.extend(records.iter().filter(|_| !key.widened));
         self.records.extend(records.iter().filter(|&&record| !self.closeness.contains_key(&record)));
         self.closeness.extend(self.records[before..].iter().map(|&record| (record, 0.0)));
         if self.records.len() > before {

@@ -1,37 +1,49 @@
-//! The pre-job briefing: a job's grade and precedents, with what has gone wrong on such work and why.
+//! The pre-job briefing: a job's grade and hazards, with what has gone wrong on such work and why.
 
 mod controls;
+mod distances;
+mod duties;
+mod evidence;
+mod hazards;
 mod issued;
 mod join;
 mod keys;
 mod ranking;
+mod sheet;
 #[cfg(test)]
 mod tests;
+mod ticket;
+mod watch;
+mod word;
 mod wording;
 
 use async_graphql::SimpleObject;
-pub use controls::{Control, ControlBasis, Watch};
+pub use controls::{Control, ControlBasis};
+pub use distances::SafetyDistance;
+pub use duties::Duty;
+pub(crate) use evidence::Evidence;
+pub(crate) use hazards::{JobHazard, hazards_of, unusable_pattern};
 pub(crate) use issued::issue_at;
 pub use issued::{IssuedBriefing, Voiding, issue, issued, issued_briefings};
+pub use sheet::level_in_words;
+pub(crate) use ticket::ticket_parts;
+pub use watch::Watch;
+pub use word::to_docx;
 
 pub use join::{Join, JoinKey};
 use keys::Work;
 use serde::{Deserialize, Serialize};
 
-use tailboard_ontology::ns::tb;
 use tailboard_reader::Task;
 use tailboard_text::mask::mask;
 use tailboard_text::{Folded, Progress};
 
 use crate::analyse::CauseCount;
-use crate::grade::{self, Grade, JobRequest, Precedent};
+use crate::grade::{self, DeviceLink, Grade, JobRequest, Precedent};
 use crate::profile::Behaviour;
-use crate::records::{Quote, RecordKind};
+use crate::records::Quote;
+use crate::regulations::{self, CitedClause};
 use crate::{Reading, Result};
-
-/// A join widens until it has this many records with a violation, and this many accidents.
-const ENOUGH_VIOLATIONS: usize = 12;
-const ENOUGH_ACCIDENTS: usize = 3;
 
 /// Everything to tell a crew before one job. An empty list means that there are no records, never that there is no risk.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
@@ -40,8 +52,20 @@ pub struct Briefing {
     pub text: String,
     /// The level, and what was understood of each task.
     pub grade: Grade,
-    /// Up to three things to say first.
+    /// The job's gravest hazards, up to five, each with one thing to do.
     pub watch: Vec<Watch>,
+    /// How far to keep from live plant, where some is near.
+    #[serde(default)]
+    pub distances: Vec<SafetyDistance>,
+    /// For secondary work at a named station, what the device acts on and so could trip.
+    #[serde(default)]
+    pub linked: Vec<DeviceLink>,
+    /// What the utility's table asks for at this level.
+    #[serde(default)]
+    pub duties: Vec<Duty>,
+    /// The few clauses of the imported regulations that bear on the job.
+    #[serde(default)]
+    pub clauses: Vec<CitedClause>,
     pub precedents: Vec<Precedent>,
     /// The commonest violations on such work, with closer work counting for more.
     pub violations: Vec<Behaviour>,
@@ -53,6 +77,7 @@ pub struct Briefing {
     pub cause_join: Join,
     /// The closest of those accidents, each by the sentence that names the work.
     pub accidents: Vec<Quote>,
+    /// The measures that `watch` has not said.
     pub controls: Vec<Control>,
     /// Example rules or synthetic records shaped this briefing.
     pub sample: bool,
@@ -60,45 +85,78 @@ pub struct Briefing {
     pub commit: u64,
 }
 
-/// The briefing for one job.
-pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Briefing> {
+impl Briefing {
+    /// The briefing at a level that people gave the job, with that level's duties.
+    pub(crate) fn regraded(self, reading: &Reading, grade: Grade) -> Result<Self> {
+        Ok(Self { duties: duties::duties(reading, &grade)?, grade, ..self })
+    }
+}
+
+/// One job as a briefing and a check both see it.
+pub(crate) struct Assessed<'a> {
+    /// With personal details masked.
+    pub text: String,
+    pub grade: Grade,
+    /// The gravest first.
+    pub hazards: Vec<JobHazard<'a>>,
+    pub evidence: Evidence<'a>,
+    tasks: Vec<Task<'a>>,
+    works: Vec<Work<'a>>,
+}
+
+impl Assessed<'_> {
+    /// The words that name the work, without the rest of a pasted ticket.
+    pub fn work(&self) -> String {
+        self.tasks.iter().map(|task| task.span.slice(&self.text)).collect::<Vec<_>>().join("；")
+    }
+}
+
+pub(crate) fn assess<'a>(reading: &'a Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Assessed<'a>> {
     let request = JobRequest { text: mask(&request.text).into_owned(), ..request.clone() };
     let tasks = grade::tasks_of(reading, &request)?;
-    let works = tasks.iter().take(grade::MAX_TASKS).map(|task| work(reading, &request.text, task));
-    let works = keys::with_hazardous_acts(reading, works.collect());
-    let (job, concerning) = ((request.text.as_str(), &works[..]), ranking::concerning(reading, &works));
-    let measures = grade::measures_for(reading, &tasks)?;
-    let records = || {
-        let violated = |record| reading.value(record, tb::VIOLATED) == Some("true");
-        let inspections = join::join(reading, RecordKind::Violation, job, ENOUGH_VIOLATIONS, violated);
-        let accidents = join::join(reading, RecordKind::Accident, job, ENOUGH_ACCIDENTS, |_| true);
-        (ranking::violations(reading, &inspections, &concerning), inspections, accidents)
-    };
+    let text = request.text;
+    let graded = &tasks[..tasks.len().min(grade::MAX_TASKS)];
+    let works = keys::with_hazardous_acts(reading, graded.iter().map(|task| work(reading, &text, task)).collect());
+    let hazards = hazards_of(reading, &text, graded)?;
     // The records are joined while the grader loads. Not on rayon's threads, which must not wait for a cache.
-    let (grade, (violations, inspections, accidents)) = std::thread::scope(|scope| {
-        let records = scope.spawn(records);
-        let grade = grade::grade_tasks(reading, &request.text, tasks, progress);
-        (grade, records.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    let (grade, evidence) = std::thread::scope(|scope| {
+        let evidence = scope.spawn(|| Evidence::gather(reading, &text, &works));
+        let grade = grade::grade_tasks(reading, &text, tasks.clone(), progress);
+        (grade, evidence.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
-    let grade = grade?;
+    Ok(Assessed { text, grade: grade?, hazards, evidence, tasks, works })
+}
 
+/// The briefing for one job.
+pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Briefing> {
+    let job = assess(reading, request, progress)?;
+    let work = job.work();
+    let Assessed { text, grade, hazards, evidence, tasks, works } = job;
+    let hazards = watch::ranked(reading, hazards, &evidence);
+    let watched = &hazards[..hazards.len().min(watch::THINGS_TO_WATCH)];
+    let concerning = ranking::concerning(reading, &works);
     let mut briefing = Briefing {
-        text: request.text.clone(),
-        watch: Vec::new(),
+        watch: watched.iter().map(|found| watch::watch(reading, found, &evidence)).collect::<Result<_>>()?,
+        distances: distances::distances(reading, &hazards),
+        linked: grade::tripped_by(reading, &text, &tasks)?,
+        duties: duties::duties(reading, &grade)?,
+        clauses: regulations::bearing_on(reading, &work, watched)?,
         precedents: grade.precedents.clone(),
-        violations: violations?,
-        causes: ranking::causes(reading, &accidents, &concerning),
-        accidents: ranking::accidents(reading, &accidents),
+        violations: ranking::violations(reading, &evidence, &concerning)?,
+        causes: ranking::causes(reading, &evidence.accidents, &concerning),
+        accidents: ranking::accidents(reading, &evidence.accidents),
         controls: Vec::new(),
-        sample: grade.sample || inspections.join.sample || accidents.join.sample,
+        sample: grade.sample || evidence.inspected.join.sample || evidence.accidents.join.sample,
         commit: reading.commit_id(),
+        violation_join: evidence.inspected.join,
+        cause_join: evidence.accidents.join,
         grade,
-        violation_join: inspections.join,
-        cause_join: accidents.join,
+        text,
     };
-    briefing.controls = controls::controls(reading, &briefing, measures, &concerning);
-    briefing.sample |= briefing.controls.iter().any(|control| control.sample);
-    briefing.watch = controls::watch(reading, &briefing);
+    let procedures = grade::measures_for(reading, &briefing.text, &tasks)?;
+    briefing.controls = controls::controls(reading, &briefing, procedures, &hazards, &concerning);
+    briefing.sample |=
+        briefing.controls.iter().any(|control| control.sample) || briefing.linked.iter().any(|link| link.sample);
     Ok(briefing)
 }
 

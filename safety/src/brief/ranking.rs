@@ -11,10 +11,11 @@ use tailboard_ontology::TypicalViolation;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Folded, Span, sentences};
 
+use super::evidence::Evidence;
 use super::join::Joined;
 use super::keys::Work;
 use crate::analyse::{self, CauseCount};
-use crate::profile::{self, Behaviour, BehaviourCount};
+use crate::profile::{Behaviour, BehaviourCount};
 use crate::records::Quote;
 use crate::{Reading, Result};
 
@@ -25,9 +26,10 @@ const TIED_TO_OTHER_WORK: f32 = 0.4;
 
 pub(super) fn violations(
     reading: &Reading,
-    joined: &Joined,
+    evidence: &Evidence<'_>,
     concerning: &[&TypicalViolation],
 ) -> Result<Vec<Behaviour>> {
+    let joined = &evidence.inspected;
     let closeness = &joined.closeness;
     let weight = |counted: &BehaviourCount<'_>| {
         let tie = match counted.typical {
@@ -39,10 +41,10 @@ pub(super) fn violations(
     };
     let severity =
         |counted: &BehaviourCount<'_>| counted.typical.map_or(usize::MAX, |typical| severity(reading, typical));
-    let counted =
-        profile::count_behaviours(reading, &joined.records).into_iter().map(|counted| (weight(&counted), counted));
-    let ranked = counted.sorted_by(|a, b| b.0.total_cmp(&a.0).then_with(|| severity(&a.1).cmp(&severity(&b.1))));
-    let describe = |(_, mut counted): (f32, BehaviourCount<'_>)| {
+    let counted = evidence.behaviours.iter().map(|counted| (weight(counted), counted));
+    let ranked = counted.sorted_by(|a, b| b.0.total_cmp(&a.0).then_with(|| severity(a.1).cmp(&severity(b.1))));
+    let describe = |(_, counted): (f32, &BehaviourCount<'_>)| {
+        let mut counted = counted.clone();
         let count = counted.records.len();
         counted.records = counted.records.into_iter().max_set_by(|a, b| closeness[a].total_cmp(&closeness[b]));
         let mut behaviour = Behaviour { count, ..counted.describe(reading)? };

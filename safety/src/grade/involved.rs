@@ -1,12 +1,14 @@
 //! Which equipment is involved in work on a device.
 
+use std::sync::Arc;
+
 use async_graphql::SimpleObject;
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
-use tailboard_ontology::ns::tb;
-use tailboard_reader::Task;
+use tailboard_ontology::ns::{tb, term};
+use tailboard_reader::{Task, Word};
 use tailboard_text::{Folded, fold, message};
 
 use super::compare::voltage;
@@ -43,11 +45,22 @@ pub struct DeviceLink {
     pub sample: bool,
 }
 
+impl DeviceLink {
+    /// The link and its source on one line.
+    pub fn summary(&self) -> String {
+        let relation = if self.relation.is_empty() { "→" } else { &self.relation };
+        format!("{} {relation} {} [{}]", self.from, self.to, self.source)
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct WorkedWith {
     pub equipment: Vec<String>,
     pub quote: Quote,
 }
+
+/// A link, and its station if one is known.
+type LinkAtStation = (Option<String>, DeviceLink);
 
 /// The device that a question names.
 struct Sought<'a> {
@@ -67,7 +80,7 @@ impl Sought<'_> {
                 || vocabulary.is_a(&word.term.iri, &sought.term.iri)
                 || !word.term.general && vocabulary.is_a(&sought.term.iri, &word.term.iri)
         });
-        let named = task.context.iter().filter(|word| word.term.iri == tailboard_ontology::ns::term::LINE.as_str());
+        let named = task.context.iter().filter(|word| word.term.iri == term::LINE.as_str());
         let is_another_line = !own.context.is_empty()
             && named.map(|word| fold(word.span.slice(name))).any(|line| !own.wording.contains(&line));
         let is_another_number =
@@ -82,7 +95,7 @@ fn number(reading: &Reading, name: &str) -> Option<String> {
 }
 
 /// Each imported link with its station, in the order of the files' rows.
-fn imported_links(reading: &Reading) -> Vec<(Option<String>, DeviceLink)> {
+fn imported_links(reading: &Reading) -> Vec<LinkAtStation> {
     let value = |node, property| reading.value(node, property).unwrap_or_default().to_owned();
     let link = |node: TermId| {
         let [from, to] = [tb::FROM_DEVICE, tb::TO_DEVICE].map(|end| reading.objects(node, end).first().copied());
@@ -99,8 +112,45 @@ fn imported_links(reading: &Reading) -> Vec<(Option<String>, DeviceLink)> {
     links.sorted_by_cached_key(|(_, link)| (link.source.len(), link.source.clone())).collect()
 }
 
-fn stations_of<'a>(links: impl Iterator<Item = &'a (Option<String>, DeviceLink)>) -> Vec<&'a str> {
-    links.filter_map(|(station, _)| station.as_deref()).sorted().dedup().unique_by(|name| station_name(name)).collect()
+/// Every link with its station: the imported ones, then those that texts state.
+fn all_links(reading: &Reading) -> Result<Arc<Vec<LinkAtStation>>> {
+    reading.cached("", || Ok([imported_links(reading), stated_links(reading)].concat()))
+}
+
+fn station_in<'a>(links: &'a [LinkAtStation], text: &str) -> Option<&'a str> {
+    let text = fold(text);
+    stations_of(links.iter())
+        .into_iter()
+        .find(|name| !station_name(name).is_empty() && text.contains(&station_name(name)))
+}
+
+/// What a job's secondary devices act on at the station that it names. Another station's wiring is never offered.
+pub(crate) fn tripped_by(reading: &Reading, text: &str, tasks: &[Task<'_>]) -> Result<Vec<DeviceLink>> {
+    let is_secondary =
+        |word: &Word<'_>| reading.ontology.vocabulary.is_a(&word.term.iri, term::SECONDARY_EQUIPMENT.as_str());
+    let secondary = tasks.iter().filter(|task| task.equipment.iter().any(is_secondary));
+    let sought =
+        secondary.map(|task| Sought { reading, number: number(reading, task.span.slice(text)), task: task.clone() });
+    let sought = sought.collect_vec();
+    if sought.is_empty() {
+        return Ok(Vec::new());
+    }
+    let links = all_links(reading)?;
+    let Some(station) = station_in(&links, text).map(station_name) else { return Ok(Vec::new()) };
+    let stations = links.iter().filter_map(|(at, _)| at.as_deref()).unique();
+    let spellings = stations.filter(|name| station_name(name) == station).collect_vec();
+    let there =
+        links.iter().filter(|(at, _)| at.as_deref().is_some_and(|at| spellings.contains(&at))).map(|(_, link)| link);
+    let is_sought = |name: &&String| {
+        reading.reader.tasks(name).last().is_some_and(|task| sought.iter().any(|own| own.is(name, task)))
+    };
+    let devices = there.clone().map(|link| &link.from).unique().filter(is_sought).collect_vec();
+    let found = there.filter(|link| devices.contains(&&link.from));
+    Ok(found.unique_by(|link| [&link.from, &link.relation, &link.to].map(|words| fold(words))).cloned().collect())
+}
+
+fn stations_of<'a>(links: impl Iterator<Item = &'a LinkAtStation>) -> Vec<&'a str> {
+    links.filter_map(|(station, _)| station.as_deref()).unique().sorted().unique_by(|name| station_name(name)).collect()
 }
 
 /// What is linked to the device that `text` names, in `station` or else the station that the text names.
@@ -117,11 +167,9 @@ pub fn involved_equipment(reading: &Reading, text: &str, station: Option<&str>) 
     let sought = Sought { reading, number: number(reading, text), task };
     let value = |node, property| reading.value(node, property).unwrap_or_default();
     let is_sought = |name: &str| reading.reader.tasks(name).last().is_some_and(|task| sought.is(name, task));
-    let links = reading.cached("", || Ok([imported_links(reading), stated_links(reading)].concat()))?;
+    let links = all_links(reading)?;
     let found = links.iter().filter(|(_, link)| is_sought(&link.from) || is_sought(&link.to)).collect_vec();
-    let (all, stations) = (stations_of(links.iter()), stations_of(found.iter().copied()));
-    let in_text =
-        all.into_iter().find(|name| !station_name(name).is_empty() && fold(text).contains(&station_name(name)));
+    let (in_text, stations) = (station_in(&links, text), stations_of(found.iter().copied()));
     let named_station = named_station.filter(|name| station_name(name).chars().count() > 1);
     let only_station = stations.iter().copied().exactly_one().ok();
     let station = station.filter(|name| !name.trim().is_empty()).or(in_text).or(named_station).or(only_station);

@@ -2,55 +2,124 @@
 
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
-use tailboard_ontology::GradingRule;
-use tailboard_ontology::ns::tb;
-use tailboard_reader::{Facet, Task, conditions};
+use rustc_hash::FxHashMap;
+use tailboard_ontology::ns::{tb, term};
+use tailboard_ontology::{Kind, Vocabulary};
+use tailboard_reader::{Task, Word};
 
 use super::{ControlMeasure, JobRequest, corrections};
+use crate::matcher::{Matcher, Phrase};
 use crate::{Reading, Result};
 
-/// Each measure with the conditions of the work that it was written for.
-struct Library(Vec<(ControlMeasure, Vec<GradingRule>)>);
+/// The share of a procedure's wording that a job must have, where their terms do not settle it.
+const LEAST_OF_WORDING: f32 = 0.5;
+/// Only so many of the closest kinds of work are read again and compared term by term.
+const COMPARED: usize = 30;
+
+/// The measures under each wording of work, in the order of their files.
+struct Library {
+    works: Vec<(String, Vec<ControlMeasure>)>,
+    matcher: Matcher,
+}
+
+/// How the work that a procedure was written for stands to a task.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+enum Bearing {
+    /// It is for this work, or for work that includes it.
+    Covers,
+    /// It is for the same plant and another act, as an overhaul's is for a replacement.
+    OtherAct,
+}
 
 impl Library {
     fn read(reading: &Reading) -> Self {
-        let measure = |node| {
-            let value = |property| reading.value(node, property).unwrap_or_default().to_owned();
-            let (id, sample) = (reading.text(node).to_owned(), reading.value(node, tb::SAMPLE).is_some());
-            let measure =
-                ControlMeasure { id, text: value(tb::QUOTE), work: value(tb::WORK), source: value(tb::ORIGIN), sample };
-            let conditions = conditions(&reading.ontology.vocabulary, &measure.work);
-            (value(tb::RANK).parse::<usize>().ok(), (measure, conditions))
-        };
-        let measures = reading.subjects(rdf::TYPE, tb::PROCEDURE).into_iter().map(measure);
-        Self(measures.sorted_by_key(|(place, _)| *place).map(|(_, entry)| entry).collect())
+        let value = |node, property| reading.value(node, property).unwrap_or_default();
+        let nodes = reading.subjects(rdf::TYPE, tb::PROCEDURE).into_iter();
+        let (mut works, mut places) = (Vec::<(String, Vec<_>)>::new(), FxHashMap::default());
+        for node in nodes.sorted_by_key(|&node| value(node, tb::RANK).parse::<usize>().ok()) {
+            let work = value(node, tb::WORK);
+            let at = *places.entry(work).or_insert_with(|| {
+                works.push((work.to_owned(), Vec::new()));
+                works.len() - 1
+            });
+            works[at].1.push(ControlMeasure {
+                id: reading.text(node).to_owned(),
+                text: value(node, tb::QUOTE).to_owned(),
+                work: work.to_owned(),
+                source: value(node, tb::ORIGIN).to_owned(),
+                sample: reading.value(node, tb::SAMPLE).is_some(),
+            });
+        }
+        let wordings = works.iter().map(|(work, _)| Phrase::of(&reading.ontology.vocabulary, work)).collect_vec();
+        Self { works, matcher: Matcher::new(&wordings) }
+    }
+
+    /// The kinds of work that bear on a task, the closest first. Another act's serve only where none covers it.
+    fn bearing_on(&self, reading: &Reading, text: &str, task: &Task<'_>) -> Vec<(f32, usize)> {
+        let vocabulary = &reading.ontology.vocabulary;
+        let mut phrase = Phrase::of(vocabulary, task.span.slice(text));
+        task.words().for_each(|word| phrase.add_term(vocabulary, word.term, 1.0));
+        let judged = self.matcher.fits(&phrase).into_iter().take(COMPARED).filter_map(|fit| {
+            let written_for = reading.reader.tasks(&self.works[fit.wording].0);
+            let is_worded_alike = fit.of_wording >= LEAST_OF_WORDING;
+            let bearing =
+                written_for.iter().filter_map(|work| bearing(vocabulary, work, task, is_worded_alike)).min()?;
+            Some((bearing, fit.similarity, fit.wording))
+        });
+        judged
+            .min_set_by_key(|&(bearing, ..)| bearing)
+            .into_iter()
+            .map(|(_, similarity, at)| (similarity, at))
+            .collect()
     }
 }
 
-/// The imported control measures for a job: those written for the narrowest work first, each group in its file's order.
-pub fn control_measures(reading: &Reading, request: &JobRequest) -> Result<Vec<ControlMeasure>> {
-    measures_for(reading, &corrections::tasks(reading, request)?)
+/// Nothing, if the procedure is for another voltage, working mode or kind of plant.
+fn bearing(vocabulary: &Vocabulary, work: &Task<'_>, task: &Task<'_>, is_worded_alike: bool) -> Option<Bearing> {
+    let is_a = |narrow: &Word<'_>, broad: &Word<'_>| vocabulary.is_a(&narrow.term.iri, &broad.term.iri);
+    let has_voltage =
+        |own: &tailboard_text::VoltageMention| task.voltages.iter().any(|stated| stated.range.meets(own.range));
+    let is_other_voltage =
+        !work.voltages.is_empty() && !task.voltages.is_empty() && !work.voltages.iter().any(has_voltage);
+    let has_mode = work.modes.iter().any(|own| task.modes.iter().any(|stated| is_a(stated, own)));
+    // An outage often goes without saying. Live work does not.
+    let may_be_unsaid = |own: &Word<'_>| own.term.iri == term::DE_ENERGISED.as_str() && !work.equipment.is_empty();
+    let is_other_mode =
+        !(work.modes.is_empty() || has_mode || task.modes.is_empty() && work.modes.iter().any(may_be_unsaid));
+
+    let plant = task.worked_on(vocabulary);
+    let wanted = work.equipment.last().map(|word| word.term).filter(|term| !vocabulary.stands_for_anything(term));
+    let has_plant = wanted.map(|wanted| {
+        plant.iter().any(|own| vocabulary.is_a(&own.iri, &wanted.iri) || vocabulary.is_part_of(&own.iri, &wanted.iri))
+    });
+    let is_vaguer = wanted.is_some_and(|wanted| plant.iter().all(|own| vocabulary.is_a(&wanted.iri, &own.iri)));
+    if is_other_voltage || is_other_mode || has_plant == Some(false) && !(is_vaguer && is_worded_alike) {
+        return None;
+    }
+
+    let acts = work.acts.iter().filter(|word| !word.term.general).collect_vec();
+    let done = task.acts.iter().chain(&task.incidental).collect_vec();
+    let has_act = acts.iter().any(|own| done.iter().any(|act| is_a(act, own) || !act.term.general && is_a(own, act)));
+    let only_looks = task.acts.iter().any(|act| vocabulary.is_a(&act.term.iri, term::PATROL.as_str()));
+    let is_known = work.unread.is_empty() && (has_plant == Some(true) || has_act || has_mode);
+    let places =
+        work.places.iter().filter(|word| word.term.kind == Kind::Place && work.equipment.is_empty()).collect_vec();
+    let has_place = places.is_empty() || places.iter().any(|own| task.places.iter().any(|place| is_a(place, own)));
+    if acts.is_empty() || has_act {
+        (is_known && has_place || is_worded_alike).then_some(Bearing::Covers)
+    } else {
+        (has_plant == Some(true) && is_worded_alike && !only_looks).then_some(Bearing::OtherAct)
+    }
 }
 
-pub(crate) fn measures_for(reading: &Reading, tasks: &[Task<'_>]) -> Result<Vec<ControlMeasure>> {
-    let vocabulary = &reading.ontology.vocabulary;
+/// The imported control measures for a job: those written for the closest work first, each group in its file's order.
+pub fn control_measures(reading: &Reading, request: &JobRequest) -> Result<Vec<ControlMeasure>> {
+    measures_for(reading, &request.text, &corrections::tasks(reading, request)?)
+}
+
+pub(crate) fn measures_for(reading: &Reading, text: &str, tasks: &[Task<'_>]) -> Result<Vec<ControlMeasure>> {
     let library = reading.cached("", || Ok(Library::read(reading)))?;
-    let narrowness = |work: &GradingRule| {
-        let fits = |open: Vec<Facet>| {
-            open.iter().all(|facet| {
-                matches!(facet, Facet::Voltage | Facet::Qualifier)
-                    || *facet == Facet::Mode && !work.equipment.is_empty()
-            })
-        };
-        let applies = tasks.iter().any(|task| tailboard_reader::open_facets(work, vocabulary, task).is_some_and(fits));
-        let depth = [&work.equipment, &work.acts, &work.modes]
-            .into_iter()
-            .filter_map(|iris| iris.first())
-            .map(|iri| vocabulary.ancestors(iri).count());
-        applies.then(|| depth.sum::<usize>())
-    };
-    let found =
-        library.0.iter().filter_map(|(measure, works)| Some((works.iter().filter_map(narrowness).max()?, measure)));
-    let found = found.sorted_by_key(|(narrowness, _)| std::cmp::Reverse(*narrowness)).map(|(_, measure)| measure);
-    Ok(found.unique_by(|measure| &measure.text).cloned().collect())
+    let works = tasks.iter().flat_map(|task| library.bearing_on(reading, text, task));
+    let measures = works.sorted_by(|a, b| b.0.total_cmp(&a.0)).flat_map(|(_, at)| &library.works[at].1);
+    Ok(measures.unique_by(|measure| &measure.text).cloned().collect())
 }

@@ -18,7 +18,7 @@ pub fn brief_job(reading: &Reading, id: &str, progress: &dyn Progress) -> Result
         )));
     }
     let job = stored.now(&Assessor::new(reading)?)?;
-    let briefing = Briefing { grade: job.grade_in_force(), ..brief::brief(reading, &job.request, progress)? };
+    let briefing = brief::brief(reading, &job.request, progress)?.regraded(reading, job.grade_in_force())?;
     Ok((job, briefing))
 }
 

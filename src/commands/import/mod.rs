@@ -46,6 +46,19 @@ pub enum What {
     /// Links between the devices of a station
     Links(knowledge::Replacing),
 
+    /// Codes and circulars, cut into numbered clauses, from text, Markdown, Word and PDF
+    Regulations(knowledge::Replacing),
+
+    /// Safety distances, which take the place of the examples
+    ///
+    /// Fields: table, voltage and metres.
+    Distances(knowledge::Replacing),
+
+    /// What each risk level obliges people to do, such as who must be on site
+    ///
+    /// Fields: level, who and text.
+    Duties(knowledge::Replacing),
+
     /// RDF files, into graphs of your own
     Rdf(rdf::Args),
 
@@ -68,6 +81,9 @@ pub fn run(context: &Context, what: What) -> Result<()> {
         What::Rules(args) => args.run(context),
         What::Procedures(args) => args.run(context, KnowledgeKind::Procedures),
         What::Links(args) => args.run(context, KnowledgeKind::Links),
+        What::Regulations(args) => args.run(context, KnowledgeKind::Regulations),
+        What::Distances(args) => args.run(context, KnowledgeKind::Distances),
+        What::Duties(args) => args.run(context, KnowledgeKind::Duties),
         What::Taxonomy(args) => args.run(context, KnowledgeKind::Taxonomy),
         What::Terms(args) => args.run(context, KnowledgeKind::Terms),
         What::Totals(args) => args.run(context, KnowledgeKind::Totals),

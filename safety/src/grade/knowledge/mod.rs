@@ -1,9 +1,13 @@
 //! Importing what a utility knows of its work: the grading table, control measures and links between devices.
 
+mod distances;
+mod duties;
 mod further_rules;
 mod level_clauses;
 mod links;
+mod procedure_document;
 mod procedures;
+mod regulations;
 mod rule_columns;
 mod rule_list;
 mod rule_rows;
@@ -22,8 +26,11 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::mask::mask;
 use tailboard_text::{Silent, message};
 
+pub use self::distances::import_distances;
+pub use self::duties::import_duties;
 pub use self::links::import_links;
 pub use self::procedures::import_procedures;
+pub use self::regulations::import_regulations;
 pub use self::rule_list::{RuleEntry, rules, rules_sheet};
 pub(crate) use self::rules::RULES;
 pub use self::rules::import_rules;

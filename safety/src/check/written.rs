@@ -1,0 +1,209 @@
+//! The safety measures that a ticket writes, and whether a control is among them.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use regex::Regex;
+use tailboard_ontology::HazardControl;
+use tailboard_reader::{Status, Target, TermMention};
+use tailboard_text::{Folded, Span, clauses, fold, sentences};
+
+use crate::brief::{ticket_parts, unusable_pattern};
+use crate::matcher::{Matcher, Phrase};
+use crate::{Reading, Result};
+
+/// A sentence that holds this share of a control's own wording states it, whatever the control's patterns say.
+const LEAST_OF_CONTROL: f32 = 0.5;
+/// How many characters may lie between a waiver and the measure that it leaves out.
+const WAIVER_REACH: usize = 6;
+
+/// What a ticket says of one control, and in which words.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Finding {
+    Stated(Span),
+    /// Its field is empty or says 无, or the ticket says that it is not done.
+    LeftOut(Span),
+    Absent,
+}
+
+/// The phrasebook's `measure-…` cues; its notes say what each is.
+struct Cues {
+    none: Regex,
+    waived: Regex,
+    waived_after: Regex,
+    prohibition: Regex,
+    undone: Regex,
+}
+
+/// The wording of every control in the ontology.
+struct Controls {
+    iris: Vec<String>,
+    matcher: Matcher,
+}
+
+/// One field of a ticket that may hold measures.
+struct Field<'a> {
+    whole: Span,
+    /// Folded; empty if it has none.
+    heading: String,
+    /// It states no measure.
+    is_empty: bool,
+    sentences: Vec<Sentence<'a>>,
+}
+
+struct Sentence<'a> {
+    span: Span,
+    clauses: Vec<Clause<'a>>,
+}
+
+struct Clause<'a> {
+    folded: Folded,
+    terms: Vec<TermMention<'a>>,
+    /// It forbids something or sets a condition, so its negations leave nothing out: 未验电不得接地.
+    is_rule: bool,
+}
+
+/// A ticket's measures.
+pub(super) struct Written<'a> {
+    reading: &'a Reading,
+    text: &'a str,
+    cues: std::sync::Arc<Cues>,
+    fields: Vec<Field<'a>>,
+}
+
+impl<'a> Written<'a> {
+    pub fn read(reading: &'a Reading, text: &'a str) -> Result<Self> {
+        let cues = reading.cached_for_ontology("", || {
+            let compile = |template| reading.ontology.phrasebook.regex(template);
+            Ok(Cues {
+                none: compile(r"^\W*(?:<<measure-none>>\W*)?$")?,
+                waived: compile("<<measure-waived>>")?,
+                waived_after: compile(r"^\w{0,6}?<<measure-waived-after>>\w{0,2}\W*$")?,
+                prohibition: compile("<<measure-prohibition>>")?,
+                undone: compile("<<measure-undone>>")?,
+            })
+        })?;
+        let field = |(heading, value): (Span, Span)| {
+            let words = value.slice(text);
+            let sentence = |span: Span| Sentence::read(reading, &cues, span.slice(words), span.shifted(value.start));
+            Field {
+                whole: Span::new(
+                    if heading.is_empty() { value.start } else { heading.start },
+                    value.end.max(heading.end),
+                ),
+                heading: fold(heading.slice(text)),
+                is_empty: cues.none.is_match(&fold(words)),
+                sentences: sentences(words).into_iter().map(sentence).collect(),
+            }
+        };
+        let fields = ticket_parts(reading, text).measures.into_iter().map(field).collect();
+        Ok(Self { reading, text, cues, fields })
+    }
+
+    /// What the ticket says of each control.
+    pub fn find(&self, controls: &[&HazardControl]) -> Result<Vec<Finding>> {
+        let compile = |control: &&HazardControl| Regex::new(&control.wording.alternatives()).map_err(unusable_pattern);
+        let wordings = controls.iter().map(compile).collect::<Result<Vec<_>>>()?;
+        let reworded = self.reworded()?;
+        let finding = |(control, wording): (&&HazardControl, &Regex)| {
+            let in_own_words = || reworded.iter().find(|(iri, _)| *iri == control.iri).map(|&(_, span)| span);
+            let stated = || {
+                self.sentence_with(wording, false).or_else(|| self.by_heading(wording, &wordings)).or_else(in_own_words)
+            };
+            match self.emptied(wording).or_else(|| self.sentence_with(wording, true)) {
+                Some(words) => Finding::LeftOut(words),
+                None => stated().map_or(Finding::Absent, Finding::Stated),
+            }
+        };
+        Ok(controls.iter().zip(&wordings).map(finding).collect())
+    }
+
+    /// The control's own field, if every field that is headed with it is empty.
+    fn emptied(&self, wording: &Regex) -> Option<Span> {
+        let mut own = self.fields.iter().filter(|field| wording.is_match(&field.heading));
+        let first = own.clone().next()?;
+        own.all(|field| field.is_empty).then_some(first.whole)
+    }
+
+    /// The first sentence that has the control's words and, as asked, leaves it out or states it.
+    fn sentence_with(&self, wording: &Regex, left_out: bool) -> Option<Span> {
+        let says_so = |sentence: &&Sentence<'_>| {
+            let clauses = sentence.clauses.iter().filter(|clause| !self.cues.undone.is_match(clause.folded.as_str()));
+            let mut places = clauses
+                .flat_map(|clause| wording.find_iter(clause.folded.as_str()).map(move |hit| (clause, hit.range())));
+            places.any(|(clause, words)| left_out == (!clause.is_rule && self.leaves_out(clause, words)))
+        };
+        self.fields.iter().flat_map(|field| &field.sentences).find(says_so).map(|sentence| sentence.span)
+    }
+
+    /// A field whose heading names the control and whose value only says where or who: 应装接地线：3号杆一组.
+    ///
+    /// Under a heading of two measures, a value that states the other one says nothing of this one.
+    fn by_heading(&self, wording: &Regex, all: &[Regex]) -> Option<Span> {
+        let only_lists = |field: &&Field<'_>| {
+            let headed = all.iter().filter(|other| other.is_match(&field.heading)).collect_vec();
+            field.sentences.iter().flat_map(|sentence| &sentence.clauses).all(|clause| {
+                let words = clause.folded.as_str();
+                !self.cues.waived.is_match(words) && !headed.iter().any(|other| other.is_match(words))
+            })
+        };
+        let mut own = self.fields.iter().filter(|field| !field.is_empty && wording.is_match(&field.heading));
+        own.find(only_lists).map(|field| field.whole)
+    }
+
+    /// The controls that a sentence says in much their own words, each with that sentence.
+    fn reworded(&self) -> Result<Vec<(String, Span)>> {
+        let ontology = &self.reading.ontology;
+        let controls = self.reading.cached_for_ontology("", || {
+            let all = ontology.hazards.iter().flat_map(|hazard| &hazard.controls);
+            let wordings = all.clone().map(|control| Phrase::of(&ontology.vocabulary, &control.label.zh)).collect_vec();
+            Ok(Controls { iris: all.map(|control| control.iri.clone()).collect(), matcher: Matcher::new(&wordings) })
+        })?;
+        let is_plain = |clause: &Clause<'_>| {
+            let is_waived = self.cues.waived.is_match(clause.folded.as_str());
+            clause.is_rule || !is_waived && clause.terms.iter().all(|term| term.negation.is_none())
+        };
+        let mut found = Vec::new();
+        for sentence in self.fields.iter().flat_map(|field| &field.sentences) {
+            if sentence.clauses.iter().all(is_plain) {
+                let fits = controls.matcher.fits(&Phrase::of(&ontology.vocabulary, sentence.span.slice(self.text)));
+                let held = fits.into_iter().filter(|fit| fit.of_wording >= LEAST_OF_CONTROL);
+                found.extend(held.map(|fit| (controls.iris[fit.wording].clone(), sentence.span)));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether a clause says that the measure in these bytes of it is not taken.
+    fn leaves_out(&self, clause: &Clause<'_>, words: Range<usize>) -> bool {
+        let text = clause.folded.as_str();
+        let is_near = |end: usize| text.get(end..words.start).is_none_or(|gap| gap.chars().count() <= WAIVER_REACH);
+        let is_waived = self.cues.waived.find_iter(&text[..words.end]).any(|cue| is_near(cue.end()));
+        is_waived
+            || self.cues.waived_after.is_match(&text[words.end..])
+            || self.is_negated(clause, clause.folded.span(words))
+    }
+
+    fn is_negated(&self, clause: &Clause<'_>, words: Span) -> bool {
+        // A measure's words may be a part of a term, as 监护 is of 专责监护人, and the cue governs the whole term.
+        let (within, others): (Vec<&TermMention<'_>>, Vec<&TermMention<'_>>) =
+            clause.terms.iter().partition(|term| term.span.overlaps(words));
+        let span = within
+            .iter()
+            .fold(words, |all, term| Span::new(all.start.min(term.span.start), all.end.max(term.span.end)));
+        let mut targets = others.iter().map(|term| term.target()).collect_vec();
+        let at = targets.partition_point(|target| target.span.start < span.start);
+        targets.insert(at, Target { span, is_verb: within.first().is_none_or(|term| term.term.is_verb) });
+        self.reading.reader.scope.statuses(&clause.folded, &targets)[at] == Status::Negated
+    }
+}
+
+impl<'a> Sentence<'a> {
+    fn read(reading: &'a Reading, cues: &Cues, words: &str, span: Span) -> Self {
+        let clause = |part: Span| {
+            let folded = Folded::new(part.slice(words));
+            Clause { terms: reading.reader.terms(&folded), is_rule: cues.prohibition.is_match(folded.as_str()), folded }
+        };
+        Self { span, clauses: clauses(words).into_iter().map(clause).collect() }
+    }
+}

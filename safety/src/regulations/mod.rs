@@ -1,0 +1,181 @@
+//! The utility's codes and circulars, as clauses that can be searched and cited.
+
+mod split;
+
+use async_graphql::SimpleObject;
+use itertools::Itertools;
+use oxrdf::vocab::rdf;
+use serde::{Deserialize, Serialize};
+use tailboard_kg::TermId;
+use tailboard_ontology::Hazard;
+use tailboard_ontology::ns::tb;
+use tailboard_text::{Span, fold, sentences};
+
+pub(crate) use self::split::{FoundClause, Splitter};
+use crate::brief::JobHazard;
+use crate::extract::require_text;
+use crate::matcher::{Fit, Matcher, Phrase};
+use crate::{Reading, Result};
+
+/// The most clauses that one search returns.
+pub const MAX_FOUND: usize = 50;
+/// The most clauses that a briefing cites.
+const CITED: usize = 3;
+/// The weight of a clause's headings beside its own words, and of a job's words beside a control's.
+const CONTEXT: f32 = 0.5;
+/// How much of a job's text helps to choose among clauses.
+const JOB_CHARS: usize = 60;
+/// A clause is cited only if it agrees with the control at least this well.
+const LEAST_TO_CITE: f32 = 0.2;
+
+/// A clause, with the sentence of it that bears on what was asked.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+pub struct CitedClause {
+    /// Its IRI.
+    pub id: String,
+    pub document: String,
+    /// As written, or empty if it has none.
+    pub number: String,
+    /// The headings above it, the widest first.
+    pub headings: String,
+    /// The document and the number.
+    pub citation: String,
+    /// The whole clause, exactly as its file has it once personal details are masked.
+    pub text: String,
+    /// An exact part of `text`.
+    pub quote: String,
+    /// From 0 to 1. Only the order of scores means anything.
+    pub score: f32,
+}
+
+/// The imported clauses, to be matched whole and sentence by sentence.
+struct Index {
+    clauses: Vec<TermId>,
+    whole: Matcher,
+    /// Each sentence's clause, and its place there.
+    sentences: Vec<(usize, Span)>,
+    by_sentence: Matcher,
+}
+
+/// How well one clause fits a text, and its best sentence.
+struct Found {
+    clause: TermId,
+    score: f32,
+    sentence: Span,
+}
+
+impl Index {
+    fn of(reading: &Reading) -> Result<std::sync::Arc<Self>> {
+        reading.cached("", || Ok(Self::read(reading)))
+    }
+
+    fn read(reading: &Reading) -> Self {
+        let (vocabulary, value) =
+            (&reading.ontology.vocabulary, |node, property| reading.value(node, property).unwrap_or_default());
+        let mut clauses = reading.subjects(rdf::TYPE, tb::CLAUSE);
+        clauses.sort_by_cached_key(|&node| (value(node, tb::RANK).parse::<usize>().ok(), reading.text(node)));
+        let (mut wholes, mut parts, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, &node) in clauses.iter().enumerate() {
+            let (text, mut whole) = (value(node, tb::QUOTE), Phrase::default());
+            whole.add_text(vocabulary, value(node, tb::SECTION), CONTEXT);
+            for sentence in sentences(text) {
+                let part = Phrase::of(vocabulary, sentence.slice(text));
+                whole.add_phrase(&part, 1.0);
+                parts.push(part);
+                places.push((at, sentence));
+            }
+            wholes.push(whole);
+        }
+        Self { clauses, whole: Matcher::new(&wholes), sentences: places, by_sentence: Matcher::new(&parts) }
+    }
+
+    /// The clauses that share anything with `text`, the best first.
+    ///
+    /// The cosine alone favours short clauses and coverage alone long ones, so each fit is the mean of the two. The best
+    /// sentence counts beside the whole, because a long clause often answers in one.
+    fn find(&self, text: &Phrase) -> Vec<Found> {
+        let agreement = |fit: &Fit| (fit.similarity + fit.of_text) / 2.0;
+        let mut best = vec![(0.0, Span::default()); self.clauses.len()];
+        for fit in self.by_sentence.fits(text) {
+            let (clause, sentence) = self.sentences[fit.wording];
+            if agreement(&fit) > best[clause].0 {
+                best[clause] = (agreement(&fit), sentence);
+            }
+        }
+        let found = self.whole.fits(text).into_iter().map(|fit| {
+            let (of_sentence, sentence) = best[fit.wording];
+            Found { clause: self.clauses[fit.wording], score: (2.0 * agreement(&fit) + of_sentence) / 3.0, sentence }
+        });
+        found.sorted_by(|a, b| b.score.total_cmp(&a.score)).collect()
+    }
+}
+
+impl Found {
+    fn cite(&self, reading: &Reading) -> CitedClause {
+        let value = |property| reading.value(self.clause, property).unwrap_or_default().to_owned();
+        let [document, number, headings, text] = [tb::TITLE, tb::CLAUSE_NUMBER, tb::SECTION, tb::QUOTE].map(value);
+        // A list number such as 3 recurs under every heading.
+        let is_unique = number.chars().count() > 2 && !number.starts_with(['(', '（']);
+        let heading = headings.rsplit(HEADING_SEPARATOR).next().filter(|_| !is_unique).unwrap_or_default();
+        let sentence = if self.sentence.is_empty() {
+            sentences(&text).first().copied().unwrap_or_default()
+        } else {
+            self.sentence
+        };
+        let quote = sentence.slice(&text);
+        CitedClause {
+            id: reading.text(self.clause).to_owned(),
+            citation: format!("《{document}》{}", format!("{heading} {number}").trim()),
+            quote: quote.strip_prefix(&number).filter(|_| is_unique).unwrap_or(quote).trim_start().to_owned(),
+            score: self.score,
+            document,
+            number,
+            headings,
+            text,
+        }
+    }
+}
+
+/// Between the headings of a clause.
+pub(crate) const HEADING_SEPARATOR: &str = " › ";
+
+/// The clauses that best answer a question or match some words. Synonyms and narrower terms count.
+pub fn search(reading: &Reading, text: &str, limit: usize) -> Result<Vec<CitedClause>> {
+    struct QuestionWords(regex::Regex);
+    require_text("search text", text)?;
+    let ontology = &reading.ontology;
+    let filler =
+        reading.cached_for_ontology("", || Ok(QuestionWords(ontology.phrasebook.regex("<<regulation-question>>")?)))?;
+    let index = Index::of(reading)?;
+    let wanted = fold(text);
+    let has_number =
+        |node: &&TermId| reading.value(**node, tb::CLAUSE_NUMBER).is_some_and(|number| fold(number) == wanted);
+    let by_number =
+        index.clauses.iter().filter(has_number).map(|&clause| Found { clause, score: 1.0, sentence: Span::default() });
+    let by_words = index.find(&Phrase::of(&ontology.vocabulary, &filler.0.replace_all(&wanted, ",")));
+    let found = by_number.chain(by_words).unique_by(|found| found.clause);
+    Ok(found.take(limit.min(MAX_FOUND)).map(|found| found.cite(reading)).collect())
+}
+
+/// For each of a job's first hazards, the clause behind the thing to do about it.
+pub(crate) fn bearing_on(reading: &Reading, job: &str, hazards: &[JobHazard<'_>]) -> Result<Vec<CitedClause>> {
+    let mut cited: Vec<CitedClause> = Vec::new();
+    for found in hazards {
+        let Some(control) = found.controls.first().filter(|_| cited.len() < CITED) else { continue };
+        let clause = behind(reading, found.hazard, &control.label.zh, job)?;
+        cited.extend(clause.filter(|clause| !cited.iter().any(|earlier| earlier.id == clause.id)));
+    }
+    Ok(cited)
+}
+
+/// The clause that speaks of the hazard and asks most nearly for this control, if any asks nearly enough.
+pub(crate) fn behind(reading: &Reading, hazard: &Hazard, control: &str, job: &str) -> Result<Option<CitedClause>> {
+    let (index, vocabulary) = (Index::of(reading)?, &reading.ontology.vocabulary);
+    let mut wanted = Phrase::of(vocabulary, control);
+    wanted.add_text(vocabulary, &hazard.label.zh, CONTEXT);
+    wanted.add_text(vocabulary, &String::from_iter(job.chars().take(JOB_CHARS)), CONTEXT);
+    let speaks_of_it =
+        |found: &Found| hazard.is_named_in(&fold(reading.value(found.clause, tb::QUOTE).unwrap_or_default()));
+    let best = index.find(&wanted).into_iter().take_while(|found| found.score >= LEAST_TO_CITE).find(speaks_of_it);
+    Ok(best.map(|found| found.cite(reading)))
+}
