@@ -4,6 +4,7 @@
 
 mod conditions;
 mod matching;
+pub mod personal;
 mod scope;
 mod terms;
 mod ticket;

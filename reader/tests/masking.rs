@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use tailboard_text::mask::{MASK, mask};
+use tailboard_reader::personal::{MASK, mask};
 
 #[derive(Deserialize)]
 struct Sentence {

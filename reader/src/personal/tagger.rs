@@ -1,0 +1,150 @@
+//! The trained tagger of people: a semi-Markov conditional random field (Sarawagi and Cohen, 2004) over candidates.
+//!
+//! Candidates that overlap compete, so 王建 and 王建国 share one probability. No encoder is needed.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::candidates::{Candidate, Feature, Sentence};
+
+/// A character is hidden from this probability on. It is under a half because a name left costs more than a word lost.
+const HIDDEN_FROM: f64 = 0.18;
+/// A longer piece of text is cut, which keeps the work on a text linear in its length.
+const LONGEST_PIECE: usize = 160;
+
+pub(super) type Weights<'a> = FxHashMap<Feature<'a>, f32>;
+
+static WEIGHTS: LazyLock<Weights<'static>> = LazyLock::new(|| {
+    let lines = include_str!("../../data/people-weights.tsv").lines().skip(1);
+    let rows = lines.filter_map(|line| line.split('\t').collect_array());
+    rows.map(|[a, b, c, weight]| ([a, b, c], weight.parse().expect("a weight is a number"))).collect()
+});
+
+/// A name that the tagger found.
+#[derive(Clone, Debug)]
+pub(super) struct Tagged {
+    pub range: Range<usize>,
+    /// That it is a name with exactly these edges.
+    pub probability: f64,
+}
+
+/// The names in a folded text, in order.
+pub(super) fn tag(chars: &[char]) -> Vec<Tagged> {
+    let mut names = Vec::new();
+    for piece in pieces(chars) {
+        let (offset, chars) = (piece.start, &chars[piece]);
+        let text: String = chars.iter().collect();
+        let candidates = Sentence::new(&text, chars).candidates();
+        let found = choose(&candidates, &probabilities(&candidates, &WEIGHTS), chars.len());
+        let moved = |name: Tagged| Tagged { range: offset + name.range.start..offset + name.range.end, ..name };
+        names.extend(found.into_iter().map(moved));
+    }
+    names
+}
+
+/// Cuts a text into short pieces, after a mark where it can.
+fn pieces(chars: &[char]) -> impl Iterator<Item = Range<usize>> {
+    let piece_from = move |start: usize| {
+        let rest = &chars[start..];
+        let last_of = |marks: &str| rest[..LONGEST_PIECE].iter().rposition(|c| marks.contains(*c)).map(|at| at + 1);
+        let length = match rest.len() {
+            length @ 0..=LONGEST_PIECE => length,
+            _ => last_of("。;!?\n").or_else(|| last_of(",、 ")).unwrap_or(LONGEST_PIECE),
+        };
+        (length > 0).then_some(start..start + length)
+    };
+    std::iter::successors(piece_from(0), move |piece| piece_from(piece.end))
+}
+
+/// Each candidate's probability, summed over all ways to choose candidates that do not overlap (forward-backward).
+pub(super) fn probabilities<'a>(candidates: &[Candidate<'a>], weights: &Weights<'a>) -> Vec<f64> {
+    let log_odds = |candidate: &Candidate<'a>| {
+        let terms = candidate.features.iter().map(|(feature, value)| weights.get(feature).unwrap_or(&0.0) * value);
+        f64::from(terms.sum::<f32>())
+    };
+    let scored = candidates.iter().map(|candidate| (&candidate.range, log_odds(candidate))).collect_vec();
+    let length = scored.iter().map(|(range, _)| range.end).max().unwrap_or(0);
+    let (mut before, mut after) = (vec![f64::NEG_INFINITY; length + 1], vec![0.0; length + 1]);
+    before[0] = 0.0;
+    let mut ahead = scored.iter().peekable();
+    for at in 0..length {
+        before[at + 1] = log_sum(before[at + 1], before[at]);
+        while let Some((range, score)) = ahead.next_if(|(range, _)| range.start == at) {
+            before[range.end] = log_sum(before[range.end], before[at] + score);
+        }
+    }
+    let mut behind = scored.iter().rev().peekable();
+    for at in (0..length).rev() {
+        after[at] = after[at + 1];
+        while let Some((range, score)) = behind.next_if(|(range, _)| range.start == at) {
+            after[at] = log_sum(after[at], after[range.end] + score);
+        }
+    }
+    scored.iter().map(|(range, score)| (before[range.start] + score + after[range.end] - after[0]).exp()).collect()
+}
+
+/// ln(e^a + e^b), where at least one is finite.
+fn log_sum(a: f64, b: f64) -> f64 {
+    a.max(b) + (-(a - b).abs()).exp().ln_1p()
+}
+
+/// The likeliest stretches all of whose characters are likely enough to be in a name.
+fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], length: usize) -> Vec<Tagged> {
+    let mut in_name = vec![0.0; length];
+    let mut stretches: Vec<Tagged> = Vec::new();
+    for (Candidate { range, .. }, &probability) in candidates.iter().zip(probabilities) {
+        in_name[range.clone()].iter_mut().for_each(|sum| *sum += probability);
+        // One stretch may be read both as a surname with a given name and by sound.
+        match stretches
+            .iter_mut()
+            .rev()
+            .take_while(|other| other.range.start == range.start)
+            .find(|other| other.range == *range)
+        {
+            Some(same) => same.probability += probability,
+            None => stretches.push(Tagged { range: range.clone(), probability }),
+        }
+    }
+    stretches
+        .retain(|name| name.probability > 0.01 && in_name[name.range.clone()].iter().all(|&sum| sum >= HIDDEN_FROM));
+    // In doubt about a name's length, the longer reading leaves less of it to be read.
+    let rank = |name: &Tagged| name.probability * if name.range.len() > 2 { 2.0 } else { 1.0 };
+    stretches.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+    let mut chosen: Vec<Tagged> = Vec::new();
+    for name in stretches {
+        if chosen.iter().all(|other| other.range.end <= name.range.start || name.range.end <= other.range.start) {
+            chosen.push(name);
+        }
+    }
+    chosen.sort_by_key(|name| name.range.start);
+    chosen
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forward_backward_equals_a_sum_over_every_choice() {
+        let scored = [(0..2, 1.5), (0..3, 0.5), (1..3, -1.0), (3..5, 2.0), (4..7, 0.0), (8..10, -2.0)];
+        let candidate = |(range, score): &(Range<usize>, f32)| Candidate {
+            range: range.clone(),
+            features: vec![([""; 3], *score)],
+        };
+        let fast = probabilities(&scored.iter().map(candidate).collect_vec(), &Weights::from_iter([([""; 3], 1.0)]));
+        let choices = (0..scored.len()).powerset();
+        let choices =
+            choices.filter(|chosen| chosen.windows(2).all(|pair| scored[pair[0]].0.end <= scored[pair[1]].0.start));
+        let odds = choices
+            .map(|chosen| (chosen.iter().map(|&at| f64::from(scored[at].1)).sum::<f64>().exp(), chosen))
+            .collect_vec();
+        let total: f64 = odds.iter().map(|(odds, _)| odds).sum();
+        for (at, probability) in fast.into_iter().enumerate() {
+            let with_it: f64 = odds.iter().filter(|(_, chosen)| chosen.contains(&at)).map(|(odds, _)| odds).sum();
+            assert!((probability - with_it / total).abs() < 1e-9);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+#[test]
+fn details_are_hidden() {
+    for (text, masked) in [
+        ("工作负责人王建国未到现场，王建国称不知情", "工作负责人***未到现场，***称不知情"),
+        ("监护人：李强安排赵磊登杆", "监护人：**安排**登杆"),
+        ("工作班成员周小梅、欧阳志远和高峰未签名", "工作班成员***、****和**未签名"),
+        ("负责人张某安排高某某、李某华和王××，赵师傅和老刘在场", "负责人*某安排*某某、***和*××，*师傅和老*在场"),
+        ("检修班高建军带领石磊、白杨工作，金鑫负责监护", "检修班***带领**、**工作，**负责监护"),
+        ("死者田野（男，35岁）", "死者**（男，35岁）"),
+        ("电话１３８１２３４５６７８或010-62345678", "电话***********或************"),
+        ("身份证11010519491231002X，工号：A10234", "身份证******************，工号：******"),
+        ("Supervisor John Smith wrote to j.s@example.com", "Supervisor ********** wrote to ***************"),
+    ] {
+        assert_eq!(mask(text), masked);
+    }
+}
+
+#[test]
+fn the_trade_s_words_are_not_names() {
+    for text in [
+        "作业人员高处作业未系安全带",
+        "经工作负责人许可，作业人员方可开工",
+        "工作人员安全帽未系下颏带，监护人马上制止",
+        "施工人员黄色马甲破损，负责人张贴告示",
+        "10kV王庄线张家湾支线12号杆，李村变电站",
+        "工作票编号202305060012，2023-05-06 14:30:00",
+        "日常安全检查未及时培训，无任何联锁，排水孔畅通",
+        "于某日向某公司借用一张工作票",
+    ] {
+        assert_eq!(mask(text), text);
+    }
+}
+
+#[test]
+fn personal_columns_teach_names_but_not_their_filler() {
+    let masker = Masker::knowing(["安  宁", "无", "全体人员", "高压班", "买买提·艾力、路遥等", "Ann Lee"]);
+    assert_eq!(masker.mask("安宁和路遥无票作业，高压班全体人员在场"), "**和**无票作业，高压班全体人员在场");
+    assert_eq!(masker.mask("买买提·艾力, ann lee, joann leek"), "******, *******, joann leek");
+}
+
+#[test]
+fn names_without_a_chinese_surname_are_hidden() {
+    for (text, masked) in [
+        ("作业人员吉克拉哈未系安全带", "作业人员****未系安全带"),
+        ("监护人阿不都拉·热合曼擅自离开", "监护人********擅自离开"),
+        ("扎西顿珠安排巴特尔登杆", "****安排***登杆"),
+        ("Peter Brown told Zhang Wei to stop", "*********** told ********* to stop"),
+    ] {
+        assert_eq!(mask(text), masked);
+    }
+}
+
+#[test]
+fn births_and_homes_are_hidden_but_not_an_accident_s_date_and_place() {
+    assert_eq!(mask("男，1985年3月2日出生，家住东山县河口镇6号，电工"), "男，*********出生，家住********，电工");
+    assert_eq!(mask("出生日期：1985-03-02"), "出生日期：**********");
+    let accident = "事故发生于2021年3月2日，地点在江西省和宁夏两地，抓住导线，住院治疗";
+    assert_eq!(mask(accident), accident);
+}
+
+#[test]
+fn no_word_of_the_trade_is_hidden_after_a_role() {
+    for word in ["高处", "安全带", "金具", "刀闸", "法兰", "瓦斯", "张力机", "王家湾变", "石桥线"]
+    {
+        let text = format!("工作负责人在{word}检查，作业人员{word}未检查");
+        assert_eq!(mask(&text), text);
+    }
+}
+
+#[test]
+fn a_name_found_once_is_hidden_throughout_but_not_in_a_place() {
+    let mut masker = Masker::default();
+    masker.spare(["10kV杨柏线"]);
+    masker.read(["工作负责人：程海涛", "监护人：杨柏"]);
+    assert_eq!(masker.mask("整改过程海涛未参加"), "整改过***未参加");
+    assert_eq!(masker.mask("杨柏线停电"), "杨柏线停电");
+}
+
+#[test]
+fn a_crew_loses_its_leader_s_name_and_a_firm_keeps_its_own() {
+    let masker = Masker::default();
+    assert_eq!(masker.mask_known("赵长贵施工队"), "***施工队");
+    for label in ["金鑫电力", "王家湾", "高压班", "马山供电局"] {
+        assert_eq!(masker.mask_known(label), label);
+    }
+}
+
+#[test]
+fn a_cell_of_a_name_column_is_a_name_whatever_its_surname() {
+    let masker = Masker::knowing(["亓翀", "仝么", "罚款", "通报批评"]);
+    assert_eq!(masker.mask("亓翀和仝么被罚款并通报批评"), "**和**被罚款并通报批评");
+}
+
+#[test]
+fn columns_of_people_are_known_by_their_cells() {
+    let people = ["孙立军", "刘芳（电工）", "陈晓东，罚款", "/"];
+    assert!(cells_name_people("监理", people.into_iter()));
+    assert!(!cells_name_people("地点", ["马山", "金沙"].into_iter()));
+    assert!(!cells_name_people("备注", ["已整改", "高处作业", "孙立军"].into_iter()));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+
+    #[test]
+    fn offsets_hold(text in r"(负责人|王|欧阳|建|国|某|、|（|İ|𠮷|138|1234|Mr. |Li|\PC){0,24}", known in r"\PC{0,6}") {
+        let masked = Masker::knowing([known.as_str()]).mask(&text);
+        prop_assert_eq!(masked.chars().count(), text.chars().count());
+        prop_assert!(masked.chars().zip(text.chars()).all(|(new, old)| new == old || new == MASK));
+    }
+}
