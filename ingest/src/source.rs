@@ -56,6 +56,11 @@ impl Source {
         &self.name
     }
 
+    /// The name without its folders, which is all that may be stored: a path names people and machines.
+    pub fn file_name(&self) -> &str {
+        self.name.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
     /// The content.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
@@ -66,17 +71,22 @@ impl Source {
         extension(&self.name)
     }
 
-    /// The content as text with `\n` line ends, from UTF-8, GBK, GB18030 or UTF-16 with a byte-order mark.
+    /// The content as text with `\n` line ends, in the encoding that its bytes suggest.
     pub fn text(&self) -> Result<String, Error> {
         self.decode().map_err(|problem| problem.of(&self.name))
     }
 
     pub(crate) fn decode(&self) -> Result<String, Problem> {
+        Ok(self.decode_with_encoding()?.0)
+    }
+
+    /// The text, and its encoding's name unless that is one of Unicode's, which need no guess.
+    pub(crate) fn decode_with_encoding(&self) -> Result<(String, Option<&'static str>), Problem> {
         // The detector is slow, and 256 KiB from the first non-ASCII byte tells it enough.
         let sample = &self.bytes[encoding_rs::Encoding::ascii_valid_up_to(&self.bytes).saturating_sub(2)..];
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&sample[..sample.len().min(1 << 18)], sample.len() <= 1 << 18);
-        let (text, encoding, malformed) = detector.guess(Some(b"cn"), Utf8Detection::Allow).decode(&self.bytes);
+        let (text, encoding, malformed) = detector.guess(None, Utf8Detection::Allow).decode(&self.bytes);
         if malformed || text.contains('\0') {
             let line = text.split(['\0', '\u{FFFD}']).next().unwrap_or_default().matches('\n').count() + 1;
             return Err(Problem::Unreadable(message!(
@@ -85,7 +95,7 @@ impl Source {
                 encoding.name()
             )));
         }
-        Ok(unix_line_ends(text.into_owned()))
+        Ok((unix_line_ends(text.into_owned()), Some(encoding.name()).filter(|name| !name.starts_with("UTF"))))
     }
 
     /// Opens a zipped format, having checked what it unpacks to.

@@ -59,7 +59,7 @@ impl From<tailboard_inference::Error> for Error {
 impl From<tailboard_ingest::Error> for Error {
     fn from(error: tailboard_ingest::Error) -> Self {
         // A message may list a file's first row as its columns.
-        Self::Invalid(tailboard_text::mask::Masker::default().mask_known(&error.to_string()).into())
+        Self::Invalid(tailboard_reader::personal::Masker::default().mask_known(&error.to_string()).into())
     }
 }
 

@@ -35,6 +35,11 @@ pub fn restricted(import: u64) -> NamedNode {
     named(format_args!("restricted/{import}"))
 }
 
+/// The pseudonyms of each record's violators. They are restricted, since one follows a person from record to record.
+pub fn workers() -> NamedNode {
+    named("restricted/workers")
+}
+
 /// The row versions that one import supplied.
 pub fn rows(import: u64) -> NamedNode {
     named(format_args!("history/rows/{import}"))

@@ -119,6 +119,7 @@ fn labelled(reading: &Reading, mut report: ImportReport) -> ImportReport {
     let label = |name: &str| match name {
         "kept" => say("原样保留", "kept as it is"),
         "personal" => say("个人信息，遮蔽", "personal, masked"),
+        "by its cells" => say("由单元格内容判断", "judged by its cells"),
         "factor" => say("统计因素", "a factor"),
         "running number" => say("序号，不保留", "running number, left out"),
         "not stored" => say("不保留", "not stored"),

@@ -1,9 +1,12 @@
 //! CoNLL columns: a token and, last, its BIO, BIOES or BMES tag on each line, with a blank line after each sentence.
 
 use serde_json::Value;
-use tailboard_text::{Annotation, Entity, Span};
+use tailboard_text::{Annotation, Entity, Span, is_han};
 
 use super::{Entry, Task};
+
+/// In Chinese characters.
+const LONGEST_WORD: usize = 6;
 
 struct Row<'a> {
     line: usize,
@@ -53,6 +56,13 @@ pub(super) fn entries(text: &str) -> Result<Vec<Entry>, String> {
         }
     }
     let rows = || sentences.iter().flatten();
+    // Label Studio cuts at spaces, so its CoNLL export of Chinese has a whole clause in each token.
+    let clauses = rows().filter(|row| row.token.chars().filter(|&c| is_han(c)).count() > LONGEST_WORD);
+    if 2 * clauses.count() > rows().count() {
+        return Err("its tokens are whole sentences, so its labels have lost their places; \
+                    export the annotations as JSON, or with one character on each line"
+            .into());
+    }
     let by_character = 10 * rows().filter(|row| row.token.chars().count() > 1).count() <= rows().count();
     let closes = rows().any(|row| row.place == 'E');
     Ok(sentences.iter().filter(|rows| !rows.is_empty()).map(|rows| entry(rows, by_character, closes)).collect())

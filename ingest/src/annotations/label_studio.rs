@@ -30,7 +30,9 @@ pub(super) fn labels(task: &Value, text: &str) -> Option<Result<Annotation, Stri
         return Some(full(task, text));
     }
     // JSON-MIN keeps the regions under the control's name, and nothing there if the text has none.
-    task.get("annotation_id")?;
+    if task.get("annotation_id")?.is_null() {
+        return Some(Err("it has not been annotated".into()));
+    }
     let lists = task.as_object()?.values().filter_map(Value::as_array);
     let regions = lists.flatten().filter(|region| region.get("start").is_some());
     let entities = regions.map(|region| entities(region, text)).collect::<Result<Vec<_>, _>>();

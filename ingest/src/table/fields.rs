@@ -69,6 +69,14 @@ impl Field {
         &self.name
     }
 
+    pub(super) fn is_required(&self) -> bool {
+        self.need == Need::Required
+    }
+
+    pub(super) fn is_one_of(&self) -> bool {
+        self.need == Need::OneOf
+    }
+
     /// How well a column fits; lower is better.
     fn rank(&self, spellings: &[String]) -> Option<(usize, usize)> {
         let own = [header_key(&self.name)];

@@ -40,6 +40,10 @@ pub(super) struct Grid {
     pub form: Form,
     pub hidden: bool,
     pub counts_from_1904: bool,
+    /// The numbers of the rows that a filter or a person has hidden, in order.
+    pub hidden_rows: Vec<usize>,
+    /// The encoding of a text file that is not UTF-8, which had to be guessed.
+    pub guessed_encoding: Option<&'static str>,
     /// In order of their numbers.
     pub lines: Vec<Line>,
     pub bad_rows: Vec<BadRow>,

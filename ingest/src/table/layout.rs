@@ -8,7 +8,7 @@ use tailboard_text::message;
 
 use super::fields::{KnownHeaders, header_key};
 use super::grid::{CellBudget, Form, Grid, Line};
-use super::{BadRow, Row, Table};
+use super::{BadRow, Row, Table, listed_rows};
 use crate::{Problem, limits};
 
 /// How many rows with values are searched for the header.
@@ -50,7 +50,7 @@ pub(super) fn header_index(lines: &[Line], known: &KnownHeaders) -> usize {
 
 /// Fills in a table's columns and rows, and returns notes on the rows left out.
 pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Result<Vec<String>, Problem> {
-    let Grid { form, mut lines, bad_rows, merges, counts_from_1904, .. } = grid;
+    let Grid { form, mut lines, bad_rows, merges, counts_from_1904, hidden_rows, guessed_encoding, .. } = grid;
     let header = if form == Form::Keyed { Header::single(&lines, 0) } else { Header::find(&lines, &merges, known) };
     let mut body = lines.split_off(header.end);
     let header_width = header.names.len();
@@ -63,19 +63,10 @@ pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Resul
     table.counts_from_1904 = counts_from_1904;
     table.bad_rows = bad_rows;
 
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(guessed_encoding.map(|name| message!("按 {name} 编码读取", "read as {name} text")));
     let mut sections = Vec::new();
     if form != Form::Keyed {
-        let mut note = |what: String, numbers: Vec<usize>| {
-            if !numbers.is_empty() {
-                let listed = numbers.iter().take(10).map(usize::to_string).collect::<Vec<_>>().join(", ");
-                notes.push(message!(
-                    "{what}：第 {listed}{} 行",
-                    "{what}: row {listed}{}",
-                    if numbers.len() > 10 { ", …" } else { "" }
-                ));
-            }
-        };
+        let mut note = |what: String, numbers: Vec<usize>| notes.extend(listed_rows(&what, &numbers));
         let footer = body.iter().rev().take_while(|line| is_footer(line, width) || is_total(line)).count();
         let footer = body.split_off(body.len() - footer);
         note(
@@ -129,6 +120,9 @@ pub(super) fn fill(table: &mut Table, grid: Grid, known: &KnownHeaders) -> Resul
         }
     }
     table.bad_rows.sort_by_key(|row| row.number);
+    let numbers = table.rows.iter().map(|row| row.number);
+    let hidden: Vec<_> = numbers.filter(|number| hidden_rows.binary_search(number).is_ok()).collect();
+    notes.extend(listed_rows(&message!("隐藏的行，照常读取", "hidden in the sheet, and read all the same"), &hidden));
     header.name_columns(table, width);
     Ok(notes)
 }

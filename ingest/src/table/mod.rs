@@ -5,7 +5,9 @@ mod fields;
 mod grid;
 mod json;
 mod layout;
+mod values;
 mod workbook;
+mod xlsx;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,7 +26,7 @@ use crate::{Error, Problem, Source};
 pub struct Row {
     /// The number that a spreadsheet program shows beside it.
     pub number: usize,
-    /// One trimmed cell for each column. Merged cells repeat their value; a workbook's dates are in ISO form.
+    /// One trimmed cell for each column. Merged cells and 同上 repeat their value; a workbook's dates are in ISO form.
     pub cells: Vec<String>,
     /// The last heading above it that was merged across the whole table, such as 一、变电专业.
     pub section: Option<Arc<str>>,
@@ -97,6 +99,8 @@ impl Table {
 pub struct Tables {
     /// One for each sheet that holds the required fields; never none.
     pub tables: Vec<Table>,
+    /// The visible sheets that lack the required fields. They may still name people.
+    pub left_out: Vec<Table>,
     /// What the user should be told: sheets and rows left out, and choices between columns.
     pub warnings: Vec<String>,
 }
@@ -119,7 +123,7 @@ pub fn read_tables(source: &Source, fields: &[Field], mapping: &Mapping) -> Resu
         }
     }
 
-    let mut found = Tables { tables: Vec::new(), warnings: Vec::new() };
+    let mut found = Tables { tables: Vec::new(), left_out: Vec::new(), warnings: Vec::new() };
     let mut largest_failure: Option<(usize, Error)> = None;
     for grid in grids {
         let mut table =
@@ -136,6 +140,8 @@ pub fn read_tables(source: &Source, fields: &[Field], mapping: &Mapping) -> Resu
         match match_fields(&mut table, fields, mapping) {
             Ok(choices) => {
                 notes.extend(choices);
+                values::resolve_dittos(&mut table);
+                notes.extend(values::drop_errors(&mut table, fields));
                 found.warnings.extend(notes.iter().map(|note| format!("{place}: {note}")));
                 found.tables.push(table);
             }
@@ -149,6 +155,7 @@ pub fn read_tables(source: &Source, fields: &[Field], mapping: &Mapping) -> Resu
                 if largest_failure.as_ref().is_none_or(|(rows, _)| table.rows.len() > *rows) {
                     largest_failure = Some((table.rows.len(), problem.of(place)));
                 }
+                found.left_out.push(table);
             }
         }
     }
@@ -156,6 +163,13 @@ pub fn read_tables(source: &Source, fields: &[Field], mapping: &Mapping) -> Resu
         return Err(largest_failure.map_or_else(|| in_file(Problem::Empty), |(_, error)| error));
     }
     Ok(found)
+}
+
+/// A note on some rows, with the first few of their numbers; none if there are no such rows.
+fn listed_rows(what: &str, numbers: &[usize]) -> Option<String> {
+    let listed = numbers.iter().take(10).map(usize::to_string).collect::<Vec<_>>().join(", ");
+    let more = if numbers.len() > 10 { ", …" } else { "" };
+    (!numbers.is_empty()).then(|| message!("{what}：第 {listed}{more} 行", "{what}: row {listed}{more}"))
 }
 
 fn grids(source: &Source, known: &KnownHeaders) -> Result<Vec<Grid>, Problem> {
@@ -168,7 +182,7 @@ fn grids(source: &Source, known: &KnownHeaders) -> Result<Vec<Grid>, Problem> {
     if source.bytes().starts_with(ZIP_MAGIC) || source.bytes().starts_with(OLE_MAGIC) {
         return workbook::read(source);
     }
-    let text = source.decode()?;
+    let (text, encoding) = source.decode_with_encoding()?;
     let start = text.trim_start();
     let grid = if start.starts_with('{') || matches!(source.extension().as_str(), "json" | "jsonl" | "ndjson") {
         json::read(&text)?
@@ -181,5 +195,5 @@ fn grids(source: &Source, known: &KnownHeaders) -> Result<Vec<Grid>, Problem> {
     } else {
         delimited::read(&text, known)?
     };
-    Ok(vec![grid])
+    Ok(vec![Grid { guessed_encoding: encoding, ..grid }])
 }

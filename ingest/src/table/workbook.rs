@@ -1,18 +1,20 @@
 //! XLSX, XLS and ODS, through calamine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{BufReader, Cursor};
 
 use calamine::{Data, Dimensions, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
 use quick_xml::events::{BytesStart, Event};
 
 use super::grid::{CellBudget, Grid, Line, clean};
+use super::values::UNCALCULATED;
+use super::xlsx;
 use crate::source::{Archive, OLE_MAGIC};
 use crate::{Problem, Source};
 
 pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
     let bytes = Cursor::new(source.bytes());
-    let mut merges_by_sheet = Vec::new();
+    let (mut merges_by_sheet, mut marks_by_sheet) = (Vec::new(), HashMap::new());
     let mut book = if source.bytes().starts_with(OLE_MAGIC) {
         Sheets::Xls(Xls::new(bytes).map_err(Problem::damaged)?)
     } else {
@@ -21,6 +23,7 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
             merges_by_sheet = ods_merges(&mut archive)?;
             Sheets::Ods(Ods::new(bytes).map_err(Problem::damaged)?)
         } else {
+            marks_by_sheet = xlsx::marks(&mut archive)?;
             Sheets::Xlsx(Xlsx::new(bytes).map_err(Problem::damaged)?)
         }
     };
@@ -31,9 +34,10 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
         if sheet.typ != SheetType::WorkSheet {
             continue;
         }
+        let marks = marks_by_sheet.remove(&sheet.name).unwrap_or_default();
         let mut rows = BTreeMap::<u32, Vec<String>>::new();
-        let mut put = |(row, column): (u32, u32), value: &Data| {
-            let (text, column) = (text_of(value), column as usize);
+        let mut put = |(row, column): (u32, u32), text: String| {
+            let column = column as usize;
             if !text.is_empty() {
                 let cells = rows.entry(row).or_default();
                 // One long shared string may be used in any number of cells, so text counts against the limit too.
@@ -46,15 +50,23 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
         if let Sheets::Xlsx(book) = &mut book {
             // Streamed, because a range is dense and one stray cell in a far corner would make it huge.
             let mut cells = book.worksheet_cells_reader(&sheet.name).map_err(Problem::damaged)?;
-            while let Some(cell) = cells.next_cell().map_err(Problem::damaged)? {
-                put(cell.get_position(), &cell.get_value().clone().into())?;
+            let mut ordinal = 0;
+            while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(Problem::damaged)? {
+                ordinal += 1;
+                let format = cells.styles().get(style).and_then(|style| style.number_format.as_ref());
+                let text = if marks.uncalculated.contains(&ordinal) {
+                    UNCALCULATED.into()
+                } else {
+                    shown(cell.get_value().clone().into(), format.map_or("", |format| &format.format_code))
+                };
+                put(cell.get_position(), text)?;
             }
         } else {
             let range = book.worksheet_range(&sheet.name).map_err(Problem::damaged)?;
             let (top, left) = range.start().unwrap_or_default();
             range
                 .used_cells()
-                .try_for_each(|(row, column, value)| put((top + row as u32, left + column as u32), value))?;
+                .try_for_each(|(row, column, value)| put((top + row as u32, left + column as u32), text_of(value)))?;
         }
         let (merges, counts_from_1904) = match &mut book {
             Sheets::Xlsx(book) => {
@@ -67,9 +79,24 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
         };
         let lines = rows.into_iter().map(|(row, cells)| Line { number: row as usize + 1, cells }).collect();
         let hidden = sheet.visible != SheetVisible::Visible;
-        grids.push(Grid { name: sheet.name, hidden, counts_from_1904, lines, merges, ..Grid::default() });
+        let hidden_rows = marks.hidden_rows;
+        grids.push(Grid { name: sheet.name, hidden, hidden_rows, counts_from_1904, lines, merges, ..Grid::default() });
     }
     Ok(grids)
+}
+
+/// A cell as its number format shows it, where that changes what it means: 00123, or the month 2024.10.
+fn shown(value: Data, format: &str) -> String {
+    // The first section is for positive numbers, and what follows `_` only pads it.
+    let format = format.split([';', '_']).next().unwrap_or_default();
+    let is_padded = format.len() > 1 && format.bytes().all(|byte| byte == b'0');
+    match value {
+        // Excel's Chinese name for its General format, whose G calamine takes for that of an era.
+        Data::DateTime(moment) if format.starts_with("G/") => text_of(&Data::Float(moment.as_f64())),
+        Data::Float(number) if is_padded && number >= 0.0 => format!("{number:0digits$.0}", digits = format.len()),
+        Data::Float(number) if format == "0.00" && (1950.0..2100.0).contains(&number) => format!("{number:.2}"),
+        other => text_of(&other),
+    }
 }
 
 fn text_of(value: &Data) -> String {

@@ -98,3 +98,15 @@ fn bad_files_say_where_they_are_wrong() {
         assert!(error.contains(says), "{error}");
     }
 }
+
+#[test]
+fn a_task_that_nobody_annotated_is_not_one_without_entities() {
+    let found = read(json!([{"text": "未验电", "annotation_id": 7}, {"text": "未戴安全帽", "annotation_id": null}]));
+    assert_eq!(shown(&found), ["未验电"]);
+}
+
+#[test]
+fn conll_with_a_sentence_for_each_token_is_refused() {
+    let export = "登杆前没有核对线路名称。 -X- _ B-Action\n\n吊臂下方有人逗留。 -X- _ O\n";
+    assert!(read_annotations(&source(export)).unwrap_err().to_string().contains("whole sentences"));
+}

@@ -195,3 +195,53 @@ proptest! {
         prop_assert_eq!(values(&found.tables[0], "date"), cells);
     }
 }
+
+#[test]
+fn a_number_is_read_as_its_format_shows_it() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write(0, 0, "违章内容").unwrap();
+    let cells = [(2025.1, "0.00"), (2025.1, "0.00_ "), (47.0, "00000"), (110.0, "G/通用格式"), (1.5, "0.00")];
+    for (row, (number, format)) in (1..).zip(cells) {
+        sheet.write_with_format(row, 0, number, &Format::new().set_num_format(format)).unwrap();
+    }
+    let found = read("a.xlsx", book.save_to_buffer().unwrap(), &[]).unwrap();
+    assert_eq!(values(&found.tables[0], "text"), ["2025.10", "2025.10", "00047", "110", "1.5"]);
+}
+
+#[test]
+fn an_uncalculated_formula_is_no_value_and_a_hidden_row_is_mentioned() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write_row(0, 0, ["违章内容", "风险等级", "备注"]).unwrap();
+    sheet.write(1, 0, "未验电").unwrap().write_formula(1, 1, "=1+1").unwrap().write(1, 2, 0).unwrap();
+    sheet.write_blank(2, 0, &Format::new().set_bold()).unwrap();
+    sheet.write_formula(3, 0, "=A2").unwrap();
+    sheet.write_formula(4, 0, "=A2").unwrap().set_formula_result(4, 0, "未验电").set_row_hidden(4).unwrap();
+    let found = read("a.xlsx", book.save_to_buffer().unwrap(), &[]).unwrap();
+    let table = &found.tables[0];
+    assert_eq!(table.rows.iter().map(|row| row.cells.join("|")).collect::<Vec<_>>(), ["未验电||0", "未验电||"]);
+    assert!(matches!(&table.bad_rows[..], [row] if row.number == 4 && row.reason.contains("never calculated")));
+    let warnings = found.warnings.join("\n");
+    assert!(warnings.contains("all the same: row 5") && warnings.contains("read as empty: row 2"), "{warnings}");
+}
+
+#[test]
+fn an_error_is_no_value_and_a_ditto_is_the_value_above() {
+    let found = table("违章内容,风险等级\n未验电,II\n同上,同上\n无票,#REF!\n#VALUE!,III\n");
+    assert_eq!(
+        (values(&found, "text"), values(&found, "level")),
+        (vec!["未验电", "未验电", "无票"], vec!["II", "II", ""])
+    );
+    assert_eq!(found.bad_rows.iter().map(|row| row.number).collect::<Vec<_>>(), [5]);
+}
+
+#[test]
+fn a_guessed_encoding_is_shown() {
+    let western = "text\nThe rigger’s lanyard wasn’t tied at the café\n";
+    for (text, encoding) in [(western, encoding_rs::WINDOWS_1252), ("违章内容\n未验电\n", encoding_rs::GBK)] {
+        let found = read("a.csv", encoding.encode(text).0, &[]).unwrap();
+        assert_eq!(values(&found.tables[0], "text"), [text.lines().nth(1).unwrap()]);
+        assert!(found.warnings[0].contains(encoding.name()));
+    }
+}

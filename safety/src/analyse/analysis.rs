@@ -4,7 +4,7 @@ use async_graphql::SimpleObject;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Source, read_document};
 use tailboard_ontology::Cause;
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::report::{Case, Section, cases, outline};
 use tailboard_text::{Progress, Voltage, message};
 

@@ -7,7 +7,7 @@ use tailboard_inference::causes::{
 use tailboard_inference::entities::Term;
 use tailboard_inference::training::Preset;
 use tailboard_ontology::{Ontology, starter_graph};
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::report::outline;
 use tailboard_text::{Language, Progress, Span};
 

@@ -35,7 +35,7 @@ use keys::Work;
 use serde::{Deserialize, Serialize};
 
 use tailboard_reader::Task;
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::{Folded, Progress};
 
 use crate::analyse::CauseCount;

@@ -1,8 +1,8 @@
 //! From users' files to stored records: columns are recognised, cells read and masked, and the rest reported.
 
 pub(crate) mod fields;
+pub(crate) mod gate;
 mod identity;
-mod personal;
 mod recipe;
 mod report;
 mod rows;
@@ -12,15 +12,16 @@ mod tests;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_ingest::{Source, Table, Tables, is_document, list_files, read_document, read_tables};
 use tailboard_ontology::Scale;
-use tailboard_text::mask::mask;
+pub use tailboard_reader::personal::is_personal_header as is_personal_column;
+use tailboard_reader::personal::mask;
 use tailboard_text::report::cases;
 use tailboard_text::{Progress, fold, message};
 
 pub(crate) use self::fields::coded_fields;
-pub use self::personal::is_personal_column;
+use self::gate::Gate;
 pub use self::recipe::Recipe;
 pub use self::report::{ColumnUse, ImportReport, Overwrite, PreviewRecord, Rejection, SkippedFile, TableMapping};
 pub(crate) use self::rows::is_placeholder;
@@ -63,7 +64,7 @@ pub fn import_records(
         import.add(source, false)?;
         progress.advance(1);
     }
-    import.finish(sources.iter().map(Source::name), progress)
+    import.finish(sources.iter().map(Source::file_name), progress)
 }
 
 /// As [`import_records`], from files and folders on disk. A file that cannot be read does not stop its folder.
@@ -126,6 +127,8 @@ struct Import<'a> {
     batch: Batch,
     /// For each row of the batch, its place in the report's `tables` and its row number; none for a document.
     origins: Vec<Option<(usize, usize)>>,
+    /// The name of each file of tables, without the people whom its own cells name.
+    masked_names: FxHashMap<String, String>,
     report: ImportReport,
 }
 
@@ -140,7 +143,15 @@ impl<'a> Import<'a> {
                 "--scale orders the levels of jobs and rules, and is not used here"
             ));
         }
-        Ok(Self { reading: workspace.read(actor)?, kind, options, batch, origins: Vec::new(), report })
+        Ok(Self {
+            reading: workspace.read(actor)?,
+            kind,
+            options,
+            batch,
+            origins: Vec::new(),
+            masked_names: FxHashMap::default(),
+            report,
+        })
     }
 
     fn add(&mut self, source: &Source, in_folder: bool) -> Result<()> {
@@ -202,11 +213,13 @@ impl<'a> Import<'a> {
         let mut identities = Identities::new(&self.reading)?;
         let reader = self.reading.reader.clone();
         // Nothing is added until every sheet has been found readable.
-        let readers =
-            found.tables.iter().map(|table| TableReader::new(table, self.kind, &reader, scale.as_ref(), self.options));
+        let gate = Gate::new(&found, &self.options.recipe.personal, &self.options.recipe.factors)?;
+        let readers = found.tables.iter().enumerate().map(|(at, table)| {
+            TableReader::new(table, (&gate, at), &identities, self.kind, &reader, scale.as_ref(), self.options)
+        });
         let readers: Vec<_> = readers.try_collect()?;
         // A sheet without a header has its first row listed as columns.
-        self.report.warnings.extend(found.warnings.iter().map(|warning| mask(warning).into_owned()));
+        self.report.warnings.extend(found.warnings.iter().map(|warning| gate.mask(warning)));
         let mut identified = FxHashSet::default();
         for reader in readers {
             let origin = self.report.tables.len();
@@ -233,11 +246,12 @@ impl<'a> Import<'a> {
             self.report.warnings.extend(read.warnings);
         }
         self.batch.scale = self.batch.scale.take().or(scale);
+        self.masked_names.insert(source.file_name().into(), gate.mask(source.file_name()));
         Ok(())
     }
 
-    fn finish<'n>(mut self, mut names: impl Iterator<Item = &'n str>, progress: &dyn Progress) -> Result<ImportReport> {
-        let Self { reading, batch, report, options, origins, .. } = &mut self;
+    fn finish<'n>(mut self, names: impl Iterator<Item = &'n str>, progress: &dyn Progress) -> Result<ImportReport> {
+        let Self { reading, batch, report, options, origins, masked_names, .. } = &mut self;
         if batch.rows.is_empty() && report.tables.is_empty() {
             let reasons =
                 report.skipped.iter().map(|skipped| format!("{}: {}", skipped.file, skipped.reason)).join("\n");
@@ -247,7 +261,7 @@ impl<'a> Import<'a> {
                 reasons
             }));
         }
-        batch.source = mask(&names.join(", ")).into();
+        batch.source = names.map(|name| masked_names.get(name).map_or_else(|| mask(name), Into::into)).join(", ");
         report.scale = batch.scale.iter().flat_map(|scale| &scale.levels).map(|level| level.name.clone()).collect();
         let effect = if options.dry_run || batch.rows.is_empty() {
             let first = batch.rows.iter().zip(&*origins).take(PREVIEWED);

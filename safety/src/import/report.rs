@@ -84,7 +84,7 @@ pub struct TableMapping {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct ColumnUse {
     pub column: String,
-    /// A field's name, `factor`, `kept`, `personal` or `running number`.
+    /// A field's name, `factor`, `kept`, `personal`, `personal, by its cells` or `running number`.
     pub read_as: String,
 }
 

@@ -4,16 +4,20 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use jiff::civil::Date;
+use jiff::{ToSpan, Zoned};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use tailboard_ingest::{Row as SourceRow, Table};
 use tailboard_ontology::Scale;
 use tailboard_reader::Reader;
+use tailboard_reader::personal::{Masker, mask_all};
 use tailboard_text::date::{DateError, DateReader, is_month_only};
-use tailboard_text::mask::{Masker, mask_all};
 use tailboard_text::{Voltage, fold, is_han, message};
 
+use super::gate::{Gate, HASHED_FIELDS, Personal, unit_name};
 use super::identity::{Canon, is_running_header, is_running_number};
-use super::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_personal_column};
+use super::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping};
 use crate::Error;
 use crate::records::{Identities, RecordKind, Row};
 
@@ -41,7 +45,7 @@ enum Use {
     Field,
     Factor,
     Kept,
-    Personal,
+    Personal(Personal),
     RunningNumber,
 }
 
@@ -52,6 +56,7 @@ enum Remark {
     NoVerdict,
     NoLevel,
     Undated(DateError),
+    Future,
     MonthOnly,
     Voltage,
     UnknownCode(String),
@@ -65,65 +70,89 @@ pub(super) struct TableReader<'a> {
     sample: bool,
     uses: Vec<Use>,
     dates: DateReader,
-    masker: Masker,
+    /// A date after this is a mistake.
+    latest_date: Date,
+    masker: &'a Masker,
+    /// The table's file and sheet, and its headers, masked.
+    place: String,
+    headers: Vec<String>,
+    /// The masked form of each bureau's and unit's name.
+    units: FxHashMap<&'a str, String>,
     canon: Canon,
 }
 
 impl<'a> TableReader<'a> {
+    /// `position` is the table's among those of the gate's file.
     pub fn new(
         table: &'a Table,
+        (gate, position): (&'a Gate, usize),
+        identities: &Identities,
         kind: RecordKind,
         reader: &'a Reader,
         scale: Option<&'a Scale>,
         options: &ImportOptions,
     ) -> Result<Self, Failure> {
         let recipe = &options.recipe;
-        let named = |names: &[String]| names.iter().map(|name| table.column(name)).collect::<Result<Vec<_>, _>>();
-        let (factors, personal) = (named(&recipe.factors)?, named(&recipe.personal)?);
+        let factors: Vec<_> = recipe.factors.iter().map(|name| table.column(name)).try_collect()?;
+        let (place, headers) = (gate.mask(&table.place()), gate.headers(table));
         let mut uses = Vec::new();
-        for (column, name) in table.columns.iter().enumerate() {
-            let mut fields = table.fields.iter().filter(|&(_, &held)| held == column).map(|(field, _)| field.as_str());
-            let is_read = fields.clone().any(|field| !["id", "worker"].contains(&field));
-            let is_personal =
-                personal.contains(&column) || fields.contains(&"worker") || is_personal_column(name) && !is_read;
-            uses.push(match () {
-                () if is_personal && (is_read || factors.contains(&column)) => {
+        for (column, name) in headers.iter().enumerate() {
+            let is_read =
+                table.fields.iter().any(|(field, &held)| held == column && !HASHED_FIELDS.contains(&&**field));
+            uses.push(match gate.personal(position, column) {
+                Some(_) if is_read || factors.contains(&column) => {
                     let message = message!(
                         "“{name}”含有个人信息，不能用作统计因素或其他字段",
                         "“{name}” holds personal details, so it can be neither a factor nor another field"
                     );
-                    return Err(Error::Invalid(format!("{}: {message}", table.place())).into());
+                    return Err(Error::Invalid(format!("{place}: {message}")).into());
                 }
-                () if is_personal => Use::Personal,
-                () if is_read => Use::Field,
-                () if factors.contains(&column) => Use::Factor,
-                () if is_running_number(table, column) => Use::RunningNumber,
-                () => Use::Kept,
+                Some(why) => Use::Personal(why),
+                None if is_read => Use::Field,
+                None if factors.contains(&column) => Use::Factor,
+                None if is_running_number(table, column) => Use::RunningNumber,
+                None => Use::Kept,
             });
         }
-        let personal: Vec<_> = uses.iter().positions(|&held| held == Use::Personal).collect();
-        let cells = table.rows.iter().map(|row| &row.cells).chain(table.bad_rows.iter().map(|row| &row.cells));
-        let masker = Masker::knowing(
-            cells.flat_map(|cells| personal.iter().filter_map(|&column| cells.get(column))).map(String::as_str),
-        );
+        // A day's grace allows for time zones, and jobs are recorded when they are planned.
+        let grace = if kind == RecordKind::Job { 366 } else { 1 };
+        let latest_date = if options.sample { Date::MAX } else { Zoned::now().date().saturating_add(grace.days()) };
         let (dates, canon) = (table.dates("date", recipe.dates)?, Canon::new(table, recipe.dates));
-        Ok(Self { table, kind, reader, scale, sample: options.sample, uses, dates, masker, canon })
+        let (masker, sample) = (&gate.masker, options.sample);
+        let units = table.rows.iter().flat_map(|row| ["bureau", "unit"].map(|field| table.get(row, field))).unique();
+        let units = units.map(|name| (name, unit_name(masker, identities, name))).collect();
+        Ok(Self {
+            table,
+            kind,
+            reader,
+            scale,
+            sample,
+            uses,
+            dates,
+            latest_date,
+            masker,
+            place,
+            headers,
+            units,
+            canon,
+        })
     }
 
     pub fn mapping(&self) -> TableMapping {
-        let columns = self.table.columns.iter().zip(&self.uses).enumerate().map(|(column, (name, held))| {
+        let columns = self.headers.iter().zip(&self.uses).enumerate().map(|(column, (name, held))| {
             let fields = self.table.fields.iter().filter(|&(_, &held)| held == column).map(|(field, _)| field.as_str());
             let besides = match held {
                 Use::Field => None,
                 Use::Factor => Some("factor"),
                 Use::Kept => Some("kept"),
-                Use::Personal => Some("personal"),
+                Use::Personal(Personal::ByHeader) => Some("personal"),
+                Use::Personal(Personal::ByCells) => Some("personal, by its cells"),
                 Use::RunningNumber => Some("running number"),
             };
             ColumnUse { column: name.clone(), read_as: fields.chain(besides).join(", ") }
         });
         TableMapping {
-            place: self.table.place(),
+            place: self.place.clone(),
             rows: self.table.rows.len() + self.table.bad_rows.len(),
             columns: columns.collect(),
         }
@@ -168,16 +197,21 @@ impl<'a> TableReader<'a> {
                 "its id is a running number, so it identifies a record only within one bureau and month"
             ));
         }
-        found.warnings = warnings.iter().map(|warning| format!("{}: {warning}", self.table.place())).collect();
+        found.warnings = warnings.iter().map(|warning| format!("{}: {warning}", self.place)).collect();
         found
     }
 
     pub fn reject(&self, row: usize, cells: &[String], reason: &str) -> Rejection {
         let masked = cells.iter().enumerate().map(|(column, cell)| match self.uses.get(column) {
-            Some(Use::Personal) => mask_all(cell),
+            Some(Use::Personal(_)) => mask_all(cell),
             _ => self.masker.mask(cell).into(),
         });
-        Rejection { row, reason: reason.into(), file: self.table.place(), cells: masked.collect() }
+        Rejection {
+            row,
+            reason: self.masker.mask_known(reason).into(),
+            file: self.place.clone(),
+            cells: masked.collect(),
+        }
     }
 
     fn warning(&self, remark: &Remark, rows: &[usize]) -> String {
@@ -192,6 +226,7 @@ impl<'a> TableReader<'a> {
             ),
             Remark::NoLevel => message!("没有等级，按未定级保留", "there is no level; kept ungraded"),
             Remark::Undated(error) => message!("{error}，按无日期保留", "{error}; kept undated"),
+            Remark::Future => message!("日期在将来，按无日期保留", "the date is in the future; kept undated"),
             Remark::MonthOnly => {
                 message!("日期只到月份，按当月 1 日计", "the date has no day; dated the first of its month")
             }
@@ -237,13 +272,14 @@ impl<'a> TableReader<'a> {
             self.read_field(&mut row, field, column, &source.cells[column], identities, remarks)?;
         }
         for ((name, cell), held) in
-            self.table.columns.iter().zip(&source.cells).zip(&self.uses).filter(|((_, cell), _)| !cell.is_empty())
+            self.headers.iter().zip(&source.cells).zip(&self.uses).filter(|((_, cell), _)| !cell.is_empty())
         {
             let masked = match held {
                 Use::Field | Use::RunningNumber => continue,
+                Use::Factor if is_placeholder(cell) => continue,
                 Use::Factor => self.masker.mask_known(cell),
                 Use::Kept => self.masker.mask(cell),
-                Use::Personal => mask_all(cell).into(),
+                Use::Personal(_) => mask_all(cell).into(),
             };
             let value = hide(&mut row, name, cell, masked);
             if *held == Use::Factor { &mut row.attributes } else { &mut row.cells }.insert(name.clone(), value);
@@ -252,8 +288,8 @@ impl<'a> TableReader<'a> {
         if self.kind == RecordKind::Violation && row.violated.is_none() {
             let has_verdicts = self.table.fields.contains_key("violated");
             remarks.extend(has_verdicts.then_some(Remark::NoVerdict));
-            let is_described = !row.text.is_empty() && !self.reader.scope.is_all_clear(&row.text)
-                || row.attributes.contains_key("code");
+            let is_described =
+                !is_placeholder(&text) && !self.reader.scope.is_all_clear(&row.text) || row.attributes.contains_key("code");
             row.violated = Some(is_described || row.text.is_empty() && !has_verdicts);
         }
         if row.text.is_empty() && self.kind == RecordKind::Job {
@@ -287,7 +323,7 @@ impl<'a> TableReader<'a> {
         let label = |row: &mut Row| hide(row, field, cell, self.masker.mask_known(cell));
         let keep_as_written = |row: &mut Row| {
             let value = label(row);
-            row.cells.insert(self.table.columns[column].clone(), value);
+            row.cells.insert(self.headers[column].clone(), value);
         };
         let shown = || self.masker.mask(cell).chars().take(40).collect::<String>();
         let is_level = field == "level" && self.kind == RecordKind::Job;
@@ -297,8 +333,8 @@ impl<'a> TableReader<'a> {
             _ if is_placeholder(cell) || ["id", "text"].contains(&field) || REPORT_PARTS.contains(&field) => {}
             "title" => row.title = prose(row),
             "work" => row.work = prose(row),
-            "bureau" => row.bureau = Some(label(row)),
-            "unit" => row.unit = Some(label(row)),
+            "bureau" => row.bureau = Some(hide(row, field, cell, self.units[cell].as_str().into())),
+            "unit" => row.unit = Some(hide(row, field, cell, self.units[cell].as_str().into())),
             "station" => row.station = Some(label(row)),
             "worker" => {
                 row.workers = staff_numbers(cell).map(|worker| identities.pseudonym(worker)).sorted().dedup().collect()
@@ -314,6 +350,10 @@ impl<'a> TableReader<'a> {
                 })?)
             }
             "date" => match self.dates.read(cell) {
+                Ok(date) if date > self.latest_date => {
+                    remarks.push(Remark::Future);
+                    keep_as_written(row);
+                }
                 Ok(date) => {
                     row.date = Some(date);
                     remarks.extend(is_month_only(cell).then_some(Remark::MonthOnly));

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use oxrdf::{NamedNode, NamedNodeRef};
-use tailboard_kg::Column;
+use rustc_hash::FxHashSet;
+use tailboard_kg::TermId;
 use tailboard_ontology::ns::{mint, record, tb};
 
 use super::selection::Selection;
@@ -29,6 +30,12 @@ pub(super) struct Staff {
 
 pub(super) fn staff_node(pseudonym: &str) -> NamedNode {
     mint(record::BASE, &format!("staff-{pseudonym}"))
+}
+
+/// Each violation with the pseudonym of each of its violators. `reading` must reach the restricted graphs.
+pub(super) fn workers(reading: &Reading) -> impl Iterator<Item = (TermId, &str)> {
+    let quads = reading.view.id(&graphs::workers()).map(|graph| reading.view.quads(None, None, None, Some(graph)));
+    quads.into_iter().flatten().map(|[record, _, worker, _]| (record, reading.text(worker)))
 }
 
 impl Staff {
@@ -62,20 +69,17 @@ impl Selection<'_> {
         let start = end.checked_sub(i32::from(months).months()).ok()?.tomorrow().ok()?.to_string();
         let (from, to) = (start.max(self.filter.from.clone().unwrap_or_default()), end.to_string());
         let in_window = self.keep(&self.violations, tb::DATE, |date| from.as_str() <= date && date <= to.as_str());
-        let mut rows = self.rows(&in_window);
-        let worker = rows.join(Column::SUBJECT, tb::WORKER);
-        if rows.is_empty() {
+        let (roster, in_window) = (reading.unrestricted(), FxHashSet::from_iter(in_window.iter().copied()));
+        let named = workers(&roster).filter(|(record, _)| in_window.contains(record)).collect_vec();
+        if named.is_empty() {
             return None;
         }
-        let unattributed = in_window.len() - rows.values(Column::SUBJECT).dedup().count();
-        let roster = reading.unrestricted();
+        let unattributed = in_window.len() - named.iter().map(|(record, _)| record).unique().count();
+        let violations = named.into_iter().map(|(_, worker)| worker).counts();
         let (habitual, occasional): (Vec<_>, Vec<_>) =
-            rows.count_by(&[worker]).into_iter().partition(|group| group.count as usize >= threshold);
+            violations.into_iter().partition(|(_, count)| *count >= threshold);
         let staff = [habitual, occasional].map(|people| {
-            people
-                .iter()
-                .map(|group| group.key[0].and_then(|id| Staff::of(&roster, reading.text(id))).unwrap_or_default())
-                .collect_vec()
+            people.iter().map(|(worker, _)| Staff::of(&roster, worker).unwrap_or_default()).collect_vec()
         });
         let [habitual, occasional] = staff.map(|staff| group(reading, &staff, end.year(), smallest_cell));
         let note = say!(

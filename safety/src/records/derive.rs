@@ -113,7 +113,6 @@ fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {
     }
     findings.accident_type.iter().for_each(|term| record.link(tb::ACCIDENT_TYPE, term));
     row.level.iter().for_each(|level| record.link(tb::LEVEL, level));
-    row.workers.iter().for_each(|worker| record.text(tb::WORKER, worker));
     findings.about.iter().for_each(|term| record.link(tb::ABOUT, term));
     for (name, value) in &row.attributes {
         record.text(mint(field::BASE, name).as_ref(), value);

@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 
-use oxrdf::{GraphNameRef, Literal, NamedNodeRef, QuadRef};
+use oxrdf::{GraphNameRef, Literal, LiteralRef, NamedNodeRef, QuadRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tailboard_kg::TermId;
+use tailboard_ontology::ns::tb;
 
 use super::derive::current_triples;
 use super::{Decision, Row, digest};
@@ -14,8 +15,10 @@ use crate::{Error, Reading, Result, graphs};
 
 const ROW: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#row");
 const PERSONAL: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#personal");
+const WORKERS: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#workers");
 const FINDINGS: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#findings");
 const DECISION: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#decision");
+const PIECES: [NamedNodeRef<'_>; 5] = [ROW, PERSONAL, WORKERS, FINDINGS, DECISION];
 
 /// All that is known of one record.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,8 +41,8 @@ impl History {
             let import = || graphs::import_of(graph).unwrap_or_default();
             if property == ROW {
                 history.rows.insert(import(), from_json(json)?);
-            } else if property == PERSONAL {
-                personal.push((import(), json));
+            } else if property == PERSONAL || property == WORKERS {
+                personal.push((import(), property, json));
             } else if property == FINDINGS {
                 let (source, findings) = from_json(json)?;
                 history.findings.insert(source, findings);
@@ -47,9 +50,11 @@ impl History {
                 history.decisions.push(from_json(json)?);
             }
         }
-        for (import, json) in personal {
-            if let Some(row) = history.rows.get_mut(&import) {
-                row.personal = from_json(json)?;
+        for (import, property, json) in personal {
+            match history.rows.get_mut(&import) {
+                Some(row) if property == WORKERS => row.workers = from_json(json)?,
+                Some(row) => row.personal = from_json(json)?,
+                None => {}
             }
         }
         history.decisions.sort_by_key(|decision| decision.at);
@@ -58,7 +63,7 @@ impl History {
 
     /// Whether a quad is a piece of some record's history.
     pub(crate) fn holds(quad: QuadRef<'_>) -> bool {
-        [ROW, PERSONAL, FINDINGS, DECISION].contains(&quad.predicate)
+        PIECES.contains(&quad.predicate) || quad.graph_name == graphs::workers().as_ref().into()
     }
 
     /// The current version; none once every import that supplied the record is undone.
@@ -79,7 +84,7 @@ impl History {
 
 /// The property, JSON and graph of each piece of a record's history. Users' own graphs cannot pose as history.
 fn stored(reading: &Reading, record: TermId) -> impl Iterator<Item = (NamedNodeRef<'static>, &str, &str)> {
-    [ROW, PERSONAL, FINDINGS, DECISION].into_iter().flat_map(move |property| {
+    PIECES.into_iter().flat_map(move |property| {
         let quads = reading.view.id(property).map(|id| reading.view.quads(Some(record), Some(id), None, None));
         let pieces = quads
             .into_iter()
@@ -101,14 +106,17 @@ impl Edit<'_> {
     /// Changes one record's history and derives its current triples anew. Call it once per record and commit.
     pub fn update_record<T>(&mut self, record: &str, change: impl FnOnce(&mut History) -> Result<T>) -> Result<T> {
         let mut history = History::load(self.before, record)?;
+        let subject = NamedNodeRef::new_unchecked(record);
+        for worker in history.row().iter().flat_map(|row| &row.workers) {
+            self.remove(QuadRef::new(subject, tb::WORKER, LiteralRef::new_simple_literal(worker), &graphs::workers()));
+        }
         let outcome = change(&mut history)?;
         let sources: Vec<_> = history.rows.values().map(Row::source_digest).collect();
         history.findings.retain(|source, _| sources.contains(source));
 
-        let subject = NamedNodeRef::new_unchecked(record);
         if let Some(node) = self.before.node(record) {
             for (property, json, graph) in stored(self.before, node) {
-                let json = oxrdf::LiteralRef::new_simple_literal(json);
+                let json = LiteralRef::new_simple_literal(json);
                 self.remove(QuadRef::new(subject, property, json, NamedNodeRef::new_unchecked(graph)));
             }
             self.remove_current(record, node);
@@ -118,6 +126,12 @@ impl Edit<'_> {
             if !row.personal.is_empty() {
                 self.insert(QuadRef::new(subject, PERSONAL, &json_literal(&row.personal), &graphs::restricted(import)));
             }
+            if !row.workers.is_empty() {
+                self.insert(QuadRef::new(subject, WORKERS, &json_literal(&row.workers), &graphs::restricted(import)));
+            }
+        }
+        for worker in history.row().iter().flat_map(|row| &row.workers) {
+            self.insert(QuadRef::new(subject, tb::WORKER, LiteralRef::new_simple_literal(worker), &graphs::workers()));
         }
         for findings in &history.findings {
             self.insert(QuadRef::new(subject, FINDINGS, &json_literal(&findings), &graphs::proposals()));

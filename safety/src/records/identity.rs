@@ -61,6 +61,11 @@ impl Identities {
         self.hash(["worker", &fold(staff_id)])
     }
 
+    /// A short mark that tells one masked name from another.
+    pub fn mark(&self, name: &str) -> String {
+        self.hash(["mark", &fold(name)])[..4].to_owned()
+    }
+
     fn hash<'a>(&self, parts: impl IntoIterator<Item = &'a str>) -> String {
         let mut hasher = blake3::Hasher::new_keyed(&self.key);
         for part in parts {

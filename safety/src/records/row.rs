@@ -46,7 +46,7 @@ impl RecordKind {
     }
 }
 
-/// One version of a record, as an import supplied it. Every field but `personal` is already masked.
+/// One version of a record, as an import supplied it. Every field but `personal` and `workers` is already masked.
 ///
 /// Equal rows are the same version, so nothing here may depend on a file's name or a row's place in it.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -77,8 +77,8 @@ pub struct Row {
     /// Whether the inspection found a violation; set on every row of a ledger.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub violated: Option<bool>,
-    /// Pseudonyms of the violators' staff identifiers.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// Pseudonyms of the violators' staff identifiers. Stored apart, in the restricted graph; the first release had them here.
+    #[serde(skip_serializing)]
     pub workers: Vec<String>,
     /// Values to count by, under their field's name: the factors, `severity`, `code` and so on, and each `--factor`
     /// column. A value that the field's code list knows is that code's Chinese label.

@@ -8,10 +8,11 @@ use oxrdf::{Literal, LiteralRef, QuadRef, TermRef};
 use serde::Serialize;
 use tailboard_kg::{Commit, lexical_form};
 use tailboard_ontology::ns::tb;
+use tailboard_reader::personal::{Masker, mask_all};
 
 use super::redact::Redactor;
 use crate::commit::Edit;
-use crate::records::{History, Identities, RecordKind, digest};
+use crate::records::{History, Identities, RecordKind};
 use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs, query};
 
 /// Side tables by which people sign in. Accounts are removed by their own command.
@@ -129,6 +130,8 @@ fn longer_names(reading: &Reading, name: &str) -> Vec<String> {
     names
         .filter(|other| other != name && other.contains(name) && other.chars().count() <= LONGEST_NAME)
         .unique()
+        // 李强班 is 李强's crew, and no other person.
+        .filter(|other| Masker::knowing([other.as_str()]).mask_known(other) == mask_all(other))
         .collect()
 }
 
@@ -163,7 +166,11 @@ fn erase_person(edit: &mut Edit<'_>, name: &str, log: &mut [Commit], erased: &mu
         erased.triples += 1;
     }
     for record in records {
-        for (old, new) in edit.update_record(record, |history| strip(history, &redactor))? {
+        let strip = |history: &mut History| {
+            drop_details(history, &redactor);
+            redactor.history(history)
+        };
+        for (old, new) in edit.update_record(record, strip)? {
             edit.move_vectors(&old, &new)?;
         }
         erased.records.push(record.to_owned());
@@ -175,32 +182,15 @@ fn erase_person(edit: &mut Edit<'_>, name: &str, log: &mut [Commit], erased: &mu
     mask_documents(edit, &redactor, may_hold, erased)
 }
 
-/// Masks a record's history and drops the personal details that name the person. Returns the texts that changed.
-fn strip(history: &mut History, redactor: &Redactor) -> Result<Vec<(String, String)>> {
-    let mut changed = Vec::new();
-    let mut findings = BTreeMap::new();
+/// Drops the personal details of each row that names the person. Which of its others are theirs cannot be told.
+fn drop_details(history: &mut History, redactor: &Redactor) {
     for row in history.rows.values_mut() {
-        let mut masked = redactor.value(&*row)?;
-        // Which of a row's other details are this person's cannot be told, so all go.
-        if masked.workers == row.workers && row.personal.values().all(|detail| redactor.plain(detail).is_none()) {
-            masked.personal = take(&mut row.personal);
-        } else {
-            masked.workers.clear();
+        let mut details = row.personal.iter().flat_map(|(header, detail)| [header, detail]).chain(&row.workers);
+        if details.any(|detail| redactor.plain(detail).is_some()) {
+            row.personal.clear();
+            row.workers.clear();
         }
-        // Findings and decisions are keyed by the text, and their spans still hold.
-        if let Some(found) = history.findings.get(&row.source_digest()) {
-            findings.insert(masked.source_digest(), redactor.value(found)?);
-        }
-        if masked.text != row.text {
-            let decisions = history.decisions.iter_mut().filter(|decision| decision.text == digest(&row.text));
-            decisions.for_each(|decision| decision.text = digest(&masked.text));
-            changed.push((row.text.clone(), masked.text.clone()));
-        }
-        *row = masked;
     }
-    history.findings = findings;
-    history.decisions = redactor.value(&history.decisions)?;
-    Ok(changed)
 }
 
 /// Masks a quad's literal in place, and says whether there was anything to mask.
@@ -217,7 +207,7 @@ fn mask(edit: &mut Edit<'_>, quad: QuadRef<'_>, redactor: &Redactor) -> bool {
 }
 
 /// Masks the JSON documents of the side tables.
-fn mask_documents(
+pub(super) fn mask_documents(
     edit: &mut Edit<'_>,
     redactor: &Redactor,
     may_hold: impl Fn(&str) -> bool,

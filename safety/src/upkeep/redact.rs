@@ -1,17 +1,18 @@
 //! Finding and masking what is erased, a star for each code point so that every span stays true.
 
+use std::collections::BTreeMap;
+use std::mem::take;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tailboard_reader::personal::{MASK, mask_all};
 
+use crate::records::{History, Row, digest};
 use crate::{Error, Result};
 
 /// Shorter pieces of an erased record's text are common words.
 const SHORTEST_QUOTE: usize = 4;
-
-fn stars(text: &str) -> String {
-    "*".repeat(text.chars().count())
-}
 
 /// What must disappear from every text.
 #[derive(Default)]
@@ -51,13 +52,13 @@ impl Redactor {
                 .filter(|&at| self.is_whole(current, at, phrase))
                 .collect();
             for at in places.into_iter().rev() {
-                masked.get_or_insert_with(|| text.to_owned()).replace_range(at..at + phrase.len(), &stars(phrase));
+                masked.get_or_insert_with(|| text.to_owned()).replace_range(at..at + phrase.len(), &mask_all(phrase));
             }
         }
         masked
     }
 
-    /// Like [`Self::plain`], but a JSON object or array stays valid and keeps its keys.
+    /// Like [`Self::plain`], but a JSON object or array stays valid and keeps the keys that a program reads.
     pub fn text(&self, text: &str) -> Option<String> {
         let json = text.starts_with(['{', '[']).then(|| serde_json::from_str::<Value>(text).ok()).flatten();
         let Some(mut json) = json else { return self.plain(text) };
@@ -72,6 +73,43 @@ impl Redactor {
         serde_json::from_value(json).map_err(damaged)
     }
 
+    /// Masks all that readers see of a record. Returns each text that changed, before and after.
+    pub fn history(&self, history: &mut History) -> Result<Vec<(String, String)>> {
+        let mut changed = Vec::new();
+        let mut findings = BTreeMap::new();
+        for row in history.rows.values_mut() {
+            let masked =
+                Row { personal: take(&mut row.personal), workers: take(&mut row.workers), ..self.value(&*row)? };
+            // Findings and decisions are keyed by the text, and their spans still hold.
+            if let Some(found) = history.findings.get(&row.source_digest()) {
+                findings.insert(masked.source_digest(), self.value(found)?);
+            }
+            if masked.text != row.text {
+                let decisions = history.decisions.iter_mut().filter(|decision| decision.text == digest(&row.text));
+                decisions.for_each(|decision| decision.text = digest(&masked.text));
+                changed.push((row.text.clone(), masked.text.clone()));
+            }
+            *row = masked;
+        }
+        history.findings = findings;
+        history.decisions = self.value(&history.decisions)?;
+        Ok(changed)
+    }
+
+    /// Masks the keys that are a table's headers. A key of plain letters may be a field's name, and stays.
+    fn headers(&self, fields: &mut serde_json::Map<String, Value>) -> bool {
+        let headers = fields.keys().filter(|key| !key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+        let renamed: Vec<_> = headers.filter_map(|key| Some((key.clone(), self.plain(key)?))).collect();
+        let changed = !renamed.is_empty();
+        for (old, mut new) in renamed {
+            while fields.contains_key(&new) {
+                new.push(MASK);
+            }
+            fields.remove(&old).map(|value| fields.insert(new, value));
+        }
+        changed
+    }
+
     fn json(&self, value: &mut Value, mut quoting: bool) -> bool {
         match value {
             Value::String(text) => {
@@ -79,7 +117,7 @@ impl Redactor {
                     text.chars().count() >= SHORTEST_QUOTE && texts.iter().any(|whole| whole.contains(text.as_str()))
                 };
                 let masked = if quoting && self.quoted.as_ref().is_some_and(is_quote) {
-                    Some(stars(text))
+                    Some(mask_all(text))
                 } else {
                     self.plain(text)
                 };
@@ -88,7 +126,8 @@ impl Redactor {
             Value::Array(items) => items.iter_mut().fold(false, |changed, item| self.json(item, quoting) | changed),
             Value::Object(fields) => {
                 quoting |= self.quoted.as_ref().is_some_and(|(record, _)| fields.values().any(|field| field == record));
-                fields.values_mut().fold(false, |changed, field| self.json(field, quoting) | changed)
+                let renamed = self.headers(fields);
+                fields.values_mut().fold(renamed, |changed, field| self.json(field, quoting) | changed)
             }
             _ => false,
         }

@@ -4,9 +4,9 @@ use anyhow::{Context as _, Result, ensure};
 use tailboard_inference::masked::{Settings, adapt};
 use tailboard_ingest::annotations::read_tasks;
 use tailboard_ingest::{Source, list_files, read_document};
+use tailboard_reader::personal::mask;
 use tailboard_safety::depth_of;
 use tailboard_text::Language;
-use tailboard_text::mask::mask;
 
 use super::Common;
 use crate::context::Context;

@@ -23,7 +23,7 @@ use oxrdf::{Literal, NamedNode, NamedNodeRef, Triple};
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Field, Mapping, Source, Table, read_tables};
 use tailboard_ontology::ns::tb;
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::{Silent, message};
 
 pub use self::distances::import_distances;

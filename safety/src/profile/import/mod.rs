@@ -14,12 +14,13 @@ use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Field, Mapping, Row, Source, Table, read_tables};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::{mint, record};
+use tailboard_reader::personal::mask_all;
 use tailboard_text::Silent;
-use tailboard_text::mask::{mask, mask_all};
 
 use crate::batch::Batch;
-use crate::import::{ColumnUse, ImportReport, Overwrite, Rejection, TableMapping, is_personal_column};
-use crate::records::digest;
+use crate::import::gate::{Gate, source_names, unit_name};
+use crate::import::{ColumnUse, ImportReport, Overwrite, Rejection, TableMapping};
+use crate::records::{Identities, digest};
 use crate::{Actor, Reading, Result, Role, Workspace, graphs};
 
 /// A table that profiles read beside the ledger.
@@ -77,10 +78,15 @@ pub fn import_reference(
 fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, dry_run: bool) -> Result<ImportReport> {
     let (mut reader, mut entries) = (R::new(reading)?, BTreeMap::new());
     let mut report = ImportReport { dry_run, ..ImportReport::default() };
+    let identities = Identities::new(reading)?;
     for source in sources {
-        let found = read_tables(source, &reader.fields(), mapping)?;
-        report.warnings.extend(found.warnings);
-        for table in &found.tables {
+        let mut found = read_tables(source, &reader.fields(), mapping)?;
+        let gate = Gate::new(&found, &[], &[])?;
+        report.warnings.extend(found.warnings.iter().map(|warning| gate.mask(warning)));
+        for (position, table) in found.tables.iter_mut().enumerate() {
+            if !R::IS_PERSONAL {
+                mask_fields(table, &gate, &identities);
+            }
             reader.begin(table)?;
             let unread = table.bad_rows.iter().map(|row| (row.number, &row.cells, row.reason.clone()));
             let refused = table
@@ -88,21 +94,19 @@ fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, d
                 .iter()
                 .filter_map(|row| Some((row.number, &row.cells, reader.read(table, row, &mut entries).err()?)));
             for (row, cells, reason) in unread.chain(refused).sorted() {
-                let is_personal = |column: usize| {
-                    R::IS_PERSONAL || table.columns.get(column).is_some_and(|name| is_personal_column(name))
-                };
+                let is_personal = |column: usize| R::IS_PERSONAL || gate.personal(position, column).is_some();
                 let masked = cells
                     .iter()
                     .enumerate()
-                    .map(|(at, cell)| if is_personal(at) { mask_all(cell) } else { mask(cell).into() });
+                    .map(|(at, cell)| if is_personal(at) { mask_all(cell) } else { gate.mask(cell) });
                 report.rejected.push(Rejection {
                     row,
-                    reason: mask(&reason).into(),
-                    file: table.place(),
+                    reason: gate.mask(&reason),
+                    file: gate.mask(&table.place()),
                     cells: masked.collect(),
                 });
             }
-            report.tables.push(mapping_of(table));
+            report.tables.push(mapping_of(table, &gate));
         }
     }
     for (key, entry) in &entries {
@@ -118,7 +122,7 @@ fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, d
     report.updated = report.overwritten.len();
     report.warnings.extend(reader.warnings(&entries));
     if !dry_run && !entries.is_empty() {
-        let source = mask(&sources.iter().map(Source::name).join(", ")).into();
+        let source = source_names(sources);
         let mut batch = Batch { what: R::WHAT.into(), source, ..Batch::default() };
         *if R::IS_PERSONAL { &mut batch.restricted } else { &mut batch.facts } =
             entries.iter().flat_map(|(key, entry)| R::triples(key, entry)).collect();
@@ -127,15 +131,31 @@ fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, d
     Ok(report)
 }
 
-fn mapping_of(table: &Table) -> TableMapping {
+/// Masks the units' names as a ledger's are masked, so that the two still meet. Only fields are ever stored.
+fn mask_fields(table: &mut Table, gate: &Gate, identities: &Identities) {
+    for (field, &column) in &table.fields {
+        for cell in table.rows.iter_mut().map(|row| &mut row.cells[column]) {
+            *cell = match field.as_str() {
+                "alias" => cell
+                    .split(units::SEPARATORS)
+                    .map(|name| unit_name(&gate.masker, identities, name.trim()))
+                    .join("、"),
+                "unit" | "bureau" | "parent" => unit_name(&gate.masker, identities, cell),
+                _ => gate.masker.mask_known(cell).into_owned(),
+            };
+        }
+    }
+}
+
+fn mapping_of(table: &Table, gate: &Gate) -> TableMapping {
     let column = |(at, name): (usize, &String)| {
         let field = table.fields.iter().find(|&(_, &held)| held == at).map_or("not stored", |(field, _)| field);
         ColumnUse { column: name.clone(), read_as: field.to_owned() }
     };
     TableMapping {
-        place: table.place(),
+        place: gate.mask(&table.place()),
         rows: table.rows.len() + table.bad_rows.len(),
-        columns: table.columns.iter().enumerate().map(column).collect(),
+        columns: gate.headers(table).iter().enumerate().map(column).collect(),
     }
 }
 

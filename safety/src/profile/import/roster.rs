@@ -12,7 +12,7 @@ use tailboard_text::{fold, message};
 
 use super::Reader;
 use crate::import::is_placeholder;
-use crate::profile::violators::{QUALIFIED, Staff, UNQUALIFIED, staff_node};
+use crate::profile::violators::{QUALIFIED, Staff, UNQUALIFIED, staff_node, workers};
 use crate::records::Identities;
 use crate::{Reading, Result};
 
@@ -98,9 +98,8 @@ impl Reader for Roster {
     }
 
     fn warnings(self, entries: &BTreeMap<String, Staff>) -> Vec<String> {
-        let workers = self.reading.pairs(tb::WORKER);
-        let none_match =
-            !workers.is_empty() && !workers.iter().any(|&(_, worker)| entries.contains_key(self.reading.text(worker)));
+        let mut workers = workers(&self.reading).peekable();
+        let none_match = workers.peek().is_some() && !workers.any(|(_, worker)| entries.contains_key(worker));
         let warning = message!(
             "没有违章记录用到这些工号。台账和名册的写法须一致，包括开头的 0",
             "no violation names any of these identifiers; the ledger and the roster must write them alike, leading zeros included"
