@@ -8,6 +8,7 @@ mod harness;
 mod importing;
 mod models;
 mod plans;
+mod privacy;
 mod profiles;
 mod queries;
 mod server;

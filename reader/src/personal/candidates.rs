@@ -119,6 +119,11 @@ impl<'a> Sentence<'a> {
             || holds(&(word.start..word.end)) && !is_tagged_person(word.tag) && range.len() == 2
     }
 
+    /// Whether a range is only the end of one word and the start of the next, as 于国 in 关于国有.
+    pub fn straddles_words(&self, range: &Range<usize>) -> bool {
+        matches!(self.words_over(range), [first, second] if first.start < range.start && second.end > range.end)
+    }
+
     fn is_in_ordinary_word(&self, range: &Range<usize>) -> bool {
         self.ordinary.iter().any(|word| word.start <= range.start && range.end <= word.end)
     }
@@ -226,6 +231,9 @@ impl<'a> Sentence<'a> {
         ]);
         if *family == "surname" {
             features.push(([*kind, "share", ""], self.share_of_first(shape)));
+            // A character that is hardly ever a word, as 埙, is likely in a name though no known name has it.
+            let given = (range.start + 1..range.end).map(|at| log_probability(self.slice(at..at + 1)));
+            features.push(([*kind, "rarest", "as-word"], (given.fold(0.0, f32::min) + 11.0) / 2.0));
         }
         for word in words.iter().filter(|word| word.end - word.start > 1 && (word.start..word.end) != *range) {
             let is_cut = word.start < range.start || word.end > range.end;

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
+use jieba_rs::Tag;
 use tailboard_text::{fold_char, is_han};
 
 use super::lexicon::{JIEBA, LEXICON, count, is_tagged_person, listed};
@@ -101,8 +102,12 @@ fn could_be_name(word: &[char]) -> bool {
     let has_surname = word.len() < 4 && LEXICON.spelling(&word[..1]).surname.is_some();
     let text = String::from_iter(word);
     let words = JIEBA.tag(&text, false);
-    let holds_word = words
-        .iter()
-        .any(|word| word.end - word.start > 1 && !is_tagged_person(word.tag) && count(word.word) >= RARE_COUNT);
+    let is_word = |word: &Tag<'_>| match word.end - word.start {
+        _ if is_tagged_person(word.tag) => false,
+        1 => false,
+        2 | 3 => count(word.word) >= RARE_COUNT,
+        _ => !is_by_sound,
+    };
+    let holds_word = words.iter().any(is_word);
     !holds_word || has_surname && word[1..].iter().all(|&c| LEXICON.spelling(&[c]).last.is_some_and(|last| last > -8.0))
 }

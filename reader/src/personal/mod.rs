@@ -29,8 +29,6 @@ use self::tagger::Tagged;
 
 /// What stands for each hidden character.
 pub const MASK: char = '*';
-/// From this probability on, a name found in one sentence is hidden in the others.
-const SPREAD_FROM: f64 = 0.6;
 /// How many characters on either side decide whether a known name is part of a longer word.
 const NEARBY: usize = 6;
 
@@ -70,7 +68,7 @@ impl Masker {
         let found: Vec<_> = texts.par_iter().map(|text| self.find_names(text, &folded(text))).collect();
         for (text, names) in texts.into_iter().zip(found) {
             let chars = if names.is_empty() { Vec::new() } else { folded(text) };
-            for name in names.iter().filter(|name| name.probability >= SPREAD_FROM) {
+            for name in names.iter().filter(|name| name.is_sure()) {
                 let name = &chars[name.range.clone()];
                 // That one worker is called 高峰 does not make every 高峰 of a ledger a person.
                 if !is_common_word(name) {
@@ -86,7 +84,7 @@ impl Masker {
         let chars = folded(text);
         let names = self.names(text, &chars);
         let mut named_here = People::default();
-        for name in names.iter().filter(|name| name.probability >= SPREAD_FROM) {
+        for name in names.iter().filter(|name| name.is_sure()) {
             named_here.add(&chars[name.range.clone()], Evidence::Prose);
         }
         let names = names.iter().map(|name| name.range.clone()).chain(self.occurrences(&named_here, &chars));
@@ -101,7 +99,7 @@ impl Masker {
             role_gap(&chars[..name.start]).is_some() || LEXICON.crews.at_start(&chars[name.end..]).is_some()
         };
         let names = self.names(text, &chars);
-        let sure = names.iter().filter(|name| name.probability >= SPREAD_FROM).map(|name| name.range.clone());
+        let sure = names.iter().filter(|name| name.is_sure()).map(|name| name.range.clone());
         self.hide(text, &chars, sure.filter(is_marked))
     }
 
@@ -132,7 +130,7 @@ impl Masker {
                 evidence == Evidence::Prose && range.len() == 2 || self.places.contains(&chars[range.clone()]);
             patterns::stands_apart(chars, range, char::is_ascii_alphanumeric)
                 && !(may_be_place && LEXICON.begins_place(&chars[range.end..]))
-                && !is_in_longer_word(chars, range)
+                && !is_part_of_other_words(chars, range)
         };
         let name_at = |start: usize| {
             let mut ranges = (start + 2..=chars.len().min(start + people.longest)).rev().map(|end| start..end);
@@ -199,8 +197,10 @@ fn is_common_word(name: &[char]) -> bool {
     name.len() == 2 && JIEBA.has_word(&word) && count(&word) >= COMMON_COUNT
 }
 
-fn is_in_longer_word(chars: &[char], range: &Range<usize>) -> bool {
+fn is_part_of_other_words(chars: &[char], range: &Range<usize>) -> bool {
     let start = range.start.saturating_sub(NEARBY);
     let nearby = &chars[start..chars.len().min(range.end + NEARBY)];
-    Sentence::new(&String::from_iter(nearby), nearby).is_in_longer_word(&(range.start - start..range.end - start))
+    let (text, range) = (String::from_iter(nearby), range.start - start..range.end - start);
+    let sentence = Sentence::new(&text, nearby);
+    sentence.is_in_longer_word(&range) || range.len() == 2 && sentence.straddles_words(&range)
 }

@@ -105,7 +105,7 @@ fn short_form_end(chars: &[char], surname: Range<usize>, share: f32) -> Option<u
         ['某', ..] | ['×', '×', ..] | ['x', 'x', ..] => true,
         ['×', next, ..] => !next.is_ascii_digit() && is_plain(),
         _ if LEXICON.addresses.at_start(after).is_some() => stands_alone(),
-        ['工', ..] => !is_word_at(surname.end) && stands_alone(),
+        ['工', ..] => !is_word_at(surname.start) && !is_word_at(surname.end) && stands_alone(),
         _ => {
             before.last().is_some_and(|c| "老小".contains(*c))
                 && is_plain()

@@ -10,8 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Feature, Sentence};
 
-/// A character is hidden from this probability on. It is under a half because a name left costs more than a word lost.
-const HIDDEN_FROM: f64 = 0.18;
+/// A name is hidden from this probability on. It is under a half because a name left costs more than a word lost.
+const HIDDEN_FROM: f64 = 0.1;
+/// The same for two characters, which is the length of most words of the trade.
+const PAIR_HIDDEN_FROM: f64 = 0.25;
+/// The same for what is listed beside a name, as in 甲、乙.
+const LISTED_HIDDEN_FROM: f64 = 0.01;
 /// A longer piece of text is cut, which keeps the work on a text linear in its length.
 const LONGEST_PIECE: usize = 160;
 
@@ -31,6 +35,13 @@ pub(super) struct Tagged {
     pub probability: f64,
 }
 
+impl Tagged {
+    /// Whether it is sure enough to be hidden in other sentences too.
+    pub fn is_sure(&self) -> bool {
+        self.probability >= if self.range.len() > 2 { 0.6 } else { 0.8 }
+    }
+}
+
 /// The names in a folded text, in order.
 pub(super) fn tag(chars: &[char]) -> Vec<Tagged> {
     let mut names = Vec::new();
@@ -38,7 +49,7 @@ pub(super) fn tag(chars: &[char]) -> Vec<Tagged> {
         let (offset, chars) = (piece.start, &chars[piece]);
         let text: String = chars.iter().collect();
         let candidates = Sentence::new(&text, chars).candidates();
-        let found = choose(&candidates, &probabilities(&candidates, &WEIGHTS), chars.len());
+        let found = choose(&candidates, &probabilities(&candidates, &WEIGHTS), chars);
         let moved = |name: Tagged| Tagged { range: offset + name.range.start..offset + name.range.end, ..name };
         names.extend(found.into_iter().map(moved));
     }
@@ -92,8 +103,8 @@ fn log_sum(a: f64, b: f64) -> f64 {
 }
 
 /// The likeliest stretches all of whose characters are likely enough to be in a name.
-fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], length: usize) -> Vec<Tagged> {
-    let mut in_name = vec![0.0; length];
+fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], chars: &[char]) -> Vec<Tagged> {
+    let mut in_name = vec![0.0; chars.len()];
     let mut stretches: Vec<Tagged> = Vec::new();
     for (Candidate { range, .. }, &probability) in candidates.iter().zip(probabilities) {
         in_name[range.clone()].iter_mut().for_each(|sum| *sum += probability);
@@ -108,8 +119,20 @@ fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], length: usize) ->
             None => stretches.push(Tagged { range: range.clone(), probability }),
         }
     }
-    stretches
-        .retain(|name| name.probability > 0.01 && in_name[name.range.clone()].iter().all(|&sum| sum >= HIDDEN_FROM));
+    let sure = stretches.iter().filter(|name| name.is_sure()).map(|name| name.range.clone()).collect_vec();
+    let is_listed = |range: &Range<usize>| {
+        let adjoins = |first: &Range<usize>, second: &Range<usize>| first.end + 1 == second.start && chars[first.end] == '、';
+        sure.iter().any(|name| adjoins(name, range) || adjoins(range, name))
+    };
+    stretches.retain(|Tagged { range, probability }| {
+        let least = match range.len() {
+            _ if *probability <= LISTED_HIDDEN_FROM => return false,
+            _ if is_listed(range) => LISTED_HIDDEN_FROM,
+            2 => PAIR_HIDDEN_FROM,
+            _ => HIDDEN_FROM,
+        };
+        in_name[range.clone()].iter().all(|&sum| sum >= least)
+    });
     // In doubt about a name's length, the longer reading leaves less of it to be read.
     let rank = |name: &Tagged| name.probability * if name.range.len() > 2 { 2.0 } else { 1.0 };
     stretches.sort_by(|a, b| rank(b).total_cmp(&rank(a)));

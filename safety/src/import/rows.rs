@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use jiff::civil::Date;
-use jiff::{ToSpan, Zoned};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tailboard_ingest::{Row as SourceRow, Table};
@@ -116,7 +117,11 @@ impl<'a> TableReader<'a> {
         }
         // A day's grace allows for time zones, and jobs are recorded when they are planned.
         let grace = if kind == RecordKind::Job { 366 } else { 1 };
-        let latest_date = if options.sample { Date::MAX } else { Zoned::now().date().saturating_add(grace.days()) };
+        let latest_date = if options.sample {
+            Date::MAX
+        } else {
+            TimeZone::UTC.to_datetime(Timestamp::now()).date().saturating_add(grace.days())
+        };
         let (dates, canon) = (table.dates("date", recipe.dates)?, Canon::new(table, recipe.dates));
         let (masker, sample) = (&gate.masker, options.sample);
         let units = table.rows.iter().flat_map(|row| ["bureau", "unit"].map(|field| table.get(row, field))).unique();

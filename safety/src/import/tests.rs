@@ -151,6 +151,30 @@ fn personal_details_reach_only_the_restricted_graph() {
 }
 
 #[test]
+fn a_placeholder_is_no_violation_and_a_future_date_is_none() {
+    let test = TestWorkspace::empty();
+    let ledger = "检查日期,电压等级,违章内容\n2025-01-01,380,/\n2025-01-02,,-\n2025-01-03,,N/A\n2025-01-04,,暂无\n\
+        2025-01-05,,现场作业规范\n2092-01-06,,未验电\n";
+    let report = import(&test, Violation, ledger, &ImportOptions::default()).unwrap();
+    assert!(report.warnings.iter().any(|warning| warning.contains("in the future; kept undated (row 7)")));
+    let found = records(&test, Violation);
+    assert_eq!(
+        found.iter().map(|record| record.violated.unwrap()).collect_vec(),
+        [true, false, false, false, false, false]
+    );
+    assert_eq!((found[0].date.as_deref(), found[1].kilovolts), (None, Some(0.38)));
+}
+
+#[test]
+fn two_crews_that_are_called_after_people_stay_two() {
+    let test = TestWorkspace::empty();
+    let ledger = "供电局,施工单位,违章内容\n甲局,赵长贵施工队,甲\n甲局,孙立平施工队,乙\n甲局,赵长贵施工队,丙\n";
+    import(&test, Violation, ledger, &ImportOptions::default()).unwrap();
+    let units = records(&test, Violation).into_iter().map(|record| record.unit.unwrap()).unique().collect_vec();
+    assert!(units.len() == 2 && units.iter().all(|unit| unit.starts_with("***施工队#")), "{units:?}");
+}
+
+#[test]
 fn a_folder_loads_around_its_unreadable_files() {
     let test = TestWorkspace::empty();
     let folder = test.folder.path().join("reports");

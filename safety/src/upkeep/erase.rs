@@ -185,8 +185,8 @@ fn erase_person(edit: &mut Edit<'_>, name: &str, log: &mut [Commit], erased: &mu
 /// Drops the personal details of each row that names the person. Which of its others are theirs cannot be told.
 fn drop_details(history: &mut History, redactor: &Redactor) {
     for row in history.rows.values_mut() {
-        let mut details = row.personal.iter().flat_map(|(header, detail)| [header, detail]).chain(&row.workers);
-        if details.any(|detail| redactor.plain(detail).is_some()) {
+        let names_them = |detail: &String| redactor.plain(detail).is_some();
+        if row.personal.keys().chain(row.personal.values()).chain(&row.workers).any(names_them) {
             row.personal.clear();
             row.workers.clear();
         }
@@ -207,7 +207,7 @@ fn mask(edit: &mut Edit<'_>, quad: QuadRef<'_>, redactor: &Redactor) -> bool {
 }
 
 /// Masks the JSON documents of the side tables.
-pub(super) fn mask_documents(
+fn mask_documents(
     edit: &mut Edit<'_>,
     redactor: &Redactor,
     may_hold: impl Fn(&str) -> bool,

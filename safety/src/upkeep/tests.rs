@@ -69,6 +69,15 @@ fn an_erased_person_leaves_no_byte_and_their_records_stay() {
 }
 
 #[test]
+fn erasure_reaches_a_name_that_masking_missed_in_a_header_or_a_crew() {
+    let test = TestWorkspace::empty();
+    let cells = [("么么意见".to_owned(), "同意".to_owned())].into();
+    test.import([Row { cells, unit: Some("么么班".into()), ..violation("未验电", &[("班组", "么么班")]) }]);
+    erase(&test.workspace, &admin(), Erasure::Person("么么"), false).unwrap();
+    assert!(!store_holds(&test.workspace, "么么") && store_holds(&test.workspace, r#""**意见":"同意""#));
+}
+
+#[test]
 fn an_erased_record_leaves_no_byte_even_where_it_was_quoted() {
     let test = TestWorkspace::empty();
     let workspace = &test.workspace;
