@@ -121,7 +121,8 @@ fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], chars: &[char]) -
     }
     let sure = stretches.iter().filter(|name| name.is_sure()).map(|name| name.range.clone()).collect_vec();
     let is_listed = |range: &Range<usize>| {
-        let adjoins = |first: &Range<usize>, second: &Range<usize>| first.end + 1 == second.start && chars[first.end] == '、';
+        let adjoins =
+            |first: &Range<usize>, second: &Range<usize>| first.end + 1 == second.start && chars[first.end] == '、';
         sure.iter().any(|name| adjoins(name, range) || adjoins(range, name))
     };
     stretches.retain(|Tagged { range, probability }| {

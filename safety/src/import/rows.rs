@@ -126,21 +126,7 @@ impl<'a> TableReader<'a> {
         let (masker, sample) = (&gate.masker, options.sample);
         let units = table.rows.iter().flat_map(|row| ["bureau", "unit"].map(|field| table.get(row, field))).unique();
         let units = units.map(|name| (name, unit_name(masker, identities, name))).collect();
-        Ok(Self {
-            table,
-            kind,
-            reader,
-            scale,
-            sample,
-            uses,
-            dates,
-            latest_date,
-            masker,
-            place,
-            headers,
-            units,
-            canon,
-        })
+        Ok(Self { table, kind, reader, scale, sample, uses, dates, latest_date, masker, place, headers, units, canon })
     }
 
     pub fn mapping(&self) -> TableMapping {
@@ -293,8 +279,8 @@ impl<'a> TableReader<'a> {
         if self.kind == RecordKind::Violation && row.violated.is_none() {
             let has_verdicts = self.table.fields.contains_key("violated");
             remarks.extend(has_verdicts.then_some(Remark::NoVerdict));
-            let is_described =
-                !is_placeholder(&text) && !self.reader.scope.is_all_clear(&row.text) || row.attributes.contains_key("code");
+            let is_described = !is_placeholder(&text) && !self.reader.scope.is_all_clear(&row.text)
+                || row.attributes.contains_key("code");
             row.violated = Some(is_described || row.text.is_empty() && !has_verdicts);
         }
         if row.text.is_empty() && self.kind == RecordKind::Job {
