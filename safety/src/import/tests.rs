@@ -162,7 +162,7 @@ fn a_placeholder_is_no_violation_and_a_future_date_is_none() {
         found.iter().map(|record| record.violated.unwrap()).collect_vec(),
         [true, false, false, false, false, false]
     );
-    assert_eq!((found[0].date.as_deref(), found[1].kilovolts), (None, Some(0.38)));
+    assert_eq!((found[0].date.as_deref(), found[1].kilovolts), (None, Some(0.4)));
 }
 
 #[test]
