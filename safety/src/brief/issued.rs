@@ -2,7 +2,7 @@
 
 use async_graphql::SimpleObject;
 use serde::{Deserialize, Serialize};
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::message;
 
 use super::Briefing;

@@ -1,7 +1,7 @@
 //! Making, confirming, refusing and withdrawing an overruling. Whatever makes a job milder needs a second account.
 
 use async_graphql::InputObject;
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::{fold, message};
 
 use super::OverrulingState::{AwaitingConfirmation, InForce, Refused, Withdrawn};

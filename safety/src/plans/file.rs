@@ -5,8 +5,8 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Field, Mapping, Row, Source, Table, read_tables};
+use tailboard_reader::personal::{Masker, mask, mask_all};
 use tailboard_text::date::{DateReader, is_month_only};
-use tailboard_text::mask::{Masker, mask, mask_all};
 use tailboard_text::message;
 
 use super::JobFacts;
