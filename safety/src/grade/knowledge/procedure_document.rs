@@ -2,7 +2,7 @@
 
 use regex::Regex;
 use tailboard_ingest::{Block, Source, read_blocks};
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::{Folded, fold};
 
 use super::procedures::{Measure, names_work};

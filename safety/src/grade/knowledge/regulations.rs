@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use tailboard_ingest::{Source, read_document};
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_ontology::{Ontology, TypicalViolation};
-use tailboard_text::mask::mask;
+use tailboard_reader::personal::mask;
 use tailboard_text::{Folded, message};
 
 use super::{KnowledgeImport, KnowledgeOptions, Place, describe, file_name, known_origin};
