@@ -84,6 +84,16 @@ impl Phrase {
         }
     }
 
+    /// What some phrases have in common. A feature weighs the root of its mean, so one that few have still counts.
+    pub fn pooled(phrases: &[&Self]) -> Self {
+        let mut pool = Self::default();
+        for (&feature, weight) in phrases.iter().flat_map(|phrase| &phrase.0) {
+            *pool.0.entry(feature).or_default() += weight / phrases.len() as f32;
+        }
+        pool.0.values_mut().for_each(|weight| *weight = weight.sqrt());
+        pool
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -145,10 +155,21 @@ impl Matcher {
         features.sorted_unstable_by_key(|(feature, _)| *feature).collect()
     }
 
+    /// `text` with only a `share` of the weight of what no wording has, for texts that are full of names and asides.
+    pub fn discounting_unknown(&self, text: &Phrase, share: f32) -> Phrase {
+        let kept = |feature| if self.holders.contains_key(feature) { 1.0 } else { share };
+        Phrase(text.0.iter().map(|(feature, weight)| (*feature, weight * kept(feature))).collect())
+    }
+
     /// Every wording that shares anything with `text`, the most similar first.
     ///
     /// Words that no wording has lower every `similarity` and `of_text` alike, and so never change the order.
     pub fn fits(&self, text: &Phrase) -> Vec<Fit> {
+        self.fits_above(text, 0.0)
+    }
+
+    /// Those [fits](Self::fits) whose similarity is over `floor`, which spares sorting the rest.
+    pub fn fits_above(&self, text: &Phrase, floor: f32) -> Vec<Fit> {
         let weighed = self.weighed(text);
         let (mut products, mut shared) = (vec![0.0; self.masses.len()], vec![0.0; self.masses.len()]);
         for (feature, own) in &weighed {
@@ -164,7 +185,7 @@ impl Matcher {
             of_text: shared[wording] / own_mass,
             of_wording: shared[wording] / self.masses[wording],
         };
-        let fits = products.iter().positions(|&product| product > 0.0).map(fit);
+        let fits = products.iter().positions(|&product| product > 0.0).map(fit).filter(|fit| fit.similarity > floor);
         fits.sorted_by(|a, b| b.similarity.total_cmp(&a.similarity)).collect()
     }
 }
