@@ -5,7 +5,6 @@
 
 mod check;
 mod code;
-mod conflict;
 mod entity_type;
 mod error;
 mod files;
@@ -24,7 +23,6 @@ mod writer;
 
 pub use check::{Diagnostic, check};
 pub use code::{Code, CodeList};
-pub use conflict::{Conflict, conflicts};
 pub use entity_type::EntityType;
 pub use error::Error;
 pub use files::OntologyFiles;

@@ -89,6 +89,11 @@ impl Term {
         })
     }
 
+    /// Whether it is an act as vague as 作业, which any job is.
+    pub fn is_work_as_such(&self) -> bool {
+        self.general && self.kind == Kind::Act
+    }
+
     /// Every way to write the term.
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
         self.label.both().into_iter().chain(self.synonyms.iter().map(String::as_str))

@@ -9,11 +9,12 @@ use tailboard_inference::grades::{key, rarity};
 use tailboard_ontology::{Term, Vocabulary};
 use tailboard_text::{Folded, fold, is_han};
 
-// The weight of each kind of feature, beside that of a pair of characters.
-const CHARACTER: f32 = 0.7;
+// The weight of each kind of feature, beside that of a character or a pair of them.
 const TERM: f32 = 1.6;
-/// What is left of a term's weight with each step to a broader term, or to one that it implies.
+/// What is left of a term's weight with each step to a broader term.
 const BROADER: f32 = 0.6;
+/// What is left of it for a term that it implies, as 支模 does 模板.
+const IMPLIED: f32 = 0.9;
 /// What is left of it for the plant that it is a part of.
 const WHOLE: f32 = 0.4;
 /// The characters of a term's preferred name, where the text has a synonym.
@@ -51,7 +52,7 @@ impl Phrase {
         if weight < NEGLIGIBLE || !self.add(key(&["term", &term.iri]), weight) {
             return;
         }
-        for (iris, share) in [(&term.broader, BROADER), (&term.implies, BROADER), (&term.part_of, WHOLE)] {
+        for (iris, share) in [(&term.broader, BROADER), (&term.implies, IMPLIED), (&term.part_of, WHOLE)] {
             for relative in iris.iter().filter_map(|iri| vocabulary.get(iri)) {
                 self.add_relatives(vocabulary, relative, weight * share);
             }
@@ -62,9 +63,9 @@ impl Phrase {
     pub fn add_characters(&mut self, folded: &str, weight: f32) {
         for run in folded.split(|c| !is_han(c)) {
             let starts = run.char_indices().map(|(at, _)| at).chain([run.len()]).collect_vec();
-            for (length, share) in [(1, CHARACTER), (2, 1.0)] {
+            for length in [1, 2] {
                 for bounds in starts.windows(length + 1) {
-                    self.add(key(&[&run[bounds[0]..bounds[length]]]), weight * share);
+                    self.add(key(&[&run[bounds[0]..bounds[length]]]), weight);
                 }
             }
         }
@@ -159,6 +160,14 @@ impl Matcher {
     pub fn discounting_unknown(&self, text: &Phrase, share: f32) -> Phrase {
         let kept = |feature| if self.holders.contains_key(feature) { 1.0 } else { share };
         Phrase(text.0.iter().map(|(feature, weight)| (*feature, weight * kept(feature))).collect())
+    }
+
+    /// The share of a text that some wording holds.
+    pub fn known_share(&self, text: &Phrase) -> f32 {
+        let mut weighed = self.weighed(text);
+        let whole = mass(&weighed);
+        weighed.retain(|(feature, _)| self.holders.contains_key(feature));
+        mass(&weighed) / whole.max(f32::MIN_POSITIVE)
     }
 
     /// Every wording that shares anything with `text`, the most similar first.

@@ -4,6 +4,7 @@ use std::path::Path;
 use serde::Deserialize;
 use tailboard_text::Language;
 
+use crate::grade::GradingSettings;
 use crate::profile::ProfileSettings;
 use crate::query::QuerySettings;
 use crate::{Error, Result};
@@ -28,6 +29,11 @@ adopt_example_rules = false
 # habitual_violations = 3
 # habitual_months = 12
 # smallest_cell = 5
+
+# A job finds its row of the grading table by n-grams and terms. These give a share to the other two vectors.
+[grading]
+# sentence_vectors = 0.0
+# structure_vectors = 0.0
 
 # The encoder for each language: a name on the model hub, or a folder.
 [encoders]
@@ -56,6 +62,7 @@ pub struct Settings {
     pub(crate) demo: bool,
     pub queries: QuerySettings,
     pub profiles: ProfileSettings,
+    pub grading: GradingSettings,
     pub(crate) encoders: Encoders,
 }
 

@@ -80,8 +80,12 @@ impl Folded {
         &self.text
     }
 
-    /// The span of the original behind a non-empty range of bytes of the folded text.
+    /// The span of the original behind a range of bytes of the folded text. An empty range gives an empty span.
     pub fn span(&self, bytes: Range<usize>) -> Span {
+        if bytes.is_empty() {
+            let at = self.origins.get(bytes.start).copied().or(self.origins.last().map(|last| last + 1)).unwrap_or(0);
+            return Span::new(at, at);
+        }
         Span::new(self.origins[bytes.start], self.origins[bytes.end - 1] + 1)
     }
 

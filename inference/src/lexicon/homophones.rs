@@ -42,6 +42,7 @@ impl Homophones {
     }
 }
 
-fn sound(c: char) -> Option<&'static str> {
+/// The toneless pinyin of a Chinese character.
+pub fn sound(c: char) -> Option<&'static str> {
     c.to_pinyin().map(|pinyin| pinyin.plain())
 }

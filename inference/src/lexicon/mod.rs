@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tailboard_text::fold_char;
 
-pub use self::homophones::Homophones;
+pub use self::homophones::{Homophones, sound};
 pub use self::skip_gram::skip_gram;
 use crate::kernels::{add_scaled, column_sums, dot, matrix, normalise, product};
 

@@ -1,25 +1,17 @@
 //! The voltage and the working mode that a task takes from the rest of its ticket.
 //!
-//! Either could make it milder than it is alone, so it takes them only from a heading or from words about the same
+//! A borrowed voltage or outage could make a task milder than it is alone, so it borrows them only from a heading or from words about the same
 //! plant. In 35kV线路巡视，母差保护更换 the protection's voltage stays unknown.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use tailboard_text::{Voltage, VoltageMention};
 
-use super::marks::{Joint, is_a, patterns};
+use super::marks::{Joint, is_a};
+use super::names::Station;
 use super::plant::{Plant, is_secondary};
 use super::roles::Role;
 use super::sharing::Ticket;
-use super::{STATION_SUFFIXES, Task, Word};
+use super::{Task, Word};
 use tailboard_ontology::ns::term;
-
-patterns! {
-    /// A closing sentence that is about every task, and not only the last.
-    WHOLE_TICKET = "以上|上述|均|都|全部|各项|方式|:";
-    STATION_AFFIXES = &format!("^[在到对至于]|(?:{STATION_SUFFIXES}|站|变)$");
-}
 
 /// A task, and how it hangs on those before it.
 pub(super) struct Placed<'a> {
@@ -27,7 +19,7 @@ pub(super) struct Placed<'a> {
     pub at: usize,
     pub task: Task<'a>,
     /// The earlier task that is on the same plant.
-    lender: Option<usize>,
+    pub same_plant_as: Option<usize>,
     /// The first task of those that are one piece of work with it, and so share an outage.
     group: usize,
     /// The first task on the same plant.
@@ -51,14 +43,14 @@ impl<'m, 'a> Ticket<'m, 'a> {
     pub(super) fn share_context(&self, tasks: Vec<(usize, Task<'a>)>) -> Vec<Placed<'a>> {
         let mut placed: Vec<Placed<'a>> = Vec::new();
         for (at, task) in tasks {
-            let tie = self.tie(at, &task, &placed);
-            let group = tie.filter(|&(_, is_one_work)| is_one_work).map_or(placed.len(), |(to, _)| placed[to].group);
-            let root = tie.map_or(placed.len(), |(to, _)| placed[to].root);
-            placed.push(Placed { at, task, lender: tie.map(|(to, _)| to), group, root });
+            let link = self.earlier_task_on_same_plant(at, &task, &placed);
+            let group = link.filter(|&(_, is_one_work)| is_one_work).map_or(placed.len(), |(to, _)| placed[to].group);
+            let root = link.map_or(placed.len(), |(to, _)| placed[to].root);
+            placed.push(Placed { at, task, same_plant_as: link.map(|(to, _)| to), group, root });
         }
         for index in 0..placed.len() {
-            self.share_voltage(index, &mut placed);
-            self.share_mode(index, &mut placed);
+            self.inherit_voltage(index, &mut placed);
+            self.inherit_mode(index, &mut placed);
         }
         let stated: Vec<bool> = placed.iter().map(|one| !self.pieces[one.at].task.modes.is_empty()).collect();
         let voltages: Vec<_> = placed.iter().map(|one| one.task.voltages.clone()).collect();
@@ -73,7 +65,7 @@ impl<'m, 'a> Ticket<'m, 'a> {
     }
 
     /// The earlier task on the same plant, and whether the two are one piece of work.
-    fn tie(&self, at: usize, task: &Task<'a>, earlier: &[Placed<'a>]) -> Option<(usize, bool)> {
+    fn earlier_task_on_same_plant(&self, at: usize, task: &Task<'a>, earlier: &[Placed<'a>]) -> Option<(usize, bool)> {
         let index = earlier.len().checked_sub(1)?;
         let (last, own, plant) = (&earlier[index].task, &self.pieces[at].task, self.plant(task));
         let is_last_ones = |word: &Word<'a>| shares(&[*word], &last.equipment) || shares(&[*word], &last.context);
@@ -95,11 +87,14 @@ impl<'m, 'a> Ticket<'m, 'a> {
         if borrows_equipment || lends_equipment || is_listed || is_next_act {
             return Some((index, true));
         }
-        let chain = std::iter::successors(Some(index), |&from| earlier[from].lender).take(16);
-        chain.take_while(|&from| earlier[from].task.sentence == task.sentence).find_map(|from| {
+        let chain = std::iter::successors(Some(index), |&from| earlier[from].same_plant_as).take(16);
+        let in_sentence = chain.take_while(|&from| earlier[from].task.sentence == task.sentence).find_map(|from| {
             let whole = self.plant(&earlier[from].task);
             plant.is_part_of(&whole, false).then(|| (from, plant.is_dead_with(&whole)))
-        })
+        });
+        // 2号主变保护 is the protection of the 2号主变 just before it, whatever parts them.
+        let names_no_site = self.pieces[at].station.is_none() && own.voltages.is_empty();
+        in_sentence.or_else(|| (names_no_site && plant.has_number_of(&self.plant(last))).then_some((index, false)))
     }
 
     /// The pieces that may speak for the one at `at`, nearest first: its sentence, then headings and the like.
@@ -107,21 +102,21 @@ impl<'m, 'a> Ticket<'m, 'a> {
         self.back(at, Joint::Colon).chain((0..at).rev().filter(|&from| self.speaks_for_all[from]))
     }
 
-    /// The voltage of the station that the task is in. That of 35kV笙溪变 says nothing of 松风变.
-    fn station(&self, at: usize) -> Option<VoltageMention> {
+    /// The station that the task is in. The voltage of 35kV笙溪变 says nothing of 松风变.
+    pub(super) fn station(&self, at: usize) -> Option<Station<'a>> {
         let later = self.ahead(at, Joint::Comma).filter(|&from| self.roles[from] == Role::Remark);
-        let mut sites = [at].into_iter().chain(self.earlier(at)).chain(later).map(|from| &self.pieces[from]);
-        let nearest = sites.find(|piece| piece.site.is_some())?;
-        nearest.task.station.or_else(|| {
-            let name = STATION_AFFIXES.replace_all(self.marked.text.slice(nearest.site?), "");
-            sites
-                .filter_map(|piece| piece.task.station)
-                .find(|station| self.marked.text.slice(station.span).contains(&*name))
-        })
+        let pieces = [at].into_iter().chain(self.earlier(at)).chain(later);
+        let mut stations = pieces.filter_map(|from| self.pieces[from].station);
+        let nearest = stations.next()?;
+        let name = |station: &Station<'_>| self.marked.text.slice(station.name);
+        let voltage = nearest
+            .voltage
+            .or_else(|| stations.filter(|other| name(other) == name(&nearest)).find_map(|other| other.voltage));
+        Some(Station { voltage, ..nearest })
     }
 
     /// Whether the voltage of a heading or a remark before the task at `at` is the task's.
-    fn heads(&self, from: usize, at: usize, plant: &Plant<'m, 'a>) -> bool {
+    fn gives_voltage_to(&self, from: usize, at: usize, plant: &Plant<'m, 'a>) -> bool {
         let (piece, named) = (&self.pieces[from], self.plant(&self.pieces[from].task));
         let is_not_work = |between: usize| self.roles[between] != Role::Work;
         // The next heading after some work takes the place of this one.
@@ -146,16 +141,16 @@ impl<'m, 'a> Ticket<'m, 'a> {
         is_bare && leads || plant.is_empty() && opens_its_sentence
     }
 
-    fn share_voltage(&self, index: usize, placed: &mut [Placed<'a>]) {
-        let Placed { at, lender, group, .. } = placed[index];
+    fn inherit_voltage(&self, index: usize, placed: &mut [Placed<'a>]) {
+        let Placed { at, same_plant_as, group, .. } = placed[index];
         let plant = self.plant(&placed[index].task);
-        let is_a_side = |voltage: &VoltageMention| self.marked.after(voltage.span).starts_with('侧');
+        let is_a_side = |voltage: &VoltageMention| self.marked.cues.side.is_match(self.marked.after(voltage.span));
         let is_its_own = |voltage: &VoltageMention| !(is_a_side(voltage) && plant.spans_voltages());
         placed[index].task.voltages.retain(is_its_own);
         let mut borrowed = Vec::new();
         if !has_voltage(&placed[index].task) {
             let stated = |from: &usize| self.roles[*from] != Role::Work && has_voltage(&self.pieces[*from].task);
-            let heading = self.earlier(at).filter(stated).find(|&from| self.heads(from, at, &plant));
+            let heading = self.earlier(at).filter(stated).find(|&from| self.gives_voltage_to(from, at, &plant));
             // 母差保护更换（220kV）, but not from beyond other work.
             let other_work = placed[index..].iter().find(|next| next.group != group).map_or(usize::MAX, |next| next.at);
             let mut later = self.ahead(at, Joint::Comma).take_while(|&from| from < other_work).filter(stated);
@@ -165,13 +160,13 @@ impl<'m, 'a> Ticket<'m, 'a> {
             let is_aside =
                 |from: &usize| self.pieces[*from].opening == Joint::Aside || self.pieces[*from].closing != Joint::List;
             let aside = later.find(|from| is_bare(from) && is_aside(from));
-            let lent = lender
+            let of_same_plant = same_plant_as
                 .map(|from| &placed[from].task)
-                .filter(|lender| has_voltage(lender) || placed[index].task.voltages.is_empty());
+                .filter(|earlier| has_voltage(earlier) || placed[index].task.voltages.is_empty());
             let sources = aside
                 .map(|from| &self.pieces[from].task)
                 .into_iter()
-                .chain(lent)
+                .chain(of_same_plant)
                 .chain(heading.map(|from| &self.pieces[from].task));
             borrowed.extend(
                 sources
@@ -191,16 +186,20 @@ impl<'m, 'a> Ticket<'m, 'a> {
             task.voltages.retain(|voltage| !is_low(voltage));
         }
         // What a line or a list lends is the task's own voltage, which that of the station only bounds.
-        let has_its_lenders =
-            lender.is_some_and(|from| placed[from].task.station.is_none()) && has_voltage(&placed[index].task);
-        placed[index].task.station = self.station(at).filter(|_| !is_stated && !has_its_lenders);
+        let has_its_plants_voltage =
+            same_plant_as.is_some_and(|from| placed[from].task.station.is_none()) && has_voltage(&placed[index].task);
+        let of_its_plant = same_plant_as.and_then(|from| placed[from].task.station);
+        placed[index].task.station = self
+            .station(at)
+            .map_or(of_its_plant, |station| station.voltage)
+            .filter(|_| !is_stated && !has_its_plants_voltage);
     }
 
-    fn share_mode(&self, index: usize, placed: &mut [Placed<'a>]) {
-        let Placed { at, lender: Some(lender), group, .. } = placed[index] else { return };
+    fn inherit_mode(&self, index: usize, placed: &mut [Placed<'a>]) {
+        let Placed { at, same_plant_as: Some(earlier), group, .. } = placed[index] else { return };
         if placed[index].task.modes.is_empty() && self.pieces[at].task.voltages.is_empty() {
-            let holds = |mode: &Word<'a>| placed[lender].group == group || !self.is_dead(mode);
-            placed[index].task.modes = placed[lender].task.modes.iter().copied().filter(holds).collect();
+            let holds = |mode: &Word<'a>| placed[earlier].group == group || !self.is_dead(mode);
+            placed[index].task.modes = placed[earlier].task.modes.iter().copied().filter(holds).collect();
         }
     }
 
@@ -232,19 +231,23 @@ impl<'m, 'a> Ticket<'m, 'a> {
         // What follows some work is about that work, unless it says otherwise.
         let follows = next.checked_sub(1).filter(|last| !is_heading && anchor.is_none_or(|anchor| anchor == *last));
         let follows = follows.filter(|_| {
-            !WHOLE_TICKET.is_match(self.marked.text.slice(if anchor.is_some() { remark.span } else { remark.sentence }))
+            !self.marked.cues.every_task.is_match(self.marked.text.slice(if anchor.is_some() {
+                remark.span
+            } else {
+                remark.sentence
+            }))
         });
         let about: Vec<bool> = (0..placed.len())
             .map(|index| follows.is_none_or(|last| self.is_about(from, placed, last, index)))
             .collect();
         let listed: Vec<usize> = self.back(from, Joint::List).collect();
         for (index, Placed { at, task, .. }) in placed.iter_mut().enumerate() {
-            let is_about_it = about[index];
+            let is_its_subject = about[index];
             let reaches = match anchor {
                 _ if is_heading => self.heading(*at).is_some_and(|heading| heading.span == remark.span),
                 None => true,
                 Some(_) if piece.opening == Joint::Aside && !listed.is_empty() => {
-                    listed.contains(at) || follows.is_some() && is_about_it
+                    listed.contains(at) || follows.is_some() && is_its_subject
                 }
                 Some(_) => task.sentence == remark.sentence,
             };
@@ -263,7 +266,7 @@ impl<'m, 'a> Ticket<'m, 'a> {
                 };
                 let plant = self.plant(task);
                 let is_its_plant = plant.is_subject_of(&named);
-                let is_its_outage = same_voltage && is_its_plant && (is_about_it || plant.is_named_in(&named));
+                let is_its_outage = same_voltage && is_its_plant && (is_its_subject || plant.is_named_in(&named));
                 let holds = |mode: &&Word<'a>| !self.is_dead(mode) || is_its_outage && !stated[index];
                 // 母线带电 beside work on a disconnector tells of a live neighbour, not of live work.
                 let as_neighbour = |mode: &Word<'a>| match self.vocabulary.get(term::NEAR_LIVE.as_str()) {
@@ -281,9 +284,10 @@ impl<'m, 'a> Ticket<'m, 'a> {
             }
             task.remarks.push(remark.span);
             task.places.extend(&remark.places);
-            task.incidental.extend(&remark.incidental);
-            task.quantities.extend(remark.quantities.iter().filter(|_| is_about_it));
+            task.incidental.extend(remark.incidental.iter().chain(&remark.acts));
+            task.measures.extend(remark.measures.iter().filter(|_| is_its_subject));
             task.excluded.extend(&remark.excluded);
+            task.denied.extend(&remark.denied);
         }
     }
 }

@@ -1,22 +1,12 @@
 //! The links between devices that a text states: 主变差动保护动作跳开201、101断路器.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use tailboard_text::{Folded, Span, sentences};
 
-use super::marks::{is_a, patterns};
+use super::cues::{self, TicketCues};
+use super::marks::is_a;
+use crate::Reader;
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{Kind, Term, Vocabulary};
-
-patterns! {
-    VERB = "(?<trips>联跳|跳开|跳闸|跳)|(?<starts>启动)|(?<blocks>闭锁)|(?<draws>(?:电流|电压|电源)?(?:取自|引自))";
-    /// The link is denied, undone or only feared.
-    DENIED = "[不未误勿无]|防止|避免|禁|取消|解除|拆除|退出|断开|停用|是否";
-    OPERATES = "(?:动作|出口)[后时]?$";
-    /// A list number or a preposition ahead of a device's name.
-    LEAD_IN = "^(?:[0-9]{1,2}[.、)])?[当在对由将若则、及和]?";
-}
 
 /// A device that acts on another or draws from it.
 #[derive(Clone, Debug)]
@@ -32,32 +22,36 @@ pub struct StatedLink<'a> {
     pub sentence: Span,
 }
 
-/// The links that a text states, in its order.
-pub fn read_links<'a>(vocabulary: &'a Vocabulary, text: &str) -> Vec<StatedLink<'a>> {
-    if !VERB.is_match(text) {
-        return Vec::new();
+impl Reader {
+    /// The links between devices that a text states, in its order.
+    pub fn links(&self, text: &str) -> Vec<StatedLink<'_>> {
+        if !self.ticket_cues.link_verb.is_match(text) {
+            return Vec::new();
+        }
+        sentences(text)
+            .into_iter()
+            .flat_map(|sentence| Sentence::new(self, sentence.slice(text)).links(sentence))
+            .collect()
     }
-    let of_sentence = |sentence: Span| Sentence::new(vocabulary, sentence.slice(text)).links(sentence);
-    sentences(text).into_iter().flat_map(of_sentence).collect()
 }
 
 struct Sentence<'t, 'a> {
     vocabulary: &'a Vocabulary,
+    cues: &'a TicketCues,
     original: &'t str,
     folded: Folded,
     terms: Vec<(Span, &'a Term)>,
 }
 
 impl<'t, 'a> Sentence<'t, 'a> {
-    fn new(vocabulary: &'a Vocabulary, original: &'t str) -> Self {
-        let folded = Folded::new(original);
-        Self { vocabulary, original, terms: vocabulary.find(&folded), folded }
+    fn new(reader: &'a Reader, original: &'t str) -> Self {
+        let (vocabulary, folded) = (&reader.ontology.vocabulary, Folded::new(original));
+        Self { vocabulary, cues: &reader.ticket_cues, original, terms: vocabulary.find(&folded), folded }
     }
 
-    /// The positions of any of these characters.
-    fn positions(&self, of: &[char]) -> Vec<usize> {
-        let found = self.folded.as_str().match_indices(of);
-        found.map(|(at, mark)| self.folded.span(at..at + mark.len()).start).collect()
+    /// Where each match of a pattern starts.
+    fn positions(&self, pattern: &regex::Regex) -> Vec<usize> {
+        cues::find(pattern, &self.folded).into_iter().map(|span| span.start).collect()
     }
 
     fn is_secondary(&self, term: &Term) -> bool {
@@ -70,17 +64,17 @@ impl<'t, 'a> Sentence<'t, 'a> {
 
     /// Each verb with its relation. The 跳闸 of 跳闸压板 is none.
     fn verbs(&self) -> Vec<(Span, String)> {
-        let verb = |found: regex::Captures<'_>| {
-            let span = self.folded.span(found.get_match().range());
-            let is_in_a_name = self.terms.iter().any(|(at, _)| at.overlaps(span) && !span.contains(*at));
-            let relation = if found.name("trips").is_some() { "跳闸" } else { &found[0] };
-            (!is_in_a_name).then(|| (span, relation.replace("引自", "取自")))
+        let is_in_a_name = |verb: &Span| self.terms.iter().any(|(at, _)| at.overlaps(*verb) && !verb.contains(*at));
+        let relation = |words: &str| {
+            let cue = self.cues.link_relations.iter().find(|cue| cue.pattern.is_match(words));
+            cue.and_then(|cue| cue.means.as_deref()).unwrap_or(words).to_owned()
         };
-        VERB.captures_iter(self.folded.as_str()).filter_map(verb).collect()
+        let verbs = cues::find(&self.cues.link_verb, &self.folded).into_iter().filter(|verb| !is_in_a_name(verb));
+        verbs.map(|verb| (verb, relation(self.folded.slice(verb)))).collect()
     }
 
     fn links(&self, sentence: Span) -> Vec<StatedLink<'a>> {
-        let (verbs, stops) = (self.verbs(), self.positions(&[',', ':', '(', ')']));
+        let (verbs, stops) = (self.verbs(), self.positions(&self.cues.link_clause_end));
         let clause_start = |at: usize| stops.iter().rfind(|&&stop| stop < at).map_or(0, |stop| stop + 1);
         let (mut links, mut subject, mut read_to) = (Vec::new(), None, 0);
         for (index, (verb, relation)) in verbs.iter().enumerate() {
@@ -115,15 +109,19 @@ impl<'t, 'a> Sentence<'t, 'a> {
             // 三相不一致保护 denies nothing.
             let words_between = Span::new(lead_in.start.max(name.end), verb.start);
             let words_before = Span::new(lead_in.start, name.start);
-            if [words_between, words_before].iter().any(|&words| DENIED.is_match(self.folded.slice(words))) {
+            if [words_between, words_before]
+                .iter()
+                .any(|&words| self.cues.link_undone.is_match(self.folded.slice(words)))
+            {
                 continue;
             }
             // After a comma the subject may have changed, unless the device is said to operate or the target has a number.
             let operates = lead_in.contains(name)
                 || !links.is_empty()
-                || OPERATES.is_match(self.folded.slice(Span::new(0, lead_in.start.saturating_sub(1))));
+                || self.cues.link_operates.is_match(self.folded.slice(Span::new(0, lead_in.start.saturating_sub(1))));
             targets.retain(|(_, to, term)| {
-                (operates || to.contains(|c: char| c.is_numeric())) && !(relation == "跳闸" && self.is_secondary(term))
+                (operates || to.contains(|c: char| c.is_numeric()))
+                    && !(self.cues.link_trips.is_match(relation) && self.is_secondary(term))
             });
             links.extend(targets.into_iter().map(|(_, to, to_term)| StatedLink {
                 from: name.slice(self.original).trim().to_owned(),
@@ -142,23 +140,22 @@ impl<'t, 'a> Sentence<'t, 'a> {
         let others = self.terms.iter().filter(|(span, term)| term.kind != Kind::Equipment && span.end <= device.start);
         let start = others.map(|(span, _)| span.end).fold(clause, usize::max);
         let words = Span::new(start, device.start);
-        let skipped = LEAD_IN.find(self.folded.slice(words)).map_or(0, |lead_in| lead_in.end());
+        let skipped = self.cues.link_lead_in.find(self.folded.slice(words)).map_or(0, |lead_in| lead_in.end());
         let at = self.folded.slice(Span::new(0, start)).len() + skipped;
         let name = self.folded.span(at..at + 1).start;
         // 防止 and the like stay outside the name, where they can deny the link.
-        let denial = DENIED.find_iter(self.folded.slice(Span::new(name, device.start))).last();
+        let denial = self.cues.link_undone.find_iter(self.folded.slice(Span::new(name, device.start))).last();
         denial.map_or(name, |denial| self.folded.span(at + denial.end()..at + denial.end() + 1).start)
     }
 
     /// The devices of a list. A bare number takes the type of the next one that has it.
     fn targets(&self, list: Span) -> Vec<(Span, String, &'a Term)> {
         let end = self
-            .positions(&['的', '后', '时'])
+            .positions(&self.cues.link_list_end)
             .into_iter()
             .find(|&at| at >= list.start && self.terms.iter().all(|(span, _)| !span.contains(Span::new(at, at + 1))));
         let list = Span::new(list.start, end.map_or(list.end, |end| end.min(list.end)));
-        let cuts =
-            self.positions(&['、', '及', '和', '与', '/']).into_iter().filter(|&at| list.start <= at && at < list.end);
+        let cuts = self.positions(&self.cues.list_joint).into_iter().filter(|&at| list.start <= at && at < list.end);
         let (mut targets, mut kind, mut end) = (Vec::new(), None, list.end);
         for start in cuts.rev().map(|cut| cut + 1).chain([list.start]) {
             let item = Span::new(start, end);

@@ -1,12 +1,10 @@
 //! Cutting a marked ticket into pieces, each with at most one run of equipment and its acts.
 
-use std::sync::LazyLock;
-
 use oxrdf::NamedNodeRef;
-use regex::Regex;
 use tailboard_text::{Span, VoltageMention, is_han};
 
-use super::marks::{Joint, Mark, Marked, is_a, patterns};
+use super::marks::{Joint, Mark, Marked, is_a};
+use super::names::Station;
 use super::{Task, Word};
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{Kind, Term, Vocabulary};
@@ -30,7 +28,7 @@ pub(super) struct Piece<'a> {
     /// It names something that is no equipment of the vocabulary, and may be what its act is done to.
     pub has_other_object: bool,
     /// The station that it names.
-    pub site: Option<Span>,
+    pub station: Option<Station<'a>>,
 }
 
 impl Piece<'_> {
@@ -41,28 +39,11 @@ impl Piece<'_> {
     }
 }
 
-patterns! {
-    /// Words that tell nothing about which work it is: grammar, time, numbering, and the parts that any device has.
-    FILLER = concat!(
-        r"^\p{Han}{2,3}(?:变电站|[站变村])|",
-        "进行|开展|实施|完成|需要|计划|安排|准备|配合|结合|相关|有关|涉及|包括|包含|其他|其它|其余|各类|各种|所有|全部|全面|部分|例行|定期|",
-        "日常|常规|年度|首年|首次|专项|整体|整套|整屏|重新|逐[个一路]?|今[天日]|明[天日]|[本下上]周|[上下]午|[两各三本对]侧|[高中低]压侧|",
-        "电压等级|电压|等级|[及或]?以[上下]|之间|第[一二三四五六0-9]+[套组段台回]?|[一二三四五六两各单双][号套组段台回面]|任务|项目|内容|工程|",
-        "不含|不包含|不包括|不涉及|除外|以外|之外|不需要?|无[需须法]|不[用能]|情况下?|状态下?|方式|期间|本体|屏柜|回路|通道|系统|二次|一次|",
-        "具备|条件|申请|办理|批准|是否|待定|[深高长宽跨]度|重量|距离|容量|直径|",
-        "极性|绕组|机构|防火|功能|逻辑|软件|程序|版本|遥[信测控]|缺陷|异常|故障|告警|附件|部件|元件|sf6(?:气体)?|",
-        r"\p{Han}{2}专业|",
-        "使用|采用|执行|发现|出现|原因|频繁|全线|精细化|螺[丝栓]|外观|绝缘$|机械|特性|(?:直流|接触|绝缘)?电阻|介损|变比|伏安|微水|油?色谱|精度|",
-        r"[的了对在将把等由于为含除仅只新旧原该此屏套号侧段母站年月日不未无]|[^\p{Han}a-z]|",
-        r"\b(?:the|for|its|our|all|any|new|old|set|with|from|work|works|today|tomorrow|will|are|main|carry|out|except|excluding|not|without)\b"
-    );
-}
-
 /// The folded words of `gap` that could name something.
-fn unread(gap: &str) -> impl Iterator<Item = String> {
+fn unread<'m>(marked: &'m Marked<'_>, gap: Span) -> impl Iterator<Item = &'m str> {
     let says_something =
         |word: &&str| word.chars().filter(|&c| is_han(c)).count() >= 2 || word.is_ascii() && word.len() > 3;
-    FILLER.split(gap).filter(says_something).map(str::to_owned)
+    marked.cues.filler.split(marked.text.slice(gap)).filter(says_something)
 }
 
 /// The equipment and the plain act that a compound's name is made of: 开关传动, 组立铁塔.
@@ -84,11 +65,12 @@ fn incidental<'a>(vocabulary: &'a Vocabulary, term: &Term) -> Option<&'a Term> {
     vocabulary.get(INCIDENTAL.iter().find(|(sign, _)| is_a(vocabulary, term, *sign))?.1.as_str())
 }
 
-fn is_filler(words: &str) -> bool {
-    FILLER.find(words).is_some_and(|filler| filler.len() == words.len())
+fn is_filler(marked: &Marked<'_>, words: &str) -> bool {
+    marked.cues.filler.find(words).is_some_and(|filler| filler.len() == words.len())
 }
 
-pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Piece<'a>> {
+pub(super) fn cut<'a>(marked: &Marked<'a>) -> Vec<Piece<'a>> {
+    let vocabulary = marked.vocabulary;
     let mut cutter = Cutter { marked, pieces: Vec::new(), open: Piece::default(), read_to: 0 };
     for (at, &(span, mark)) in marked.marks.iter().enumerate() {
         if cutter.starts_anew(at) {
@@ -104,22 +86,27 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
             _ => None,
         };
         task.incidental.extend(incidental.map(|term| Word { span, term }));
-        task.ends_unknown &= matches!(mark, Mark::Joint(_) | Mark::Quantity(_));
+        task.ends_unknown &= matches!(mark, Mark::Joint(_) | Mark::Measure(_) | Mark::Label);
         match mark {
             Mark::Joint(joint) => cutter.close(span.start, joint),
             Mark::Voltage(range) => task.voltages.push(VoltageMention { span, range }),
-            Mark::Station(range) => {
-                piece.site = Some(span);
-                task.station = range.map(|range| VoltageMention { span, range }).or(task.station);
-                task.places.extend(vocabulary.get(term::SUBSTATION.as_str()).map(|term| Word { span, term }));
+            Mark::Station(station) => {
+                piece.station = Some(station);
+                task.station = station.voltage.or(task.station);
+                task.places.push(Word { span, term: station.kind });
             }
-            Mark::Quantity(quantity) => task.quantities.push(quantity),
+            Mark::Measure(measure) => task.measures.push(measure),
+            Mark::Label => {}
+            Mark::Denied(term) => {
+                task.excluded.push(span);
+                task.denied.push(term);
+            }
             Mark::Excluded => task.excluded.push(span),
             Mark::Fault(equipment) => {
                 piece.circumstantial = true;
                 task.faults.push(span);
                 task.equipment.extend(equipment.map(|term| Word { span, term }));
-                task.unread.extend((!is_filler(words)).then(|| words.to_owned()));
+                task.unread.extend((!is_filler(marked, words)).then(|| words.to_owned()));
             }
             Mark::Outcome => {
                 task.incidental.extend(vocabulary.get(term::TRIP_TEST.as_str()).map(|term| Word { span, term }))
@@ -131,7 +118,7 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
                     task.modes.extend(vocabulary.get(term::NEAR_LIVE.as_str()).map(|term| Word { span, term }));
                 }
                 Kind::Equipment => task.equipment.push(Word { span, term }),
-                Kind::Act if term.general => {}
+                Kind::Act if term.is_work_as_such() => {}
                 // The 试验 of 开关传动试验 is no second act.
                 Kind::Act
                     if task.acts.last().is_some_and(|last| {
@@ -148,7 +135,7 @@ pub(super) fn cut<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>) -> Vec<Pi
                 Kind::Mode => task.modes.push(Word { span, term }),
                 Kind::Place if term.general => {}
                 Kind::Place => task.places.push(Word { span, term }),
-                _ if is_filler(words) => {}
+                _ if is_filler(marked, words) => {}
                 // A tool or a step may be the work itself, for which the vocabulary has no term: 灭火器更换.
                 kind => {
                     let is_step = kind == Kind::Action && incidental.is_none();
@@ -182,11 +169,11 @@ impl Cutter<'_, '_> {
         let task = &self.open.task;
         let follows_work =
             [task.equipment.last(), task.acts.last()].into_iter().flatten().any(|word| word.span.end == self.read_to);
-        for word in unread(self.marked.text.slice(Span::new(self.read_to, end))) {
+        for word in unread(self.marked, Span::new(self.read_to, end)) {
             self.open.task.ends_unknown = follows_work && !word.is_ascii() && !self.open.leads_with_act();
             self.open.has_other_object = true;
             self.open.unknown_characters += word.chars().count();
-            self.open.task.unread.push(word);
+            self.open.task.unread.push(word.to_owned());
         }
         self.read_to = end;
     }
@@ -198,7 +185,8 @@ impl Cutter<'_, '_> {
         }
         let rest = self.marked.marks[at..].iter().map(|(_, mark)| mark);
         let mut rest = rest.take_while(|mark| !matches!(mark, Mark::Joint(_))).take(16);
-        let is = |mark: &Mark<'_>, kind| matches!(mark, Mark::Term(term) if term.kind == kind && !(term.general && kind == Kind::Act));
+        let is =
+            |mark: &Mark<'_>, kind| matches!(mark, Mark::Term(term) if term.kind == kind && !term.is_work_as_such());
         let Some(first) = rest.next() else { return false };
         let is_voltage = matches!(first, Mark::Voltage(_) | Mark::Station(_));
         if self.open.leads_with_act() {

@@ -1,21 +1,13 @@
 //! What plant a task is on, and whether other words are about the same plant.
 
-use std::sync::LazyLock;
-
 use oxrdf::NamedNodeRef;
-use regex::Regex;
 use tailboard_text::{Span, numeral};
 
-use super::marks::{Marked, is_a, patterns};
+use super::cues;
+use super::marks::{Mark, Marked, is_a};
 use super::{Task, Word};
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{Kind, Term, Vocabulary};
-
-patterns! {
-    /// The number that ends where a device's type begins: 2号, #2, 2213, Ⅱ段.
-    NUMBER = "(?:([0-9]+|[一二三四五六七八九十])[号#]|#([0-9]+)|([0-9]{3,})|(iv|i{1,3})段?)$";
-    SEVERAL = "[0-9号#][、及和]#?[0-9]+[号#]?$";
-}
 
 /// Plant whose voltage no neighbour tells: it spans several, or serves the whole station.
 const STATION_WIDE: [NamedNodeRef<'static>; 4] =
@@ -98,8 +90,9 @@ impl<'m, 'a> Plant<'m, 'a> {
 
     /// The name of a line or a busbar, such as 岚松线, as against a term's spelling or a pole's number.
     fn name(&self, word: &Word<'_>) -> Option<&str> {
-        let words = self.marked.text.slice(word.span);
-        (words.ends_with(['线', '母']) && self.vocabulary.named(words).is_none()).then_some(words)
+        let is_a_name = |(span, mark): &(Span, Mark<'_>)| *span == word.span && matches!(mark, Mark::Name(_));
+        let at = self.marked.marks.partition_point(|(span, _)| span.end <= word.span.start);
+        self.marked.marks.get(at).is_some_and(is_a_name).then(|| self.marked.text.slice(word.span))
     }
 
     pub fn names_a_line(&self) -> bool {
@@ -107,18 +100,27 @@ impl<'m, 'a> Plant<'m, 'a> {
     }
 
     fn is_several(&self, word: &Word<'_>) -> bool {
-        SEVERAL.is_match(self.marked.before(word.span, 4))
+        self.marked.cues.several_devices.is_match(self.marked.before(word.span, 4))
     }
 
     fn number(&self, word: &Word<'_>) -> Option<u32> {
-        let found = NUMBER.captures(self.marked.before(word.span, 4))?;
-        numeral(found.iter().skip(1).flatten().next()?.as_str())
+        numeral(cues::subject(&self.marked.cues.device_number.captures(self.marked.before(word.span, 4))?).as_str())
     }
 
     /// Whether `word` is plant of this kind, or is named after it as 主变保护 is after 主变.
     fn is_named_after(&self, word: &Word<'_>, kind: &Term) -> bool {
         self.vocabulary.is_a(&word.term.iri, &kind.iri)
             || kind.spellings().any(|name| word.term.spellings().any(|own| own.starts_with(name)))
+    }
+
+    /// Whether it bears the name and the number of `other`, as 2号主变保护 does those of 2号主变.
+    pub fn has_number_of(&self, other: &Self) -> bool {
+        let is_its_own = |own: &Word<'_>, theirs: &Word<'_>| {
+            self.is_named_after(own, theirs.term)
+                && self.number(own).is_some()
+                && self.number(own) == self.number(theirs)
+        };
+        self.words.iter().any(|own| other.words.iter().any(|theirs| is_its_own(own, theirs)))
     }
 
     /// Whether the two are told apart by name or number: 1号主变 and 2号主变保护.

@@ -1,5 +1,6 @@
 //! From pieces to tasks: the equipment, acts and faults that a ticket writes once, its tasks share.
 
+use itertools::Itertools;
 use tailboard_text::Span;
 
 use super::context::Placed;
@@ -10,13 +11,14 @@ use super::roles::{self, Role};
 use super::{Task, Word, faults};
 use tailboard_ontology::Vocabulary;
 
-pub(super) fn tasks<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, mut pieces: Vec<Piece<'a>>) -> Vec<Task<'a>> {
+pub(super) fn tasks<'a>(marked: &Marked<'a>, mut pieces: Vec<Piece<'a>>) -> Vec<Task<'a>> {
+    let vocabulary = marked.vocabulary;
     for sentence in pieces.chunk_by_mut(|_, next| next.opening != Joint::Sentence) {
         let span = Span::new(sentence[0].task.span.start, sentence[sentence.len() - 1].task.span.end);
         sentence.iter_mut().for_each(|piece| piece.task.sentence = span);
     }
     complete_ellipses(vocabulary, marked, &mut pieces);
-    let roles = roles::assign(vocabulary, marked, &mut pieces);
+    let roles = roles::assign(marked, &mut pieces);
     let mut speaks_for_all = Vec::new();
     for sentence in pieces.chunk_by(|piece, next| piece.task.sentence == next.task.sentence) {
         let roles = &roles[speaks_for_all.len()..][..sentence.len()];
@@ -32,7 +34,10 @@ pub(super) fn tasks<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, mut pie
     };
     // A text that names no act at all, such as a defect's description, orders no work on its faults.
     let has_acts = ticket.pieces.iter().any(|piece| !piece.task.acts.is_empty());
-    let with_faults = |Placed { at, mut task, .. }: Placed<'a>| {
+    let with_faults = |Placed { at, mut task, same_plant_as, .. }: Placed<'a>| {
+        task.is_on_earlier_plant = same_plant_as.is_some();
+        task.station_sort =
+            ticket.station(at).map(|station| (marked.text.slice(station.sort).to_owned(), station.kind));
         if has_acts {
             ticket.share_faults(at, &mut task);
             faults::follow_up(vocabulary, marked, &mut task);
@@ -54,14 +59,20 @@ pub(super) fn tasks<'a>(vocabulary: &'a Vocabulary, marked: &Marked<'a>, mut pie
             last.span.end = task.span.end;
             last.ends_unknown |= task.ends_unknown;
             last.unread.append(&mut task.unread);
-            last.quantities.append(&mut task.quantities);
+            last.measures.append(&mut task.measures);
         }
         is_twin
     });
     if tasks.is_empty() {
         tasks.push(ticket.whole());
     }
+    let low_voltages = marked.low_voltages();
     for task in &mut tasks {
+        if task.voltages.is_empty() {
+            task.voltages.extend(low_voltages.iter().find(|low| task.span.contains(low.span)));
+        }
+        task.own_words = marked.work_words(task.span);
+        task.remark_words = task.remarks.iter().map(|&remark| marked.work_words(remark)).join("|");
         let spans = task
             .words()
             .map(|word| word.span)
@@ -187,6 +198,9 @@ impl<'a> Ticket<'_, 'a> {
                 task.equipment.splice(..0, heading.equipment.iter().copied());
             }
             task.context.extend(&heading.context);
+            if task.acts.is_empty() {
+                task.acts.extend(&heading.acts);
+            }
         }
     }
 
@@ -218,7 +232,7 @@ impl<'a> Ticket<'_, 'a> {
             whole.places.extend(&task.places);
             whole.voltages.extend(&task.voltages);
             whole.station = whole.station.or(task.station);
-            whole.quantities.extend(&task.quantities);
+            whole.measures.extend(&task.measures);
             whole.excluded.extend(&task.excluded);
             whole.unread.extend(task.unread.iter().cloned());
         }

@@ -1,15 +1,12 @@
-//! Reading tickets and matching them with the example rules.
+//! Reading tickets and the rows of a grading table with the starter ontology.
 
-mod properties;
+mod rows;
 mod tickets;
 
 use std::sync::LazyLock;
 
 use tailboard_ontology::{Ontology, starter_graph};
-use tailboard_reader::RuleBook;
+use tailboard_reader::Reader;
 
-static ONTOLOGY: LazyLock<Ontology> = LazyLock::new(|| Ontology::from_graph(&starter_graph()).unwrap());
-
-fn examples() -> RuleBook<'static> {
-    RuleBook::new(&ONTOLOGY, &ONTOLOGY.scales[0], true)
-}
+static READER: LazyLock<Reader> =
+    LazyLock::new(|| Reader::new(Ontology::from_graph(&starter_graph()).unwrap().into()).unwrap());

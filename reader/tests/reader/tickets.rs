@@ -1,192 +1,61 @@
-use tailboard_ontology::{GradingRule, conflicts};
-use tailboard_reader::{RuleBook, conditions, read_links, read_tasks};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use tailboard_reader::FieldRole;
 
-use crate::{ONTOLOGY, examples};
-
-/// The floor, with a question mark if some task is not covered.
-fn by(book: &RuleBook<'_>, text: &str) -> String {
-    let covered = read_tasks(&ONTOLOGY.vocabulary, text).iter().all(|task| book.rule_on(task).covered);
-    format!("{}{}", book.floor_of(text).map_or("", |level| &level.name), if covered { "" } else { "?" })
-}
-
-#[track_caller]
-fn assert_floors(book: &RuleBook<'_>, cases: &[(&str, &str)]) {
-    let found = cases.iter().map(|&(text, wanted)| (text, wanted, by(book, text)));
-    let wrong: Vec<_> = found.filter(|(_, wanted, found)| wanted != found).collect();
-    assert!(wrong.is_empty(), "text, wanted and found: {wrong:?}");
-}
+use crate::READER;
 
 #[test]
-fn only_a_plain_outage_of_the_tasks_own_plant_lowers_it() {
-    let dead = ["，主变停电", "（停电）", "，结合停电进行", "。一次设备停电。", "，间隔停电"];
-    let live = [
-        "",
-        "，不停电",
-        "，未停电",
-        "，无需停电",
-        "，无法安排停电",
-        "，不具备停电条件",
-        "，非停电作业",
-        "，不涉及停电",
-        "，是否停电待定",
-        "，停电申请未批准",
-        "，对侧停电",
-        "，10kV母线停电",
-        "，线路停电",
-        "，主变停电，线路不停电",
-        "；10kV线路停电检修",
-        "，线路停电检修",
-    ];
-    for (endings, level) in [(&dead[..], "IV"), (&live[..], "III")] {
-        let texts: Vec<_> = endings.iter().map(|ending| format!("110kV主变保护定检{ending}")).collect();
-        assert_floors(&examples(), &texts.iter().map(|text| (text.as_str(), level)).collect::<Vec<_>>());
+fn names_and_figures_are_no_part_of_the_work() {
+    for (line, words, kilovolts) in [
+        ("220kV桥头变雁岭Ⅰ路263开关更换", "开关更换", 220.0),
+        ("松风110kV变电站母差保护PCS-915定检", "母差保护|定检", 110.0),
+        ("对10千伏萤火线绝缘子进行更换", "对|绝缘子|更换", 10.0),
+        ("金岭±800kV换流站阀厅清扫", "阀厅清扫", 800.0),
+        ("35kV松风变更换避雷器", "更换避雷器", 35.0),
+    ] {
+        let task = READER.tasks(line).remove(0);
+        let voltage = task.voltages.first().or(task.station.as_ref()).and_then(|voltage| voltage.range.exact());
+        let own_words = task.own_words.replace(|c: char| c.is_ascii_digit(), "");
+        assert_eq!((own_words.trim_matches('|'), voltage.unwrap().kilovolts()), (words, kilovolts), "{line}");
+        assert!(task.unread.is_empty(), "{line}: {:?}", task.unread);
     }
-    assert_floors(
-        &examples(),
-        &[
-            ("110kV主变保护、线路保护停电定检", "IV"),
-            ("110kV竹溪变主变保护定检（停电）、线路保护更换", "III"),
-            ("110kV竹溪变线路停电检修，主变保护更换", "III"),
-            ("10kV松针线停电检修，紧固线夹、清扫瓷瓶", "IV"),
-            ("110kV主变保护停运后定检", "III"),
-            ("停电：否；110kV主变保护定检", "III"),
-        ],
-    );
 }
 
 #[test]
-fn voltages_reach_the_right_tasks() {
-    assert_floors(
-        &examples(),
-        &[
-            ("1.220kV母差保护更换2.10kV线路巡视", "II"),
-            ("①500kV母差保护更换②10kV线路巡视", "I"),
-            ("220kV东郊变电站10kV电容器保护停电校验", "V"),
-            ("220kV松风变母差保护更换", "II"),
-            ("220kV松风变：1、母差保护更换；2、10kV电容器保护停电校验", "II"),
-            ("110kV、500kV母差保护更换", "I"),
-            ("500kV及110kV母差保护更换", "I"),
-            ("220kV 1、2号主变保护停电更换", "III"),
-            ("220kV线路巡视，母差保护更换", "I"),
-            ("35kV线路巡视，母差保护更换", "I"),
-            ("35kV线路巡视并更换母差保护", "I"),
-            ("母差保护更换，线路巡视（10kV）", "I"),
-            ("线路巡视（10kV）、母差保护更换", "I"),
-            ("10kV母线停电，主变保护更换", "I"),
-            ("10kV开关柜及主变更换", "I"),
-            ("10kV线路保护及蓄电池更换", "II"),
-            ("10kV部分：线路巡视；站内部分：母差保护更换", "I"),
-            ("35kV笙溪变线路巡视，松风变母差保护更换", "I"),
-            ("220kV松风变：线路巡视；松风变母差保护更换", "II"),
-            ("220kV松风变10kV开关柜检修，主变保护更换", "II"),
-            ("220kV松风变1号主变10kV侧后备保护更换", "II"),
-            ("110kV 1号主变大修，更换套管，滤油", "III"),
-            ("110kV母差保护屏更换，电流回路改接", "III"),
-            ("35kV苔溪线线路保护校验、开关传动", "IV"),
-            ("10kV芦花线巡视，2213开关更换", "II"),
-            ("10kV芦花线：巡视；母差保护更换", "I"),
-            ("10kV、35kV线路巡视，母差保护更换", "I"),
-            ("35kV笙溪变巡视后到岚峰变更换母差保护", "I"),
-            ("220kV松风变更换母差保护", "II"),
-            ("一、35kV笙溪变\n1、线路巡视\n二、岚峰变\n1、母差保护更换", "I"),
-            ("10kV部分\n线路巡视\n站内部分\n母差保护更换", "I"),
-            ("10kV线路巡视；母差保护更换", "I"),
-            ("10kV线路巡视，母差保护更换", "I"),
-            ("10kV电容器检修、母差保护更换", "I"),
-            ("母差保护更换（220kV）", "II"),
-            ("500kV站220V蓄电池更换", "II"),
-            ("10kV线路巡视 500kV母差保护更换", "I"),
-            ("更换220kV母差保护及10kV电能表", "II"),
-        ],
-    );
+fn a_measure_has_its_dimension() {
+    let dimensions = |text| {
+        READER.tasks(text).iter().flat_map(|task| &task.measures).map(|measure| measure.dimension).collect::<Vec<_>>()
+    };
+    assert_eq!(dimensions("基坑开挖，深4米，长20米"), [Some("depth"), Some("length")]);
+    assert_eq!(dimensions("开挖3米深基坑"), [Some("depth")]);
+    assert_eq!(dimensions("电缆敷设160米"), [None]);
 }
 
 #[test]
-fn an_outage_stays_with_its_own_plant() {
-    assert_floors(
-        &examples(),
-        &[
-            ("110kV 1号主变停电，110kV 1号主变保护定检", "IV"),
-            ("110kV 1号主变停电，110kV 2号主变保护定检", "III"),
-            ("110kV 1号、2号主变保护定检，2号主变停电", "III"),
-            ("10kV芦花线停电，更换绝缘子", "IV"),
-            ("110kV 2号主变停电，差动及后备保护定期检验", "IV"),
-            ("110kV霞雾线线路保护全检，开关传动，间隔停电", "IV"),
-            ("110kV主变保护改造及二次电缆接线，一次设备停电", "IV"),
-            ("10kV芦花线停电，10kV桂枝线更换绝缘子", "III"),
-            ("110kV雾雨线停电，110kV主变保护定检", "III"),
-            ("110kV主变停电检修，110kV母线清扫", "III"),
-            ("110kV主变保护定检，110kV线路检修，停电进行", "III"),
-            ("110kV主变保护定检。110kV线路检修。停电进行。", "III"),
-            ("110kV主变保护定检。110kV线路检修。以上均停电。", "IV"),
-            ("停电范围：10kV母线；110kV主变保护定检", "III"),
-        ],
+fn a_forms_headings_are_fields_and_never_tasks() {
+    let ticket = "配电第一种工作票\n工作负责人：***  班组：配电检修一班\n工作任务：芦花线7号杆更换避雷器\n应拉开的开关：芦花线01开关\n保留或邻近的带电线路：无";
+    let form = READER.form(ticket).unwrap();
+    assert_eq!(
+        form.values(FieldRole::Measures).map(|value| value.slice(ticket).trim()).collect::<Vec<_>>(),
+        ["芦花线01开关"]
     );
-}
-
-#[test]
-fn a_look_at_faulty_plant_is_no_routine_inspection() {
-    assert_floors(
-        &examples(),
-        &[
-            ("35kV主变差动保护检查", "V"),
-            ("35kV主变差动保护误动后检查", "IV"),
-            ("35kV线路保护拒动原因排查", "IV"),
-            ("110kV主变差动保护动作后检查", "III"),
-            ("35kV线路保护装置异常，停电校验", "IV"),
-            ("35kV线路保护检查（保护频繁告警）", "IV"),
-            ("35kV主变保护检查处理", "IV"),
-            ("35kV苔溪线跳闸后保护装置检查", "IV"),
-            ("110kV站直流系统接地检查", "III"),
-            ("10kV雨花线雷击跳闸后特巡", "IV"),
-            ("35kV线路保护防误动专项检查", "V"),
-            ("35kV故障录波器告警信号检查", "V"),
-            ("35kV线路保护检查。危险点：误碰跳闸", "V"),
-        ],
+    let texts =
+        |ticket: &'static str| READER.tasks(ticket).iter().map(|task| task.span.slice(ticket)).collect::<Vec<_>>();
+    assert_eq!(texts(ticket), ["芦花线7号杆更换避雷器"]);
+    assert!(READER.tasks(ticket)[0].modes.is_empty());
+    assert_eq!(READER.tasks(&ticket.replace("：无", "：10kV桂枝线"))[0].modes[0].term.label.zh, "邻近带电");
+    assert_eq!(
+        texts("工作地点\t工作内容\n竹溪变保护室\t母差保护定检\n竹溪变设备区\t101开关更换"),
+        ["母差保护定检", "101开关更换"]
     );
-    let rules = table(&[("保护装置检查", 4), ("线路保护跳闸后检查", 2)]);
-    assert_floors(
-        &RuleBook::of(&ONTOLOGY.vocabulary, &ONTOLOGY.scales[0], &rules),
-        &[
-            ("线路保护检查", "V"),
-            ("线路保护跳闸后检查", "III"),
-            ("线路保护异常检查", "III"),
-            ("母差保护误动后检查", "V?"),
-        ],
-    );
-}
-
-#[test]
-fn tickets_are_read_as_dispatchers_write_them() {
-    assert_floors(
-        &examples(),
-        &[
-            ("工作内容：10kV电容器停电检修；工作班组：变电检修一班；工作地点：10kV 1号电容器间隔", "IV"),
-            ("220kV主变停电检修。安全措施：拉开2201、101开关，合上22017接地刀闸，悬挂标示牌。", "III"),
-            ("220kV松风变220kVⅠ母由运行转检修", "III"),
-            ("220kV松风变全站红外测温", "IV"),
-            ("10kV桂枝线倒杆断线抢修", "III"),
-            ("220kV松竹线无人机精细化巡检", "V"),
-            ("220kV断路器停电检修及机械特性试验", "III"),
-            ("110kV主变保护传动，跳开101、901断路器", "III"),
-            ("110kV鹿苹线跨越高速公路放线", "II"),
-            ("10kV电缆隧道内电缆敷设", "III"),
-            ("110kV主变停电检修，邻近110kV运行母线", "III"),
-            ("10kV带电断、接引流线", "III"),
-            ("10kV带电拆火、接火", "III"),
-            ("10kV笙歌线停电更换导线，新立电杆3基", "III"),
-            ("110kV主变保护定检（主变及线路停电）", "IV"),
-            ("110kV竹溪变全站停电清扫", "IV"),
-            ("110（66）kV断路器更换", "III"),
-            ("220kV端子箱更换，使用吊车", "II"),
-        ],
-    );
+    // With no field for the work, work may follow any other.
+    assert_eq!(texts("安全措施：验电接地。母差保护更换"), ["母差保护更换"]);
 }
 
 #[test]
 fn stated_links_join_each_device_of_a_list() {
     let links = |text| {
-        let links = read_links(&ONTOLOGY.vocabulary, text);
+        let links = READER.links(text);
         links.iter().map(|link| format!("{} {} {}", link.from, link.relation, link.to)).collect::<Vec<_>>()
     };
     assert_eq!(
@@ -209,122 +78,14 @@ fn stated_links_join_each_device_of_a_list() {
     }
 }
 
-#[test]
-fn lists_share_their_words_and_context_is_not_worked_on() {
-    assert_floors(
-        &examples(),
-        &[
-            ("220kV母线、主变保护停电更换", "II"),
-            ("220kV主变、电容器检查、更换（停电）", "II"),
-            ("220kV母差保护\n更换", "II"),
-            ("220kV主变第三套保护停电定检", "III"),
-            ("220kV开关传动试验", "III"),
-            ("10kV铁塔组立（不停电）", "II"),
-            ("110kV线路保护更换，线路不停电", "III"),
-            ("10kV萤火线带电消缺", "III"),
-            ("220kV主变保护定检（停电），不涉及母差保护更换", "III"),
-            ("除220kV母差保护更换外，还要巡视10kV线路", "II"),
-            ("明天220kV母差保护更换，开工前要交代什么？", "II"),
-            ("220kV母差保护更换。工作负责人：张某。注意安全", "II"),
-            ("Replace 220 kV busbar differential protection", "II"),
-            ("保护消缺", "II"),
-            ("220kV线路保护消缺，保护退出，线路运行", "III"),
-            ("220kV刀闸停电检修，母线带电", "III"),
-            ("台区配变增容", "III"),
-        ],
-    );
-}
+proptest! {
+    #![proptest_config(Config { cases: 512, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
-#[test]
-fn unknown_work_never_hides_behind_known_work() {
-    assert_floors(
-        &examples(),
-        &[
-            ("今天天气很好", "?"),
-            ("10kV带电作业", "?"),
-            ("220kV量子纠缠器更换", "?"),
-            ("10kV线路巡视，调校量子纠缠器", "V?"),
-            ("10kV线路巡视、量子纠缠器更换", "V?"),
-            ("10kV线路巡视；配合厂家处理遗留问题", "V?"),
-            ("10kV线路巡视；220kV裸导线改为绝缘导线", "V?"),
-            ("10kV线路巡视，220kV开关柜带电调谐", "V?"),
-            ("10kV线路巡视后搬运变压器", "V?"),
-            ("10kV线路巡视，配合调度调谐母差保护", "V?"),
-            ("10kV线路停电检修；带电作业", "IV?"),
-            ("35kV线路保护检查调谐", "V?"),
-            ("35kV线路保护调谐及测控装置清扫", "V?"),
-            ("10kV线路巡视；吊车就位后调谐母差保护", "II?"),
-        ],
-    );
-}
-
-fn table(rows: &[(&str, usize)]) -> Vec<GradingRule> {
-    let row = |&(text, rank): &(&str, usize)| {
-        let level = &ONTOLOGY.scales[0].levels[rank].iri;
-        conditions(&ONTOLOGY.vocabulary, text).into_iter().map(|rule| GradingRule { level: level.clone(), ..rule })
-    };
-    rows.iter().flat_map(row).collect()
-}
-
-#[test]
-fn a_rated_voltage_meets_the_rules_of_its_class() {
-    let rules = table(&[("0.4kV带电作业", 3), ("10kV带电作业", 2), ("252kV断路器更换", 1)]);
-    assert_floors(
-        &RuleBook::of(&ONTOLOGY.vocabulary, &ONTOLOGY.scales[0], &rules),
-        &[
-            ("380V带电作业", "IV"),
-            ("10.5kV带电作业", "III"),
-            ("12kV带电作业", "III"),
-            ("220kV断路器更换", "II"),
-            ("13.8kV带电作业", "?"),
-        ],
-    );
-}
-
-#[test]
-fn a_rule_covers_no_more_than_its_row_says() {
-    let rules = table(&[
-        ("深度超过5米的基坑开挖", 1),
-        ("深度5米以下的基坑开挖", 3),
-        ("主变套管更换", 3),
-        ("110kV保护装置定检（母差保护除外）", 4),
-        ("500kV阀厅冷却塔更换", 1),
-        ("10kV带电作业", 2),
-        ("10kV线路巡视", 4),
-        ("220kV母差保护更换", 1),
-    ]);
-    assert_floors(
-        &RuleBook::of(&ONTOLOGY.vocabulary, &ONTOLOGY.scales[0], &rules),
-        &[
-            ("开挖基坑，深6米", "II"),
-            ("开挖3米深基坑", "IV"),
-            ("基坑开挖", "II"),
-            ("220kV主变套管更换", "IV"),
-            ("220kV主变更换", "?"),
-            ("110kV线路保护校验", "V"),
-            ("110kV母差保护定检", "?"),
-            ("更换500kV阀厅冷却塔", "II"),
-            ("500kV避雷器更换", "?"),
-            ("10kV带电更换避雷器", "III"),
-            ("10kV线路巡视", "V"),
-            ("更换220千伏母线保护", "II"),
-        ],
-    );
-}
-
-#[test]
-fn only_the_same_work_at_two_levels_contradicts() {
-    let found = |rules: &[GradingRule]| conflicts(&ONTOLOGY.vocabulary, &ONTOLOGY.scales, rules).len();
-    assert_eq!(found(&ONTOLOGY.rules), 0);
-    assert_eq!(found(&table(&[("220kV母差保护更换", 1), ("更换220千伏母线差动保护", 2)])), 1);
-    assert_eq!(found(&table(&[("220kV母差保护更换", 1), ("220kV母线保护更换", 2), ("110kV母差保护更换", 2)])), 0);
-}
-
-#[test]
-fn each_example_rules_own_words_reach_its_level() {
-    let book = examples();
-    let is_short = |(rule, level): &&(&GradingRule, &tailboard_ontology::Level)| {
-        book.floor_of(&rule.label.zh).is_none_or(|floor| floor.rank > level.rank)
-    };
-    assert_eq!(book.rules().iter().filter(is_short).map(|(rule, _)| &rule.label.zh).collect::<Vec<_>>(), [""; 0]);
+    #[test]
+    fn any_text_is_read_within_its_bounds(text in "(10kV|220千伏|母差保护|主变|线|更换|停电|不|除|外|不含|及|站|变|号杆|跳开|闭锁|开关|误动|工作任务|安全措施|村|路|±|深|另列|①|1\\.|Ⅱ|㎸|[、，；：（）。 \n的x5米]){0,14}") {
+        let tasks = READER.tasks(&text);
+        prop_assert!(READER.links(&text).iter().all(|link| text.contains(&link.from)));
+        prop_assert!(!READER.row(&text).kinds.is_empty());
+        prop_assert!(!tasks.is_empty() && tasks.iter().all(|task| task.span.end <= text.chars().count()));
+    }
 }

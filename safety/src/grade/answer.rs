@@ -21,7 +21,7 @@ pub struct Grade {
     pub reason: String,
     /// What set `at_least`.
     pub basis: Option<Basis>,
-    /// The level rests on precedents alone, or on the worst reading of a missing fact.
+    /// The level rests on precedents alone, on the worst reading of a missing fact, or on a row that is not a clear fit.
     pub provisional: bool,
     pub abstention: Option<Abstention>,
     /// The rule behind `floor`.
@@ -29,6 +29,9 @@ pub struct Grade {
     /// The rows of the grading table that are closest to the job, best first, with each task's best ahead of any second.
     #[serde(default)]
     pub candidates: Vec<Candidate>,
+    /// The notes under the grading table.
+    #[serde(default)]
+    pub notes: Vec<NoteOutcome>,
     pub tasks: Vec<TaskGrade>,
     /// The position in `tasks` of the one that set `at_least`.
     pub deciding_task: Option<usize>,
@@ -130,6 +133,9 @@ pub struct Understood {
     pub end: Option<usize>,
     /// It says where the work is, not what is worked on: a station's voltage, or the line of a line's protection.
     pub context: bool,
+    /// How near the words are to the term, from 0 to 1, if the vocabulary lacks them and the term is a guess.
+    #[serde(default)]
+    pub score: Option<f32>,
 }
 
 /// A rule as it stood when it was applied.
@@ -165,6 +171,15 @@ pub struct Candidate {
     pub score: f32,
     /// The position in `tasks` of the task that it fits.
     pub task: usize,
+}
+
+/// A note under the grading table, such as 夜间作业提高一级.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
+#[graphql(name = "TableNote")]
+pub struct NoteOutcome {
+    pub text: String,
+    /// It raised this job's floor. Otherwise a person must judge whether it bears on the job.
+    pub applied: bool,
 }
 
 /// The floor that a job would have in one working mode.

@@ -34,10 +34,13 @@ pub(super) fn is_graver(vocabulary: &Vocabulary, task: &Task<'_>, other: &Task<'
         () if is(task, term::DE_ENERGISED.as_str()) && !is(task, term::NEAR_LIVE.as_str()) => 0,
         () => 1,
     };
-    let measures = task.quantities.iter().cartesian_product(&other.quantities);
+    let measures = task.measures.iter().cartesian_product(&other.measures);
     voltage(task).zip(voltage(other)).is_some_and(|(own, other)| own > other)
         || exposure(task) > exposure(other)
-        || measures.into_iter().any(|(own, other)| own.unit == other.unit && own.min > other.max)
+        || measures.into_iter().any(|(own, other)| {
+            (own.quantity.unit, own.dimension) == (other.quantity.unit, other.dimension)
+                && own.quantity.min > other.quantity.max
+        })
 }
 
 /// The task of a precedent's ticket that is most like `task`.
@@ -55,8 +58,13 @@ pub(super) fn contrast(task: &Task<'_>, other: &Task<'_>, language: Language) ->
     let facts = |task: &Task<'_>| {
         let names =
             |words: &[Word<'_>]| words.iter().map(|word| word.term.label.get(language).to_owned()).unique().collect();
-        let measures = task.quantities.iter().map(|measure| {
-            let bounds = [measure.min, measure.max].into_iter().filter(|bound| bound.is_finite()).dedup().join("~");
+        let measures = task.measures.iter().map(|measure| measure.quantity).map(|measure| {
+            let bounds = [measure.min, measure.max]
+                .into_iter()
+                .filter(|bound| bound.is_finite())
+                .map(|bound| (bound * 1e3).round() / 1e3)
+                .dedup()
+                .join("~");
             let sign = if measure.min.is_infinite() {
                 "≤"
             } else if measure.max.is_infinite() {
@@ -64,7 +72,8 @@ pub(super) fn contrast(task: &Task<'_>, other: &Task<'_>, language: Language) ->
             } else {
                 ""
             };
-            format!("{sign}{bounds}{}", measure.unit)
+            let unit = if measure.unit == "persons" { language.pick("人", " persons") } else { measure.unit };
+            format!("{sign}{bounds}{unit}")
         });
         let facts: [(Fact, Vec<String>); 6] = [
             (Fact::Voltage, voltage(task).iter().map(Voltage::to_string).collect()),

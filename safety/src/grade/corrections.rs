@@ -4,18 +4,19 @@ use tailboard_ontology::{Kind, Term, Vocabulary};
 use tailboard_reader::{Task, Word};
 use tailboard_text::{Span, Voltage, VoltageMention, VoltageRange, message};
 
-use super::{JobRequest, voltages_of_cell};
+use super::{JobRequest, unknown_words, voltages_of_cell};
 use crate::extract::require_text;
 use crate::{Error, Reading, Result};
 
 pub(crate) fn tasks<'a>(reading: &'a Reading, request: &JobRequest) -> Result<Vec<Task<'a>>> {
     require_text("job text", &request.text)?;
     let vocabulary = &reading.ontology.vocabulary;
-    let mut tasks = reading.reader.tasks(&request.text);
+    let mut tasks = unknown_words::read_tasks(reading, &request.text)?;
     if let Some(cell) = given(&request.listed_voltage) {
         fill_row_voltage(&mut tasks, &voltages_of_cell(reading, cell)?.unwrap_or_default());
     }
     fill_row_mode(&mut tasks, given(&request.listed_mode).and_then(|cell| vocabulary.named(cell)));
+    tasks.iter_mut().for_each(|task| task.trade = given(&request.trade).map(str::to_owned));
     for correction in &request.corrections {
         correct(vocabulary, &mut tasks, Some(correction.task), correction.facts())?;
     }
@@ -75,7 +76,7 @@ fn fill_row_mode<'a>(tasks: &mut [Task<'a>], cell: Option<&'a Term>) {
 /// beside 35kV线路巡视，母差保护更换 says nothing of the protection.
 pub(super) fn fill_row_voltage(tasks: &mut [Task<'_>], row: &[VoltageRange]) {
     let is_stated =
-        |range: &VoltageRange| tasks.iter().flat_map(|task| &task.voltages).any(|stated| stated.range.meets(*range));
+        |range: &VoltageRange| tasks.iter().flat_map(|task| &task.voltages).any(|stated| stated.range.overlaps(*range));
     if row.iter().all(is_stated) {
         return;
     }

@@ -1,12 +1,13 @@
 //! The level of one task.
 
 use tailboard_inference::grades::{Neighbour, proposal};
-use tailboard_reader::{Ruling, Task, read_tasks};
+use tailboard_reader::Task;
 use tailboard_text::fold;
 
 use super::compare::{self, counterpart, is_graver, share};
 use super::history::Found;
-use super::{AbstentionKind, Basis, Judge};
+use super::table::{Query, Ruling, notes_for};
+use super::{AbstentionKind, Basis, Judge, NoteOutcome};
 use crate::Result;
 
 /// Texts this alike are the same job, however little of it is understood.
@@ -30,6 +31,9 @@ pub(super) struct Weighed<'a> {
 pub(super) struct Verdict<'a> {
     pub ruling: Ruling<'a>,
     pub precedents: Vec<Weighed<'a>>,
+    /// What the table requires, with its notes.
+    pub floor: Option<usize>,
+    pub notes: Vec<NoteOutcome>,
     pub at_least: Option<usize>,
     pub basis: Option<Basis>,
     /// Why `at_least` cannot stand as the level.
@@ -37,25 +41,33 @@ pub(super) struct Verdict<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn ruling(&self, task: &Task<'_>) -> Ruling<'a> {
-        self.rules.as_ref().map(|rules| rules.rule_on(task)).unwrap_or_default()
-    }
-
-    pub(super) fn decide(&self, text: &str, task: &Task<'a>, is_narrative: bool) -> Result<Verdict<'a>> {
-        let ruling = self.ruling(task);
-        let floor = ruling.floor().map(|found| found.level.rank);
+    pub(super) fn decide<'t>(
+        &self,
+        text: &str,
+        task: &Task<'a>,
+        ruling: Ruling<'t>,
+        is_narrative: bool,
+    ) -> Result<Verdict<'t>>
+    where
+        'a: 't,
+    {
+        let noted = self.scale.zip(ruling.rank()).map(|(scale, rank)| notes_for(self.reading, scale, task, rank));
+        let (floor, notes) = noted.transpose()?.unzip();
+        let (notes, basis) = (notes.unwrap_or_default(), floor.map(|_| Basis::Rule));
+        let mut verdict =
+            Verdict { ruling, precedents: Vec::new(), floor, notes, at_least: floor, basis, abstention: None };
+        if verdict.ruling.is_aside {
+            return Ok(verdict);
+        }
         let names_equipment = !task.worked_on(&self.reading.ontology.vocabulary).is_empty();
-        let is_understood = ruling.covered || !task.acts.is_empty() && !task.ends_unknown && names_equipment;
+        let is_understood = verdict.ruling.covered || !task.acts.is_empty() && !task.ends_unknown && names_equipment;
         // A task that is understood is looked up by its own words, so that its neighbours on the ticket cannot dilute it.
         let words =
             if is_understood && !is_narrative { own_words(text, task) } else { task.sentence.slice(text).to_owned() };
-        let linked =
-            if is_narrative { read_tasks(&self.reading.ontology.vocabulary, text) } else { vec![task.clone()] };
+        let linked = if is_narrative { self.reading.reader.tasks(text) } else { vec![task.clone()] };
         let Found { close, cheapest } = self.history.find(&words, &linked, 0)?;
         let precedents = close.into_iter().map(|neighbour| self.weigh(task, neighbour));
-        let precedents = precedents.filter(|precedent| is_narrative || self.is_relevant(task, precedent)).collect();
-        let mut verdict =
-            Verdict { ruling, precedents, at_least: floor, basis: floor.map(|_| Basis::Rule), abstention: None };
+        verdict.precedents = precedents.filter(|precedent| is_narrative || self.is_relevant(task, precedent)).collect();
         if let Some(floor) = floor.filter(|_| verdict.ruling.covered) {
             self.raise(task, floor, &mut verdict);
         } else if is_narrative && cheapest.is_some() {
@@ -63,14 +75,11 @@ impl<'a> Judge<'a> {
             let rank = same.map(|precedent| precedent.rank).chain(cheapest).min();
             (verdict.at_least, verdict.basis) = (rank, Some(Basis::Precedents));
         } else if is_narrative || !self.follow_precedents(task, is_understood, cheapest, &mut verdict) {
-            let has_rules = self.rules.as_ref().is_some_and(|rules| !rules.rules().is_empty());
             verdict.abstention = Some(match () {
-                () if !has_rules && self.history.jobs.is_empty() => AbstentionKind::NothingToGradeBy,
+                () if self.table.is_empty() && self.history.jobs.is_empty() => AbstentionKind::NothingToGradeBy,
                 () if !task.names_work() => AbstentionKind::NoKnownWork,
                 () if is_narrative || is_understood && floor.is_none() => AbstentionKind::NotCovered,
-                () if is_understood && verdict.ruling.matches.iter().any(|found| found.open.is_empty()) => {
-                    AbstentionKind::NotCovered
-                }
+                () if is_understood && verdict.ruling.certain().is_some() => AbstentionKind::NotCovered,
                 () => AbstentionKind::NotUnderstood,
             });
         }
@@ -101,8 +110,11 @@ impl<'a> Judge<'a> {
             if precedent.rank >= floor {
                 return floor;
             }
-            let by_rules =
-                precedent.ticket.iter().filter_map(|task| Some(self.ruling(task).certain()?.level.rank)).min();
+            let by_rules = precedent
+                .ticket
+                .iter()
+                .filter_map(|task| Some(self.table.rule_on(&Query::alone(task)).certain()?.row.rank))
+                .min();
             let is_other_work = precedent.neighbour.text < SAME_TEXT
                 && [(&task.equipment, &precedent.task.equipment), (&task.acts, &precedent.task.acts)]
                     .iter()

@@ -1,15 +1,31 @@
 //! From the verdicts on a ticket's tasks to an answer that can be defended.
 
 use itertools::Itertools;
-use tailboard_reader::{Facet, RuleMatch, Task, Word};
+use tailboard_reader::{Task, Word};
 use tailboard_text::{Language, Span, Voltage, VoltageMention};
 
 use super::compare::{contrast, voltage};
 use super::decide::{Verdict, Weighed};
-use super::{Abstention, AbstentionKind, Basis, Fact, Grade, Judge, Precedent, RuleCitation, TaskGrade, Understood};
+use super::table::RowMatch;
+use super::{
+    Abstention, AbstentionKind, Basis, Candidate, Fact, Grade, Judge, NoteOutcome, Precedent, RuleCitation, TaskGrade,
+    Understood,
+};
 
 /// The precedents listed for their similarity alone.
 const LISTED: usize = 5;
+/// The rows listed for a job, unless it has more tasks.
+const CANDIDATES: usize = 6;
+
+fn rounded(similarity: f32) -> f32 {
+    (similarity * 1000.0).round() / 1000.0
+}
+
+/// Each note of the table once, as applied if it raised any task.
+fn notes(verdicts: &[Verdict<'_>]) -> Vec<NoteOutcome> {
+    let notes = verdicts.iter().flat_map(|verdict| &verdict.notes).sorted_by_key(|note| !note.applied);
+    notes.unique_by(|note| &note.text).cloned().collect()
+}
 
 impl Fact {
     pub fn label(self, language: Language) -> &'static str {
@@ -24,19 +40,6 @@ impl Fact {
     }
 }
 
-impl From<Facet> for Fact {
-    fn from(facet: Facet) -> Self {
-        match facet {
-            Facet::Voltage => Self::Voltage,
-            Facet::Equipment => Self::Equipment,
-            Facet::Act => Self::Act,
-            Facet::Mode => Self::Mode,
-            Facet::Position => Self::Position,
-            Facet::Qualifier => Self::Detail,
-        }
-    }
-}
-
 impl<'a> Judge<'a> {
     pub(super) fn level_name(&self, rank: usize) -> String {
         self.scale.map_or_else(String::new, |scale| scale.levels[rank].name.clone())
@@ -46,8 +49,25 @@ impl<'a> Judge<'a> {
         if self.reading.language == Language::Chinese { chinese } else { english }
     }
 
-    pub(super) fn cite(&self, RuleMatch { rule, level, .. }: &RuleMatch<'_>) -> RuleCitation {
-        super::cite(rule, level, self.reading.language)
+    pub(super) fn cite(&self, found: &RowMatch<'_>) -> RuleCitation {
+        let scale = self.scale.expect("rules are on a scale");
+        super::cite(&found.row.rule, &scale.levels[found.row.rank], self.reading.language)
+    }
+
+    /// Each task's best row, the deciding task's first, then each task's second, and so on.
+    fn candidates(&self, verdicts: &[Verdict<'_>], deciding: Option<usize>) -> Vec<Candidate> {
+        let listed = verdicts.iter().enumerate().flat_map(|(task, verdict)| {
+            let order = move |place| {
+                (place + usize::from(verdict.ruling.is_aside), verdict.ruling.is_aside, Some(task) != deciding)
+            };
+            verdict.ruling.candidates.iter().enumerate().map(move |(place, found)| (order(place), task, found))
+        });
+        let candidate = |(_, task, found): (_, usize, &RowMatch<'_>)| {
+            let RuleCitation { id, code, text, level, .. } = self.cite(found);
+            Candidate { id, row: found.row.rule.row, code, text, level, score: rounded(found.score.min(1.0)), task }
+        };
+        let listed = listed.sorted_by_key(|(order, ..)| *order).unique_by(|(.., found)| &found.row.rule.iri);
+        listed.take(CANDIDATES.max(verdicts.len())).map(candidate).collect()
     }
 
     pub(super) fn explain(&self, text: &str, tasks: &[Task<'a>], verdicts: &[Verdict<'_>]) -> Grade {
@@ -60,7 +80,7 @@ impl<'a> Judge<'a> {
         let deciding_task = ranked.min().map(|(.., at)| at);
         let deciding = deciding_task.map(|at| &graded[at]);
         let floors = verdicts.iter().filter_map(|verdict| verdict.ruling.floor());
-        let rule = floors.min_by_key(|found| (found.level.rank, found.open.len())).map(|found| self.cite(found));
+        let rule = floors.min_by_key(|found| (found.row.rank, found.open.len())).map(|found| self.cite(found));
         let ungraded = verdicts.iter().positions(|verdict| verdict.abstention.is_some()).collect_vec();
         let about = |at: usize| match tasks.len() {
             1 => graded[at].reason.clone(),
@@ -90,13 +110,16 @@ impl<'a> Judge<'a> {
             text: text.to_owned(),
             level: at_least.clone().filter(|_| abstention.is_none()),
             at_least,
-            floor: rule.as_ref().map(|rule| rule.level.clone()),
+            floor: verdicts.iter().filter_map(|verdict| verdict.floor).min().map(|rank| self.level_name(rank)),
             scale: self.scale.iter().flat_map(|scale| &scale.levels).map(|level| level.name.clone()).collect(),
             reason,
             basis: deciding.and_then(|task| task.basis),
             provisional: abstention.is_none()
                 && (graded.iter().any(|task| task.basis == Some(Basis::Precedents))
-                    || deciding.is_some_and(|task| !task.missing.is_empty())),
+                    || deciding_task.is_some_and(|at| !verdicts[at].ruling.is_firm)
+                    || verdicts
+                        .iter()
+                        .any(|verdict| verdict.ruling.is_aside || !verdict.ruling.could_raise.is_empty())),
             abstention,
             sample: rule.as_ref().is_some_and(|rule| rule.example)
                 || precedents.iter().any(|precedent| precedent.sample),
@@ -105,7 +128,8 @@ impl<'a> Judge<'a> {
             missing: unsettled.copied().sorted().dedup().collect(),
             by_mode: self.by_mode(tasks),
             precedents,
-            candidates: Vec::new(),
+            candidates: self.candidates(verdicts, deciding_task),
+            notes: notes(verdicts),
             tasks: graded,
         }
     }
@@ -131,8 +155,9 @@ impl<'a> Judge<'a> {
 
     fn explain_task(&self, text: &str, task: &Task<'_>, verdict: &Verdict<'_>) -> TaskGrade {
         let (floor, certain) = (verdict.ruling.floor(), verdict.ruling.certain());
-        let mut missing: Vec<Fact> = floor.iter().flat_map(|found| &found.open).map(|&facet| facet.into()).collect();
-        if !verdict.ruling.covered && !self.history.is_narrative {
+        let mut missing: Vec<Fact> =
+            floor.iter().flat_map(|found| &found.open).chain(&verdict.ruling.could_raise).copied().collect();
+        if !verdict.ruling.covered && !verdict.ruling.is_aside && !self.history.is_narrative {
             let has_equipment = !task.worked_on(&self.reading.ontology.vocabulary).is_empty();
             let absent = [
                 (Fact::Voltage, voltage(task).is_none()),
@@ -159,8 +184,13 @@ impl<'a> Judge<'a> {
                 .map(|found| self.cite(found)),
             reason: String::new(),
         };
-        let grounds =
-            [self.why_not(&graded, verdict), self.by_rule(&graded, verdict), self.by_precedents(&graded, verdict)];
+        let grounds = [
+            self.why_not(&graded, verdict),
+            self.by_rule(&graded, verdict),
+            self.doubt(&graded, verdict),
+            self.by_notes(verdict),
+            self.by_precedents(&graded, verdict),
+        ];
         graded.reason = grounds.into_iter().flatten().join(self.reading.language.pick("", " "));
         graded
     }
@@ -180,7 +210,7 @@ impl<'a> Judge<'a> {
         };
         Some(match verdict.abstention? {
             AbstentionKind::NothingToGradeBy => self.say(
-                "工作区里既没有定级规则，也没有已定级的作业；请用 import rules 或 import jobs 导入。".into(),
+                "工作区里既没有定级规则，也没有已定级的作业；请先导入定级规则或已定级作业。".into(),
                 "The workspace has neither grading rules nor graded jobs; load them with import rules or import jobs."
                     .into(),
             ),
@@ -207,14 +237,13 @@ impl<'a> Judge<'a> {
             format!("{name} {code}“{text}”（版本 {version}）"),
             format!("{name} {code}, “{text}” (version {version})"),
         );
-        let open = self.list(verdict.ruling.floor()?.open.iter().map(|&facet| facet.into()));
+        let open = self.list(verdict.ruling.floor()?.open.iter().copied());
         if open.is_empty() {
-            let words = task
-                .understood
-                .iter()
-                .map(|fact| fact.text.as_ref().unwrap_or(&fact.label))
-                .unique()
-                .join(language.pick("、", ", "));
+            let words = task.understood.iter().map(|fact| fact.text.as_ref().unwrap_or(&fact.label));
+            let words = match verdict.ruling.floor()?.row.lists_terms() {
+                true => words.unique().join(language.pick("、", ", ")),
+                false => task.text.clone(),
+            };
             return Some(self.say(
                 format!("“{words}”符合{rule}，下限为 {level}。"),
                 format!("“{words}” meets {rule}, so the floor is {level}."),
@@ -230,6 +259,55 @@ impl<'a> Judge<'a> {
             format!("未写明{open}，按可能适用的最严{rule}，下限为 {level}。{otherwise}"),
             format!("With the {open} not stated, the most severe that could apply is {rule}, so the floor is {level}.{otherwise}"),
         ))
+    }
+
+    /// Why a level that no missing fact leaves open is provisional all the same.
+    fn doubt(&self, task: &TaskGrade, verdict: &Verdict<'_>) -> Option<String> {
+        let ruling = &verdict.ruling;
+        if ruling.is_aside {
+            return Some(self.say(
+                "按对其他工作的说明理解，没有单独定级。".into(),
+                "Read as saying more about the other work, and not graded by itself.".into(),
+            ));
+        }
+        let floor = ruling.floor().filter(|floor| ruling.covered && !ruling.is_firm && floor.open.is_empty())?;
+        let rival = ruling.close.iter().find(|found| found.row.rank != floor.row.rank && !found.row.lists_terms());
+        let unread = task.unread.join(self.reading.language.pick("、", ", "));
+        let guessed = task.understood.iter().filter(|fact| fact.score.is_some());
+        let guessed =
+            guessed.map(|fact| format!("{} → {}", fact.text.as_deref().unwrap_or_default(), fact.label)).join(", ");
+        Some(match rival.map(|rival| self.cite(rival)) {
+            Some(RuleCitation { code, text, level, .. }) => self.say(
+                format!("规则 {code}“{text}”（{level}）同样接近，暂按较严的一条；请在候选条目中选定。"),
+                format!("Rule {code}, “{text}” ({level}), is as close, so the more severe stands until one is chosen."),
+            ),
+            None if !ruling.could_raise.is_empty() => self.say(
+                "未写明是否停电，暂按停电作业定级；带电或邻近带电时等级更严。".into(),
+                "It is taken to be dead work, which it does not say; live or near live parts it is more severe.".into(),
+            ),
+            None if !guessed.is_empty() => self.say(
+                format!("词表中没有这些写法，是猜读的：{guessed}。"),
+                format!("These words are not in the vocabulary, and were guessed at: {guessed}."),
+            ),
+            None if floor.row.lists_terms() => self.say(
+                format!("“{unread}”没有读懂，因此只是暂定。"),
+                format!("“{unread}” was not understood, so the level is provisional."),
+            ),
+            None => self.say(
+                "措辞与这一条不完全一致，请核对候选条目。".into(),
+                "The words differ from this row's; check the candidate rows.".into(),
+            ),
+        })
+    }
+
+    fn by_notes(&self, verdict: &Verdict<'_>) -> Option<String> {
+        let (note, level) = (&verdict.notes.iter().find(|note| note.applied)?.text, self.level_name(verdict.floor?));
+        Some(
+            self.say(
+                format!("按表注“{note}”提高到 {level}。"),
+                format!("The table's note “{note}” raises it to {level}."),
+            ),
+        )
     }
 
     fn by_precedents(&self, task: &TaskGrade, verdict: &Verdict<'_>) -> Option<String> {
@@ -269,6 +347,11 @@ impl<'a> Judge<'a> {
                 start,
                 end,
                 context,
+                score: task
+                    .guesses
+                    .iter()
+                    .find(|guess| Some(guess.word.span) == span)
+                    .map(|guess| rounded(guess.score)),
             }
         };
         let voltage = |stated: &VoltageMention, context| {
@@ -321,7 +404,6 @@ impl<'a> Judge<'a> {
         let Weighed { neighbour, rank, task: theirs, raised, .. } = precedent;
         let quote = self.reading.quote(self.history.jobs[neighbour.job].record, None);
         let (matches, differences) = contrast(task, theirs, self.reading.language);
-        let rounded = |similarity: f32| (similarity * 1000.0).round() / 1000.0;
         Precedent {
             record: quote.record.clone(),
             sample: quote.sample,

@@ -11,7 +11,7 @@ use tailboard_inference::grades::{self, Grader, Material, Neighbour, Precedents,
 use tailboard_inference::training::Preset;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_reader::{Task, read_tasks};
+use tailboard_reader::Task;
 use tailboard_text::{Language, Progress, Silent, Voltage, message};
 
 use super::corrections::fill_row_voltage;
@@ -62,7 +62,7 @@ impl Job {
 
     /// Its tasks, with the voltage of its row.
     pub fn tasks<'a>(&self, reading: &'a Reading) -> Vec<Task<'a>> {
-        let mut tasks = read_tasks(&reading.ontology.vocabulary, &self.text);
+        let mut tasks = reading.reader.tasks(&self.text);
         fill_row_voltage(&mut tasks, self.voltage.map(Into::into).as_slice());
         tasks
     }
@@ -124,11 +124,7 @@ impl<'a> Prepared<'a> {
                 job.text
             )
         });
-        let rules = super::rule_book(reading)?
-            .iter()
-            .flat_map(|book| book.rules())
-            .map(|(rule, _)| rule.iri.clone())
-            .collect_vec();
+        let rules = reading.rules_in_force()?.into_iter().map(|(rule, _)| rule.iri.clone());
         let facts = [tb::PROCEDURE, tb::DEVICE_LINK].into_iter().flat_map(|class| reading.subjects(rdf::TYPE, class));
         let facts = facts.map(|node| reading.text(node).to_owned()).sorted();
         Ok((digest(&setting), digest(&jobs.chain(rules).chain(facts).join("\n"))))
@@ -136,7 +132,7 @@ impl<'a> Prepared<'a> {
 
     /// The latest fifth of the jobs are the dev rows.
     fn fit(&self, models: bool, progress: &dyn Progress) -> Result<Grader> {
-        let mut graph = GraphBuilder::new(&self.reading.ontology.vocabulary);
+        let mut graph = GraphBuilder::new(&self.reading.reader);
         for jobs in self.jobs.chunks(1024) {
             for (job, tasks) in jobs.iter().zip(jobs.par_iter().map(|job| job.tasks(self.reading)).collect::<Vec<_>>())
             {
@@ -162,12 +158,23 @@ impl<'a> Prepared<'a> {
     }
 }
 
+/// Whether the stored jobs were imported with the models, judged by a sample of them.
+pub(super) fn uses_models(reading: &Reading) -> Result<bool> {
+    struct UsesModels(bool);
+    let judge = || {
+        let jobs = reading.records(RecordKind::Job);
+        let sample = jobs.iter().step_by(jobs.len() / 50 + 1).filter_map(|&job| reading.value(job, tb::TEXT));
+        sample.map(|text| reading.has_vector(text)).process_results(|mut held| UsesModels(held.any(|held| held)))
+    };
+    Ok(reading.cached("", judge)?.0)
+}
+
 /// The encoder, if the jobs were imported with one. Without it they are compared by n-grams and structure.
 fn encoder(reading: &Reading, jobs: &[Job], progress: &dyn Progress) -> Result<Option<Arc<Encoder>>> {
-    let sample = jobs.iter().step_by(jobs.len() / 50 + 1).map(|job| job.text.as_str()).collect_vec();
-    if !sample.iter().map(|text| reading.has_vector(text)).process_results(|mut held| held.any(|held| held))? {
+    if !uses_models(reading)? {
         return Ok(None);
     }
+    let sample = jobs.iter().step_by(jobs.len() / 50 + 1).map(|job| job.text.as_str());
     let loaded = reading.workspace.encoder(Language::of(sample), progress);
     Ok(loaded.inspect_err(|error| progress.note(&format!("precedents are compared without the encoder: {error}"))).ok())
 }

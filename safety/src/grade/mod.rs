@@ -1,4 +1,4 @@
-//! Grading a job: rules set a floor, precedents may raise it, and with neither there is no level.
+//! Grading a job: the table's rows set a floor, precedents may raise it, and with neither there is no level.
 
 mod answer;
 mod compare;
@@ -15,12 +15,16 @@ mod request;
 mod similar;
 pub mod standalone;
 mod stated_links;
+mod table;
+mod unknown_words;
+
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use tailboard_ontology::ns::term;
 use tailboard_ontology::{GradingRule, Level, Scale};
-use tailboard_reader::{RuleBook, Task, Word};
+use tailboard_reader::{Task, Word};
 use tailboard_text::{Language, Progress, Span, message};
 
 pub use self::answer::*;
@@ -38,6 +42,8 @@ pub(crate) use self::procedures::measures_for;
 pub use self::replay::*;
 pub use self::request::*;
 pub use self::similar::*;
+use self::table::Ruling;
+pub use self::table::{GradingSettings, GradingTable};
 use crate::{Error, Reading, Result};
 
 /// The most tasks that one ticket may hold.
@@ -63,14 +69,8 @@ pub(crate) fn grade_tasks<'a>(
 struct Judge<'a> {
     reading: &'a Reading,
     scale: Option<&'a Scale>,
-    rules: Option<RuleBook<'a>>,
+    table: Arc<GradingTable>,
     history: &'a History,
-}
-
-/// The rules in force in a workspace; none until it has a scale.
-fn rule_book(reading: &Reading) -> Result<Option<RuleBook<'_>>> {
-    let adopted = reading.workspace.settings().adopt_example_rules;
-    Ok(reading.scale()?.map(|scale| RuleBook::new(&reading.ontology, scale, adopted)))
 }
 
 /// The level of the workspace's scale that a user names.
@@ -111,23 +111,25 @@ fn cite(rule: &GradingRule, level: &Level, language: Language) -> RuleCitation {
 
 impl<'a> Judge<'a> {
     fn new(reading: &'a Reading, history: &'a History) -> Result<Self> {
-        Ok(Self { reading, scale: reading.scale()?, rules: rule_book(reading)?, history })
+        Ok(Self { reading, scale: reading.scale()?, table: GradingTable::of(reading)?, history })
     }
 
     fn grade(&self, text: &str, mut tasks: Vec<Task<'a>>) -> Result<Grade> {
-        let is_narrative = self.history.is_narrative && !tasks.iter().any(|task| self.ruling(task).floor().is_some());
-        if is_narrative {
-            tasks = vec![as_one(text, tasks)];
-        } else if tasks.len() > MAX_TASKS {
+        if tasks.len() > MAX_TASKS && !self.history.is_narrative {
             let count = tasks.len();
             return Err(Error::Invalid(message!(
                 "作业内容有 {count} 项工作，上限是 {MAX_TASKS} 项",
                 "the job text holds {count} tasks; the limit is {MAX_TASKS}"
             )));
         }
+        let mut rulings = if tasks.len() > MAX_TASKS { Vec::new() } else { self.table.rule_on_job(text, &mut tasks) };
+        let is_narrative = self.history.is_narrative && !rulings.iter().any(|ruling| ruling.covered);
+        if is_narrative {
+            (tasks, rulings) = (vec![Task::merged(text, &tasks)], vec![Ruling::default()]);
+        }
         // Each task runs the encoder once.
-        let verdicts: Vec<Verdict<'_>> =
-            tasks.par_iter().map(|task| self.decide(text, task, is_narrative)).collect::<Result<_>>()?;
+        let decide = |(task, ruling)| self.decide(text, task, ruling, is_narrative);
+        let verdicts: Vec<Verdict<'_>> = tasks.par_iter().zip(rulings).map(decide).collect::<Result<_>>()?;
         Ok(self.explain(text, &tasks, &verdicts))
     }
 
@@ -138,23 +140,11 @@ impl<'a> Judge<'a> {
             [term::DE_ENERGISED, term::NOT_DE_ENERGISED].into_iter().filter_map(|iri| vocabulary.get(iri.as_str()));
         let floor = |term| {
             let in_mode = |task: &Task<'a>| Task { modes: vec![Word { span: Span::default(), term }], ..task.clone() };
-            let floors = tasks.iter().filter_map(|task| self.ruling(&in_mode(task)).floor().cloned());
-            let rule = floors.min_by_key(|found| found.level.rank).map(|found| self.cite(&found));
+            let rulings = self.table.rule_on_tasks(&tasks.iter().map(in_mode).collect_vec());
+            let floors = rulings.iter().filter_map(Ruling::floor);
+            let rule = floors.min_by_key(|found| found.row.rank).map(|found| self.cite(found));
             ModeFloor { mode: term.label.get(self.reading.language).to_owned(), rule }
         };
         modes.map(floor).collect()
     }
-}
-
-/// An account of work that is not written as a ticket, taken whole.
-fn as_one<'a>(text: &str, tasks: Vec<Task<'a>>) -> Task<'a> {
-    let mut whole = Task { span: Span::of(text), sentence: Span::of(text), ..Task::default() };
-    for task in tasks {
-        whole.equipment.extend(task.equipment);
-        whole.acts.extend(task.acts);
-        whole.modes.extend(task.modes);
-        whole.places.extend(task.places);
-        whole.voltages.extend(task.voltages);
-    }
-    whole
 }

@@ -6,7 +6,7 @@ use tailboard_inference::grades::{Node, NodeKind, OperationGraph, Relation};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{GradingRule, Kind, Term, Vocabulary};
-use tailboard_reader::{Task, Word, read_links, read_tasks};
+use tailboard_reader::{Reader, Task, Word};
 use tailboard_text::{Progress, fold};
 
 use super::compare::voltage;
@@ -42,13 +42,14 @@ pub(super) fn nodes(tasks: &[Task<'_>]) -> Vec<Node> {
 }
 
 pub(super) struct GraphBuilder<'a> {
+    reader: &'a Reader,
     vocabulary: &'a Vocabulary,
     graph: OperationGraph,
 }
 
 impl<'a> GraphBuilder<'a> {
-    pub fn new(vocabulary: &'a Vocabulary) -> Self {
-        Self { vocabulary, graph: OperationGraph::default() }
+    pub fn new(reader: &'a Reader) -> Self {
+        Self { reader, vocabulary: &reader.ontology().vocabulary, graph: OperationGraph::default() }
     }
 
     fn connect_all(&mut self, from: &[Node], relation: Relation, to: &[Node]) {
@@ -74,13 +75,16 @@ impl<'a> GraphBuilder<'a> {
 
     /// The links between devices that a ticket or a procedure states.
     pub fn add_links(&mut self, text: &str) {
-        for link in read_links(self.vocabulary, text) {
+        for link in self.reader.links(text) {
             self.graph.connect(&term_node(link.from_term), Relation::Link, &term_node(link.to_term));
         }
     }
 
     /// A rule's work, without its level.
     pub fn add_rule(&mut self, rule: &GradingRule) {
+        if rule.equipment.is_empty() && rule.acts.is_empty() {
+            return self.add_tasks(&self.reader.tasks(&rule.label.zh));
+        }
         let nodes =
             |iris: &[String]| iris.iter().filter_map(|iri| self.vocabulary.get(iri)).map(term_node).collect_vec();
         self.add_work(&[
@@ -119,14 +123,14 @@ impl<'a> GraphBuilder<'a> {
 
     /// The grading table, the procedures and the links between devices. With `models` the extractors read them too.
     pub fn add_knowledge(&mut self, reading: &Reading, models: bool, progress: &dyn Progress) -> Result<()> {
-        let rules = super::rule_book(reading)?.map(|book| book.rules().to_vec()).unwrap_or_default();
+        let rules = reading.rules_in_force()?;
         rules.iter().for_each(|(rule, _)| self.add_rule(rule));
         let procedures =
             reading.subjects(rdf::TYPE, tb::PROCEDURE).into_iter().cartesian_product([tb::WORK, tb::QUOTE]);
         let procedures =
             procedures.filter_map(|(node, property)| reading.value(node, property)).sorted().dedup().collect_vec();
         for text in &procedures {
-            self.add_tasks(&read_tasks(self.vocabulary, text));
+            self.add_tasks(&self.reader.tasks(text));
             self.add_links(text);
         }
         if models {

@@ -145,10 +145,9 @@ fn replay_jobs(reading: &Reading, jobs: &[Job], first: usize, progress: &dyn Pro
 impl Judge<'_> {
     fn replay<'j>(&self, job: &'j Job, ranks: &[usize]) -> Result<Replayed<'j>> {
         let tasks = job.tasks(self.reading);
-        let floors = tasks
-            .iter()
-            .map(|task| self.ruling(task))
-            .map(|ruling| Some(ruling.floor().filter(|_| ruling.covered)?.level.rank));
+        let rulings = self.table.rule_on_tasks(&tasks);
+        let floors =
+            rulings.iter().filter(|ruling| !ruling.is_aside).map(|ruling| ruling.rank().filter(|_| ruling.covered));
         let mut others = vec![floors.collect::<Option<Vec<_>>>().and_then(|floors| floors.into_iter().min())];
         let plainly = |Search { grader, precedents, encoder }: &Search| -> Result<_> {
             let input = job.input(self.reading, &tasks, encoder.as_deref())?;
@@ -196,7 +195,7 @@ fn summarise(reading: &Reading, replayed: &[Replayed<'_>]) -> Result<Replay> {
         reason: grade.reason.clone(),
     };
     let dates = replayed.iter().filter_map(|one| one.job.date.clone()).collect_vec();
-    let has_examples = super::rule_book(reading)?.is_some_and(|book| book.rules().iter().any(|(rule, _)| rule.example));
+    let has_examples = reading.rules_in_force()?.iter().any(|(rule, _)| rule.example);
     Ok(Replay {
         from: dates.first().cloned(),
         to: dates.last().cloned(),

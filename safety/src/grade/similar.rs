@@ -7,12 +7,13 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tailboard_inference::kernels::dot;
+use tailboard_reader::Task;
 use tailboard_text::Progress;
 
 use super::compare::voltage;
 use super::history::{History, Job, Search};
 use super::operations::term_node;
-use super::{JobRequest, Judge, Precedent, as_one, corrections};
+use super::{JobRequest, Judge, Precedent, corrections};
 use crate::records::Quote;
 use crate::{Error, Reading, Result};
 
@@ -29,7 +30,7 @@ pub fn similar_jobs(
     let (tasks, history) = (corrections::tasks(reading, request)?, History::of(reading, progress)?);
     let (judge, limit) = (Judge::new(reading, &history)?, limit.min(MOST));
     let close = history.find(&request.text, &tasks, limit)?.close;
-    let whole = as_one(&request.text, tasks);
+    let whole = Task::merged(&request.text, &tasks);
     let weighed = close.into_iter().take(limit).map(|neighbour| judge.weigh(&whole, neighbour)).collect_vec();
     let severest = weighed.iter().position_min_by_key(|precedent| precedent.rank);
     Ok(weighed

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_inference::grades::{Job, Material, Method, Model, Neighbour, Settings, canonical};
 use tailboard_inference::{Encoder, ModelFolder};
 use tailboard_ontology::{Ontology, Scale, starter_graph};
-use tailboard_reader::read_tasks;
+use tailboard_reader::Reader;
 use tailboard_text::Progress;
 
 use super::MethodScore;
@@ -42,7 +42,7 @@ pub struct RowPrecedent {
 
 /// Turns texts into what the grader takes.
 pub struct RowReader {
-    ontology: Ontology,
+    reader: Reader,
     encoder: Option<Encoder>,
 }
 
@@ -58,16 +58,13 @@ fn ranks(scale: &Scale, rows: &[GradedRow]) -> Result<Vec<usize>> {
 
 impl RowReader {
     pub fn new(encoder: Option<Encoder>) -> Result<Self> {
-        Ok(Self { ontology: Ontology::from_graph(&starter_graph())?, encoder })
+        Ok(Self { reader: Reader::new(Ontology::from_graph(&starter_graph())?.into())?, encoder })
     }
 
     fn jobs<'t>(&self, texts: impl Iterator<Item = &'t str>, progress: &dyn Progress) -> Result<Vec<Job>> {
         let texts = texts.collect_vec();
-        let job = |text: &&str| Job {
-            text: (*text).to_owned(),
-            nodes: nodes(&read_tasks(&self.ontology.vocabulary, text)),
-            meaning: Vec::new(),
-        };
+        let job =
+            |text: &&str| Job { text: (*text).to_owned(), nodes: nodes(&self.reader.tasks(text)), meaning: Vec::new() };
         let mut jobs: Vec<Job> = texts.par_iter().map(job).collect();
         if let Some(encoder) = &self.encoder {
             let spelt = texts.iter().map(|text| canonical(text)).collect_vec();
@@ -89,8 +86,8 @@ impl RowReader {
         let scale = Scale::stated(levels).map_err(Error::Invalid)?;
         let ranks = [ranks(&scale, rows)?, ranks(&scale, dev)?].concat();
         let jobs = self.jobs(rows.iter().chain(dev).map(|row| row.text.as_str()), progress)?;
-        let mut graph = GraphBuilder::new(&self.ontology.vocabulary);
-        jobs.iter().for_each(|job| graph.add_tasks(&read_tasks(&self.ontology.vocabulary, &job.text)));
+        let mut graph = GraphBuilder::new(&self.reader);
+        jobs.iter().for_each(|job| graph.add_tasks(&self.reader.tasks(&job.text)));
         let dev = if dev.is_empty() { rows.len() / 5 } else { dev.len() };
         let material = Material { jobs: &jobs, ranks: &ranks, dev, levels: levels.len(), graph: &graph.finish() };
         let model =

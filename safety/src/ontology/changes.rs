@@ -11,7 +11,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::ns::{owl, skos, tb};
 use tailboard_ontology::{Level, Ontology, abbreviated};
-use tailboard_reader::{Reader, RuleBook};
+use tailboard_reader::Reader;
+
+use crate::grade::GradingTable;
 use tailboard_text::{Dictionary, Folded, fold};
 
 use super::{applied, imported};
@@ -132,13 +134,12 @@ fn resource_changes(before: &Graph, after: &Graph, language: &str) -> Vec<Resour
 }
 
 fn grade_moves(before: &Reading, after: &Reading) -> Result<Vec<GradeMove>> {
-    let examples = before.workspace.settings().adopt_example_rules;
-    let old = before.scale()?.map(|scale| RuleBook::new(&before.ontology, scale, examples));
-    let new = after.scale()?.map(|scale| RuleBook::new(&after.ontology, scale, examples));
+    let (old, new) = ((GradingTable::read(before)?, before.scale()?), (GradingTable::read(after)?, after.scale()?));
     let jobs = before.records(RecordKind::Job);
     let moves = jobs.par_iter().filter_map(|&job| {
         let text = before.value(job, tb::TEXT)?;
-        let [was, is] = [&old, &new].map(|book| book.as_ref().and_then(|book| book.floor_of(text)));
+        let [was, is] =
+            [&old, &new].map(|(table, scale)| scale.and_then(|scale| scale.levels.get(table.floor_of(text)?)));
         let rank = |level: Option<&Level>| level.map_or(i64::from(u32::MAX), |level| level.rank as i64);
         // The old level is placed on the new scale, so that inserting a level moves no job.
         let was_now = was.map(|was| after.ontology.level(&was.iri).map_or(was, |(_, level)| level));

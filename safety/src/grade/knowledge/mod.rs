@@ -3,7 +3,7 @@
 mod distances;
 mod duties;
 mod further_rules;
-mod level_clauses;
+pub(super) mod level_clauses;
 mod links;
 mod procedure_document;
 mod procedures;
