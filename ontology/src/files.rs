@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use oxrdf::graph::{CanonicalizationAlgorithm, CanonicalizationHashAlgorithm};
 use oxrdf::vocab::rdf;
-use oxrdf::{BlankNode, Graph, NamedNode, NamedOrBlankNode, Term, Triple};
+use oxrdf::{BlankNode, Graph, NamedNode, NamedOrBlankNode, NamedOrBlankNodeRef, Term, TermRef, Triple};
 use oxttl::TurtleParser;
+use rustc_hash::FxHashSet;
 
 use crate::SHAPES_FILE;
 use crate::check::Diagnostic;
+use crate::ns::PREFIXES;
 use crate::writer::{Prefixes, describe, write_turtle};
 
 const W3C: &str = "http://www.w3.org/";
@@ -73,11 +75,21 @@ impl OntologyFiles {
         graph
     }
 
+    pub(crate) fn has_file(&self, name: &str) -> bool {
+        self.0.iter().any(|file| file.name == name)
+    }
+
     /// The new text of each file that must change for `resources` to be as `wanted` describes them.
     ///
-    /// A resource is rewritten where it stands. One that no file has yet goes at the end of `new_file`.
-    pub fn rewritten(&self, wanted: &Graph, resources: &[NamedNode], new_file: &str) -> BTreeMap<String, String> {
-        let mut unwritten: Vec<_> = resources.iter().collect();
+    /// A resource is rewritten where it stands. One that no file has yet goes at the end of its `new_file`.
+    pub fn rewritten(
+        &self,
+        wanted: &Graph,
+        resources: &[NamedNode],
+        new_file: impl Fn(&NamedNode) -> String,
+    ) -> BTreeMap<String, String> {
+        let changing: FxHashSet<_> = resources.iter().collect();
+        let mut unwritten = changing.clone();
         let mut texts = BTreeMap::new();
         for file in self.0.iter().filter(|file| !is_shapes(&file.name)) {
             let (mut text, mut copied) = (String::new(), 0);
@@ -85,11 +97,11 @@ impl OntologyFiles {
                 // The subject of a statement is that of its last triple: nested blank nodes come first.
                 let subject = statement.triples.last().map(|(triple, _)| &triple.subject);
                 let Some(NamedOrBlankNode::NamedNode(subject)) = subject else { continue };
-                if resources.contains(subject) {
+                if changing.contains(subject) {
                     text += &file.text[copied..statement.bytes.start];
                     copied = statement.bytes.end;
-                    if let Some(at) = unwritten.iter().position(|resource| *resource == subject) {
-                        text += &describe(wanted, unwritten.remove(at).into(), &file.prefixes);
+                    if unwritten.remove(subject) {
+                        text += &statements(wanted, subject, &file.prefixes);
                     }
                 }
             }
@@ -97,22 +109,34 @@ impl OntologyFiles {
                 texts.insert(file.name.clone(), text + &file.text[copied..]);
             }
         }
-        if !unwritten.is_empty() {
-            let text = match self.0.iter().find(|file| file.name == new_file) {
-                Some(file) => {
-                    let blocks = unwritten
-                        .iter()
-                        .map(|&resource| format!("\n{}\n", describe(wanted, resource.into(), &file.prefixes)));
-                    texts.remove(new_file).unwrap_or_else(|| file.text.clone()) + &blocks.collect::<String>()
-                }
-                None => {
-                    write_turtle(&unwritten.iter().flat_map(|&resource| wanted.triples_for_subject(resource)).collect())
-                }
-            };
-            texts.insert(new_file.into(), text);
+        let standard = Prefixes::new(PREFIXES.iter().copied());
+        for resource in resources.iter().filter(|resource| unwritten.contains(resource)) {
+            let name = new_file(resource);
+            let file = self.0.iter().find(|file| file.name == name);
+            let start = || file.map_or_else(|| write_turtle(&Graph::new()), |file| file.text.clone());
+            let block = statements(wanted, resource, file.map_or(&standard, |file| &file.prefixes));
+            *texts.entry(name).or_insert_with(start) += &format!("\n{block}\n");
         }
         texts
     }
+}
+
+/// What `graph` says of a resource and of the blank nodes below it; nothing if the resource is gone.
+fn statements(graph: &Graph, resource: &NamedNode, prefixes: &Prefixes) -> String {
+    let (mut subjects, mut blocks) = (vec![NamedOrBlankNodeRef::from(resource)], Vec::new());
+    let mut next = 0;
+    while let Some(&subject) = subjects.get(next) {
+        for triple in graph.triples_for_subject(subject) {
+            if let TermRef::BlankNode(node) = triple.object
+                && !subjects.contains(&node.into())
+            {
+                subjects.push(node.into());
+            }
+        }
+        blocks.extend(graph.triples_for_subject(subject).next().map(|_| describe(graph, subject, prefixes)));
+        next += 1;
+    }
+    blocks.join("\n")
 }
 
 impl File {
@@ -242,7 +266,7 @@ mod tests {
             [&a, &c].map(|node| Triple::new(node.clone(), skos::NOTATION, Literal::from(2))).into_iter().collect();
         let notation = skos::NOTATION;
         assert_eq!(
-            files.rewritten(&wanted, &[a, c], "a.ttl")["a.ttl"],
+            files.rewritten(&wanted, &[a, c], |_| "a.ttl".into())["a.ttl"],
             format!(
                 "PREFIX t: <t:>\n# Kept.\nt:a\n    {notation} 2 ;\n    . # Also kept.\nt:b t:p 1 .\n\nt:c\n    {notation} 2 ;\n    .\n"
             )

@@ -231,7 +231,7 @@ impl Reading {
     }
 
     /// What to tell someone who imports graded jobs on `scale`, if the rules are on another.
-    pub fn scale_warning(&self, scale: &Scale) -> Result<Option<String>> {
+    pub(crate) fn scale_warning(&self, scale: &Scale) -> Result<Option<String>> {
         let Some(held) = self.scale()?.filter(|held| held.iri != scale.iri) else { return Ok(None) };
         let levels = held.levels.iter().map(|level| level.name.as_str()).collect::<Vec<_>>().join(", ");
         Ok((!self.rules_in_force()?.is_empty()).then(|| {

@@ -42,6 +42,7 @@ pub mod stats;
 #[doc(hidden)]
 pub mod testing;
 pub mod undo;
+mod upgrade;
 pub mod upkeep;
 pub mod vectors;
 mod workspace;

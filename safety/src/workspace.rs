@@ -7,7 +7,7 @@ use tailboard_ontology::{starter_files, starter_graph};
 use tailboard_text::Language;
 
 use crate::cache::Cache;
-use crate::{Actor, Assets, Error, Reading, Result, Role, Settings, graphs, records, settings};
+use crate::{Actor, Assets, Error, Reading, Result, Role, Settings, graphs, records, settings, upgrade};
 
 const SETTINGS_FILE: &str = "tailboard.toml";
 const STORE_FILE: &str = "store.redb";
@@ -60,11 +60,13 @@ impl Workspace {
         workspace.commit(&Actor::new("init", Role::Admin), "create the workspace", |edit| {
             records::Identities::create_key(edit)?;
             edit.insert_all(&starter_graph(), &graphs::ontology());
+            upgrade::start_up_to_date(edit, &workspace.options().assets);
             Ok(())
         })?;
         Ok(workspace)
     }
 
+    /// Opens a workspace, and brings one of an earlier release up to this one.
     pub fn open(folder: &Path, options: Options) -> Result<Self> {
         if !Self::exists(folder) {
             let folder = std::path::absolute(folder).map_err(Error::io(folder))?;
@@ -74,6 +76,7 @@ impl Workspace {
             )));
         }
         let workspace = Self::assemble(folder, options, Store::open(&Self::store_path(folder))?)?;
+        upgrade::upgrade(&workspace)?;
         crate::plans::upgrade(&workspace)?;
         Ok(workspace)
     }

@@ -27,7 +27,10 @@ pub fn run(context: &Context, args: BackupArgs) -> Result<()> {
 }
 
 pub fn restore(context: &Context, args: RestoreArgs) -> Result<()> {
-    context.print(&upkeep::restore(context.folder(), &context.actor(), &args.file, args.replace)?, |backup| {
+    let restored = upkeep::restore(context.folder(), &context.actor(), &args.file, args.replace)?;
+    // Opening upgrades a backup of an earlier release, which a running server would otherwise follow as it is.
+    context.open()?;
+    context.print(&restored, |backup| {
         let replaced = backup.replaced.iter().map(|folder| format!(" The files replaced are in {}.", folder.display()));
         format!("Restored commit {} and {} files.{}", backup.commit, backup.files, replaced.collect::<String>())
     })

@@ -64,11 +64,14 @@ pub fn check(files: &OntologyFiles, imported: &Graph) -> Vec<Diagnostic> {
         ));
     }
     checker.references();
+    checker.narrower_links();
     checker.cycles();
     checker.codes();
     checker.synonyms();
     // Shapes count in whichever file they stand.
-    checker.shapes(&files.located().map(|(triple, ..)| triple).collect());
+    let shapes = files.located().map(|(triple, ..)| triple).collect();
+    checker.targets(&shapes);
+    checker.shapes(&shapes);
     match Ontology::from_graph(&graph) {
         Ok(ontology) => {
             checker.retired_terms(&ontology);

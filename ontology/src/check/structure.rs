@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use oxrdf::vocab::{rdf, rdfs};
-use oxrdf::{NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
+use oxrdf::{Graph, NamedNode, NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
 use rustc_hash::{FxHashMap, FxHashSet};
+use tailboard_shacl::SH;
 use tailboard_text::{Language, fold};
 
 use super::{Checker, Diagnostic};
@@ -60,6 +61,33 @@ impl<'a> Checker<'a> {
                     abbreviated(triple.subject)
                 );
                 self.report(triple, cause, "correct its name, or give it a class such as `a tb:Term`");
+            }
+        }
+    }
+
+    /// A shape whose target class is misspelt checks nothing, and so never fails.
+    pub(super) fn targets(&mut self, shapes: &Graph) {
+        let named: FxHashSet<TermRef<'a>> = self.graph.iter().map(|triple| triple.subject.into()).collect();
+        let target_class = NamedNode::new_unchecked(format!("{SH}targetClass"));
+        for triple in shapes.triples_for_predicate(&target_class) {
+            let TermRef::NamedNode(class) = triple.object else { continue };
+            let mut uses = self.graph.triples_for_object(class);
+            if !named.contains(&triple.object) && uses.all(|used| used.predicate == triple.predicate) {
+                let cause =
+                    format!("a shape targets {}, which is not defined, so it checks nothing", abbreviated(class));
+                self.report(triple, cause, suggestion(class, &named));
+            }
+        }
+    }
+
+    /// Only `skos:broader` is read, so a `skos:narrower` without it leaves two roots.
+    pub(super) fn narrower_links(&mut self) {
+        for triple in self.graph.triples_for_predicate(skos::NARROWER) {
+            let TermRef::NamedNode(child) = triple.object else { continue };
+            if !self.graph.contains(TripleRef::new(child, skos::BROADER, triple.subject)) {
+                let remedy = format!("write {} skos:broader {}", abbreviated(child), abbreviated(triple.subject));
+                let fault = Diagnostic::error("skos:narrower has no effect by itself", remedy);
+                self.found.push(Diagnostic { is_error: false, ..fault }.at(self.place_of(triple)));
             }
         }
     }

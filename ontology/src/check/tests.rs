@@ -61,3 +61,19 @@ fn a_constraint_outside_shacl_core_is_an_error() {
     let found = faults("tb:TermShape a sh:NodeShape ; sh:targetClass tb:Term ;\n sh:sparql 'ASK {}' .");
     assert!(matches!(&found[..], [only] if only.line == Some(3) && only.cause.contains("sh:sparql")), "{found:?}");
 }
+
+#[test]
+fn a_misspelt_target_class_and_a_lone_narrower_link_are_reported() {
+    let found = faults(
+        "<own:Team> a owl:Class . <own:S> a sh:NodeShape ; sh:targetClass <own:Taem>, <own:Team> .
+        term:live skos:narrower term:replace .",
+    );
+    let remedies: Vec<_> = found.iter().map(|fault| (fault.is_error, fault.remedy.as_str())).collect();
+    assert_eq!(
+        remedies,
+        [
+            (true, "write <own:Team> if that is meant, or define <own:Taem>"),
+            (false, "write term:replace skos:broader term:live")
+        ]
+    );
+}

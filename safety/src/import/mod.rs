@@ -245,8 +245,11 @@ impl<'a> Import<'a> {
             self.report.rejected.extend(read.rejected);
             self.report.warnings.extend(read.warnings);
         }
-        self.batch.scale = self.batch.scale.take().or(scale);
         self.masked_names.insert(source.file_name().into(), gate.mask(source.file_name()));
+        if let Some(scale) = scale.filter(|_| self.batch.scale.is_none()) {
+            self.report.warnings.extend(self.reading.scale_warning(&scale)?);
+            self.batch.scale = Some(scale);
+        }
         Ok(())
     }
 

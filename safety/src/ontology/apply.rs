@@ -26,6 +26,8 @@ struct Rewrite {
 /// Checks the files and makes them the ontology in force. `undo` takes the result's `id`.
 pub fn apply(workspace: &Workspace, actor: &Actor) -> Result<OntologyDiff> {
     actor.require(Role::Editor)?;
+    // Files that could not be read when the workspace was opened may still be those of an earlier release.
+    crate::upgrade::follow_starter(workspace)?;
     let reading = workspace.read(actor)?;
     let graph = checked(&reading, &folder::read(workspace)?)?.graph();
     let mut diff = OntologyDiff::new(&reading, &graph)?;

@@ -9,12 +9,12 @@ use tailboard_ingest::{Source, list_files};
 
 use crate::{Error, Result, Workspace};
 
-pub(super) const FOLDER: &str = "ontology";
+pub(crate) const FOLDER: &str = "ontology";
 
 /// The text of each file, by its path within the workspace with `/` between the parts.
-pub(super) type Texts = BTreeMap<String, String>;
+pub(crate) type Texts = BTreeMap<String, String>;
 
-pub(super) fn read(workspace: &Workspace) -> Result<Texts> {
+pub(crate) fn read(workspace: &Workspace) -> Result<Texts> {
     let mut texts = Texts::new();
     for path in list_files(&workspace.folder().join(FOLDER))? {
         let name =

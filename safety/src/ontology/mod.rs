@@ -4,7 +4,7 @@
 
 mod apply;
 mod changes;
-mod folder;
+pub(crate) mod folder;
 mod sheets;
 #[cfg(test)]
 mod tests;

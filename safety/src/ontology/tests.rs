@@ -139,3 +139,23 @@ fn plain_skos_imports_as_a_taxonomy() {
     assert_eq!(import_concepts(&test.workspace, &admin(), ConceptKind::Taxonomy, &sources, &options).unwrap().added, 2);
     assert_eq!(test.read().ontology.taxonomy.leaves().map(|leaf| &leaf.iri).collect_vec(), ["own:b"]);
 }
+
+fn import_turtle(test: &TestWorkspace, kind: ConceptKind, turtle: &str) {
+    let prefixes = PREFIXES.iter().map(|(name, base)| format!("@prefix {name}: <{base}> . ")).join("");
+    let sources = [Source::new("own.ttl", (prefixes + turtle).into()).unwrap()];
+    import_concepts(&test.workspace, &admin(), kind, &sources, &ConceptOptions::default()).unwrap();
+}
+
+#[test]
+fn narrower_makes_a_child_and_a_broader_term_gives_its_kind() {
+    let test = TestWorkspace::empty();
+    let causes = "<own:a> a skos:Concept ; skos:notation 'Y' ; skos:prefLabel '天候' ; skos:narrower <own:b> .
+        <own:b> a skos:Concept ; skos:notation 'Y1' ; skos:prefLabel '冻雨' .";
+    import_turtle(&test, ConceptKind::Taxonomy, causes);
+    let terms = "<own:c> a skos:Concept ; skos:prefLabel '彩虹柜' ; skos:broader <own:d> .
+        <own:d> a skos:Concept ; skos:prefLabel '彩色柜' ; skos:broader term:ring-main-unit .";
+    import_turtle(&test, ConceptKind::Terms, terms);
+    let ontology = test.read().ontology;
+    assert_eq!(ontology.taxonomy.path("own:b").iter().map(|cause| &cause.iri).collect_vec(), ["own:a", "own:b"]);
+    assert_eq!(ontology.vocabulary.named("彩虹柜").unwrap().kind, tailboard_ontology::Kind::Equipment);
+}

@@ -63,7 +63,7 @@ fn narrowed(reading: &Reading, rule: &GradingRule, wording: &str, condition: &st
 }
 
 /// The wording for one condition. Narrower equipment takes the place of the broader: 保护装置定检 becomes 母差保护定检.
-fn reworded(reading: &Reading, wording: &str, condition: &str) -> String {
+pub(super) fn reworded(reading: &Reading, wording: &str, condition: &str) -> String {
     let vocabulary = &reading.ontology.vocabulary;
     let narrow = vocabulary.named(condition).filter(|term| term.kind == Kind::Equipment);
     let terms = vocabulary.find(&Folded::new(wording));

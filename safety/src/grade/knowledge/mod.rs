@@ -2,6 +2,7 @@
 
 mod distances;
 mod duties;
+mod fragments;
 mod further_rules;
 pub(super) mod level_clauses;
 mod links;
@@ -28,6 +29,7 @@ use tailboard_text::{Silent, message};
 
 pub use self::distances::import_distances;
 pub use self::duties::import_duties;
+pub(crate) use self::fragments::join_rule_fragments;
 pub use self::links::import_links;
 pub use self::procedures::import_procedures;
 pub use self::regulations::import_regulations;

@@ -33,7 +33,6 @@ pub(super) struct RejectedRow {
 struct CellMarks {
     ditto: Regex,
     blank: Regex,
-    exclusion: Regex,
     note_label: Regex,
     signature: Regex,
     section: Regex,
@@ -46,7 +45,6 @@ impl CellMarks {
             Ok(Self {
                 ditto: phrasebook.regex("^<<table-ditto>>$")?,
                 blank: phrasebook.regex("^<<table-blank>>$")?,
-                exclusion: phrasebook.regex("<<table-exclusion>>")?,
                 note_label: phrasebook.regex("^<<table-note-label>>")?,
                 signature: phrasebook.regex("^<<table-signature>>")?,
                 section: phrasebook.regex("^<<table-section>>")?,
@@ -179,7 +177,8 @@ impl SheetReader<'_> {
         let clauses = LevelClauses::of(self.reading)?;
         let noted_modes =
             notes.iter().filter(|note| clauses.find(note).is_empty()).find_map(|note| modes_named(self.reading, note));
-        notes.extend(self.cells(row, &self.columns.exceptions).into_iter().map(|cell| self.as_exclusion(cell)));
+        notes
+            .extend(self.cells(row, &self.columns.exceptions).into_iter().map(|cell| as_exclusion(self.reading, cell)));
         // A mode or a place that the vocabulary lacks sets no condition, and stays with the row as a note.
         let [modes, positions] = [("mode", Kind::Mode), ("position", Kind::Place)].map(|(field, kind)| {
             let terms = terms_listed(self.reading, cell(field), kind);
@@ -212,12 +211,13 @@ impl SheetReader<'_> {
             _ => message!("{cell} 不是 {levels} 中的等级", "{cell} is not one of the levels {levels}"),
         }
     }
+}
 
-    /// A cell of the exceptions column as a note that says so itself: 母差保护 becomes 不含母差保护.
-    fn as_exclusion(&self, cell: &str) -> String {
-        let cue = self.reading.ontology.phrasebook.cues("table-exclusion").find_map(|cue| cue.means.as_deref());
-        format!("{}{cell}", cue.filter(|_| !self.marks.exclusion.is_match(&fold(cell))).unwrap_or_default())
-    }
+/// An exception as a note that says so itself: 母差保护 becomes 不含母差保护.
+pub(super) fn as_exclusion(reading: &Reading, cell: &str) -> String {
+    let mut cues = reading.ontology.phrasebook.cues("table-exclusion");
+    let says_so = cues.clone().flat_map(|cue| &cue.words).any(|word| cell.contains(word));
+    format!("{}{cell}", cues.find_map(|cue| cue.means.as_deref()).filter(|_| !says_so).unwrap_or_default())
 }
 
 /// The IRIs of the terms that a cell lists, unless it holds anything but terms of that kind.

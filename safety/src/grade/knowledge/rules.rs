@@ -168,6 +168,7 @@ impl<'a> HeldRules<'a> {
     fn new(reading: &'a Reading) -> Result<Self> {
         let mut all = reading.rules_in_force()?;
         all.retain(|(rule, _)| rule.refines.is_none());
+        all.sort_by_key(|(rule, _)| rule.row);
         let mut by_work = FxHashMap::<_, Vec<_>>::default();
         for &held in &all {
             for work in [Language::Chinese, Language::English].map(|language| held.0.work(language)).iter().dedup() {

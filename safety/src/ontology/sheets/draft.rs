@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
-use oxrdf::{Graph, Literal, NamedNode, NamedNodeRef, NamedOrBlankNodeRef, Term, TripleRef};
+use oxrdf::{Graph, Literal, NamedNode, NamedNodeRef, NamedOrBlankNodeRef, Term, TermRef, TripleRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_ingest::{Row, Table};
 use tailboard_ontology::abbreviated;
@@ -105,11 +105,22 @@ impl Draft {
                 self.graph.remove(&old);
             }
         }
-        self.graph.extend(stated);
+        self.graph.extend(stated.iter().map(upwards));
         for node in [self.kind.class(), skos::CONCEPT].into_iter().flat_map(|class| instances(stated, class)) {
             self.add(&node, rdf::TYPE, self.kind.class());
+            if let Some(kind) = self.inherited_kind(&node).filter(|_| self.kind == ConceptKind::Terms) {
+                self.add(&node, tb::KIND, kind);
+            }
             self.listed.insert(node);
         }
+    }
+
+    /// A term's own kind, or else that of the nearest broader term which has one.
+    fn inherited_kind(&self, node: &NamedNode) -> Option<Term> {
+        let upwards = std::iter::successors(Some(node.clone()), |node| {
+            Term::from(self.graph.object_for_subject_predicate(node, skos::BROADER)?).try_into().ok()
+        });
+        upwards.take(64).find_map(|node| self.graph.object_for_subject_predicate(&node, tb::KIND).map(Term::from))
     }
 
     pub fn listed(&self) -> impl Iterator<Item = &NamedNode> {
@@ -328,11 +339,7 @@ impl Draft {
         if self.kind == ConceptKind::Taxonomy || !is_current(&self.graph, node.as_ref()) {
             return Ok(());
         }
-        let upwards = std::iter::successors(Some(node.clone()), |node| {
-            Term::from(self.graph.object_for_subject_predicate(node, skos::BROADER)?).try_into().ok()
-        });
-        let kind =
-            upwards.take(64).find_map(|node| self.graph.object_for_subject_predicate(&node, tb::KIND).map(Term::from));
+        let kind = self.inherited_kind(node);
         self.add(
             node,
             tb::KIND,
@@ -398,4 +405,14 @@ fn named<'a>(nodes: impl Iterator<Item = NamedOrBlankNodeRef<'a>>) -> Vec<NamedN
 fn tagged(text: &str) -> Literal {
     let is_english = !text.contains(is_han) && text.contains(char::is_lowercase);
     Literal::new_language_tagged_literal_unchecked(text, if is_english { "en" } else { "zh" })
+}
+
+/// The triple, or for `skos:narrower` the `skos:broader` that says the same, since only that is read.
+fn upwards(triple: TripleRef<'_>) -> TripleRef<'_> {
+    match triple.object {
+        TermRef::NamedNode(child) if triple.predicate == skos::NARROWER => {
+            TripleRef::new(child, skos::BROADER, triple.subject)
+        }
+        _ => triple,
+    }
 }

@@ -80,6 +80,7 @@ pub fn import_concepts(
     options: &ConceptOptions,
 ) -> Result<ConceptImport> {
     actor.require(Role::Editor)?;
+    crate::upgrade::follow_starter(workspace)?;
     let reading = workspace.read(actor)?;
     let texts = folder::read(workspace)?;
     let parse =
@@ -141,7 +142,7 @@ pub fn import_concepts(
     }
     let resources = draft.changed_since(&graph);
     let unchanged = draft.listed().filter(|node| !resources.contains(node)).count();
-    let changed = files.rewritten(&draft.graph, &resources, &format!("{}/{}.ttl", folder::FOLDER, kind.name()));
+    let changed = files.rewritten(&draft.graph, &resources, |_| format!("{}/{}.ttl", folder::FOLDER, kind.name()));
     let wanted = checked(&reading, &texts.clone().into_iter().chain(changed.clone()).collect())?.graph();
     let mut diff = OntologyDiff::new(&reading, &wanted)?;
     if !options.dry_run && !diff.changes.is_empty() {
