@@ -121,33 +121,48 @@ pub struct Fit {
     pub of_wording: f32,
 }
 
+/// The wordings that have one feature.
+#[derive(Default)]
+struct Holders {
+    rarity: f32,
+    /// Each wording's position, and the feature's weight in it.
+    weights: Vec<(u32, f32)>,
+}
+
 /// Stored wordings, indexed by their features.
 pub struct Matcher {
-    /// For each feature, the wordings that have it and its weight there.
-    holders: FxHashMap<u64, Vec<(u32, f32)>>,
+    holders: FxHashMap<u64, Holders>,
+    /// The number of texts that the wordings are of.
+    texts: usize,
     /// Each wording's sum of squared weights.
     masses: Vec<f32>,
 }
 
 impl Matcher {
     pub fn new(wordings: &[Phrase]) -> Self {
-        let mut holders = FxHashMap::<_, Vec<_>>::default();
+        Self::grouped(wordings, |at| at)
+    }
+
+    /// For wordings of which several in a row are of one text, so that they make its words no commoner.
+    pub fn grouped(wordings: &[Phrase], text_of: impl Fn(usize) -> usize) -> Self {
+        let mut holders = FxHashMap::<_, Holders>::default();
         for (at, wording) in wordings.iter().enumerate() {
             for (&feature, &weight) in &wording.0 {
-                holders.entry(feature).or_default().push((at as u32, weight));
+                holders.entry(feature).or_default().weights.push((at as u32, weight));
             }
         }
+        let texts = (0..wordings.len()).map(&text_of).dedup().count();
         for held in holders.values_mut() {
-            let rarity = rarity(wordings.len(), held.len());
-            held.iter_mut().for_each(|(_, weight)| *weight *= rarity);
+            held.rarity = rarity(texts, held.weights.iter().map(|&(at, _)| text_of(at as usize)).dedup().count());
+            held.weights.iter_mut().for_each(|(_, weight)| *weight *= held.rarity);
         }
-        let mut matcher = Self { holders, masses: vec![0.0; wordings.len()] };
+        let mut matcher = Self { holders, texts, masses: Vec::new() };
         matcher.masses = wordings.iter().map(|wording| mass(&matcher.weighed(wording))).collect();
         matcher
     }
 
     fn rarity(&self, feature: u64) -> f32 {
-        rarity(self.masses.len(), self.holders.get(&feature).map_or(0, Vec::len))
+        self.holders.get(&feature).map_or_else(|| rarity(self.texts, 0), |held| held.rarity)
     }
 
     /// The features times their rarity, in a fixed order, so that sums do not depend on how the phrase was built.
@@ -182,7 +197,7 @@ impl Matcher {
         let weighed = self.weighed(text);
         let (mut products, mut shared) = (vec![0.0; self.masses.len()], vec![0.0; self.masses.len()]);
         for (feature, own) in &weighed {
-            for &(at, theirs) in self.holders.get(feature).into_iter().flatten() {
+            for &(at, theirs) in self.holders.get(feature).into_iter().flat_map(|held| &held.weights) {
                 products[at as usize] += own * theirs;
                 shared[at as usize] += own.min(theirs).powi(2);
             }

@@ -159,6 +159,16 @@ impl<'a> Task<'a> {
         own.filter_map(|word| vocabulary.ancestors(&word.term.iri).find_map(|term| term.max_voltage)).min()
     }
 
+    /// Those of its unread words that are no term of any kind.
+    pub fn unknown_words(&self, vocabulary: &Vocabulary) -> impl Iterator<Item = &String> {
+        self.unread.iter().filter(|word| vocabulary.named(word).is_none())
+    }
+
+    /// Whether a person gave it its equipment or its act, which then has no words in the text.
+    pub fn is_corrected(&self) -> bool {
+        self.equipment.iter().chain(&self.acts).any(|word| word.span.is_empty())
+    }
+
     /// Every term of the task.
     pub fn words(&self) -> impl Iterator<Item = &Word<'a>> {
         [&self.context, &self.equipment, &self.acts, &self.incidental, &self.modes, &self.places].into_iter().flatten()

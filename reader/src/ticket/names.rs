@@ -87,6 +87,18 @@ impl<'a> Marked<'a> {
         self.text.slice(span).chars().count()
     }
 
+    /// Whether two characters and `ending` stand between a voltage and more plant, as a station's name does. Then the
+    /// 台变 of 110kV东台变113开关 is chance.
+    fn is_name_by_its_place(&self, ending: Span, landmarks: &Landmarks<'_, 'a>) -> bool {
+        let Some(start) = ending.start.checked_sub(2) else { return false };
+        let first = Span::new(start, start + 1);
+        let mut later = landmarks.overlapping(Span::new(ending.end, ending.end + 12));
+        landmarks.voltage_ending_at(self.end_before(start)).is_some()
+            && landmarks.overlapping(first).next().is_none()
+            && !self.cues.filler.is_match(self.text.slice(first))
+            && later.any(|(at, term)| at.start >= ending.end && term.kind == Kind::Equipment)
+    }
+
     /// Marks 220kV松风变, 松风220kV变电站 and 松风站, each with its voltage.
     pub(super) fn mark_stations(&mut self, landmarks: &Landmarks<'_, 'a>) {
         let Some(substation) = self.vocabulary.get(term::SUBSTATION.as_str()) else { return };
@@ -100,9 +112,9 @@ impl<'a> Marked<'a> {
             let is_in_a_term = |(at, term): (Span, &Term)| {
                 term.kind == Kind::Equipment || term.kind != Kind::Place && at.start < whole_ending.start
             };
-            if landmarks.overlapping(ending).any(is_in_a_term)
-                || !is_full && no_stations.iter().any(|at| at.overlaps(ending))
-            {
+            let is_in_a_term =
+                landmarks.overlapping(ending).any(is_in_a_term) && !self.is_name_by_its_place(ending, landmarks);
+            if is_in_a_term || !is_full && no_stations.iter().any(|at| at.overlaps(ending)) {
                 continue;
             }
             let inner = landmarks.voltage_ending_at(self.end_before(whole_ending.start));

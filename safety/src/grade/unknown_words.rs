@@ -23,8 +23,8 @@ const LEAST_SIMILARITY: f32 = 0.45;
 pub(super) fn read_tasks<'a>(reading: &'a Reading, text: &str) -> Result<Vec<Task<'a>>> {
     let plain = reading.reader.tasks(text);
     let vocabulary = &reading.ontology.vocabulary;
-    let has_unknown_words = |task: &&Task<'_>| task.unread.iter().any(|word| vocabulary.named(word).is_none());
-    let unclear = plain.iter().filter(has_unknown_words).map(|task| task.span).collect_vec();
+    let has_unknown_words = |task: &&Task<'_>| task.unknown_words(vocabulary).next().is_some();
+    let unclear = plain.iter().filter(has_unknown_words).collect_vec();
     if unclear.is_empty() || plain.len() > super::MAX_TASKS {
         return Ok(plain);
     }
@@ -65,26 +65,31 @@ fn sounds(word: &[char]) -> Option<String> {
 }
 
 /// Words that sound like a term and differ from it in one character, which is in no term: 避雷气, 更欢.
-fn mistyped_terms<'a>(reading: &'a Reading, text: &str, within: &[Span], known: &[Span]) -> Result<Vec<Guess<'a>>> {
+fn mistyped_terms<'a>(
+    reading: &'a Reading,
+    text: &str,
+    within: &[&Task<'_>],
+    known: &[Span],
+) -> Result<Vec<Guess<'a>>> {
     let vocabulary = &reading.ontology.vocabulary;
     let (by_sound, chars) =
         (reading.cached_for_ontology("", || Ok(BySound::new(vocabulary)))?, text.chars().collect_vec());
-    let guess_at = |span: Span| {
+    let guess_at = |span: Span, task: &Task<'_>| {
         let word = &chars[span.start..span.end];
         let (spelling, iri) =
             by_sound.0.get(&sounds(word)?)?.iter().find(|(spelling, _)| differences(word, spelling).count() == 1)?;
         let mistake = span.start + differences(word, spelling).next()?;
         let term = vocabulary.get(iri)?;
-        // Too many ordinary words of two characters sound like some plant.
-        let is_likely = span.len() > 2 || term.kind == Kind::Act;
+        // Too many ordinary words of two characters sound like a term: 进线 is no mistake for 紧线.
+        let is_likely = span.len() > 2 || term.kind == Kind::Act && task.acts.is_empty();
         let is_free = known
             .iter()
             .all(|at| !at.overlaps(span) || span.contains(*at) && !at.contains(Span::new(mistake, mistake + 1)));
         (is_likely && is_free).then(|| Guess { word: Word { span, term }, score: 1.0 - 0.5 / span.len() as f32 })
     };
-    let starts = within.iter().flat_map(|task| (task.start..task.end).map(move |start| (start, task.end)));
-    let longest_at = |(start, end): (usize, usize)| {
-        (start + 2..=end.min(start + LONGEST)).rev().find_map(|end| guess_at(Span::new(start, end)))
+    let starts = within.iter().flat_map(|&task| (task.span.start..task.span.end).map(move |start| (start, task)));
+    let longest_at = |(start, task): (usize, &Task<'_>)| {
+        (start + 2..=task.span.end.min(start + LONGEST)).rev().find_map(|end| guess_at(Span::new(start, end), task))
     };
     Ok(starts.filter(|&(start, _)| is_han(chars[start])).filter_map(longest_at).collect())
 }

@@ -6,11 +6,25 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use tailboard_ontology::Kind;
 use tailboard_reader::{Task, Word};
 
-use super::{GradingTable, Query, Ruling, k};
+use super::{GradingTable, Query, Row, Ruling};
 use crate::grade::compare::voltage;
+
+/// The least strength of a clause's row for the clause to be work beside the sentence's main work.
+const LEAST_FOR_FURTHER_WORK: f32 = 0.4;
+/// A clause is a step of the main work if that work's row has this share of the clause's best score.
+const WITHIN_MAIN_ROW: f32 = 0.6;
+/// A clause is foreign to a table that holds less of it than this.
+const FOREIGN: f32 = 0.35;
+
+/// What the other clauses of a sentence are weighed against.
+struct MainWork<'t, 'a> {
+    task: &'t Task<'a>,
+    row: &'t Row,
+    /// No clause of the sentence has a row in the severe half of the scale.
+    is_mild: bool,
+}
 
 impl GradingTable {
     /// The position on the scale that the rules alone give a text, as far as they cover it. 0 is the most severe.
@@ -33,64 +47,75 @@ impl GradingTable {
     }
 
     fn rule_on_sentence(&self, tasks: &[Task<'_>]) -> Vec<Ruling<'_>> {
-        let mut rulings = Vec::new();
-        let works = pieces_of_work(tasks);
-        for work in &works {
-            let stands_alone = has_own_voltage(&tasks[work.start]);
-            let next_alone = (work.end..tasks.len()).find(|&at| has_own_voltage(&tasks[at])).unwrap_or(tasks.len());
-            let around = tasks[..if stands_alone { 0 } else { work.start }].iter().chain(&tasks[work.end..next_alone]);
-            for at in work.clone() {
-                let related = work.clone().filter(|&other| other != at).map(|other| &tasks[other]).collect();
-                let query =
-                    Query { task: &tasks[at], related, around: around.clone().collect(), leads: at == work.start };
-                rulings.push(self.rule_on(&query));
-            }
-        }
-        let is_weighty = |ruling: &Ruling<'_>| ruling.covered && ruling.strength >= k("SECOND", 0.4);
-        let leaders = || works.iter().map(|work| work.start);
-        let first = Some(0).filter(|_| rulings[0].covered && rulings[0].strength >= k("FIRST", 0.0));
-        let main = first.or_else(|| leaders().chain(0..tasks.len()).find(|&at| is_weighty(&rulings[at])));
-        let Some(main) = main.or_else(|| rulings.iter().position(|ruling| ruling.covered)) else { return rulings };
-        let main_row = rulings[main].floor().map(|found| found.row);
+        let queries = pieces_of_work(tasks).into_iter().flat_map(|work| queries(tasks, work)).collect_vec();
+        let mut rulings = queries.iter().map(|query| self.rule_on(query)).collect_vec();
+        let Some((main, row)) = main_work(&queries, &rulings).and_then(|at| Some((at, rulings[at].floor()?.row)))
+        else {
+            return rulings;
+        };
         let is_mild =
             rulings.iter().filter(|ruling| ruling.covered).filter_map(Ruling::rank).all(|rank| self.is_mild(rank));
-        for (at, (task, ruling)) in tasks.iter().zip(&mut rulings).enumerate().filter(|(at, _)| *at != main) {
-            let is_own_work = has_own_voltage(task) && !task.acts.is_empty();
-            let stays = if ruling.covered {
-                let alone = self.rule_on(&Query::alone(task)).candidates;
-                let best = alone.iter().map(|found| found.score).fold(0.0, f32::max);
-                let is_main_work = alone.iter().any(|found| {
-                    main_row.is_some_and(|row| std::ptr::eq(row, found.row) && !row.lists_terms())
-                        && found.score >= k("ABSORB", 0.6) * best
-                });
-                let least = if is_separate_work(task) { k("SEPARATE", 0.4) } else { k("SECOND", 0.4) };
-                let is_by_terms = ruling.floor().is_some_and(|found| found.row.lists_terms());
-                let names_work = is_by_terms || !task.acts.is_empty() || k("ACTLESS", 0.0) > 0.5;
-                is_own_work && (is_by_terms || works.iter().any(|work| work.start == at))
-                    || names_work && ruling.strength >= least && !is_main_work
-            } else {
-                // Work that no row covers could well be the graver part of the job.
-                let is_beside_the_mildest_rule =
-                    main_row.is_some_and(|row| row.lists_terms() && row.rank + 1 == self.levels);
-                is_beside_the_mildest_rule && (self.is_foreign(task) || self.has_strange_words(task))
-                    || is_own_work && (is_mild || voltage(task) > voltage(&tasks[main]))
-                    || is_mild
-                        && is_separate_work(task)
-                        && self.is_foreign(task)
-                        && ruling.rank().is_none_or(|rank| Some(rank) < main_row.map(|row| row.rank))
+        let main_work = MainWork { task: &tasks[main], row, is_mild };
+        for (at, (query, ruling)) in queries.iter().zip(&mut rulings).enumerate() {
+            let stands = match ruling.covered {
+                _ if at == main => true,
+                true => self.is_further_work(query, ruling, &main_work),
+                false => self.may_be_graver(query.task, ruling, &main_work),
             };
-            if !stays {
+            if !stands {
                 ruling.set_aside();
             }
         }
         rulings
     }
 
-    /// Whether a task is done to plant of the vocabulary, or to something that the table has never heard of.
-    fn is_foreign(&self, task: &Task<'_>) -> bool {
-        own(task, &task.equipment).any(|word| !word.term.general)
-            || self.matcher.known_share(&Query::alone(task).phrase(&self.reader)) < k("FOREIGN", 0.35)
+    /// Whether a clause that has a row is work beside the main work, and not a step of it.
+    fn is_further_work(&self, query: &Query<'_, '_>, ruling: &Ruling<'_>, main: &MainWork<'_, '_>) -> bool {
+        if ruling.floor().is_some_and(|found| found.row.lists_terms()) {
+            return ruling.strength >= LEAST_FOR_FURTHER_WORK;
+        }
+        let is_step_of_main_work = || {
+            let alone = self.rule_on(&Query::alone(query.task)).candidates;
+            let best = alone.iter().map(|found| found.score).fold(0.0, f32::max);
+            alone.iter().any(|found| std::ptr::eq(main.row, found.row) && found.score >= WITHIN_MAIN_ROW * best)
+        };
+        !query.task.acts.is_empty()
+            && (query.leads && has_own_voltage(query.task)
+                || ruling.strength >= LEAST_FOR_FURTHER_WORK && !is_step_of_main_work())
     }
+
+    /// Whether a clause that no row covers could well be the graver part of the job, so that there is no level.
+    fn may_be_graver(&self, task: &Task<'_>, ruling: &Ruling<'_>, main: &MainWork<'_, '_>) -> bool {
+        if has_own_voltage(task) && !task.acts.is_empty() && (main.is_mild || voltage(task) > voltage(main.task)) {
+            return true;
+        }
+        let phrase = Query::alone(task).phrase(&self.reader.ontology().vocabulary);
+        let is_foreign =
+            own(task, &task.equipment).any(|word| !word.term.general) || self.matcher.known_share(&phrase) < FOREIGN;
+        if main.row.lists_terms() && self.is_mildest(main.row.rank) && (is_foreign || self.has_strange_words(task)) {
+            return true;
+        }
+        main.is_mild && is_foreign && is_separate_work(task) && ruling.rank().is_none_or(|rank| rank < main.row.rank)
+    }
+}
+
+/// A query for each task of one piece of work. Work with a voltage of its own lends no words to what came before it,
+/// and takes none, so that adding such a task changes no other.
+fn queries<'t, 'a>(tasks: &'t [Task<'a>], work: Range<usize>) -> Vec<Query<'t, 'a>> {
+    let before = &tasks[..if has_own_voltage(&tasks[work.start]) { 0 } else { work.start }];
+    let after = tasks[work.end..].iter().take_while(|task| !has_own_voltage(task));
+    let around = before.iter().chain(after).collect_vec();
+    let query = |at: usize| {
+        let related = work.clone().filter(|&other| other != at).map(|other| &tasks[other]).collect();
+        Query { task: &tasks[at], related, around: around.clone(), leads: at == work.start }
+    };
+    work.clone().map(query).collect()
+}
+
+/// The first task if it has a row, or else the first that clearly has one.
+fn main_work(queries: &[Query<'_, '_>], rulings: &[Ruling<'_>]) -> Option<usize> {
+    let covered = (0..rulings.len()).filter(|&at| rulings[at].covered);
+    covered.min_by_key(|&at| (at > 0, rulings[at].strength < LEAST_FOR_FURTHER_WORK, !queries[at].leads))
 }
 
 impl Ruling<'_> {
@@ -106,9 +131,9 @@ fn pieces_of_work(tasks: &[Task<'_>]) -> Vec<Range<usize>> {
     // What comes before the first act only leads up to it: 主控楼框架柱、梁钢筋绑扎.
     let first_act = tasks.iter().position(|task| own(task, &task.acts).next().is_some()).unwrap_or(0);
     let begins_work = |&at: &usize| {
-        has_own_voltage(&tasks[at])
-            && tasks[..at].iter().any(|task| !task.acts.is_empty() && has_own_voltage(task) || at > first_act)
-            || at > first_act && is_separate_work(&tasks[at])
+        let follows_work =
+            at > first_act || tasks[..at].iter().any(|task| !task.acts.is_empty() && has_own_voltage(task));
+        has_own_voltage(&tasks[at]) && follows_work || at > first_act && is_separate_work(&tasks[at])
     };
     let starts = (0..tasks.len()).filter(begins_work);
     [0].into_iter().chain(starts).chain([tasks.len()]).dedup().tuple_windows().map(|(start, end)| start..end).collect()
@@ -127,6 +152,6 @@ fn has_own_voltage(task: &Task<'_>) -> bool {
 fn is_separate_work(task: &Task<'_>) -> bool {
     let has_object =
         own(task, &task.equipment).chain(own(task, &task.places)).next().is_some() || !task.unread.is_empty();
-    let has_act = own(task, &task.acts).any(|word| word.term.kind == Kind::Act);
+    let has_act = own(task, &task.acts).next().is_some();
     has_act && has_object && !task.is_on_earlier_plant
 }

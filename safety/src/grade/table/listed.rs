@@ -33,16 +33,14 @@ impl GradingTable {
         });
         let Some(floor) = close.first() else { return Ruling::default() };
         let could_be_raised = unlikely.iter().any(|found| found.row.rank < floor.row.rank);
-        let has_unknown_words = task.ends_unknown || facts.has_unknown_words_in_its_clause();
+        let has_unknown_words = task.ends_unknown || task.unknown_words(facts.vocabulary).next().is_some();
+        // 套管渗油 after 主变检修 describes the plant, and orders no more work on it.
+        let only_describes = task.acts.is_empty() && task.is_on_earlier_plant;
         Ruling {
             covered: self.covers(facts, &close),
             is_firm: floor.open.is_empty() && !could_be_raised && !has_unknown_words,
             could_raise: could_be_raised.then_some(Fact::Mode).into_iter().collect(),
-            strength: if floor.open.contains(&Fact::Act) && task.acts.is_empty() && task.is_on_earlier_plant {
-                0.0
-            } else {
-                1.0
-            },
+            strength: if only_describes { 0.0 } else { 1.0 },
             close,
             ..Ruling::default()
         }
@@ -56,7 +54,7 @@ impl GradingTable {
         let has_rule = |act: &Word<'_>| naming.iter().any(|rule| facts.any_of(&rule.acts, [act.term]) != Meets::No);
         let is_mild = self.is_mild(close[0].row.rank);
         // The unknown end of 线路巡视消隐 may be graver work than the patrol.
-        let may_hide_graver_work = task.ends_unknown && close[0].row.rank + 1 == self.levels;
+        let may_hide_graver_work = task.ends_unknown && self.is_mildest(close[0].row.rank);
         let mut acts = task
             .acts
             .chunk_by(|compound, part| compound.span == part.span)
@@ -73,7 +71,7 @@ impl GradingTable {
             true => !facts.task.acts.is_empty() && found.open == [Fact::Detail],
             false => !facts.worked_on.is_empty() || facts.is_on_a_station(),
         };
-        names_work && found.row.rank + 1 < self.levels
+        names_work && !self.is_mildest(found.row.rank)
     }
 }
 
@@ -162,11 +160,6 @@ impl Facts<'_, '_> {
             && task.context.is_empty()
             && task.unread.is_empty()
             && !task.acts.is_empty()
-    }
-
-    /// Words that are in no vocabulary, beside the task's own terms, could make it other work than the rule's.
-    fn has_unknown_words_in_its_clause(&self) -> bool {
-        self.task.unread.iter().any(|word| self.vocabulary.named(word).is_none())
     }
 
     fn qualifier(&self, words: &str) -> Meets {

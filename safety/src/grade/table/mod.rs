@@ -1,14 +1,18 @@
 //! A grading table, and the rows of it that a task could fall under.
 //!
-//! Similarity proposes rows (`similarity`), and the task's stated facts remove those that they rule out (`constraints`).
-//! A rule that lists its terms, as the examples do, fits fully once the task has them all (`listed`).
+//! A job's clauses become queries (`job`, `query`). Similarity proposes rows (`similarity`), the task's stated facts
+//! remove those that they rule out (`constraints`), and the close ones decide (`closeness`). A rule that lists its
+//! terms, as the examples do, fits fully once the task has them all (`listed`).
 
+mod closeness;
 mod constraints;
 mod job;
 mod listed;
 mod notes;
+mod query;
 mod row;
 mod similarity;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod vectors;
@@ -23,24 +27,16 @@ use tailboard_reader::{Reader, Task};
 
 use self::constraints::Facts;
 pub(super) use self::notes::notes_for;
+pub(super) use self::query::Query;
 pub(super) use self::row::Row;
 use self::row::Wording;
-pub(super) use self::similarity::Query;
+use self::terms::Terms;
 pub use self::vectors::GradingSettings;
 use self::vectors::RowVectors;
 use super::Fact;
 use crate::matcher::Matcher;
 use crate::plans::approved_wordings;
 use crate::{Reading, Result};
-
-pub(crate) fn k(name: &str, default: f32) -> f32 {
-    static KNOBS: std::sync::LazyLock<FxHashMap<String, f32>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(name, value)| Some((name.strip_prefix("K_")?.to_owned(), value.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.get(name).copied().unwrap_or(default)
-}
 
 /// How many rows a task lists as candidates.
 const CANDIDATES: usize = 5;
@@ -69,10 +65,7 @@ pub(super) struct RowMatch<'t> {
     pub score: f32,
     /// What the row asks for and the task does not state.
     pub open: Vec<Fact>,
-    /// It names other plant or another act than the task does, however alike their words are.
-    is_other_work: bool,
-    /// It names plant, and none of it is the task's.
-    lacks_its_plant: bool,
+    terms: Terms,
 }
 
 /// What a table says of one task.
@@ -97,7 +90,7 @@ pub(super) struct Ruling<'t> {
 impl<'t> RowMatch<'t> {
     /// A row that is the task's work in so many words or terms.
     fn full(row: &'t Row, open: Vec<Fact>) -> Self {
-        Self { row, score: 1.0, open, is_other_work: false, lacks_its_plant: false }
+        Self { row, score: 1.0, open, terms: Terms::Same }
     }
 }
 
@@ -163,7 +156,7 @@ impl GradingTable {
         let (mut rows, mut wordings, mut phrases) = (Vec::new(), Vec::new(), Vec::new());
         let mut named = FxHashMap::<_, Vec<_>>::default();
         for (at, (rule, level)) in rules.iter().enumerate() {
-            let (row, its_wordings) = Row::read(reader, at, rule, level.rank);
+            let (row, its_wordings) = Row::read(reader, at, wordings.len(), rule, level.rank);
             for (wording, phrase) in its_wordings {
                 wordings.push(wording);
                 phrases.push(phrase);
@@ -178,20 +171,12 @@ impl GradingTable {
             // Which of several tasks the row was chosen for is not known.
             if let [task] = &reader.tasks(job)[..] {
                 chosen.insert(approval_key(task), at);
-                wordings.push(wordings.iter().find(|wording| wording.row == at).cloned().expect("a row has a wording"));
-                phrases.push(Query::alone(task).phrase(reader));
+                wordings.push(wordings[rows[at].wordings.start].clone());
+                phrases.push(Query::alone(task).phrase(&reader.ontology().vocabulary));
             }
         }
-        Self {
-            reader: Arc::clone(reader),
-            rows,
-            wordings,
-            matcher: Matcher::new(&phrases),
-            vectors: None,
-            named,
-            approved: chosen,
-            levels,
-        }
+        let matcher = Matcher::grouped(&phrases, |at| wordings[at].row);
+        Self { reader: Arc::clone(reader), rows, wordings, matcher, vectors: None, named, approved: chosen, levels }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -203,10 +188,14 @@ impl GradingTable {
         2 * rank >= self.levels
     }
 
+    fn is_mildest(&self, rank: usize) -> bool {
+        rank + 1 == self.levels
+    }
+
     /// The ruling on a text that is a row's own wording, or was approved for a row. It is then one task.
     fn rule_on_named<'a>(&self, text: &str, tasks: &[Task<'a>]) -> Option<(Task<'a>, Ruling<'_>)> {
         // A person's correction of the work outranks its wording.
-        if tasks.iter().flat_map(|task| task.equipment.iter().chain(&task.acts)).any(|word| word.span.is_empty()) {
+        if tasks.iter().any(Task::is_corrected) {
             return None;
         }
         let rows = self.named.get(&spelling(text))?.iter().dedup().map(|&at| &self.rows[at]);
@@ -228,7 +217,7 @@ impl GradingTable {
             return approved;
         }
         let facts = Facts::new(&self.reader, query.task).with_measures(query.measures());
-        let phrase = query.phrase(&self.reader);
+        let phrase = query.phrase(facts.vocabulary);
         let similar = self.rows_like(&phrase, query, &facts);
         let (by_wording, by_terms) =
             (self.rule_by_wording(query, &phrase, &facts, &similar), self.rule_by_terms(&facts));

@@ -1,12 +1,21 @@
 //! A rule as the matcher holds it: its whole wording, with what the reader could add.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use tailboard_ontology::{GradingRule, Kind, Term, Vocabulary};
 use tailboard_reader::{KindOfWork, Reader};
 use tailboard_text::{Folded, Quantity, VoltageRange};
 
-use super::k;
 use crate::matcher::Phrase;
+
+// The weight of each part of a row, beside that of one kind of work in its wording. Chosen on development tables.
+/// The nearest heading first. Further ones weigh as the last.
+const HEADINGS: [f32; 3] = [0.9, 0.45, 0.3];
+const OTHER_KINDS: f32 = 0.4;
+const ENGLISH: f32 = 0.3;
+/// A term that is denied, on either side.
+pub(super) const DENIED: f32 = 1.5;
 
 #[derive(Debug)]
 pub struct Row {
@@ -17,6 +26,8 @@ pub struct Row {
     pub(super) exceptions: Vec<String>,
     /// The IRIs of what its work is done without.
     pub(super) denied: Vec<String>,
+    /// The positions of its kinds of work among the table's wordings.
+    pub(super) wordings: Range<usize>,
 }
 
 /// One kind of work that a row lists, with its conditions. Terms are IRIs.
@@ -33,8 +44,15 @@ pub(super) struct Wording {
 }
 
 impl Row {
-    /// The row at position `at`, and each kind of work that it lists with the phrase that finds it.
-    pub(super) fn read(reader: &Reader, at: usize, rule: &GradingRule, rank: usize) -> (Self, Vec<(Wording, Phrase)>) {
+    /// The row at position `at`, and each kind of work that it lists with the phrase that finds it. Those will
+    /// follow `earlier` others.
+    pub(super) fn read(
+        reader: &Reader,
+        at: usize,
+        earlier: usize,
+        rule: &GradingRule,
+        rank: usize,
+    ) -> (Self, Vec<(Wording, Phrase)>) {
         let vocabulary = &reader.ontology().vocabulary;
         let own = reader.row(&rule.label.zh);
         let headings = rule.headings.iter().rev().map(|heading| reader.row(heading)).collect_vec();
@@ -42,14 +60,14 @@ impl Row {
         let nearest_heading = headings.first().map(|heading| &heading.kinds[0]);
 
         let mut context = Phrase::default();
-        let weights = [k("HEAD1", 0.9), k("HEAD2", 0.45)].into_iter().chain(std::iter::repeat(k("HEAD3", 0.3)));
+        let weights = HEADINGS.into_iter().chain(std::iter::repeat(HEADINGS[2]));
         for (heading, weight) in headings.iter().zip(weights) {
             heading.kinds.iter().for_each(|kind| context.add_text(vocabulary, &kind.words, weight));
         }
-        own.kinds.iter().for_each(|kind| context.add_text(vocabulary, &kind.words, k("OTHERKIND", 0.4)));
-        own.denied.iter().for_each(|term| context.add_tag(&["not", &term.iri], k("NOT", 1.5)));
+        own.kinds.iter().for_each(|kind| context.add_text(vocabulary, &kind.words, OTHER_KINDS));
+        own.denied.iter().for_each(|term| context.add_tag(&["not", &term.iri], DENIED));
         if rule.label.en != rule.label.zh {
-            context.add_text(vocabulary, &rule.label.en, k("ENGLISH", 0.3));
+            context.add_text(vocabulary, &rule.label.en, ENGLISH);
         }
         let wordings = own.kinds.iter().map(|kind| {
             let mut phrase = context.clone();
@@ -63,6 +81,7 @@ impl Row {
         let row = Self {
             rule: rule.clone(),
             rank,
+            wordings: earlier..earlier + own.kinds.len(),
             exceptions: read_exceptions.chain(listed_exceptions).chain(&rule.unless).cloned().collect(),
             denied: own.denied.iter().map(|term| term.iri.clone()).collect(),
         };

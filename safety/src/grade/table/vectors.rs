@@ -77,7 +77,7 @@ impl RowVectors {
 
     /// A text that the encoder cannot take is compared by its other parts.
     pub fn embed(&self, query: &Query<'_, '_>) -> Embedding {
-        let tasks: Vec<Task<'_>> = [query.task].into_iter().chain(query.related.iter().copied()).cloned().collect();
+        let tasks: Vec<Task<'_>> = query.tasks().cloned().collect();
         let text = tasks.iter().map(|task| task.own_words.replace('|', "")).join("，");
         let meaning = self.encoder.as_ref().and_then(|encoder| encoder.sentence_vectors(&[&text], &Silent).ok());
         self.grader.embed(&Job { nodes: nodes(&tasks), meaning: meaning.unwrap_or_default().concat(), text })
