@@ -1,6 +1,6 @@
 //! The other two parts of the operation paper's hybrid similarity: a tuned sentence vector and a structure vector.
 //!
-//! The rows are fitted as graded jobs are. Neither part has helped on real tables, so each is off unless it is set.
+//! The rows are fitted as graded jobs are. Neither part helps clearly on the tables measured, so each is off unless it is set.
 
 use std::sync::Arc;
 
