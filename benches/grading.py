@@ -1,21 +1,24 @@
 """The grader's budgets, and its scores beside the plainer methods. The encoders must already be downloaded.
 
-grading.py BINARY                        one grade and a 200-row plan, over 3,240 graded jobs
+grading.py BINARY                        one grade, a 200-row plan and a stored one of 5,000, over 3,240 graded jobs
 grading.py BINARY TASK_DIR [OPTION...]   pools the folds of TASK_DIR, trained with these options of `train grades`
 """
 
+import base64
 import itertools
 import json
 import statistics
 import sys
 import tempfile
+import time
 from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
 
-from common import Tailboard, jobs_written_apart, milliseconds, write_usual_files
+from common import Server, Tailboard, jobs_written_apart, milliseconds, write_usual_files
 
 GRADE = "query ($text: String!) { grade(job: {text: $text}) { level reason precedents { level quote { text } } } }"
+KEEP_PLAN = "mutation ($file: FileInput!) { gradePlan(file: $file, keep: true) { id } }"
 
 
 def speed(tailboard: Tailboard, scratch: Path) -> None:
@@ -35,6 +38,18 @@ def speed(tailboard: Tailboard, scratch: Path) -> None:
         server.graphql(GRADE, text="220kV母差保护更换")
         times = [milliseconds(partial(server.graphql, GRADE, text=job)) for job in jobs]
         print(f"one grade, running server: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+        open_stored_plan(server, jobs)
+
+
+def open_stored_plan(server: Server, jobs: list[str]) -> None:
+    rows = zip(itertools.cycle(jobs), range(5000))
+    plan = "作业内容,变电站,等级\n" + "".join(f'"{n}号{job}",{n}号站,IV\n' for job, n in rows)
+    server.graphql(KEEP_PLAN, file={"name": "year.csv", "base64": base64.b64encode(plan.encode()).decode()})
+    while server.graphql("{ tasks { state } }")["tasks"][0]["state"] == "RUNNING":
+        time.sleep(0.2)
+    address = f"/plans/{server.graphql('{ plans { id } }')['plans'][0]['id']}"
+    times = [milliseconds(partial(server.request, address)) for _ in range(10)]
+    print(f"stored plan of 5,000 rows, running server: median {statistics.median(times):.0f} ms")
 
 
 def methods(tailboard: Tailboard, scratch: Path, task: Path, options: list[str]) -> None:

@@ -37,7 +37,9 @@ on("submit", "[action='/sign-out']", () => {
 addEventListener("pagehide", () => {
   if (isSigningOut) return;
   // A form that was acted on is spent, and must not come back filled in.
-  const kept = fields().filter(([, field]) => (named || !isUntouched(field)) && !field.form?.hasAttribute("aria-busy"));
+  const unspent = fields().filter(([, field]) => !field.form?.hasAttribute("aria-busy"));
+  // A long text is posted, so the address alone would not bring it back.
+  const kept = unspent.filter(([, field]) => !isUntouched(field) || (field.type === "textarea" && field.value));
   if (kept.length === 0) return sessionStorage.removeItem(key);
   sessionStorage.setItem(key, JSON.stringify({ visit, values: kept.map(([name, field]) => [name, current(field)]) }));
 });

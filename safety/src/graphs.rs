@@ -70,6 +70,11 @@ pub fn wordings() -> NamedNode {
     named("history/wordings")
 }
 
+/// The planned jobs, which are never stored as triples: a query that names them has them derived.
+pub fn plans() -> NamedNode {
+    named("plans")
+}
+
 /// The profile graphs, which are never stored: a query that names them has them derived.
 pub fn profiles() -> NamedNode {
     named("profiles")

@@ -13,8 +13,9 @@ use tailboard_text::{Language, Progress, Silent, fold, message};
 
 use super::assess::Assessor;
 use super::file::{Line, PlanFile, filled};
+use super::identity::identify;
 use super::job::StoredJob;
-use super::stored::Loaded;
+use super::stored::{Loaded, namesake};
 use super::{JobFacts, Overruling, PlanChanges, PlanEntry, PlanTable, rank, stored_plans};
 use crate::grade::{Grade, JobRequest, day, level_named};
 use crate::{Error, Reading, Result, calendar};
@@ -48,7 +49,7 @@ pub struct Plan {
 /// One planned job.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct PlanRow {
-    /// The job's id. Null unless the plan is stored and the row has a text to grade.
+    /// The job's id. Null unless the row is a stored job with a text to grade.
     pub job: Option<String>,
     /// Its sheet's position in `tables`.
     pub table: usize,
@@ -125,9 +126,19 @@ pub struct PlanFilter {
     pub to: Option<String>,
 }
 
-/// Grades every row of a work plan's file, and stores nothing. No overruling bears on it: those are of stored jobs.
+/// Grades every row of a work plan's file, and stores nothing. A row that is a stored job has its level in force.
 pub fn grade_plan(reading: &Reading, source: &Source, mapping: &Mapping, progress: &dyn Progress) -> Result<Plan> {
-    assess(reading, PlanFile::read(reading, source, mapping)?, progress)
+    let mut file = PlanFile::read(reading, source, mapping)?;
+    // No plan has the id 0, so without a namesake only the jobs that are the same in every plan are found.
+    let plan = namesake(reading, &file)?.map_or(0, |stored| stored.entry.id);
+    identify(reading, plan, file.lines.iter_mut().map(|(_, job)| &mut job.facts))?;
+    for (_, job) in &mut file.lines {
+        match StoredJob::find(reading, &job.facts.id)? {
+            Some(stored) => job.history = stored.history,
+            None => job.facts.id.clear(),
+        }
+    }
+    assess(reading, file, progress)
 }
 
 /// The stored plan with this id, or else the latest, with each job at its level in force.

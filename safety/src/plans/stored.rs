@@ -121,7 +121,7 @@ pub fn keep_plan(
 }
 
 /// The stored plan of the same file name that shares a job with this file. Next week's 周计划.xlsx shares none.
-fn namesake(reading: &Reading, file: &PlanFile) -> Result<Option<Loaded>> {
+pub(super) fn namesake(reading: &Reading, file: &PlanFile) -> Result<Option<Loaded>> {
     let likeness = |job: &StoredJob| (plain(&job.facts.text), job.facts.bureau.clone(), job.facts.date.clone());
     let jobs: FxHashSet<_> = file.lines.iter().map(|(_, job)| likeness(job)).collect();
     let dates = file.lines.iter().flat_map(|(_, job)| &job.facts.date).minmax().into_option();

@@ -5,6 +5,7 @@ use tailboard_text::Silent;
 use super::OverrulingState::{AwaitingConfirmation, InForce, Superseded, Withdrawn};
 use super::*;
 use crate::grade::{self, Correction, JobRequest, KnowledgeOptions};
+use crate::query::{self, QueryLanguage};
 use crate::records::{RecordKind, Verdict};
 use crate::testing::{TestWorkspace, admin};
 use crate::{Actor, Role, brief};
@@ -208,6 +209,24 @@ fn rows_are_one_job_only_when_nothing_tells_them_apart() {
     office.store("other.csv", THREE_STATIONS);
     let january = PlanFilter { from: Some("2020-01-01".into()), ..PlanFilter::default() };
     assert_eq!(planned_in(&office.0.read(), &january, &Silent).unwrap().rows.len(), 4);
+}
+
+#[test]
+fn a_file_that_is_only_graded_and_a_query_give_the_level_in_force() {
+    let office = Office::new("IV");
+    office.set("a", &office.store("week.csv", THREE_STATIONS)[1], "I");
+    let file = csv("copy.csv", &format!("{HEADER}母差保护更换,乙站,2020-01-07,,\n母差保护更换,丁站,2020-01-07,,\n"));
+    let rows = grade_plan(&office.0.read(), &file, &Mapping::default(), &Silent).unwrap().rows;
+    let rows: Vec<_> = rows.iter().map(|row| (row.level.as_deref(), row.job.is_some())).collect();
+    assert_eq!(rows, [(Some("I"), true), (Some("IV"), false)]);
+
+    let sparql = r#"SELECT ?station { [] a tb:PlannedJob ; tb:station ?station ; tb:level/tb:rank 1 ; tb:overruling/tb:review "in_force" }"#;
+    let cypher = "MATCH (j:PlannedJob)-[:LEVEL]->(l) WHERE l.rank <= 2 RETURN j.date, j.station, j.text, l.notation";
+    for (language, text) in [(QueryLanguage::Sparql, sparql), (QueryLanguage::Cypher, cypher)] {
+        let answer =
+            query::to_json(&query::run(&office.0.read(), &query::Request::new(language, text)).unwrap()).to_string();
+        assert!(answer.contains("乙站") && !answer.contains("甲站"), "{answer}");
+    }
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub(crate) use self::search::{matching, occurs};
 pub use self::write::{GraphWrite, USERS_BASE, Written, read_graph, update, write_graph};
 pub use tailboard_kg::{Answer, Limits};
 
-use crate::{Error, Reading, Result, profile};
+use crate::{Error, Reading, Result, plans, profile};
 
 /// The languages that [`run`] answers.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize, async_graphql::Enum)]
@@ -149,7 +149,8 @@ fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &A
     if language == QueryLanguage::Cypher {
         let with_profiles =
             profile::is_named_in_cypher(text).then(|| profile::with_profile_graph(reading)).transpose()?;
-        let schema = property_graph::schema(with_profiles.as_ref().unwrap_or(reading))?;
+        let reading = with_profiles.as_ref().unwrap_or(reading);
+        let schema = property_graph::schema(plans::with_graph_if_named(reading, text)?.as_ref().unwrap_or(reading))?;
         let translated = tailboard_cypher::translate(text, &schema, arguments);
         return Ok(Query::from_algebra(translated.map_err(cannot_run)?)?);
     }
@@ -169,9 +170,10 @@ fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &A
 /// Resolves a query's reserved patterns and answers it within the workspace's limits.
 pub fn evaluate(reading: &Reading, mut query: Query) -> Result<Answer> {
     let with_profiles = profile::is_named_in(&query).then(|| profile::with_profile_graph(reading)).transpose()?;
+    let extended = with_profiles.as_ref().unwrap_or(reading);
+    let with_plans = plans::with_graph_if_named(extended, &query.to_string())?;
     query.rewrite(reserved::resolver(reading))?;
-    Ok(query
-        .evaluate(&with_profiles.as_ref().unwrap_or(reading).view, &reading.workspace.settings().queries.limits())?)
+    Ok(query.evaluate(&with_plans.as_ref().unwrap_or(extended).view, &reading.workspace.settings().queries.limits())?)
 }
 
 /// Answers a query with what the reading's actor may see.

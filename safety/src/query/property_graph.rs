@@ -12,8 +12,8 @@ use crate::{Reading, Result, graphs};
 /// Every actor has the same default graph, so all share one schema.
 pub(super) fn schema(reading: &Reading) -> Result<Arc<Schema>> {
     let language = reading.workspace.settings().language.pick("zh", "en");
-    let has_profiles = reading.view.id(&graphs::profiles()).is_some_and(|graph| reading.view.has_graph(graph));
-    reading.cached(if has_profiles { "property graph with profiles" } else { "property graph" }, || {
+    let has = |name: NamedNode| reading.view.id(&name).is_some_and(|graph| reading.view.has_graph(graph));
+    let build = || {
         let iri = |id| NamedNode::new_unchecked(reading.text(id));
         let edge = |(class, name)| {
             let [from, to] =
@@ -34,9 +34,14 @@ pub(super) fn schema(reading: &Reading) -> Result<Arc<Schema>> {
                 .into_iter()
                 .chain(fields)
                 .collect(),
-            lists: [skos::ALT_LABEL, tb::CUE, tb::WORKER].map(NamedNode::from).into(),
+            lists: [skos::ALT_LABEL, tb::CUE, tb::WORKER, tb::ISSUED_BRIEFING].map(NamedNode::from).into(),
             edges: reading.pairs(tb::EDGE_TYPE).into_iter().filter_map(edge).collect(),
         };
         Ok(Schema::new(&reading.view, &naming))
-    })
+    };
+    // An overruling changes the planned jobs without changing the stored graph, which is all that a cache follows.
+    if has(graphs::plans()) {
+        return build().map(Arc::new);
+    }
+    reading.cached(if has(graphs::profiles()) { "property graph with profiles" } else { "property graph" }, build)
 }
