@@ -50,6 +50,16 @@ impl Cell {
         }
     }
 
+    /// A value of an answer to a question, in the reader's language.
+    fn worded(ui: &Ui, value: &Value) -> Self {
+        match (value.as_bool(), Self::of_json(value)) {
+            (Some(true), _) => Self::Text(ui.t("是", "yes").to_owned()),
+            (Some(false), _) => Self::Text(ui.t("否", "no").to_owned()),
+            (None, Self::Text(text)) => Self::Text(ui.origin(&text)),
+            (None, cell) => cell,
+        }
+    }
+
     fn of_json(value: &Value) -> Self {
         let plain = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
         let is_node =
@@ -103,7 +113,7 @@ impl Table {
                 columns.push((key, ui.t("出处", "Source")));
             }
         }
-        let rows = objects.iter().map(|object| columns.iter().map(|(key, _)| Cell::of_json(&object[key])).collect());
+        let rows = objects.iter().map(|object| columns.iter().map(|(key, _)| Cell::worded(ui, &object[key])).collect());
         let headings = columns.iter().map(|&(_, heading)| heading.to_owned());
         Self { ui: ui.clone(), columns: headings.collect(), rows: rows.collect(), truncated: false }
     }

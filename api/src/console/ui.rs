@@ -104,6 +104,14 @@ impl Ui {
         super::records::link_to(quote)
     }
 
+    /// Where knowledge came from. That is stored as `FILE, row N`, in whichever language it is read later.
+    pub fn origin(&self, stored: &str) -> String {
+        match stored.rsplit_once(", row ") {
+            Some((file, row)) if self.zh() && row.parse::<usize>().is_ok() => format!("{file} 第 {row} 行"),
+            _ => stored.to_owned(),
+        }
+    }
+
     pub fn asset(&self, name: &str) -> String {
         super::assets::address(name)
     }

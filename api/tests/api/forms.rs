@@ -188,6 +188,27 @@ fn a_sheet_is_not_issued_once_its_text_was_changed() {
 }
 
 #[test]
+fn the_sign_in_page_passes_its_language_on() {
+    let server = TestServer::new(TestWorkspace::empty());
+    let fields = with(&Fields::new(), &[("password", &server.token(Role::Reader))]);
+    let reply = post(&server.stranger(), "/sign-in?language=en", &fields);
+    assert!(reply.headers.get_all("set-cookie").iter().any(|cookie| cookie.as_bytes().starts_with(b"language=en")));
+}
+
+#[test]
+fn a_chinese_page_names_fields_and_rows_in_chinese() {
+    let server = TestServer::new(TestWorkspace::with_example_rules());
+    let editor = server.client(Role::Editor).with("accept", "text/html,application/xhtml+xml");
+    let preview = editor
+        .upload("/imports", "违章描述,违章等级\n未戴安全帽,离谱\n", &[("kind", "violation"), ("no_models", "on")])
+        .body;
+    assert!(preview.contains("不在代码表中") && !preview.contains("severity 不在"), "{preview}");
+    editor.upload("/imports", "作业内容,控制措施\n主变检修,先核对铭牌。\n", &[("kind", "procedures"), ("load", "yes")]);
+    let sheet = get(&editor, &with(&Fields::new(), &[("text", "主变检修")]));
+    assert!(sheet.contains("表.csv 第 2 行") && !sheet.contains(", row "), "{sheet}");
+}
+
+#[test]
 fn a_form_sent_after_the_session_ended_leads_back_to_its_page() {
     let server = TestServer::new(TestWorkspace::empty());
     let headers =

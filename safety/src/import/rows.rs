@@ -224,10 +224,13 @@ impl<'a> TableReader<'a> {
             Remark::Voltage => {
                 message!("电压不是单一的电压等级，原样保留", "the voltage is not one voltage; kept as written")
             }
-            Remark::UnknownCode(field) => message!(
-                "{field} 不在代码表中，原样保留",
-                "the {field} is not in the ontology's code list; kept as written"
-            ),
+            Remark::UnknownCode(field) => {
+                let label = self.ontology.code_list(field).map_or(field, |list| &list.label.zh);
+                message!(
+                    "的{label}不在代码表中，原样保留",
+                    "the {field} is not in the ontology's code list; kept as written"
+                )
+            }
         };
         let more = if rows.len() > LISTED_ROWS { ", …" } else { "" };
         message!(
