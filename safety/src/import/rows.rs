@@ -225,7 +225,7 @@ impl<'a> TableReader<'a> {
                 message!("电压不是单一的电压等级，原样保留", "the voltage is not one voltage; kept as written")
             }
             Remark::UnknownCode(field) => {
-                let label = self.ontology.code_list(field).map_or(field, |list| &list.label.zh);
+                let label = self.reader.ontology().code_list(field).map_or(field, |list| &list.label.zh);
                 message!(
                     "的{label}不在代码表中，原样保留",
                     "the {field} is not in the ontology's code list; kept as written"
