@@ -177,6 +177,23 @@ fn correcting_one_task_keeps_the_correction_of_another_and_a_mistake_keeps_the_s
 }
 
 #[test]
+fn a_candidate_row_is_chosen_on_the_sheet_and_taken_back() {
+    let server = TestServer::new(TestWorkspace::with_example_rules());
+    let editor = server.client(Role::Editor);
+    let page = get(&editor, &with(&Fields::new(), &[("text", "220kV母差保护更换")]));
+    let row = attribute(page.split_once(r#"<input type="radio""#).unwrap().1, "value").unwrap();
+    let (action, fields, _) = forms(&page).into_iter().find(|(.., form)| form.contains(r#"id="choose""#)).unwrap();
+    let address = post(&editor, &action, &with(&fields, &[("row", &row)])).header("location").to_owned();
+    let page = editor.get(&address).body;
+    assert!(address.starts_with("/?job=") && page.contains("已选用"), "{page}");
+
+    let (action, fields, _) = forms(&page).into_iter().find(|(.., form)| form.contains("withdrawn")).unwrap();
+    post(&editor, &action, &with(&fields, &[("verdict", "withdrawn")]));
+    let page = editor.get(&address).body;
+    assert!(!page.contains("已选用") && page.contains("已撤回"));
+}
+
+#[test]
 fn a_sheet_is_not_issued_once_its_text_was_changed() {
     let server = TestServer::new(TestWorkspace::with_example_rules());
     let editor = server.client(Role::Editor);

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use tailboard_text::Progress;
 
 use super::history::History;
-use super::{Grade, Judge, corrections};
+use super::table::notes_for;
+use super::{Candidate, Grade, Judge, corrections};
 use crate::{Error, Reading, Result};
 
 /// A job's text, with the user's corrections to how it is read.
@@ -67,6 +68,15 @@ impl JobRequest {
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
+}
+
+/// The level that a candidate row gives its task, once the notes under the table have raised it.
+pub(crate) fn level_by_row(reading: &Reading, request: &JobRequest, row: &Candidate) -> Result<String> {
+    let tasks = corrections::tasks(reading, request)?;
+    let level = reading.scale()?.and_then(|scale| Some((scale, scale.read_cell(&row.level)?)));
+    let Some(((scale, level), task)) = level.zip(tasks.get(row.task)) else { return Ok(row.level.clone()) };
+    let (raised, _) = notes_for(reading, scale, task, level.rank)?;
+    Ok(scale.levels[raised].name.clone())
 }
 
 /// [`super::grade`] for many jobs, on all cores. A job that is refused gives the reason, and the others go on.

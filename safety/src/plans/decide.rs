@@ -11,7 +11,7 @@ use super::{Job, Overruling, OverrulingKind, Step, StepKind, issuing, rank, stan
 use crate::accounts::secret;
 use crate::calendar::now;
 use crate::extract::require_text;
-use crate::grade::{Candidate, Correction, Grade, JobRequest, level_named};
+use crate::grade::{Candidate, Correction, Grade, JobRequest, level_by_row, level_named};
 use crate::records::Verdict;
 use crate::{Actor, Error, Reading, Result, Role, Workspace, brief};
 
@@ -107,7 +107,7 @@ fn draft(assessor: &Assessor<'_>, stored: &StoredJob, job: &Job, request: &Overr
         (None, Some(name), None) => {
             let row = candidate(grade, name, request.task)?;
             let kind = if request.everywhere { OverrulingKind::Wording } else { OverrulingKind::Row };
-            (kind, row.level.clone(), Some(row.clone()), None)
+            (kind, level_by_row(assessor.reading, &job.request, row)?, Some(row.clone()), None)
         }
         (None, None, Some(given)) => {
             let correction = completed(given, stored, job)?;

@@ -15,7 +15,7 @@ use super::OverrulingState::{AwaitingConfirmation, InForce, Lapsed, Superseded};
 use super::assess::Assessor;
 use super::job::StoredJob;
 use super::{Job, Overruling, OverrulingKind, rank};
-use crate::grade::{Grade, JobRequest};
+use crate::grade::{Candidate, Grade, JobRequest};
 use crate::{Error, Result};
 
 /// The job under these overrulings, which are in their stored states and the oldest first.
@@ -100,10 +100,12 @@ fn settle_levels(grade: &Grade, latest_first: &mut [Overruling]) {
     let gives_level = |held: &Overruling| matches!(held.kind, OverrulingKind::Level | OverrulingKind::Row);
     for held in latest_first.iter_mut().filter(|held| held.state.is_open() && gives_level(held)) {
         let task = held.row.as_ref().map(|row| row.task);
-        follow_raised_row(held, grade);
         if !grade.scale.contains(&held.level) || !held.grade.scale.is_empty() && held.grade.scale != grade.scale {
             held.state = Lapsed;
-        } else if has_level || task.map_or(!chosen_tasks.is_empty(), |task| chosen_tasks.contains(&task)) {
+            continue;
+        }
+        follow_raised_row(held, grade);
+        if has_level || task.map_or(!chosen_tasks.is_empty(), |task| chosen_tasks.contains(&task)) {
             held.state = Superseded;
         } else if held.state == InForce && is_overtaken(held, grade, Some(&held.level)) {
             send_back(held);
@@ -114,17 +116,15 @@ fn settle_levels(grade: &Grade, latest_first: &mut [Overruling]) {
     }
 }
 
-/// A chosen row that a new table makes more severe takes the job with it. One that it makes milder does not.
+/// A chosen row that a new table makes more severe takes the job with it, by as many levels. One that it makes milder
+/// does not.
 fn follow_raised_row(held: &mut Overruling, grade: &Grade) {
     let Some(chosen) = &held.row else { return };
-    let today = grade
-        .candidates
-        .iter()
-        .find(|row| row.id == chosen.id || (&row.code, &row.text) == (&chosen.code, &chosen.text));
-    if let Some(today) =
-        today.filter(|row| rank(&grade.scale, Some(&row.level)) < rank(&grade.scale, Some(&held.level)))
-    {
-        held.level.clone_from(&today.level);
+    let is_same = |row: &&Candidate| row.id == chosen.id || row.text == chosen.text && row.code == chosen.code;
+    let Some(today) = grade.candidates.iter().find(is_same) else { return };
+    let [given, then, now] = [&held.level, &chosen.level, &today.level].map(|level| rank(&grade.scale, Some(level)));
+    if let Some(raised) = grade.scale.get(given.saturating_sub(then.saturating_sub(now))) {
+        held.level.clone_from(raised);
     }
 }
 

@@ -375,6 +375,28 @@ fn a_row_is_chosen_for_one_task_and_a_milder_one_waits() {
 }
 
 #[test]
+fn a_chosen_row_follows_its_table_and_an_approved_one_answers_other_jobs() {
+    let office = Office::new("II");
+    let table = |level| office.rules(&format!("主变检修,IV\n主变吊罩检修,{level}\n注：夜间作业提高一级。,\n"));
+    table("III");
+    let jobs = office.store("week.csv", "主变检修,甲站,,,\n主变检修,乙站,,,\n夜间主变检修,丙站,,,\n");
+    assert_eq!(office.levels(&jobs), ["IV", "IV", "III"]);
+    let choose = |id, everywhere| {
+        office.decide("a", id, OverruleRequest { row: Some("3".into()), everywhere, ..OverruleRequest::default() })
+    };
+    choose(&jobs[0], false);
+    choose(&jobs[2], false);
+    assert_eq!(office.levels(&jobs), ["III", "IV", "II"]);
+    table("II");
+    assert_eq!(office.levels(&jobs), ["II", "IV", "I"]);
+
+    let wording = choose(&jobs[0], true);
+    assert_eq!(office.levels(&jobs)[1], "IV");
+    office.confirm("b", &wording).unwrap();
+    assert_eq!(office.levels(&jobs)[1], "II");
+}
+
+#[test]
 fn a_wording_is_approved_by_two_accounts_and_can_be_withdrawn() {
     let office = Office::new("II");
     let request = OverruleRequest { row: Some("R4".into()), everywhere: true, ..OverruleRequest::default() };

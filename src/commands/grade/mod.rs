@@ -54,6 +54,14 @@ fn readable(grade: &Grade, language: Language) -> String {
     ];
     let mut parts = vec![grade.reason.clone(), table(&header, grade.tasks.iter().enumerate().map(task))];
     parts.extend((!grade.candidates.is_empty()).then(|| candidates(&grade.candidates, language)));
+    parts.extend(grade.notes.iter().map(|note| {
+        let outcome = if note.applied {
+            say("表注，已据此提级：", "The table's note, applied: ")
+        } else {
+            say("表注，未套用：", "The table's note, not applied: ")
+        };
+        format!("{outcome}{}", note.text)
+    }));
     if let [dead, live] = &grade.by_mode[..] {
         let floors = [dead, live].map(|floor| floor.rule.as_ref().map(|rule| &rule.level));
         let sides = [dead, live].map(|floor| match &floor.rule {
