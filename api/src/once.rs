@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use actix_web::body::{BoxBody, MessageBody, to_bytes};
 use actix_web::dev::{ServiceRequest, ServiceResponse};
-use actix_web::http::header::HeaderMap;
+use actix_web::http::header::{self, HeaderMap};
 use actix_web::http::{Method, StatusCode};
 use actix_web::middleware::Next;
 use actix_web::web::{self, Bytes};
@@ -99,7 +99,9 @@ pub(crate) async fn once(
     // Should the connection drop, the change still runs to its end on another thread.
     *outcome = Outcome::Spent;
     let response = next.call(request).await?.map_into_boxed_body();
-    if response.status().as_u16() >= 400 || response.response().extensions().contains::<ChangedNothing>() {
+    let is_download = response.headers().contains_key(header::CONTENT_DISPOSITION);
+    if response.status().as_u16() >= 400 || is_download || response.response().extensions().contains::<ChangedNothing>()
+    {
         *outcome = Outcome::Fresh;
         return Ok(response);
     }

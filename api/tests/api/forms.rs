@@ -156,7 +156,7 @@ fn only_the_run_button_runs_a_mutation() {
 
 /// The hidden fields of the sheet's form that corrects this task.
 fn correcting(page: &str, task: &str) -> Fields {
-    let mut forms = forms(page).into_iter().map(|(_, fields, _)| fields);
+    let mut forms = forms(page).into_iter().filter(|(action, ..)| action == "/").map(|(_, fields, _)| fields);
     forms.find(|fields| fields.contains(&("task".into(), task.into()))).unwrap()
 }
 
