@@ -29,7 +29,6 @@ pub struct GradingRule {
     pub level: String,
     /// The bands that a voltage column gives. Empty if the table has none.
     pub voltages: Vec<VoltageRange>,
-    pub voltage: VoltageRange,
     pub equipment: Vec<String>,
     pub acts: Vec<String>,
     pub modes: Vec<String>,
@@ -67,7 +66,6 @@ impl GradingRule {
             other_cells: resource.texts(tb::OTHER_CELL).iter().filter_map(under_header).collect(),
             refines: resource.link(tb::REFINES),
             voltages,
-            voltage,
             equipment: resource.iris(tb::EQUIPMENT),
             acts: resource.iris(tb::ACT),
             modes: resource.iris(tb::MODE),
@@ -112,12 +110,13 @@ impl GradingRule {
         }
         stated.extend(self.example.then(|| (tb::EXAMPLE, Literal::from(true).into())));
         stated.extend(self.origin.iter().map(|origin| (tb::ORIGIN, text(origin))));
-        for (property, bound) in [(tb::MIN_VOLTAGE, self.voltage.min), (tb::MAX_VOLTAGE, self.voltage.max)] {
-            let kilovolts = bound.map(|bound| Literal::new_typed_literal(bound.kilovolts().to_string(), xsd::DECIMAL));
-            stated.extend(kilovolts.map(|kilovolts| (property, kilovolts.into())));
+        if let [VoltageRange { min, max }] = self.voltages[..] {
+            let kilovolts = |bound: Voltage| Literal::new_typed_literal(bound.kilovolts().to_string(), xsd::DECIMAL);
+            stated.extend(min.map(|bound| (tb::MIN_VOLTAGE, kilovolts(bound).into())));
+            stated.extend(max.map(|bound| (tb::MAX_VOLTAGE, kilovolts(bound).into())));
+        } else {
+            stated.extend(self.voltages.iter().map(|band| (tb::VOLTAGE_BAND, text(&band_text(band)))));
         }
-        let bands = self.voltages.iter().filter(|&&band| band != self.voltage);
-        stated.extend(bands.map(|band| (tb::VOLTAGE_BAND, text(&band_text(band)))));
         stated.extend(self.row.map(|row| (tb::SHEET_ROW, Literal::from(row as u64).into())));
         stated.extend((!self.headings.is_empty()).then(|| (tb::HEADINGS, text(&self.headings.join("\n")))));
         stated.extend(self.notes.iter().map(|note| (tb::REMARK, text(note))));

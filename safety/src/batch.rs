@@ -17,6 +17,9 @@ use crate::{Actor, Error, Reading, Result, Role, Workspace, calendar, graphs};
 
 const ENTRY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("https://tailboard.example/history#import");
 
+/// The cache's key for the scales of the latest grading table and of the latest graded jobs.
+const STATED_SCALES: &str = "stated scales";
+
 /// What one import read from its files.
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -220,7 +223,7 @@ impl Reading {
             let (tables, jobs): (Vec<_>, Vec<_>) = in_force.partition(|entry| entry.what == RULES);
             Ok([tables, jobs].map(|entries| entries.into_iter().find_map(|entry| entry.scale)))
         };
-        let stated = self.cached::<[Option<String>; 2]>("stated scales", latest)?;
+        let stated = self.cached::<[Option<String>; 2]>(STATED_SCALES, latest)?;
         let [of_table, of_jobs] = stated.each_ref().map(|iri| self.ontology.scale(iri.as_deref()?));
         let (rules, adopted) = (&self.ontology.rules, self.workspace.settings().adopt_example_rules);
         let of_files = || {
@@ -228,6 +231,11 @@ impl Reading {
             self.ontology.level(&rule.level).map(|(scale, _)| scale)
         };
         Ok(of_table.or_else(of_files).or(of_jobs))
+    }
+
+    /// Makes a draft reading, whose indexes are its own and still empty, answer as if a table on `scale` were imported.
+    pub(crate) fn assume_scale(&self, scale: &Scale) -> Result<()> {
+        self.cached::<[Option<String>; 2]>(STATED_SCALES, || Ok([Some(scale.iri.clone()), None])).map(drop)
     }
 
     /// What to tell someone who imports graded jobs on `scale`, if the rules are on another.

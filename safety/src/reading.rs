@@ -2,7 +2,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use oxrdf::{Graph, NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
+use oxrdf::{Graph, NamedNode, NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
 use tailboard_kg::{Access, Snapshot, TermId, View};
 use tailboard_ontology::Ontology;
 use tailboard_reader::Reader;
@@ -148,6 +148,14 @@ pub(crate) fn triple(view: &View, [subject, predicate, object]: [TermId; 3]) -> 
 
 /// The triples that the typed ontology is read from: the applied files, and what imports added.
 pub(crate) fn ontology_graph(snapshot: &Snapshot) -> Graph {
-    let view = snapshot.view(|name| if graphs::is_ontology(name) { Access::Merged } else { Access::Hidden });
+    ontology_graph_without(snapshot, &[])
+}
+
+/// [`ontology_graph`] as it would be without some of its named graphs.
+pub(crate) fn ontology_graph_without(snapshot: &Snapshot, left_out: &[NamedNode]) -> Graph {
+    let view = snapshot.view(|name| {
+        let is_read = graphs::is_ontology(name) && left_out.iter().all(|graph| name != graph.as_ref().into());
+        if is_read { Access::Merged } else { Access::Hidden }
+    });
     view.triples(None, None, None).filter_map(|ids| triple(&view, ids)).collect()
 }

@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Subcommand, ValueEnum};
 use serde_json::json;
 use tailboard_ingest::export;
-use tailboard_safety::ontology::{self, ChangeKind, ConceptKind, OntologyDiff};
+use tailboard_safety::ontology::{self, ChangeKind, ConceptKind, GradeMove, OntologyDiff};
 
 use crate::context::Context;
 use crate::output::table;
@@ -97,16 +97,7 @@ pub fn readable(diff: &OntologyDiff) -> String {
             text.extend(change.added.iter().map(|line| format!("  + {line}\n")));
         }
     }
-    let milder = diff.jobs.iter().filter(|job| job.milder).count();
-    let _ = writeln!(text, "\nThe level by rule moves for {} stored job(s); {milder} become milder.", diff.jobs.len());
-    if !diff.jobs.is_empty() {
-        let rows = diff.jobs.iter().map(|job| {
-            let [before, after, given] =
-                [&job.before, &job.after, &job.given].map(|level| level.clone().unwrap_or("-".into()));
-            [if job.milder { "milder" } else { "more severe" }.into(), before, after, given, job.text.clone()]
-        });
-        let _ = writeln!(text, "{}", table(&["", "before", "after", "given", "job"], rows));
-    }
+    let _ = writeln!(text, "\n{}", moved_jobs(&diff.jobs));
     if !diff.stale_models.is_empty() {
         let _ = writeln!(text, "Stale models: {}.", diff.stale_models.join(", "));
     }
@@ -120,4 +111,19 @@ pub fn readable(diff: &OntologyDiff) -> String {
     text + &diff
         .id
         .map_or("Nothing is applied yet.".into(), |id| format!("Applied. `tailboard undo {id}` takes it back."))
+}
+
+/// How many stored jobs a change of the rules moves, and which.
+pub fn moved_jobs(jobs: &[GradeMove]) -> String {
+    let milder = jobs.iter().filter(|job| job.milder).count();
+    let counts = format!("The level by rule moves for {} stored job(s); {milder} become milder.", jobs.len());
+    if jobs.is_empty() {
+        return counts;
+    }
+    let rows = jobs.iter().map(|job| {
+        let [before, after, given] =
+            [&job.before, &job.after, &job.given].map(|level| level.clone().unwrap_or("-".into()));
+        [if job.milder { "milder" } else { "more severe" }.into(), before, after, given, job.text.clone()]
+    });
+    format!("{counts}\n{}", table(&["", "before", "after", "given", "job"], rows))
 }

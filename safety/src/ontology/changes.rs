@@ -133,7 +133,8 @@ fn resource_changes(before: &Graph, after: &Graph, language: &str) -> Vec<Resour
     changes.collect()
 }
 
-fn grade_moves(before: &Reading, after: &Reading) -> Result<Vec<GradeMove>> {
+/// The stored jobs to which the two readings' rules give different levels, those that become milder first.
+pub(crate) fn grade_moves(before: &Reading, after: &Reading) -> Result<Vec<GradeMove>> {
     let (old, new) = ((GradingTable::read(before)?, before.scale()?), (GradingTable::read(after)?, after.scale()?));
     let jobs = before.records(RecordKind::Job);
     let moves = jobs.par_iter().filter_map(|&job| {

@@ -18,6 +18,7 @@ use tailboard_text::message;
 
 pub use self::apply::apply;
 pub(crate) use self::apply::{restore_files, revert};
+pub(crate) use self::changes::grade_moves;
 pub use self::changes::{ChangeKind, GradeMove, OntologyDiff, ResourceChange};
 use self::folder::Texts;
 pub use self::sheets::{ConceptImport, ConceptKind, ConceptOptions, concept_sheet, import_concepts};

@@ -1,8 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use tailboard_ingest::{Mapping, Source};
-use tailboard_safety::grade::{KnowledgeImport, KnowledgeOptions, RowChange};
+use tailboard_ingest::{Mapping, Source, export};
+use tailboard_safety::grade::{KnowledgeImport, KnowledgeOptions, MisgradedRow, RowChange};
 use tailboard_safety::import::Rejection;
 use tailboard_safety::knowledge::{Imported, KnowledgeKind, import_knowledge};
 
@@ -10,6 +10,8 @@ use super::records;
 use crate::commands::ontology;
 use crate::context::Context;
 use crate::output::{harmless, table};
+
+const NEW_WORDS_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,27 +45,38 @@ pub struct Rules {
     /// The levels, most severe first
     #[arg(long, value_name = "A,B,C")]
     scale: Option<String>,
+    /// Write the words that the vocabulary lacks to this .xlsx or .csv file, to complete for `import terms`
+    #[arg(long, value_name = "FILE")]
+    new_words: Option<PathBuf>,
 }
 
 impl Args {
     pub fn run(self, context: &Context, kind: KnowledgeKind) -> Result<()> {
-        run(context, kind, self, false, None)
+        run(context, kind, self, false, None, None)
     }
 }
 
 impl Replacing {
     pub fn run(self, context: &Context, kind: KnowledgeKind) -> Result<()> {
-        run(context, kind, self.common, self.replace, None)
+        run(context, kind, self.common, self.replace, None, None)
     }
 }
 
 impl Rules {
     pub fn run(self, context: &Context) -> Result<()> {
-        run(context, KnowledgeKind::Rules, self.replacing.common, self.replacing.replace, self.scale.as_deref())
+        let Replacing { common, replace } = self.replacing;
+        run(context, KnowledgeKind::Rules, common, replace, self.scale.as_deref(), self.new_words.as_deref())
     }
 }
 
-fn run(context: &Context, kind: KnowledgeKind, args: Args, replace: bool, scale: Option<&str>) -> Result<()> {
+fn run(
+    context: &Context,
+    kind: KnowledgeKind,
+    args: Args,
+    replace: bool,
+    scale: Option<&str>,
+    new_words: Option<&Path>,
+) -> Result<()> {
     let workspace = context.open()?;
     let sources = args.files.iter().map(Source::open).collect::<Result<Vec<_>, _>>()?;
     let mapping = Mapping { sheet: args.sheet, ..Mapping::parse(&args.map)? };
@@ -74,6 +87,9 @@ fn run(context: &Context, kind: KnowledgeKind, args: Args, replace: bool, scale:
         Imported::Rows(report) => {
             warn(&report.warnings);
             context.print(&report, readable)?;
+            if let Some(file) = new_words {
+                export::save(file, &[report.new_words_sheet()])?;
+            }
             ensure!(!report.read.is_empty(), "no row could be read, and nothing was stored");
         }
         Imported::Concepts(report) => {
@@ -114,6 +130,7 @@ fn readable(report: &KnowledgeImport) -> String {
     let mut lines = vec![table(&["row", "text", "read as", ""], rows)];
     lines.extend(report.notes.iter().map(|note| format!("Note under the table: {note}")));
     lines.extend(report.removed.iter().map(|rule| format!("No longer in the table: {rule}")));
+    lines.extend(trial(report));
     lines.extend(report.rejected.iter().map(rejection));
     lines.extend((!report.scale.is_empty()).then(|| format!("Levels, most severe first: {}", report.scale.join(", "))));
     lines.extend(report.replaced.iter().map(|id| format!("It takes the place of import {id}, until it is undone.")));
@@ -121,4 +138,25 @@ fn readable(report: &KnowledgeImport) -> String {
     let counts = format!("{added} added, {changed} changed, {unchanged} unchanged, {} rejected", report.rejected.len());
     lines.push(super::outcome(report.id, report.dry_run, &counts));
     lines.join("\n")
+}
+
+/// What trying a grading table out has shown.
+fn trial(report: &KnowledgeImport) -> Vec<String> {
+    let mut lines = Vec::new();
+    for MisgradedRow { row, text, level, graded, .. } in &report.misgraded {
+        let graded = graded.as_deref().unwrap_or("no level");
+        lines.push(format!("Row {row} is level {level}, but its own wording gets {graded}: {text}"));
+    }
+    if !report.jobs.is_empty() {
+        lines.push(ontology::moved_jobs(&report.jobs));
+    }
+    if !report.new_words.is_empty() {
+        let commonest: Vec<_> = report.new_words.iter().take(NEW_WORDS_SHOWN).map(|new| new.word.as_str()).collect();
+        let count = report.new_words.len();
+        lines.push(format!(
+            "Words that the vocabulary lacks ({count}; --new-words FILE lists all): {}",
+            commonest.join("、")
+        ));
+    }
+    lines
 }

@@ -12,6 +12,7 @@ mod regulations;
 mod rule_columns;
 mod rule_list;
 mod rule_rows;
+mod rule_trial;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -34,11 +35,13 @@ pub use self::links::import_links;
 pub use self::procedures::import_procedures;
 pub use self::regulations::import_regulations;
 pub use self::rule_list::{RuleEntry, rules, rules_sheet};
+pub use self::rule_trial::{MisgradedRow, NewWord};
 pub(crate) use self::rules::RULES;
 pub use self::rules::import_rules;
 pub(crate) use self::voltage_cell::voltages_of_cell;
 use crate::batch::{Batch, ImportEntry};
 use crate::import::Rejection;
+use crate::ontology::GradeMove;
 use crate::{Error, Reading, Result};
 
 const STATION_HEADERS: &str = "变电站|厂站|变电站名称|厂站名称|站名|substation";
@@ -76,6 +79,12 @@ pub struct KnowledgeImport {
     pub removed: Vec<String>,
     /// The notes under a grading table.
     pub notes: Vec<String>,
+    /// The rows of a grading table whose own wording gets another level.
+    pub misgraded: Vec<MisgradedRow>,
+    /// Its words that the vocabulary lacks, those of the most rows first.
+    pub new_words: Vec<NewWord>,
+    /// In a preview, the stored jobs whose level by rule it would move, those that become milder first.
+    pub jobs: Vec<GradeMove>,
     /// The levels of a grading table, most severe first.
     pub scale: Vec<String>,
     pub warnings: Vec<String>,

@@ -31,7 +31,6 @@ pub(super) struct RejectedRow {
 
 /// The words of cells that are no wording, compiled.
 struct CellMarks {
-    ditto: Regex,
     blank: Regex,
     note_label: Regex,
     signature: Regex,
@@ -43,7 +42,6 @@ impl CellMarks {
         let phrasebook = &reading.ontology.phrasebook;
         reading.cached_for_ontology("", || {
             Ok(Self {
-                ditto: phrasebook.regex("^<<table-ditto>>$")?,
                 blank: phrasebook.regex("^<<table-blank>>$")?,
                 note_label: phrasebook.regex("^<<table-note-label>>")?,
                 signature: phrasebook.regex("^<<table-signature>>")?,
@@ -123,15 +121,10 @@ impl SheetReader<'_> {
         (self.marks.section.is_match(&fold(text)) || is_ahead_of_the_work && is_worded).then_some(text)
     }
 
-    /// The row with 同上 resolved, and with the headings that it leaves blank under the same outer headings.
+    /// The row with the headings that it leaves blank under the same outer headings.
     fn filled(&self, written: &Row, above: Option<&Row>) -> Row {
         let mut row = written.clone();
         let Some(above) = above else { return row };
-        for (cell, upper) in row.cells.iter_mut().zip(&above.cells) {
-            if self.marks.ditto.is_match(&fold(cell)) {
-                cell.clone_from(upper);
-            }
-        }
         for &column in self.columns.headings.iter().filter(|&column| Some(column) < self.columns.wording.first()) {
             if row.cells[column].is_empty() {
                 row.cells[column].clone_from(&above.cells[column]);

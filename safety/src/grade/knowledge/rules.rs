@@ -45,7 +45,7 @@ pub fn import_rules(
     }
     report.warnings.extend(contradictions(&scale, &rows));
 
-    let (mut rules, mut seen) = (Vec::new(), FxHashSet::default());
+    let (mut rules, mut seen) = (Vec::<(&Place, GradingRule)>::new(), FxHashSet::default());
     for ReadRow { place, rule } in &rows {
         let standing = held.same(rule);
         let stored = match standing {
@@ -73,7 +73,7 @@ pub fn import_rules(
             was: earlier.map(|(rule, level)| read_as(&reading, rule, level)),
         });
         if is_first && is_imported {
-            rules.extend(row_rules);
+            rules.extend(row_rules.into_iter().map(|rule| (place, rule)));
         }
     }
     if options.replace {
@@ -81,8 +81,16 @@ pub fn import_rules(
     }
     report.scale = scale.levels.iter().map(|level| level.name.clone()).collect();
     report.notes = notes.iter().map(|note| note.wording.clone()).collect();
-    let knowledge = rules.iter().flat_map(GradingRule::triples).chain(notes.iter().flat_map(TableNote::triples));
-    let batch = Batch { what: RULES.into(), knowledge: knowledge.collect(), scale: Some(scale), ..Batch::default() };
+    let of_rules = rules.iter().flat_map(|(_, rule)| rule.triples());
+    let knowledge = of_rules.chain(notes.iter().flat_map(TableNote::triples)).collect();
+    let batch = Batch {
+        what: RULES.into(),
+        knowledge,
+        scale: Some(scale.clone()),
+        replace: options.replace,
+        ..Batch::default()
+    };
+    report.try_out(&reading, &batch, &scale, &rules, options.dry_run)?;
     report.store(&reading, batch, sources, options)
 }
 
@@ -120,12 +128,21 @@ fn named(reading: &Reading, rule: &GradingRule, place: &Place, is_sample: bool) 
     // Whoever changes an example's level has made it a rule of their own.
     let is_regraded = |held: &GradingRule| held.example && held.code == rule.code && held.level != rule.level;
     let identity = format!("{}\n{}\n{}", rule.work(Language::Chinese), rule.level, rule.code);
+    // The example's terms say which jobs it is for, and a download does not show them.
+    let is_original = |held: &&GradingRule| {
+        held.row.is_none()
+            && held.code == rule.code
+            && [Language::Chinese, Language::English].iter().any(|&own| held.work(own) == rule.work(Language::Chinese))
+    };
     GradingRule {
         iri: format!("{}{}", rule::BASE, digest(&identity)),
         code: if rule.code.is_empty() { format!("row{}", place.row) } else { rule.code.clone() },
         origin: Some(place.to_string()),
         example: is_sample || rule.example && !reading.ontology.rules.iter().any(is_regraded),
-        ..rule.clone()
+        row: rule.row,
+        level: rule.level.clone(),
+        other_cells: rule.other_cells.clone(),
+        ..reading.ontology.rules.iter().find(is_original).unwrap_or(rule).clone()
     }
 }
 

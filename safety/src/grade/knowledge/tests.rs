@@ -7,7 +7,9 @@ use tailboard_ontology::Scale;
 use tailboard_text::Language;
 
 use super::*;
-use crate::testing::{TestWorkspace, admin};
+use crate::grade::{JobRequest, grade};
+use crate::records::RecordKind;
+use crate::testing::{TestWorkspace, admin, row};
 use crate::undo::undo;
 
 fn options(replace: bool) -> KnowledgeOptions {
@@ -22,6 +24,10 @@ fn load(test: &TestWorkspace, table: impl Into<Vec<u8>>, options: &KnowledgeOpti
 /// Each rule in force, with its level.
 fn listed(test: &TestWorkspace) -> Vec<String> {
     rules(&test.read()).unwrap().iter().map(|entry| format!("{} → {}", entry.read_as, entry.rule.level)).collect()
+}
+
+fn level(test: &TestWorkspace, text: &str) -> Option<String> {
+    grade(&test.read(), &JobRequest { text: text.into(), ..JobRequest::default() }, &Silent).unwrap().level
 }
 
 fn read_as(table: &str) -> Vec<String> {
@@ -186,17 +192,31 @@ fn a_downloaded_table_loads_again_unchanged_with_its_examples_marked() {
 #[test]
 fn an_example_that_is_lowered_in_the_download_becomes_the_user_s_own_rule() {
     let test = TestWorkspace::with_example_rules();
-    let entries = rules(&test.read()).unwrap();
+    let (entries, job) = (rules(&test.read()).unwrap(), "220kV母差保护更换");
+    assert_eq!(level(&test, job).as_deref(), Some("II"));
     let mut sheet = rules_sheet(&test.read()).unwrap();
-    let (row, level) = (
-        entries.iter().position(|entry| entry.rule.level == "II").unwrap(),
-        sheet.columns.iter().position(|header| header == "作业风险等级").unwrap(),
-    );
-    sheet.rows[row][level] = "IV".into();
+    let row = entries.iter().position(|entry| entry.rule.code == "R017").unwrap();
+    let column = sheet.columns.iter().position(|header| header == "作业风险等级").unwrap();
+    sheet.rows[row][column] = "IV".into();
     let report = load(&test, to_csv(&sheet), &options(false)).unwrap();
     assert_eq!((report.added, report.changed), (0, 1));
     let after = rules(&test.read()).unwrap();
-    let lowered = after.iter().filter(|entry| entry.rule.code == entries[row].rule.code);
+    let lowered = after.iter().filter(|entry| entry.rule.code == "R017");
     assert_eq!(lowered.map(|entry| (entry.rule.level.as_str(), entry.rule.example)).collect_vec(), [("IV", false)]);
-    assert_eq!(after.len(), entries.len());
+    assert_eq!((after.len(), level(&test, job).as_deref()), (entries.len(), Some("IV")));
+}
+
+#[test]
+fn a_preview_lists_the_jobs_that_move_the_rows_that_misgrade_and_the_new_words() {
+    let test = TestWorkspace::empty();
+    load(&test, FIRST, &options(false)).unwrap();
+    test.import(["接地网开挖", "母差保护更换", "10kV线路巡视"].map(|text| row(RecordKind::Job, text)));
+    let table = format!("{REVISED}A5,线路巡视,V\nA6,螭吻更换,III\nA7,螭吻更换,IV\n");
+    let preview = load(&test, table, &KnowledgeOptions { dry_run: true, ..options(true) }).unwrap();
+    let moves = preview.jobs.iter().map(|job| (job.text.as_str(), job.after.as_deref(), job.milder)).collect_vec();
+    assert_eq!(moves, [("母差保护更换", Some("III"), true), ("接地网开挖", Some("IV"), false)]);
+    let misgraded = preview.misgraded.iter().map(|row| (row.row, row.graded.as_deref())).collect_vec();
+    assert_eq!(misgraded, [(7, Some("III"))]);
+    assert_eq!(preview.new_words, [NewWord { word: "螭吻".into(), rows: 2 }]);
+    assert_eq!(level(&test, "母差保护更换").as_deref(), Some("II"));
 }
