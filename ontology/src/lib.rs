@@ -119,7 +119,7 @@ mod tests {
         let taxonomy = &ontology.taxonomy;
         let at_depth =
             |depth| taxonomy.causes().iter().filter(|cause| taxonomy.path(&cause.iri).len() == depth).count();
-        assert_eq!((at_depth(1), at_depth(2)), (4, 16));
+        assert_eq!((at_depth(1), at_depth(2)), (4, 17));
         assert!(taxonomy.leaves().count() >= 119);
         assert!(taxonomy.leaves().all(|leaf| !leaf.cues.is_empty() && !leaf.definition.zh.is_empty()));
         assert!(ontology.vocabulary.terms().len() >= 600);

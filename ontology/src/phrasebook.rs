@@ -1,5 +1,6 @@
 //! The words that are no terms but say how to read the terms around them: cues, headings and shorthand.
 
+use oxrdf::NamedNodeRef;
 use regex::Regex;
 use tailboard_text::fold;
 
@@ -35,10 +36,7 @@ impl Cue {
 
     /// The words and patterns of any resource, such as those by which tickets state a hazard's control.
     pub(crate) fn wording(resource: Resource<'_>) -> Result<Self, Error> {
-        let patterns = resource.texts(tb::PATTERN);
-        for pattern in &patterns {
-            regex_syntax::parse(pattern).map_err(|error| resource.invalid(format!("has a bad tb:pattern: {error}")))?;
-        }
+        let patterns = patterns(resource, tb::PATTERN)?;
         Ok(Self { iri: resource.iri(), words: resource.texts(tb::WORDS), patterns, ..Self::default() })
     }
 
@@ -50,6 +48,15 @@ impl Cue {
     pub fn alternatives(&self) -> String {
         alternatives([self])
     }
+}
+
+/// A resource's regular expressions, each checked.
+pub(crate) fn patterns<'a>(resource: Resource<'a>, property: NamedNodeRef<'a>) -> Result<Vec<String>, Error> {
+    let patterns = resource.texts(property);
+    for pattern in &patterns {
+        regex_syntax::parse(pattern).map_err(|error| resource.invalid(format!("has a bad pattern: {error}")))?;
+    }
+    Ok(patterns)
 }
 
 /// Patterns come first, then the longer words, since the first alternative that fits wins.

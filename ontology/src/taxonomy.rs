@@ -1,6 +1,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ns::{owl, skos, tb};
+use crate::phrasebook::patterns;
 use crate::resource::Resource;
 use crate::{Error, Label};
 
@@ -14,6 +15,10 @@ pub struct Cause {
     pub definition: Label,
     /// Phrases with which reports state it, in either language.
     pub cues: Vec<String>,
+    /// Regular expressions for the failing itself, over a folded clause.
+    pub patterns: Vec<String>,
+    /// Regular expressions for what should have been there. A clause that finds it wanting states the cause.
+    pub safeguards: Vec<String>,
     pub parent: Option<String>,
     pub origin: Option<String>,
     /// The cause that this one was merged into.
@@ -31,6 +36,8 @@ impl Cause {
             label: resource.label()?,
             definition: resource.wording(skos::DEFINITION),
             cues: resource.texts(tb::CUE),
+            patterns: patterns(resource, tb::PATTERN)?,
+            safeguards: patterns(resource, tb::SAFEGUARD)?,
             parent: resource.link(skos::BROADER),
             origin: resource.text(tb::ORIGIN),
             replaced_by: resource.link(tb::REPLACED_BY),

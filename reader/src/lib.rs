@@ -3,6 +3,7 @@
 //! Its words are the ontology's: terms from the vocabulary, and cues from the phrasebook in `language.ttl`.
 
 pub mod personal;
+pub mod report;
 mod row;
 mod scope;
 mod terms;
@@ -22,6 +23,7 @@ pub struct Reader {
     ontology: Arc<Ontology>,
     pub scope: Scope,
     ticket_cues: TicketCues,
+    headings: report::Headings,
 }
 
 impl Reader {
@@ -29,6 +31,7 @@ impl Reader {
         Ok(Self {
             scope: Scope::new(&ontology.phrasebook)?,
             ticket_cues: TicketCues::new(&ontology.phrasebook)?,
+            headings: report::Headings::new(&ontology.phrasebook)?,
             ontology,
         })
     }

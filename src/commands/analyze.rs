@@ -49,7 +49,8 @@ pub fn readable(analysis: &Analysis, language: Language) -> String {
             Review::Accepted => say("已确认", "accepted").to_owned(),
             Review::Unreviewed => format!("{} {:.2}", say("未审核，得分", "unreviewed, score"), found.score),
         };
-        let _ = write!(out, "\n{} {}  ({state})", found.cause.code, found.cause.names());
+        let directness = found.directness.map(|kind| format!("  [{}]", kind.name(language))).unwrap_or_default();
+        let _ = write!(out, "\n{} {}{directness}  ({state})", found.cause.code, found.cause.names());
         for evidence in &found.evidence {
             let _ = write!(out, "\n    {}..{}  {}", evidence.start, evidence.end, evidence.text);
         }

@@ -9,6 +9,7 @@ use tailboard_inference::entities::{self, Extractor};
 use tailboard_inference::{Encoder, ModelFolder};
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::{Task, label_studio_task, read_tasks};
+use tailboard_safety::analyse::starter_outline;
 use tailboard_text::Progress;
 
 use crate::context::Context;
@@ -48,7 +49,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             print(&tasks, reader.predict(&model, &texts, &progress)?)
         }
         causes::KIND => {
-            let model = Classifier::open(&folder, &encoder(context, &folder, &progress)?)?;
+            let model = Classifier::open(&folder, &encoder(context, &folder, &progress)?, &starter_outline()?)?;
             print(&tasks, model.predict(&texts, &progress)?)
         }
         _ => bail!("{} holds a model of {kind}, which this version cannot run", args.model.display()),

@@ -12,7 +12,6 @@ pub mod messages;
 mod numeral;
 mod progress;
 mod quantity;
-pub mod report;
 mod sentence;
 mod span;
 mod voltage;

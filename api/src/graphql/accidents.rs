@@ -2,7 +2,6 @@
 
 use async_graphql::{Context, Object, Result};
 use tailboard_safety::analyse::{self, AccidentFilter, Analysis, CauseCounts, CauseGroup, CausePair, Grouping, select};
-use tailboard_text::Silent;
 
 use super::call::Resolving;
 
@@ -18,7 +17,7 @@ impl AccidentQueries {
         text: String,
         #[graphql(default = true)] models: bool,
     ) -> Result<Analysis> {
-        Ok(analyse::analyse(ctx.reading()?, &text, models, &Silent)?)
+        ctx.within_time(|reading, clock| analyse::analyse(reading, &text, models, clock))
     }
 
     /// The causes of the stored accidents, commonest first.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use async_graphql::{Context, Result, SelectionField};
 use tailboard_safety::paging::Paging;
 use tailboard_safety::{Actor, Error, Reading, Workspace};
-use tailboard_text::message;
+use tailboard_text::{Progress, message};
 
 use super::limits::too_costly;
 use crate::{ApiError, Caller};
@@ -26,6 +26,28 @@ pub(super) struct Call {
 impl Call {
     pub fn new(caller: Caller) -> Result<Self, ApiError> {
         Ok(Self { reading: caller.reading()?, caller, started: Instant::now(), values: AtomicUsize::new(0) })
+    }
+
+    fn check_time(&self) -> Result<(), Error> {
+        let limit = self.reading.workspace.settings().queries.limits().time;
+        if self.started.elapsed() > limit {
+            return Err(Error::Stopped(message!(
+                "请求超过 {limit:?} 的时间上限，已停止",
+                "the request was stopped at the time limit of {limit:?}"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Long work is cancelled once the request's time is spent.
+impl Progress for Call {
+    fn stage(&self, _: &str, _: u64) {}
+
+    fn advance(&self, _: u64) {}
+
+    fn cancelled(&self) -> bool {
+        self.check_time().is_err()
     }
 }
 
@@ -54,6 +76,9 @@ pub(super) trait Resolving {
         self.reading_for(first)
     }
 
+    /// Runs a use case that may take long, and stops it at the request's time limit.
+    fn within_time<T>(&self, work: impl FnOnce(&Reading, &dyn Progress) -> Result<T, Error>) -> Result<T>;
+
     /// The page that was asked for, or an empty one if neither `list` nor its end is selected: a total reads no item.
     fn paging(&self, first: usize, after: Option<String>, skip: usize, list: &str) -> Paging;
 
@@ -74,15 +99,17 @@ impl Resolving for Context<'_> {
         if call.values.fetch_add(values, Ordering::Relaxed) + values > MAX_VALUES {
             return Err(too_costly(format!("the answer would pass {MAX_VALUES} values; ask for less")).into());
         }
-        let limit = call.reading.workspace.settings().queries.limits().time;
-        if call.started.elapsed() > limit {
-            return Err(Error::Stopped(message!(
-                "请求超过 {limit:?} 的时间上限，已停止",
-                "the request was stopped at the time limit of {limit:?}"
-            ))
-            .into());
-        }
+        call.check_time()?;
         Ok(&call.reading)
+    }
+
+    fn within_time<T>(&self, work: impl FnOnce(&Reading, &dyn Progress) -> Result<T, Error>) -> Result<T> {
+        let call = self.data_unchecked::<Call>();
+        let outcome = work(self.reading()?, call);
+        if matches!(outcome, Err(Error::Cancelled)) {
+            call.check_time()?;
+        }
+        Ok(outcome?)
     }
 
     fn paging(&self, first: usize, after: Option<String>, skip: usize, list: &str) -> Paging {

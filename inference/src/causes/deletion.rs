@@ -38,7 +38,7 @@ impl Classifier {
             deleted.sort_unstable();
             deleted.dedup();
             let without = |&at: &usize| self.reader.report(text, &[&spans[..at], &spans[at + 1..]].concat());
-            let read = self.read(&mut deleted.iter().map(without).collect::<Result<Vec<_>>>()?)?;
+            let read = self.read(&mut deleted.iter().map(without).collect::<Result<Vec<_>>>()?, progress)?;
             for (trial, whole) in trials.into_iter().zip(prediction.scores) {
                 let Some((label, gone)) = trial else { continue };
                 let [evidence, another] = gone.map(|at| {

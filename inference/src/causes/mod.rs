@@ -25,7 +25,7 @@ mod views;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Dictionary, Entity, Folded, Progress, Silent, Span};
+use tailboard_text::{Dictionary, Entity, Folded, Progress, Span};
 
 pub use self::decode::{Decision, Evidence, Prediction};
 use self::decode::{Reading, Readings};
@@ -34,6 +34,7 @@ pub use self::examples::{Example, Label, LabelName, LabelPath, Marked};
 use self::kernel::{Kernel, KernelSize};
 use self::network::Network;
 use self::report::Report;
+pub use self::report::{Outline, Sentence};
 pub use self::scores::{Evaluation, LevelScores, Scores};
 pub use self::settings::{Losses, Passages, Settings};
 pub use self::train::Material;
@@ -71,12 +72,13 @@ struct Reader {
     encoder: Encoder,
     settings: Settings,
     lexicon: Dictionary<usize>,
+    outline: Outline,
 }
 
 impl Reader {
-    fn new(encoder: &Encoder, settings: &Settings, lexicon: &[(String, usize)]) -> Result<Self> {
+    fn new(encoder: &Encoder, outline: &Outline, settings: &Settings, lexicon: &[(String, usize)]) -> Result<Self> {
         let lexicon = Dictionary::new(lexicon.iter().cloned()).map_err(|error| Error::Input(error.to_string()))?;
-        Ok(Self { encoder: encoder.clone(), settings: settings.clone(), lexicon })
+        Ok(Self { encoder: encoder.clone(), settings: settings.clone(), lexicon, outline: outline.clone() })
     }
 
     fn report(&self, text: &str, statements: &[Span]) -> Result<Report> {
@@ -88,7 +90,7 @@ impl Reader {
     }
 
     fn whole_report(&self, text: &str) -> Result<Report> {
-        self.report(text, &report::readable(text, self.settings.screen))
+        self.report(text, &report::readable((self.outline)(text), self.settings.screen))
     }
 
     /// Runs the frozen layers: the network's states go into the reports, and each passage's views come back.
@@ -147,11 +149,11 @@ pub struct Classifier {
 
 impl Classifier {
     /// Loads a model on the encoder that it was trained on.
-    pub fn open(folder: &ModelFolder, encoder: &Encoder) -> Result<Self> {
+    pub fn open(folder: &ModelFolder, encoder: &Encoder, outline: &Outline) -> Result<Self> {
         let (description, encoder): (Description, _) = (folder.description(KIND)?, folder.adopt(encoder)?);
         let (Description { settings, tree, kinds, lexicon, kernel, .. }, params) = (&description, folder.params()?);
         Ok(Self {
-            reader: Reader::new(&encoder, settings, lexicon)?,
+            reader: Reader::new(&encoder, outline, settings, lexicon)?,
             kernel: Kernel::load(&params, *kernel, encoder.width(), tree.len(), settings)?,
             network: settings
                 .network
@@ -234,7 +236,7 @@ impl Classifier {
             }
             let mut reports =
                 group.par_iter().map(|text| self.reader.whole_report(text)).collect::<Result<Vec<_>>>()?;
-            let read = self.read(&mut reports)?;
+            let read = self.read(&mut reports, progress)?;
             answers.extend(
                 reports.iter().zip(&read).map(|(report, (readings, entities))| answer(report, readings, entities)),
             );
@@ -243,10 +245,23 @@ impl Classifier {
         Ok(answers)
     }
 
-    fn read(&self, reports: &mut [Report]) -> Result<Vec<(Readings, Vec<TokenSpan>)>> {
-        let views = self.reader.encode(reports, &Silent)?;
+    fn read(&self, reports: &mut [Report], progress: &dyn Progress) -> Result<Vec<(Readings, Vec<TokenSpan>)>> {
+        let views = self.reader.encode(reports, &Quiet(progress))?;
         let kernel = kernel_readings(&self.kernel, &views, self.description.tree.len());
         joined(kernel, self.network.as_ref(), reports)
+    }
+}
+
+/// Shows no stage of its own, and stops when the work around it is cancelled: one long report can take minutes.
+struct Quiet<'a>(&'a dyn Progress);
+
+impl Progress for Quiet<'_> {
+    fn stage(&self, _: &str, _: u64) {}
+
+    fn advance(&self, _: u64) {}
+
+    fn cancelled(&self) -> bool {
+        self.0.cancelled()
     }
 }
 

@@ -1,15 +1,26 @@
 //! A report as the models read it: the tokens of what it asserts, cut into passages.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use tailboard_text::report::outline;
 use tailboard_text::{Progress, Span};
 
 use super::{Passages, Settings};
 use crate::encoder::{OVERLAP, States, Window, windows};
 use crate::nn::TokenSpan;
 use crate::{Encoder, Result};
+
+/// A sentence that is worth reading for causes.
+#[derive(Clone, Debug)]
+pub struct Sentence {
+    pub span: Span,
+    /// Its stretches that say what happened, in order.
+    pub statements: Vec<Span>,
+}
+
+/// Gives a text's sentences in order, less headings and recommendations. The models know no language of their own.
+pub type Outline = Arc<dyn Fn(&str) -> Vec<Sentence> + Send + Sync>;
 
 /// A stretch that may be evidence.
 pub(super) struct Statement {
@@ -39,9 +50,8 @@ pub(super) struct Report {
 }
 
 /// The stretches of a text that are read.
-pub(super) fn readable(text: &str, screen: bool) -> Vec<Span> {
-    let sentences = outline(text).into_iter().filter(|sentence| sentence.section.tells_facts());
-    sentences.flat_map(|sentence| if screen { sentence.statements } else { vec![sentence.span] }).collect()
+pub(super) fn readable(sentences: Vec<Sentence>, screen: bool) -> Vec<Span> {
+    sentences.into_iter().flat_map(|sentence| if screen { sentence.statements } else { vec![sentence.span] }).collect()
 }
 
 impl Report {

@@ -1,9 +1,8 @@
 //! What can be chosen about a classifier of causes.
 
 use serde::{Deserialize, Serialize};
-use tailboard_text::report::outline;
 
-use super::Example;
+use super::{Example, Outline};
 use crate::encoder::TunedLayers;
 use crate::training::{BatchSize, Preset, Schedule};
 use crate::{Encoder, Error, Result};
@@ -89,8 +88,8 @@ pub struct Settings {
 
 impl Settings {
     /// A preset's settings for these training rows. The quick one follows the shape of their labels and their size.
-    pub fn new(preset: Preset, rows: &[Example], encoder: &Encoder) -> Result<Self> {
-        let shape = Shape::of(rows);
+    pub fn new(preset: Preset, rows: &[Example], encoder: &Encoder, outline: &Outline) -> Result<Self> {
+        let shape = Shape::of(rows, outline);
         let paper = Self { screen: shape.screen, ..Self::paper(encoder) };
         if preset == Preset::Paper {
             return Ok(paper);
@@ -216,13 +215,13 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(rows: &[Example]) -> Self {
+    fn of(rows: &[Example], outline: &Outline) -> Self {
         let rows: Vec<_> = rows.iter().filter(|row| !row.deepest().is_empty()).collect();
         let (mut sentences, mut labels, mut marked) = (0, 0, 0);
         let (mut crowded, mut several, mut starved) = (0, 0, 0);
         for row in &rows {
             let (outline, deepest) = (outline(&row.text), row.deepest());
-            let all = outline.iter().filter(|sentence| sentence.section.tells_facts()).count();
+            let all = outline.len();
             let stated = outline.iter().filter(|sentence| !sentence.statements.is_empty()).count();
             let marks_on = |span| deepest.iter().filter(|path| row.marks(path).any(|mark| mark.overlaps(span))).count();
             sentences += all;

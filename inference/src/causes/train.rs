@@ -15,7 +15,9 @@ use super::objective::{Lesson, Objective};
 use super::report::Report;
 use super::tree::{Tree, with_ancestors};
 use super::views::Views;
-use super::{Classifier, Description, Example, KIND, Label, Reader, Settings, evaluation, joined, kernel_readings};
+use super::{
+    Classifier, Description, Example, KIND, Label, Outline, Reader, Settings, evaluation, joined, kernel_readings,
+};
 use crate::entities::Term;
 use crate::masked::MaskedHead;
 use crate::nn::{Params, Pass};
@@ -145,6 +147,7 @@ impl Classifier {
     pub fn train(
         material: Material<'_>,
         encoder: &Encoder,
+        outline: &Outline,
         settings: &Settings,
         out: &Path,
         progress: &dyn Progress,
@@ -158,7 +161,7 @@ impl Classifier {
             return Err(Error::Input("the training rows have no label".into()));
         }
         let (kinds, lexicon) = if settings.has_entities() { entity_types(rows, terms) } else { Default::default() };
-        let reader = Reader::new(encoder, settings, &lexicon)?;
+        let reader = Reader::new(encoder, outline, settings, &lexicon)?;
         let training = Prepared::new(rows, &wordings(&tree, labels), &reader, &tree, &kinds, progress)?;
         let unmarked: Vec<_> = dev.iter().map(|row| Example { entities: None, ..row.clone() }).collect();
         let held_out = Prepared::new(&unmarked, &[], &reader, &tree, &kinds, progress)?;
@@ -207,7 +210,7 @@ impl Classifier {
         let kernel = kernel.store(&params)?;
         let description =
             Description { settings: settings.clone(), tree, kinds, lexicon, kernel, decisions, dev: scores };
-        Self::open(&ModelFolder::save(out, KIND, Some(encoder), &description, &params, &history)?, encoder)
+        Self::open(&ModelFolder::save(out, KIND, Some(encoder), &description, &params, &history)?, encoder, outline)
     }
 }
 

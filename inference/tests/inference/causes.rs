@@ -5,14 +5,14 @@ use tailboard_inference::causes::graph::{Graph, GraphAttention};
 use tailboard_inference::causes::kernel::invert;
 use tailboard_inference::causes::losses::{self, Contrast};
 use tailboard_inference::causes::{
-    Classifier, Example, LabelPath, Losses, Material, Passages, Prediction, Scores, Settings,
+    Classifier, Example, LabelPath, Losses, Material, Outline, Passages, Prediction, Scores, Sentence, Settings,
 };
 use tailboard_inference::kernels::{matrix, product};
 use tailboard_inference::nn::{Params, Pass};
 use tailboard_inference::testing::{assert_gradients, random};
 use tailboard_inference::training::{Preset, Schedule};
 use tailboard_inference::{Encoder, ModelFolder, masked};
-use tailboard_text::{Entity, Silent, Span};
+use tailboard_text::{Entity, Silent, Span, sentences};
 
 use crate::{assert_close, tiny, values};
 
@@ -22,6 +22,12 @@ const FILLER: &str = "班组到达变电站。";
 
 fn path(names: &str) -> LabelPath {
     names.split('/').map(str::to_owned).collect()
+}
+
+/// Every sentence of a text's first line.
+fn outline() -> Outline {
+    let whole = |span| Sentence { span, statements: vec![span] };
+    std::sync::Arc::new(move |text| sentences(text.lines().next().unwrap_or_default()).into_iter().map(whole).collect())
 }
 
 /// Reports of two causes and a filler, with nothing to say which sentence has which.
@@ -42,9 +48,9 @@ fn reports(count: usize, seed: u64) -> Vec<Example> {
 
 fn train(preset: Preset, adjust: impl FnOnce(Settings) -> Settings) -> (Classifier, tempfile::TempDir) {
     let (rows, dev, folder) = (reports(48, 1), reports(12, 2), tempfile::tempdir().unwrap());
-    let settings = adjust(Settings::new(preset, &rows, tiny()).unwrap());
+    let settings = adjust(Settings::new(preset, &rows, tiny(), &outline()).unwrap());
     let material = Material { rows: &rows, dev: &dev, ..Material::default() };
-    (Classifier::train(material, tiny(), &settings, folder.path(), &Silent).unwrap(), folder)
+    (Classifier::train(material, tiny(), &outline(), &settings, folder.path(), &Silent).unwrap(), folder)
 }
 
 fn faster(settings: Settings, epochs: usize) -> Settings {
@@ -68,7 +74,7 @@ fn both_parts_learn_which_sentence_states_which_label() {
     assert!(predictions[2].labels.is_empty() && predictions[3].labels.is_empty());
 
     // Alone, and after loading, a text has the same answer.
-    let loaded = Classifier::open(&ModelFolder::open(folder.path()).unwrap(), tiny()).unwrap();
+    let loaded = Classifier::open(&ModelFolder::open(folder.path()).unwrap(), tiny(), &outline()).unwrap();
     assert_close(&loaded.predict(&texts[..1], &Silent).unwrap()[0].scores, &predictions[0].scores, 1e-4);
 
     let deleted = model.faithfulness(&texts[..1], &Silent).unwrap();
@@ -119,10 +125,17 @@ fn each_loss_and_part_changes_the_model_and_a_seed_fixes_it() {
 fn rows_and_settings_that_cannot_be_learnt_from_are_refused() {
     let message = |rows: &[Example], settings: &Settings| {
         let folder = tempfile::tempdir().unwrap();
-        Classifier::train(Material { rows, ..Material::default() }, tiny(), settings, folder.path(), &Silent)
-            .err()
-            .unwrap()
-            .to_string()
+        Classifier::train(
+            Material { rows, ..Material::default() },
+            tiny(),
+            &outline(),
+            settings,
+            folder.path(),
+            &Silent,
+        )
+        .err()
+        .unwrap()
+        .to_string()
     };
     let (settings, good) = (Settings::cold_start(tiny()), reports(1, 1));
     assert!(message(&[], &settings).contains("no label"));
@@ -184,8 +197,8 @@ fn an_adapted_encoder_predicts_its_text_better_and_loads() {
     let preset = masked::Settings::new(Preset::Quick, tiny());
     let settings =
         masked::Settings { window: 30, schedule: Schedule { epochs: 3, rate: 2e-2, ..Schedule::default() }, ..preset };
-    let adapted = masked::adapt(&[&text], tiny(), &settings, folder.path(), &Silent).unwrap();
+    let adapted = masked::adapt(&[&text], tiny(), &outline(), &settings, folder.path(), &Silent).unwrap();
     assert!(adapted.loss_after < adapted.loss_before - 0.5, "{adapted:?}");
     assert_ne!(Encoder::load(folder.path().to_str().unwrap(), 2, &Silent).unwrap().identity(), tiny().identity());
-    assert!(masked::adapt(&["太短"], tiny(), &settings, folder.path(), &Silent).is_err());
+    assert!(masked::adapt(&["太短"], tiny(), &outline(), &settings, folder.path(), &Silent).is_err());
 }

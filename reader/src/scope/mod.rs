@@ -99,7 +99,12 @@ fn blank<'a>(words: &Regex, text: &'a str) -> Cow<'a, str> {
 }
 
 /// The choice that a cue's `property` names, or an error that lists the choices.
-fn choice<T: Copy>(cue: &Cue, property: &str, given: Option<&str>, choices: &[(&str, T)]) -> Result<T, Error> {
+pub(crate) fn choice<T: Copy>(
+    cue: &Cue,
+    property: &str,
+    given: Option<&str>,
+    choices: &[(&str, T)],
+) -> Result<T, Error> {
     let chosen = choices.iter().find(|(name, _)| Some(*name) == given);
     chosen.map(|&(_, choice)| choice).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();

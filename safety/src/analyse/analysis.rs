@@ -1,12 +1,12 @@
 //! The `analyze` use case, and the same view of a stored accident.
 
-use async_graphql::SimpleObject;
+use async_graphql::{Enum, SimpleObject};
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Source, read_document};
 use tailboard_ontology::Cause;
 use tailboard_reader::personal::mask;
-use tailboard_text::report::{Case, Section, cases, outline};
-use tailboard_text::{Progress, Voltage, message};
+use tailboard_reader::report::{Case, Section};
+use tailboard_text::{Language, Progress, Span, Voltage, message};
 
 use crate::extract::{CauseFinding, Entity, EvidenceFinding, Extraction, Findings, findings};
 use crate::records::{History, RecordKind, Review, Row};
@@ -64,13 +64,42 @@ pub struct CausePath {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct AnalysedCause {
     pub cause: CausePath,
-    /// From 0 to 1. It ranks causes and is not a calibrated probability.
+    /// Null unless the report itself says which it is. A cause that it gives as both is direct.
+    pub directness: Option<Directness>,
+    /// About the chance that the report supports the cause. The score of a workspace's own model only ranks.
     pub score: f32,
     /// `cues`, `person` or a model's version.
     pub producer: String,
     pub review: Review,
     /// Best first. Empty only where a person added the cause without marking a sentence.
     pub evidence: Vec<CauseEvidence>,
+}
+
+/// How near to the accident a report places a cause.
+#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Directness {
+    /// 直接原因.
+    Direct,
+    /// 间接原因 or 管理原因.
+    Indirect,
+}
+
+impl Directness {
+    fn of(section: Section) -> Option<Self> {
+        match section {
+            Section::DirectCauses => Some(Self::Direct),
+            Section::IndirectCauses | Section::ManagementCauses => Some(Self::Indirect),
+            _ => None,
+        }
+    }
+
+    pub fn name(self, language: Language) -> &'static str {
+        match self {
+            Self::Direct => language.pick("直接原因", "direct"),
+            Self::Indirect => language.pick("间接原因", "indirect"),
+        }
+    }
 }
 
 /// Exact words of a report that support a cause. Offsets are Unicode code points, end exclusive.
@@ -132,7 +161,7 @@ pub fn analyse(reading: &Reading, text: &str, models: bool, progress: &dyn Progr
         title: title.map(str::to_owned),
         ..Row::default()
     };
-    let parts = cases(&text);
+    let parts = reading.reader.cases(&text);
     let case = |case: &Case| {
         row(if parts.len() > 1 { case.span.slice(&text) } else { &text }, case.title.map(|title| title.slice(&text)))
     };
@@ -174,23 +203,25 @@ pub(super) fn accident<'a>(history: &'a History, record: &str) -> Result<&'a Row
 
 impl Analysis {
     fn new(reading: &Reading, row: &Row, findings: &Findings) -> Self {
-        let outline = outline(&row.text);
+        let outline = reading.reader.outline(&row.text);
+        let section = |span: Span| {
+            let sentence = outline.get(outline.partition_point(|sentence| sentence.span.end <= span.start));
+            sentence.filter(|sentence| sentence.span.overlaps(span)).map_or(Section::Other, |sentence| sentence.section)
+        };
         let analysed = |found: &CauseFinding| {
             let cause = CausePath::of(reading, &found.cause)?;
-            let evidence = |&EvidenceFinding { span, relevance }: &EvidenceFinding| {
-                let sentence = outline.iter().find(|sentence| sentence.span.overlaps(span));
-                CauseEvidence {
-                    label: cause.codes(),
-                    start: span.start,
-                    end: span.end,
-                    text: span.slice(&row.text).to_owned(),
-                    relevance,
-                    section: sentence.map_or(Section::Other, |sentence| sentence.section).name().to_owned(),
-                }
+            let evidence = |&EvidenceFinding { span, relevance }: &EvidenceFinding| CauseEvidence {
+                label: cause.codes(),
+                start: span.start,
+                end: span.end,
+                text: span.slice(&row.text).to_owned(),
+                relevance,
+                section: section(span).name().to_owned(),
             };
             let evidence = found.evidence.iter().map(evidence).collect();
             Some(AnalysedCause {
                 cause,
+                directness: found.evidence.iter().filter_map(|evidence| Directness::of(section(evidence.span))).min(),
                 score: found.score,
                 producer: found.producer.clone(),
                 review: found.review,

@@ -1,5 +1,7 @@
 //! Scoring how a workspace reads causes, and training its own classifier from people's decisions.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use tailboard_inference::causes::{
     Classifier, Evidence, Example, LabelName, Marked, Material, Prediction, Scores, Settings,
@@ -8,13 +10,12 @@ use tailboard_inference::entities::Term;
 use tailboard_inference::training::Preset;
 use tailboard_ontology::{Ontology, starter_graph};
 use tailboard_reader::personal::mask;
-use tailboard_text::report::outline;
 use tailboard_text::{Language, Progress, Span};
 
-use super::cues::Cues;
-use super::models::{Classifiers, codes, cold_start, entity_terms, labels, starter_examples};
+use super::models::{Classifiers, ENGLISH_THRESHOLD, codes, entity_terms, labels, starter_examples};
+use super::outlines::{by_sentence, failings};
 use super::review::named;
-use super::{CausePath, with_cues};
+use super::{CausePath, causes_of};
 use crate::extract::{CauseFinding, install};
 use crate::records::{History, RecordKind, Review, Subject, digest};
 use crate::{Error, Reading, Result, Role, depth_of};
@@ -110,20 +111,23 @@ pub fn retrain(
         ..Example::default()
     }));
     let encoder = workspace.encoder(language, progress)?.with_depth(depth.unwrap_or(depth_of(preset)));
+    let outline = by_sentence(Arc::clone(&reading.reader));
+    let usual_threshold =
+        if language == Language::English { Some(ENGLISH_THRESHOLD) } else { Settings::cold_start(&encoder).threshold };
     let settings = adjust(Settings {
         // The starter sentences have one cause each, and a report's often have several.
         exclusive: false,
         screen: true,
         // The next model is compared with this one on the same dev rows.
         refit: false,
-        threshold: cold_start(&encoder, language).threshold.filter(|_| dev.is_empty()),
-        ..Settings::new(preset, &rows, &encoder)?
+        threshold: usual_threshold.filter(|_| dev.is_empty()),
+        ..Settings::new(preset, &rows, &encoder, &outline)?
     })?;
     let (labels, terms) = (labels(&reading.ontology.taxonomy, language), entity_terms(&reading.ontology));
     let material = Material { rows: &rows, dev: &dev, labels: &labels, terms: &terms };
     let folder = workspace.classifier_folder(language);
     let candidate = folder.with_extension("candidate");
-    let model = Classifier::train(material, &encoder, &settings, &candidate, progress)?;
+    let model = Classifier::train(material, &encoder, &outline, &settings, &candidate, progress)?;
 
     let version = model.version().to_owned();
     let dev = on_dev(&model.into())?;
@@ -180,8 +184,13 @@ pub fn training_rows(reading: &Reading) -> Result<Vec<Example>> {
                 |span: Span| open.iter().flat_map(|found| &found.evidence).any(|found| found.span.overlaps(span));
             let is_settled =
                 |span: Span| decided.iter().copied().flatten().any(|mark| mark.overlaps(span)) && !is_open(span);
-            let unsettled: Vec<Span> =
-                outline(text).iter().map(|sentence| sentence.span).filter(|&span| !is_settled(span)).collect();
+            let unsettled: Vec<Span> = reading
+                .reader
+                .outline(text)
+                .iter()
+                .map(|sentence| sentence.span)
+                .filter(|&span| !is_settled(span))
+                .collect();
             unsettled.iter().for_each(|span| chars[span.start..span.end].fill('\n'));
             for found in &mut accepted {
                 found.evidence.retain(|found| !unsettled.iter().any(|span| span.overlaps(found.span)));
@@ -193,17 +202,18 @@ pub fn training_rows(reading: &Reading) -> Result<Vec<Example>> {
             evidence.into_iter().map(|found| Marked { label: LabelName::Path(found.label), span: found.span });
         rows.push(Example { evidence: evidence.collect(), ..Example::new(String::from_iter(chars), labels) });
     }
-    rows.retain(|row| !outline(&row.text).is_empty());
+    rows.retain(|row| !reading.reader.outline(&row.text).is_empty());
     rows.sort_by(|a, b| a.text.cmp(&b.text));
     Ok(rows)
 }
 
 fn score(reading: &Reading, models: Option<&Classifiers>, rows: &[Example], progress: &dyn Progress) -> Result<Scores> {
-    let (cues, texts) = (Cues::of(reading)?, rows.iter().map(|row| row.text.as_str()).collect::<Vec<_>>());
+    let (failings, texts) = (failings(reading)?, rows.iter().map(|row| row.text.as_str()).collect::<Vec<_>>());
     let modelled = models.map(|models| models.causes(&reading.ontology.taxonomy, &texts, progress)).transpose()?;
     let mut modelled = modelled.into_iter().flatten();
     let predict = |text: &&str| {
-        prediction(reading, &with_cues(modelled.next().unwrap_or_default(), cues.causes(text, &outline(text))))
+        let (reader, modelled) = (&reading.reader, modelled.next().unwrap_or_default());
+        prediction(reading, &causes_of(reader, &failings, text, &reader.outline(text), modelled))
     };
     let predictions: Vec<_> = texts.iter().map(predict).collect();
     Ok(Scores::new(rows, &predictions, |label| models.map_or(0, |models| models.examples(label))))

@@ -1,40 +1,43 @@
 //! The causes of accidents: reading them from a report, reviewing them, and counting them over many accidents.
 
 mod analysis;
-mod cues;
 mod facts;
 mod learning;
 mod models;
+mod outlines;
 mod review;
 mod selection;
 mod statistics;
 #[cfg(test)]
 mod tests;
+mod weighing;
 
 pub use analysis::{
-    AnalysedCause, Analysis, CauseEvidence, CauseName, CausePath, MAX_REPORT_CHARS, analyse, analyse_document,
-    analysis_of,
+    AnalysedCause, Analysis, CauseEvidence, CauseName, CausePath, Directness, MAX_REPORT_CHARS, analyse,
+    analyse_document, analysis_of,
 };
-pub use cues::CUES;
 use itertools::Itertools;
 pub use learning::{
     CauseEvaluation, CauseRetraining, CausesRetrained, evaluate, hold_out, leaves_without_examples, retrain,
     starter_terms, training_rows,
 };
+pub use outlines::starter_outline;
 use rayon::prelude::*;
 pub use review::{CauseDecision, awaiting_review, decide};
 pub use selection::{AccidentFilter, select};
 pub use statistics::{
     CauseCount, CauseCounts, CauseGroup, CausePair, Grouping, commonest, commonest_by, together, unquoted,
 };
-use tailboard_inference::causes::MAX_EVIDENCE;
+use tailboard_reader::Reader;
+use tailboard_reader::report::{FactFinder, Failings, Sentence};
 use tailboard_text::{Language, Progress};
+pub use weighing::CUES;
 
-use self::models::Classifiers;
 pub(crate) use self::models::cold_start_model;
+use self::models::{Classifiers, Modelled};
 use crate::extract::{CauseFinding, Findings};
 use crate::records::Row;
-use crate::{Reading, Result};
+use crate::{Error, Reading, Result};
 
 /// Adds each accident's facts and causes to what has been found in it.
 pub(crate) fn read_reports(
@@ -44,32 +47,36 @@ pub(crate) fn read_reports(
     models: bool,
     progress: &dyn Progress,
 ) -> Result<()> {
+    let mut modelled = vec![Modelled::default(); rows.len()];
     let readable = (0..rows.len()).filter(|&at| models && rows[at].text.chars().any(char::is_alphabetic));
     for (language, members) in readable.into_group_map_by(|&at| Language::of([rows[at].text.as_str()])) {
         let texts: Vec<&str> = members.iter().map(|&at| rows[at].text.as_str()).collect();
         let causes =
             Classifiers::of(reading, language, progress)?.causes(&reading.ontology.taxonomy, &texts, progress)?;
-        members.into_iter().zip(causes).for_each(|(at, causes)| found[at].causes = causes);
+        members.into_iter().zip(causes).for_each(|(at, causes)| modelled[at] = causes);
     }
-    let cues = cues::Cues::of(reading)?;
-    rows.par_iter().zip(found).for_each(|(row, findings)| {
-        let outline = tailboard_text::report::outline(&row.text);
-        facts::read(&reading.reader, row, &outline, findings);
-        findings.causes = with_cues(std::mem::take(&mut findings.causes), cues.causes(&row.text, &outline));
-    });
-    Ok(())
+    let (reader, failings) = (&*reading.reader, outlines::failings(reading)?);
+    let finder = reading.cached_for_ontology("", || Ok(FactFinder::new(&reading.ontology)?))?;
+    rows.par_iter().zip(found).zip(modelled).try_for_each(|((row, findings), modelled)| {
+        if progress.cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let outline = reader.outline(&row.text);
+        facts::read(reader, &finder, row, &outline, findings);
+        findings.causes = causes_of(reader, &failings, &row.text, &outline, modelled);
+        Ok(())
+    })
 }
 
-/// A cause that a cue states is given whatever the model says, with the cue's sentences first.
-fn with_cues(modelled: Vec<CauseFinding>, mut causes: Vec<CauseFinding>) -> Vec<CauseFinding> {
-    for found in modelled {
-        match causes.iter_mut().find(|stated| stated.cause == found.cause) {
-            Some(stated) => {
-                let all = stated.evidence.iter().chain(&found.evidence).unique_by(|evidence| evidence.span);
-                stated.evidence = all.take(MAX_EVIDENCE).copied().collect();
-            }
-            None => causes.push(found),
-        }
-    }
-    causes
+/// A report's causes, from the taxonomy's wordings and from what the models made of it.
+fn causes_of(
+    reader: &Reader,
+    failings: &Failings,
+    text: &str,
+    outline: &[Sentence],
+    modelled: Modelled,
+) -> Vec<CauseFinding> {
+    let passages = failings.passages(text, outline);
+    let worded: Vec<_> = passages.iter().map(|passage| failings.causes(&reader.scope, passage)).collect();
+    weighing::weigh(&passages, &worded, modelled)
 }

@@ -11,15 +11,29 @@ use tailboard_ingest::annotations::read_json_rows;
 use tailboard_ontology::{Cause, Ontology, Taxonomy, starter_graph};
 use tailboard_text::{Language, Progress};
 
+use super::outlines::{by_passage, by_sentence};
 use crate::extract::{CauseFinding, EvidenceFinding};
 use crate::records::{RecordKind, Review};
 use crate::{Error, Reading, Result, Workspace};
+
+/// The least score of the cold-start model that is weighed.
+const FAINTEST: f32 = 0.1;
+/// There are fewer English examples, and English scores below this are mostly wrong.
+pub(super) const ENGLISH_THRESHOLD: f32 = 0.3;
 
 /// The models that read reports in one language.
 pub(super) struct Classifiers {
     own: Option<Classifier>,
     /// For whatever leaves the workspace's own model does not know, which without one is all of them.
     cold_start: Option<Classifier>,
+}
+
+/// What each model makes of one report, if it has read it.
+#[derive(Clone, Default)]
+pub(super) struct Modelled {
+    pub own: Option<Vec<CauseFinding>>,
+    /// Down to faint scores, since they are yet to be weighed.
+    pub cold_start: Option<Vec<CauseFinding>>,
 }
 
 impl Classifiers {
@@ -30,27 +44,29 @@ impl Classifiers {
         let replaced = folder.metadata().and_then(|folder| folder.modified()).ok();
         reading.cached_model(language.tag(), replaced, || {
             let encoder = workspace.encoder(language, progress)?;
-            let own = replaced.map(|_| Classifier::open(&ModelFolder::open(&folder)?, &encoder)).transpose()?;
+            let outline = by_sentence(Arc::clone(&reading.reader));
+            let own =
+                replaced.map(|_| Classifier::open(&ModelFolder::open(&folder)?, &encoder, &outline)).transpose()?;
             if taxonomy.leaves().all(|leaf| knows(own.as_ref(), taxonomy, leaf)) {
                 return Ok(Self { own, cold_start: None });
             }
             let folder = cold_start_model(reading, language, &encoder, progress)?;
-            Ok(Self { own, cold_start: Some(Classifier::open(&folder, &encoder)?) })
+            Ok(Self { own, cold_start: Some(Classifier::open(&folder, &encoder, &by_passage(reading)?)?) })
         })
     }
 
     /// The causes of each text.
-    pub fn causes(
-        &self,
-        taxonomy: &Taxonomy,
-        texts: &[&str],
-        progress: &dyn Progress,
-    ) -> Result<Vec<Vec<CauseFinding>>> {
-        let mut causes = vec![Vec::new(); texts.len()];
-        for (model, before) in [(&self.own, None), (&self.cold_start, self.own.as_ref())] {
-            let Some(model) = model else { continue };
+    pub fn causes(&self, taxonomy: &Taxonomy, texts: &[&str], progress: &dyn Progress) -> Result<Vec<Modelled>> {
+        let mut causes = vec![Modelled::default(); texts.len()];
+        if let Some(model) = &self.own {
             for (causes, prediction) in causes.iter_mut().zip(model.predict(texts, progress)?) {
-                causes.extend(findings(taxonomy, &prediction, model.version(), |leaf| !knows(before, taxonomy, leaf)));
+                causes.own = Some(findings(taxonomy, &prediction, model.version(), |_| true));
+            }
+        }
+        if let Some(model) = &self.cold_start {
+            let is_new = |leaf: &Cause| !knows(self.own.as_ref(), taxonomy, leaf);
+            for (causes, prediction) in causes.iter_mut().zip(model.predict(texts, progress)?) {
+                causes.cold_start = Some(findings(taxonomy, &prediction, model.version(), is_new));
             }
         }
         Ok(causes)
@@ -78,20 +94,17 @@ pub(crate) fn cold_start_model(
     let labels = labels(&reading.ontology.taxonomy, language);
     let wordings = serde_json::to_string(&labels).expect("plain data");
     let inputs = [REVISION, encoder.identity(), &wordings, reading.workspace.starter_causes(language)];
+    let outline = by_passage(reading)?;
     let train = |folder: &Path| {
         progress.note("Training the cold-start model of causes; it is reused until the taxonomy changes");
         let rows = starter_examples(reading, language)
             .map_err(|error| tailboard_inference::Error::Input(error.to_string()))?;
         let material = Material { rows: &rows, labels: &labels, ..Material::default() };
-        Classifier::train(material, encoder, &cold_start(encoder, language), folder, progress).map(drop)
+        let faintest = if language == Language::English { ENGLISH_THRESHOLD } else { FAINTEST };
+        let settings = Settings { threshold: Some(faintest), ..Settings::cold_start(encoder) };
+        Classifier::train(material, encoder, &outline, &settings, folder, progress).map(drop)
     };
     Ok(ModelFolder::cached("causes", &inputs.map(str::as_bytes), train)?)
-}
-
-/// The cold-start settings. There are fewer English examples, and English scores below 0.3 are mostly wrong.
-pub(super) fn cold_start(encoder: &Encoder, language: Language) -> Settings {
-    let settings = Settings::cold_start(encoder);
-    if language == Language::English { Settings { threshold: Some(0.3), ..settings } } else { settings }
 }
 
 fn knows(model: Option<&Classifier>, taxonomy: &Taxonomy, leaf: &Cause) -> bool {

@@ -30,6 +30,8 @@ fn a_report_gives_its_facts_and_only_the_causes_that_it_asserts() {
     let reading = TestWorkspace::empty().read();
     let analysis = analyse(&reading, REPORT, false, &Silent).unwrap();
     assert_eq!(analysis.labels, [["A", "A2", "A2-T01"], ["S", "S2", "S202"]]);
+    let directness: Vec<_> = analysis.causes.iter().map(|found| found.directness).collect();
+    assert_eq!(directness, [Some(Directness::Direct), Some(Directness::Indirect)]);
     let watcher = &analysis.evidence[1];
     assert_eq!((watcher.text.as_str(), watcher.section.as_str()), ("现场无人监护。", "indirect-causes"));
     assert_eq!(Span::new(watcher.start, watcher.end).slice(&analysis.text), watcher.text);
@@ -40,6 +42,29 @@ fn a_report_gives_its_facts_and_only_the_causes_that_it_asserts() {
         assert_eq!(codes(&analyse(&reading, clean, false, &Silent).unwrap()), [""; 0], "{clean}");
     }
     assert!(matches!(analyse(&reading, " \n。1", false, &Silent), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn a_cause_scores_by_where_it_stands_and_how_often() {
+    let text = "一、单位概况\n该公司具备施工资质，去年曾有过无票作业。\n二、事故救援情况\n（一）应急物资情况\n消防队赶到。\n\
+                三、事故原因\n未验电。未放电。他没有放电。\n四、责任认定\n班长违章指挥，负主要责任。\n五、防范措施\n扭转安全教育不到位的局面。";
+    let mut causes = analyse(&TestWorkspace::empty().read(), text, false, &Silent).unwrap().causes;
+    causes.sort_by(|a, b| b.score.total_cmp(&a.score));
+    assert_eq!(causes.iter().map(|found| found.cause.code.as_str()).collect_vec(), ["A2-T15", "A2-T01", "A215"]);
+    assert_eq!(causes[2].directness, None);
+}
+
+#[test]
+fn reading_stops_when_it_is_cancelled() {
+    struct Cancelled;
+    impl Progress for Cancelled {
+        fn stage(&self, _: &str, _: u64) {}
+        fn advance(&self, _: u64) {}
+        fn cancelled(&self) -> bool {
+            true
+        }
+    }
+    assert!(matches!(analyse(&TestWorkspace::empty().read(), REPORT, false, &Cancelled), Err(Error::Cancelled)));
 }
 
 #[test]

@@ -17,7 +17,6 @@ use tailboard_ingest::{Source, Table, Tables, is_document, list_files, read_docu
 use tailboard_ontology::Scale;
 pub use tailboard_reader::personal::is_personal_header as is_personal_column;
 use tailboard_reader::personal::mask;
-use tailboard_text::report::cases;
 use tailboard_text::{Progress, fold, message};
 
 pub(crate) use self::fields::coded_fields;
@@ -182,7 +181,7 @@ impl<'a> Import<'a> {
     fn add_report(&mut self, source: &Source) -> Result<(), Failure> {
         let original = read_document(source)?;
         let masked = mask(&original);
-        for case in cases(&masked) {
+        for case in self.reading.reader.cases(&masked) {
             let (text, original) = (case.span.slice(&masked).to_owned(), case.span.slice(&original));
             let title = case.title.map(|title| title.slice(&masked).to_owned());
             // The same report as DOCX and as PDF differs only in its blanks.

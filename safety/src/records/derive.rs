@@ -3,6 +3,7 @@
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, LiteralRef, NamedNodeRef, TermRef, TripleRef};
 use tailboard_ontology::ns::{cell, field, mint, tb};
+use tailboard_reader::Reader;
 use tailboard_text::Span;
 use tailboard_text::date::{DateReader, first_date};
 
@@ -67,7 +68,12 @@ impl Node<'_> {
     }
 }
 
-pub(super) fn current_triples(iri: &str, history: &History, sink: &mut dyn FnMut(TripleRef<'_>)) -> Result<()> {
+pub(super) fn current_triples(
+    reader: &Reader,
+    iri: &str,
+    history: &History,
+    sink: &mut dyn FnMut(TripleRef<'_>),
+) -> Result<()> {
     let Some(row) = history.row() else { return Ok(()) };
     let findings = history.reviewed();
     let mut record = Node { iri, sink };
@@ -75,7 +81,7 @@ pub(super) fn current_triples(iri: &str, history: &History, sink: &mut dyn FnMut
     mentions(&mut record, row, &findings)?;
     causes(&mut record, &row.text, &findings)?;
     if row.kind == RecordKind::Accident {
-        sentences(&mut record, &row.text, &findings)?;
+        sentences(&mut record, reader, &row.text, &findings)?;
     }
     for typical in &findings.typical {
         record.link(tb::TYPICAL, &typical.typical);
@@ -176,21 +182,24 @@ fn causes(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> 
 }
 
 /// A report's sentences, which its mentions and evidence stand in.
-fn sentences(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
+fn sentences(record: &mut Node<'_>, reader: &Reader, text: &str, findings: &Findings) -> Result<()> {
     let base = record.iri;
-    for sentence in tailboard_text::report::outline(text) {
-        let own = format!("{base}.s{}-{}", sentence.span.start, sentence.span.end);
+    let outline = reader.outline(text);
+    let sentence_iri = |Span { start, end }: Span| format!("{base}.s{start}-{end}");
+    for sentence in &outline {
+        let own = sentence_iri(sentence.span);
         let mut node = record.part(tb::SENTENCE, &own, tb::SENTENCE_CLASS);
         node.quote(text, sentence.span)?;
         node.text(tb::SECTION, sentence.section.name());
-        let mentions =
-            findings.mentions.iter().map(|mention| mention.span).filter(|&span| sentence.span.overlaps(span));
-        let evidence = findings.causes.iter().flat_map(|cause| {
-            let within = cause.evidence.iter().filter(|evidence| sentence.span.overlaps(evidence.span));
-            within.map(|evidence| evidence_iri(base, &cause.cause, evidence.span))
-        });
-        for iri in mentions.map(|span| mention_iri(base, span)).chain(evidence) {
-            Node { iri: &iri, sink: record.sink }.link(tb::IN_SENTENCE, &own);
+    }
+    let mentions = findings.mentions.iter().map(|mention| (mention_iri(base, mention.span), mention.span));
+    let evidence = findings.causes.iter().flat_map(|cause| {
+        cause.evidence.iter().map(|evidence| (evidence_iri(base, &cause.cause, evidence.span), evidence.span))
+    });
+    for (iri, span) in mentions.chain(evidence) {
+        let from = &outline[outline.partition_point(|sentence| sentence.span.end <= span.start)..];
+        for sentence in from.iter().take_while(|sentence| sentence.span.overlaps(span)) {
+            Node { iri: &iri, sink: record.sink }.link(tb::IN_SENTENCE, &sentence_iri(sentence.span));
         }
     }
     Ok(())

@@ -139,7 +139,10 @@ impl Edit<'_> {
         for decision in &history.decisions {
             self.insert(QuadRef::new(subject, DECISION, &json_literal(decision), &graphs::decisions()));
         }
-        current_triples(record, &history, &mut |triple| self.insert(triple.in_graph(GraphNameRef::DefaultGraph)))?;
+        let reader = &self.before.reader;
+        current_triples(reader, record, &history, &mut |triple| {
+            self.insert(triple.in_graph(GraphNameRef::DefaultGraph))
+        })?;
         Ok(outcome)
     }
 

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use tailboard_inference::ModelFolder;
 use tailboard_inference::causes::{Classifier, Evaluation, Example, Faithfulness, Prediction, Scores};
-use tailboard_safety::analyse::evaluate;
+use tailboard_safety::analyse::{evaluate, starter_outline};
 
 use crate::commands::predict::encoder;
 use crate::commands::train::labelled_reports;
@@ -42,7 +42,7 @@ struct Evaluated {
 
 pub fn run(context: &Context, folder: &ModelFolder, file: &Path, args: &Args) -> Result<()> {
     let (rows, progress) = (labelled_reports(file)?, Terminal::new());
-    let model = Classifier::open(folder, &encoder(context, folder, &progress)?)?;
+    let model = Classifier::open(folder, &encoder(context, folder, &progress)?, &starter_outline()?)?;
     let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
     let scores = model.evaluate(&rows, &progress)?;
     let faithfulness = args.deletion.then(|| model.faithfulness(&texts, &progress)).transpose()?;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use tailboard_inference::causes::{Classifier, Decision, Evaluation, Example, LabelPath, Material, Settings};
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::read_json_rows;
-use tailboard_safety::analyse::{CauseRetraining, CausesRetrained, hold_out, retrain, starter_terms};
+use tailboard_safety::analyse::{CauseRetraining, CausesRetrained, hold_out, retrain, starter_outline, starter_terms};
 use tailboard_safety::depth_of;
 use tailboard_text::Language;
 
@@ -51,9 +51,10 @@ pub fn run(context: &Context, Args { common, force }: Args) -> Result<()> {
     };
     let language = Language::of(rows.iter().map(|row| row.text.as_str()));
     let encoder = common.encoder(context, language, depth_of(common.preset), &progress)?;
-    let settings = common.adjust(Settings::new(common.preset, &rows, &encoder)?)?;
+    let outline = starter_outline()?;
+    let settings = common.adjust(Settings::new(common.preset, &rows, &encoder, &outline)?)?;
     let material = Material { rows: &rows, dev: &dev, labels: &[], terms: &starter_terms()? };
-    let model = Classifier::train(material, &encoder, &settings, out, &progress)?;
+    let model = Classifier::train(material, &encoder, &outline, &settings, out, &progress)?;
     let trained = Trained {
         model: out,
         version: model.version(),
