@@ -22,7 +22,7 @@ const FOR_WORDING: f32 = 3.8;
 const FOR_MODEL_SCORE: f32 = 9.0;
 /// For the model's best guess at a statement in which no wording was found.
 const FOR_BEST_GUESS: f32 = 0.9;
-/// For each doubling of the passages that speak for a cause.
+/// For each doubling of the passages that find that fault.
 const FOR_REPETITION: f32 = 0.6;
 /// What stands in for the model's score beside a wording that it was not asked about.
 const USUAL_MODEL_SCORE: f32 = 0.3;
@@ -112,9 +112,11 @@ fn guesses<'a>(passages: &[ReportPassage], worded: &[Vec<&str>], modelled: &'a [
 
 /// One cause, from its signals in the order of their passages.
 fn finding(signals: &[Signal<'_>], passages: &[ReportPassage], has_cause_sections: bool) -> CauseFinding {
-    let mut weighed = Vec::new();
+    let (mut weighed, mut findings) = (Vec::new(), 0.0_f32);
     for together in signals.chunk_by(|a, b| a.passage == b.passage) {
         let passage = &passages[together[0].passage];
+        // A long story names the same plant again and again, which says nothing against it.
+        findings += f32::from(passage.blames || passage.section.gives_causes());
         let weight: f32 = together.iter().map(|signal| signal.weight).sum();
         weighed.push((passage.evidence, BASE + standing(passage.section, has_cause_sections) + weight));
     }
@@ -127,7 +129,7 @@ fn finding(signals: &[Signal<'_>], passages: &[ReportPassage], has_cause_section
         cause: first.cause.to_owned(),
         evidence: evidence.take(MAX_EVIDENCE).collect(),
         producer: first.producer.to_owned(),
-        score: probability(best + FOR_REPETITION * (weighed.len() as f32).log2()),
+        score: probability(best + FOR_REPETITION * findings.max(1.0).log2()),
         review: Review::Unreviewed,
     }
 }
