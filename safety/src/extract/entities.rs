@@ -2,7 +2,7 @@
 
 use async_graphql::SimpleObject;
 use serde::{Deserialize, Serialize};
-use tailboard_text::Progress;
+use tailboard_text::{Progress, Span};
 
 use super::{Findings, Mention, findings, require_text};
 use crate::fuse::Device;
@@ -72,15 +72,18 @@ pub fn extraction_of(reading: &Reading, record: &str) -> Result<Extraction> {
 
 impl Extraction {
     pub fn new(reading: &Reading, text: &str, findings: &Findings) -> Self {
+        // Cutting each mention from the string would take quadratic time in a long report.
+        let chars: Vec<char> = text.chars().collect();
+        let words = |span: Span| String::from_iter(chars.get(span.start..span.end).unwrap_or_default());
         let entity = |mention: &Mention| {
             let term = mention.term.as_deref().and_then(|iri| reading.ontology.vocabulary.get(iri));
             Entity {
                 start: mention.span.start,
                 end: mention.span.end,
-                text: mention.span.slice(text).to_owned(),
+                text: words(mention.span),
                 entity_type: mention.entity_type.clone(),
                 negated: mention.negation.is_some(),
-                cue: mention.negation.map(|negation| negation.cue.slice(text).to_owned()),
+                cue: mention.negation.map(|negation| words(negation.cue)),
                 term: term.map(|term| term.iri.clone()),
                 label: term.map(|term| term.label.get(reading.language).to_owned()),
                 device: mention.device.clone(),

@@ -4,6 +4,7 @@ use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, LiteralRef, NamedNodeRef, TermRef, TripleRef};
 use tailboard_ontology::ns::{cell, field, mint, tb};
 use tailboard_reader::Reader;
+use tailboard_reader::report::Sentence;
 use tailboard_text::Span;
 use tailboard_text::date::{DateReader, first_date};
 
@@ -48,14 +49,14 @@ impl Node<'_> {
     }
 
     /// The quote is cut from the text here, so it cannot be anything but an exact substring.
-    fn quote(&mut self, text: &str, span: Span) -> Result<()> {
-        let quote = span.slice(text);
+    fn quote(&mut self, text: &[char], span: Span) -> Result<()> {
+        let quote = words(text, span);
         if span.is_empty() || quote.chars().count() != span.len() {
             return Err(Error::Invalid(format!("{}..{} is not a span of the record's text", span.start, span.end)));
         }
         self.typed(tb::START, span.start, xsd::INTEGER);
         self.typed(tb::END, span.end, xsd::INTEGER);
-        self.text(tb::QUOTE, quote);
+        self.text(tb::QUOTE, &quote);
         Ok(())
     }
 
@@ -78,10 +79,11 @@ pub(super) fn current_triples(
     let findings = history.reviewed();
     let mut record = Node { iri, sink };
     fields(&mut record, row, &findings);
-    mentions(&mut record, row, &findings)?;
-    causes(&mut record, &row.text, &findings)?;
+    let chars: Vec<char> = row.text.chars().collect();
+    mentions(&mut record, row, &chars, &findings)?;
+    causes(&mut record, &chars, &findings)?;
     if row.kind == RecordKind::Accident {
-        sentences(&mut record, reader, &row.text, &findings)?;
+        sentences(&mut record, &reader.outline(&row.text), &chars, &findings)?;
     }
     for typical in &findings.typical {
         record.link(tb::TYPICAL, &typical.typical);
@@ -140,8 +142,7 @@ pub(crate) fn cell_value(text: &str) -> Option<Literal> {
     Some(date.map_or_else(|| text.into(), |date| Literal::new_typed_literal(date.to_string(), xsd::DATE)))
 }
 
-fn mentions(record: &mut Node<'_>, row: &Row, findings: &Findings) -> Result<()> {
-    let text = &row.text;
+fn mentions(record: &mut Node<'_>, row: &Row, text: &[char], findings: &Findings) -> Result<()> {
     findings.named.iter().for_each(|term| record.link(tb::MENTIONS, term));
     let base = record.iri;
     let iri = |span| mention_iri(base, span);
@@ -156,7 +157,7 @@ fn mentions(record: &mut Node<'_>, row: &Row, findings: &Findings) -> Result<()>
         if let Some(device) = mention.device.as_ref().and_then(|device| device.iri(row.station.as_deref())) {
             node.link(tb::NAMES_DEVICE, &device);
         }
-        mention.negation.iter().for_each(|negation| node.text(tb::NEGATION, negation.cue.slice(text)));
+        mention.negation.iter().for_each(|negation| node.text(tb::NEGATION, &words(text, negation.cue)));
         for relation in findings.relations.iter().filter(|relation| relation.head == mention.span) {
             node.link(mint(tb::BASE, &relation.name).as_ref(), &iri(relation.tail));
         }
@@ -164,7 +165,7 @@ fn mentions(record: &mut Node<'_>, row: &Row, findings: &Findings) -> Result<()>
     Ok(())
 }
 
-fn causes(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> {
+fn causes(record: &mut Node<'_>, text: &[char], findings: &Findings) -> Result<()> {
     for cause in &findings.causes {
         record.link(tb::CAUSE, &cause.cause);
         if cause.review == Review::Accepted {
@@ -182,11 +183,10 @@ fn causes(record: &mut Node<'_>, text: &str, findings: &Findings) -> Result<()> 
 }
 
 /// A report's sentences, which its mentions and evidence stand in.
-fn sentences(record: &mut Node<'_>, reader: &Reader, text: &str, findings: &Findings) -> Result<()> {
+fn sentences(record: &mut Node<'_>, outline: &[Sentence], text: &[char], findings: &Findings) -> Result<()> {
     let base = record.iri;
-    let outline = reader.outline(text);
     let sentence_iri = |Span { start, end }: Span| format!("{base}.s{start}-{end}");
-    for sentence in &outline {
+    for sentence in outline {
         let own = sentence_iri(sentence.span);
         let mut node = record.part(tb::SENTENCE, &own, tb::SENTENCE_CLASS);
         node.quote(text, sentence.span)?;
@@ -203,6 +203,11 @@ fn sentences(record: &mut Node<'_>, reader: &Reader, text: &str, findings: &Find
         }
     }
     Ok(())
+}
+
+/// Empty if the span lies past the end of the text.
+fn words(text: &[char], span: Span) -> String {
+    String::from_iter(text.get(span.start..span.end).unwrap_or_default())
 }
 
 fn mention_iri(record: &str, Span { start, end }: Span) -> String {
