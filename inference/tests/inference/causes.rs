@@ -197,8 +197,8 @@ fn an_adapted_encoder_predicts_its_text_better_and_loads() {
     let preset = masked::Settings::new(Preset::Quick, tiny());
     let settings =
         masked::Settings { window: 30, schedule: Schedule { epochs: 3, rate: 2e-2, ..Schedule::default() }, ..preset };
-    let adapted = masked::adapt(&[&text], tiny(), &outline(), &settings, folder.path(), &Silent).unwrap();
+    let adapted = masked::adapt(&[&text], tiny(), &settings, folder.path(), &Silent).unwrap();
     assert!(adapted.loss_after < adapted.loss_before - 0.5, "{adapted:?}");
     assert_ne!(Encoder::load(folder.path().to_str().unwrap(), 2, &Silent).unwrap().identity(), tiny().identity());
-    assert!(masked::adapt(&["太短"], tiny(), &outline(), &settings, folder.path(), &Silent).is_err());
+    assert!(masked::adapt(&["太短"], tiny(), &settings, folder.path(), &Silent).is_err());
 }
