@@ -73,6 +73,11 @@ impl Scope {
         self.negation.negations(text, targets)
     }
 
+    /// Every negation cue of a text in order, whether or not it governs a known word.
+    pub fn negation_cues(&self, text: &Folded) -> Vec<Negation> {
+        self.negation.cues(text).map(|(_, negation)| negation).collect()
+    }
+
     /// The status of each target, in the targets' order.
     ///
     /// Pass every term of the text, since a cue that finds no word of its own takes the next one that it is given.

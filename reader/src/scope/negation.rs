@@ -16,7 +16,7 @@ pub struct Negation {
 
 /// How a cue finds its word.
 #[derive(Clone, Copy)]
-enum Grammar {
+pub(super) enum Grammar {
     /// It governs the next verb or, failing one, the nearest thing.
     Adverb,
     /// It governs the next word of any sort: 无工作票.
@@ -63,19 +63,23 @@ impl NegationCues {
         })
     }
 
+    pub fn cues(&self, text: &Folded) -> impl Iterator<Item = (Grammar, Negation)> {
+        let hits = self.cues.find(text).into_iter();
+        hits.filter_map(|hit| hit.value.map(|(grammar, polarity)| (grammar, Negation { cue: hit.span, polarity })))
+    }
+
     pub fn negations(&self, text: &Folded, targets: &[Target]) -> Vec<Option<Negation>> {
         let mut found = vec![None; targets.len()];
-        for hit in self.cues.find(text) {
-            let Some((grammar, polarity)) = *hit.value else { continue };
-            let next = targets.partition_point(|target| target.span.start < hit.span.end);
+        for (grammar, negation) in self.cues(text) {
+            let next = targets.partition_point(|target| target.span.start < negation.cue.end);
             // A cue inside a term belongs to the term: 不停电.
-            if targets[..next].iter().rev().take(4).any(|target| target.span.overlaps(hit.span)) {
+            if targets[..next].iter().rev().take(4).any(|target| target.span.overlaps(negation.cue)) {
                 continue;
             }
-            let around = Surroundings { cues: self, text, targets, cue: hit.span, next };
+            let around = Surroundings { cues: self, text, targets, cue: negation.cue, next };
             let mut governed = around.governed(grammar);
             while let Some(at) = governed {
-                found[at].get_or_insert(Negation { cue: hit.span, polarity });
+                found[at].get_or_insert(negation);
                 governed = around.listed_after(at).filter(|_| at >= next);
             }
         }

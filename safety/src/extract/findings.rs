@@ -172,11 +172,12 @@ impl Findings {
                     self.causes.push(found);
                 }
             }
-            Subject::Typical { typical } => {
+            Subject::Typical { typical, span } => {
                 let proposed = take(&mut self.typical, |found| found.typical == *typical);
                 if accepted {
-                    let (span, score) = proposed.map_or((None, 1.0), |found| (found.span, found.score));
-                    self.typical.push(TypicalFinding { typical: typical.clone(), span, score, review });
+                    let span = span.or(proposed.and_then(|found| found.span));
+                    self.behaviours.retain(|other| span.is_none_or(|span| !span.overlaps(other.span)));
+                    self.typical.push(TypicalFinding { typical: typical.clone(), span, score: 1.0, review });
                 }
             }
         }

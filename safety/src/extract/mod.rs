@@ -22,7 +22,7 @@ use tailboard_reader::Reader;
 use tailboard_text::{Folded, Progress, message};
 pub use terms::{DICTIONARY, names_station, work_terms, work_voltage};
 
-use self::typical::TypicalMatcher;
+pub(crate) use self::typical::TypicalMatcher;
 use crate::records::{RecordKind, Row};
 use crate::{Error, Reading, Result};
 
@@ -51,8 +51,10 @@ pub(crate) fn findings(
     progress: &dyn Progress,
 ) -> Result<Vec<Findings>> {
     let ontology = &*reading.ontology;
-    let typical = TypicalMatcher::of(reading)?;
-    let mut found: Vec<_> = rows.par_iter().map(|row| by_dictionary(&reading.reader, &typical, row)).collect();
+    let has_violations = rows.first().is_some_and(|row| row.kind == RecordKind::Violation);
+    let typical = has_violations.then(|| TypicalMatcher::of(reading)).transpose()?;
+    let mut found: Vec<_> =
+        rows.par_iter().map(|row| by_dictionary(&reading.reader, typical.as_deref(), row)).collect();
     if models {
         models::read(reading, rows, &mut found, progress)?;
     }
@@ -63,7 +65,7 @@ pub(crate) fn findings(
     if progress.cancelled() { Err(Error::Cancelled) } else { Ok(found) }
 }
 
-fn by_dictionary(reader: &Reader, typical: &TypicalMatcher, row: &Row) -> Findings {
+fn by_dictionary(reader: &Reader, typical: Option<&TypicalMatcher>, row: &Row) -> Findings {
     let text = Folded::new(&row.text);
     let in_text = reader.terms(&text);
     let heading = Folded::new(row.heading().unwrap_or_default());
@@ -74,8 +76,9 @@ fn by_dictionary(reader: &Reader, typical: &TypicalMatcher, row: &Row) -> Findin
         voltage: work_voltage(&heading).or_else(|| work_voltage(&text)),
         ..Findings::default()
     };
-    if row.kind == RecordKind::Violation {
-        typical.read(row, &mut findings, &text, &in_text, &in_heading);
+    if let Some(typical) = typical {
+        let work = in_text.iter().chain(&in_heading).map(|found| found.term).collect_vec();
+        typical.read(row, &work, &mut findings);
     }
     findings
 }

@@ -27,19 +27,31 @@ impl Decision {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
-    Mention { span: Span, entity_type: String, term: Option<String> },
-    Cause { cause: String, evidence: Vec<Span> },
-    Typical { typical: String },
+    Mention {
+        span: Span,
+        entity_type: String,
+        term: Option<String>,
+    },
+    Cause {
+        cause: String,
+        evidence: Vec<Span>,
+    },
+    Typical {
+        typical: String,
+        /// The words that it was decided on; none stands for the whole text.
+        #[serde(default)]
+        span: Option<Span>,
+    },
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, Hash, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Accepted,
     Rejected,
 }
 
-/// Whether a person has confirmed something read from a text. What they rejected is not shown at all.
+/// Whether a person has confirmed something read from a text. What they rejected is no finding at all.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Enum, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Review {

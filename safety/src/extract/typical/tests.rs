@@ -7,12 +7,12 @@ use crate::extract::by_dictionary;
 
 static MATCHER: LazyLock<TypicalMatcher> = LazyLock::new(|| {
     let ontology = Arc::new(Ontology::from_graph(&starter_graph()).unwrap());
-    TypicalMatcher::new(Arc::new(Reader::new(ontology).unwrap())).unwrap()
+    TypicalMatcher::new(Arc::new(Reader::new(ontology).unwrap()), &[]).unwrap()
 });
 
 /// The codes matched, then the words of the other behaviours.
 fn read_row(row: &Row) -> Vec<String> {
-    let findings = by_dictionary(&MATCHER.reader, &MATCHER, row);
+    let findings = by_dictionary(&MATCHER.reader, Some(&MATCHER), row);
     let codes = findings
         .typical
         .iter()
@@ -39,7 +39,7 @@ fn every_wording_matches_its_own_violation() {
 }
 
 #[test]
-fn polarity_action_and_object_match_in_any_order() {
+fn other_wordings_reach_their_violation() {
     assert_all(&[
         ("工作班人员没有戴安全帽", &["V001"]),
         ("安全帽没有佩戴", &["V001"]),
@@ -64,7 +64,7 @@ fn each_listed_behaviour_counts() {
         ("1.未戴安全帽；2.10kV线路未验电；③应急灯不亮", &["V001", "V033", "应急灯不亮"]),
         ("未装设遮栏和标示牌", &["V009", "V012"]),
         ("未戴安全帽，未穿反光背心，已整改", &["V001", "未穿反光背心"]),
-        ("未使用验电器装设接地线", &["未使用验电器装设接地线"]),
+        ("未使用验电器装设接地线", &["V033"]),
     ]);
 }
 
@@ -89,6 +89,7 @@ fn compliance_advice_and_questions_match_nothing() {
         "已验电并装设接地线",
         "要求不戴安全帽者离场",
         "工作票应按规定填写",
+        "上次未戴安全帽",
         "",
     ];
     assert_all(&texts.map(|text| (text, &[][..])));
@@ -100,7 +101,7 @@ fn other_behaviours_keep_their_own_words() {
         ("二楼有个别应急灯不亮，已更换", &["应急灯不亮"]),
         ("灭火器不足", &["灭火器不足"]),
         ("点检表未签名", &["点检表未签名"]),
-        ("仓库未通风", &["未通风"]),
+        ("仓库未通风", &["仓库未通风"]),
         ("发现电线裸露", &["电线裸露"]),
         ("地面划线不明显。已整改", &["地面划线不明显"]),
     ]);
@@ -110,7 +111,7 @@ fn other_behaviours_keep_their_own_words() {
 fn synonyms_and_word_order_share_a_key() {
     let key = |text: &str| {
         let row = Row { text: text.into(), ..Row::default() };
-        by_dictionary(&MATCHER.reader, &MATCHER, &row).behaviours[0].key.clone()
+        by_dictionary(&MATCHER.reader, Some(&MATCHER), &row).behaviours[0].key.clone()
     };
     assert_eq!(key("灭火器没有定期点检"), key("未检查干粉灭火器"));
     assert_eq!(key("通道堵塞"), key("堵塞通道"));
@@ -129,4 +130,17 @@ fn a_code_outranks_a_guess_and_a_clean_inspection_has_none() {
     assert_eq!(read_row(&coded("", "V001、V033")), ["V001", "V033"]);
     assert_eq!(read_row(&coded("未戴安全帽", "B07")), ["V001"]);
     assert!(read_row(&Row { violated: Some(false), ..coded("未戴安全帽", "V001") }).is_empty());
+}
+
+#[test]
+fn a_shared_subject_is_no_match() {
+    for text in ["灭火器箱积灰", "工作票夹是蓝色的", "安全帽存放在货架上"] {
+        assert!(!read(text).iter().any(|found| found.starts_with('V')), "{text}: {:?}", read(text));
+    }
+}
+
+#[test]
+fn odd_characters_and_long_runs_are_read() {
+    assert_eq!(read("\u{200b}（1）𠮷Ⅲ。\r\n（2）未戴安全帽、、"), ["V001"]);
+    assert_eq!(read(&"未戴安全帽".repeat(2000)), ["V001"]);
 }

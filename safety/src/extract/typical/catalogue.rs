@@ -1,0 +1,172 @@
+//! The typical violations' wordings, and the one that some words come nearest to.
+//!
+//! The constants were chosen by cross-validation on the starter wordings; docs/violations.md has the measurements.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tailboard_ontology::{Ontology, Term, TypicalViolation};
+use tailboard_reader::{Reader, Status};
+use tailboard_text::{Folded, fold};
+
+use super::lessons::Lesson;
+use super::wording::{Fault, Wording, WordingCues};
+use crate::matcher::{Fit, Matcher, Phrase};
+use crate::records::Verdict;
+
+/// The score of a known wording, and the most that any reading gets. Only a code or a person gives 1.
+pub(super) const KNOWN: f32 = 0.95;
+/// A wording that is less similar than this says nothing.
+const UNRELATED: f32 = 0.1;
+/// A wording that is more similar than this decides alone.
+const SAME: f32 = 0.9;
+/// The most that a match gets without such a wording.
+pub(super) const NEARLY_KNOWN: f32 = SAME * KNOWN;
+/// The share of a score that comes from all of a typical violation's wordings pooled; the rest is from its nearest.
+const POOLED: f32 = 0.65;
+/// The share of a wording's fit that comes from how much of it the text holds; the rest is their cosine.
+const COVERAGE: f32 = 0.3;
+/// What is left of a wording's fit if it shows its fault in another way than the text does.
+const OTHER_FAULT: f32 = 0.8;
+/// What is left of a score for each doubt: no sign of a fault, none of its objects, not the work that it concerns.
+const DOUBT: f32 = 0.9;
+/// Predicates that are less similar than this lower a score, down to half: 灭火器被挡住 is no case of 灭火器缺失.
+const SAME_PREDICATE: f32 = 0.1;
+
+/// What a stored wording stands for. Typical violations go by their position in the ontology.
+#[derive(Clone, Copy, PartialEq)]
+enum Stands {
+    For(usize),
+    /// A person said that it is no case of this one.
+    Against(usize),
+    /// A common finding that none covers.
+    Other,
+}
+
+/// A typical violation that some words are a case of.
+#[derive(Clone, Copy)]
+pub(super) struct Match {
+    pub typical: usize,
+    pub score: f32,
+}
+
+pub(super) struct Catalogue {
+    entries: Vec<(Stands, Fault)>,
+    wordings: Matcher,
+    /// Each typical violation's wordings as one.
+    pools: Matcher,
+    predicates: Matcher,
+    /// The typical violation of each folded wording.
+    known: FxHashMap<String, usize>,
+}
+
+impl Catalogue {
+    pub fn new(reader: &Reader, cues: &WordingCues, lessons: &[Lesson]) -> Self {
+        let all = &reader.ontology().typical_violations;
+        let mut texts = Vec::new();
+        for (at, typical) in all.iter().enumerate() {
+            let own = typical.label.both().into_iter().chain(typical.wordings.iter().map(String::as_str));
+            texts.extend(own.unique().map(|text| (text, Stands::For(at))));
+        }
+        for lesson in lessons {
+            let stands = if lesson.verdict == Verdict::Accepted { Stands::For } else { Stands::Against };
+            let at = all.iter().position(|typical| typical.iri == lesson.typical);
+            texts.extend(at.map(|at| (lesson.words.as_str(), stands(at))));
+        }
+        texts.extend(reader.ontology().phrasebook.words("violation-other").map(|text| (text, Stands::Other)));
+
+        let read = texts.iter().map(|(text, _)| cues.read(reader, &Folded::new(text))).collect_vec();
+        let (mut known, mut groups) = (FxHashMap::default(), vec![Vec::new(); all.len()]);
+        for (&(text, stands), wording) in texts.iter().zip(&read) {
+            if let Stands::For(at) = stands {
+                known.entry(fold(text)).or_insert(at);
+                groups[at].push(wording);
+            }
+        }
+        let pooled = |part: for<'a> fn(&'a Wording<'_>) -> &'a Phrase| {
+            let pool = |group: &Vec<&Wording<'_>>| Phrase::pooled(&group.iter().map(|one| part(one)).collect_vec());
+            Matcher::new(&groups.iter().map(pool).collect_vec())
+        };
+        Self {
+            entries: texts.iter().zip(&read).map(|(&(_, stands), wording)| (stands, wording.fault)).collect(),
+            pools: pooled(|wording| &wording.whole),
+            predicates: pooled(|wording| &wording.predicate),
+            wordings: Matcher::new(&read.into_iter().map(|wording| wording.whole).collect_vec()),
+            known,
+        }
+    }
+
+    /// The typical violation that has exactly this folded wording.
+    pub fn known(&self, words: &str) -> Option<usize> {
+        self.known.get(words).copied()
+    }
+
+    /// The nearest typical violation. `work` holds the terms of the whole description and of the job inspected.
+    pub fn nearest(&self, ontology: &Ontology, text: &Wording<'_>, work: &[&Term]) -> Option<Match> {
+        let fits = self.wordings.fits_above(&text.whole, UNRELATED);
+        // 佩戴安全帽 is nearest to 未佩戴安全帽, and so is a duty done.
+        if text.fault == Fault::Unmarked && self.entries[fits.first()?.wording].1 == Fault::Omission {
+            return None;
+        }
+        let count = ontology.typical_violations.len();
+        let pools = similarities(&self.pools, &text.whole, count);
+        let predicates = similarities(&self.predicates, &text.predicate, count);
+        let scored = self.nearest_wordings(&fits, text.fault, count).into_iter().enumerate().filter_map(|(at, fit)| {
+            let typical = &ontology.typical_violations[at];
+            if fit == 0.0 || denies_the_deed(ontology, typical, text) {
+                return None;
+            }
+            let doubts = [
+                text.fault == Fault::Unmarked,
+                lacks(ontology, &typical.objects, text.terms.iter().map(|&(term, _)| term)),
+                lacks(ontology, &typical.concerns, work.iter().copied()),
+            ];
+            let blend = POOLED * pools[at] + (1.0 - POOLED) * fit;
+            let agreement = f32::midpoint(1.0, (predicates[at] / SAME_PREDICATE).min(1.0));
+            let score = blend * agreement * DOUBT.powi(doubts.iter().filter(|&&doubt| doubt).count() as i32);
+            Some(Match { typical: at, score: if fit > SAME { fit * KNOWN } else { score.min(NEARLY_KNOWN) } })
+        });
+        scored.min_by(|a, b| b.score.total_cmp(&a.score))
+    }
+
+    /// How well each typical violation's best wording fits; 0 if a wording that is no case of it comes nearer.
+    fn nearest_wordings(&self, fits: &[Fit], fault: Fault, count: usize) -> Vec<f32> {
+        let mut best = vec![0.0_f32; count];
+        let (mut other, mut against) = (0.0_f32, vec![0.0_f32; count]);
+        for fit in fits {
+            let (stands, own_fault) = self.entries[fit.wording];
+            match stands {
+                Stands::Other => other = other.max(fit.similarity),
+                Stands::Against(at) => against[at] = against[at].max(fit.similarity),
+                Stands::For(at) if best[at] == 0.0 && fit.similarity < other.max(against[at]) => {}
+                Stands::For(_) if fault == Fault::Unmarked && own_fault == Fault::Omission => {}
+                Stands::For(at) => {
+                    let kept = if own_fault == fault { 1.0 } else { OTHER_FAULT };
+                    best[at] = best[at].max(kept * (COVERAGE * fit.of_wording + (1.0 - COVERAGE) * fit.similarity));
+                }
+            }
+        }
+        best
+    }
+}
+
+/// The similarity of a text to each of a matcher's `count` wordings.
+fn similarities(matcher: &Matcher, text: &Phrase, count: usize) -> Vec<f32> {
+    let mut similarities = vec![0.0; count];
+    matcher.fits(text).iter().for_each(|fit| similarities[fit.wording] = fit.similarity);
+    similarities
+}
+
+/// Whether some terms are `wanted`, and none of them or of their narrower terms is among `terms`.
+fn lacks<'a>(ontology: &Ontology, wanted: &[String], mut terms: impl Iterator<Item = &'a Term>) -> bool {
+    !wanted.is_empty() && !terms.any(|term| is_any(ontology, term, wanted))
+}
+
+fn is_any(ontology: &Ontology, term: &Term, wanted: &[String]) -> bool {
+    ontology.vocabulary.ancestors(&term.iri).any(|broader| wanted.contains(&broader.iri))
+}
+
+/// Whether the text says that the deed in which a violation consists was not done: 未跨越遮栏.
+fn denies_the_deed(ontology: &Ontology, typical: &TypicalViolation, text: &Wording<'_>) -> bool {
+    let mut deeds = text.terms.iter().filter(|(term, _)| is_any(ontology, term, &typical.actions)).peekable();
+    typical.polarity.is_none() && deeds.peek().is_some() && deeds.all(|(_, status)| *status != Status::Asserted)
+}
