@@ -264,6 +264,13 @@ def analyst(office: Office, page: Page) -> None:
     assert "站检修" in "".join(ElementTree.parse(office.download(page, "存为 SVG")).getroot().itertext())
     press(added, "否决")
     expect(added).to_have_count(0)
+    # A double click's second press comes after the page has changed, and lands on the next cause.
+    standing = page.locator(".leaf").count()
+    page.locator(".leaf [value=rejected]").first.dispatch_event("click", {"detail": 2})
+    page.get_by_text("已否决的致因").click()
+    press(page, "恢复")
+    expect(added).to_contain_text("已确认")
+    expect(page.locator(".leaf")).to_have_count(standing + 1)
 
     page.goto("/review?kind=cause")
     waiting = int(page.locator(".tabs [aria-current] span").inner_text())

@@ -34,6 +34,9 @@ on("submit", "[data-queue] form", (form, event) => {
   });
 });
 
+// A decision moves the next item's button under the pointer, where the second click of a double click would press it.
+on("click", ".verdicts button, .retype button", (_, event) => event.detail > 1 && event.preventDefault());
+
 // Leaving earlier would drop the decisions that are still on their way.
 on("click", "[data-next]", (button, event) => {
   event.preventDefault();

@@ -98,6 +98,7 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
     })?;
     crate::ontology::restore_files(&workspace.read(actor)?, id)?;
     crate::fuse::after_undo(workspace, actor, &entry)?;
+    crate::review::after_undo(workspace, actor, &entry)?;
     Ok(undone)
 }
 

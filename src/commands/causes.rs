@@ -1,6 +1,6 @@
 use anyhow::Result;
 use clap::{Subcommand, ValueEnum};
-use tailboard_safety::analyse::{self, AccidentFilter, CauseCounts, CauseDecision, Grouping};
+use tailboard_safety::analyse::{self, AccidentFilter, Analysis, CauseCounts, CauseDecision, Grouping};
 use tailboard_safety::records::Verdict;
 use tailboard_text::{Language, Span};
 
@@ -35,7 +35,7 @@ pub enum Command {
     Unlearnt,
     /// Show a stored accident's causes
     Show { accident: String },
-    /// Confirm a cause of an accident, or add one
+    /// Confirm a cause of an accident, add one, or restore a rejected one
     Accept {
         /// The accident's IRI
         accident: String,
@@ -84,7 +84,7 @@ pub enum By {
     Month,
 }
 
-fn span(text: &str) -> Result<Span, &'static str> {
+pub(super) fn span(text: &str) -> Result<Span, &'static str> {
     let read =
         || text.split_once("..").and_then(|(start, end)| Some(Span::new(start.parse().ok()?, end.parse().ok()?)));
     read().ok_or("write it as START..END, such as 10..24")
@@ -101,7 +101,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let decide = |accident: &str, cause, verdict, evidence| {
         let decision = CauseDecision { cause, verdict, evidence };
         let analysis = analyse::decide(&reading.workspace, &reading.actor, accident, &[decision])?;
-        context.print(&analysis, |analysis| readable(analysis, language))
+        context.print(&analysis, |analysis| with_rejected(analysis, language))
     };
     match command {
         Command::Count { filter, by: None } => {
@@ -168,11 +168,18 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             })
         }
         Command::Show { accident } => {
-            context.print(&analyse::analysis_of(&reading, &accident)?, |analysis| readable(analysis, language))
+            context.print(&analyse::analysis_of(&reading, &accident)?, |analysis| with_rejected(analysis, language))
         }
         Command::Accept { accident, cause, evidence } => decide(&accident, cause, Verdict::Accepted, evidence),
         Command::Reject { accident, cause } => decide(&accident, cause, Verdict::Rejected, Vec::new()),
     }
+}
+
+fn with_rejected(analysis: &Analysis, language: Language) -> String {
+    let label = language.pick("已否决", "rejected");
+    let rejected =
+        analysis.rejected.iter().map(|found| format!("\n[{label}] {} {}", found.cause.code, found.cause.label));
+    readable(analysis, language) + &String::from_iter(rejected)
 }
 
 fn counts(found: &CauseCounts, top: usize, language: Language) -> String {

@@ -32,6 +32,7 @@ mod stats;
 mod token;
 mod train;
 mod undo;
+mod violations;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -103,6 +104,10 @@ pub enum Command {
     /// Review the records' terms, and merge spellings that name the same thing
     #[command(subcommand)]
     Fuse(fuse::What),
+
+    /// Correct the typical violations of a record, and adopt new ones
+    #[command(subcommand)]
+    Violations(violations::Command),
 
     /// Profile the violations: rates, factors, behaviours, violators and trends
     Profile(profile::Args),
@@ -184,6 +189,7 @@ impl Command {
             Self::Rules(args) => grade::related::rules(context, args),
             Self::Links(args) => grade::related::links(context, args),
             Self::Extract(args) => extract::run(context, args),
+            Self::Violations(command) => violations::run(context, command),
             Self::Reextract(args) => reextract::run(context, args),
             Self::Fuse(what) => fuse::run(context, what),
             Self::Profile(args) => profile::run(context, args),

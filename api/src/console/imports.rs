@@ -45,6 +45,7 @@ impl ImportsPage {
             "roster" => "人员名册",
             "inspections" | "totals" => "检查总数",
             "ontology" => "本体文件",
+            "typical violation" => "新增典型违章",
             "merge" => "术语合并",
             "refused merge" => "不予合并",
             other => other,

@@ -28,6 +28,7 @@ mod tasks;
 mod taxonomy;
 mod ui;
 mod upload;
+mod violations;
 
 use actix_web::web;
 pub(crate) use ui::{error_pages, language_cookie};
@@ -70,6 +71,8 @@ pub(crate) fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/analyses/{task}").get(accidents::analysed))
         .service(web::resource("/accident").get(accidents::show).post(accidents::decide))
         .service(web::resource("/review").get(review::show).post(review::decide))
+        .service(web::resource("/review/uncovered").get(violations::uncovered).post(violations::adopt))
+        .service(web::resource("/violation").get(violations::show).post(violations::decide))
         .service(web::resource("/review/merges").post(review::find_merges))
         .service(web::resource("/review/merges/{task}").get(review::found_merges))
         .service(web::resource("/imports").app_data(upload::files()).get(imports::list).post(imports::start))

@@ -3,8 +3,11 @@
 use async_graphql::{Context, InputObject, Object, Result};
 use tailboard_safety::analyse::{self, Analysis, CauseDecision};
 use tailboard_safety::extract::Extraction;
+use tailboard_safety::profile::BehaviourMatch;
 use tailboard_safety::records::Verdict;
-use tailboard_safety::review::{self, MentionDecision, ReviewKind, ReviewQueue};
+use tailboard_safety::review::{
+    self, Adopted, MentionDecision, NewTypical, ReviewKind, ReviewQueue, TypicalDecision, UncoveredBehaviour,
+};
 use tailboard_safety::{Actor, Role, Workspace};
 use tailboard_text::{Progress, Span};
 
@@ -45,6 +48,15 @@ impl ReviewQueries {
     ) -> Result<ReviewQueue> {
         Ok(review::queue(ctx.reading_first(first)?, kind, &ctx.paging(first, after, skip, "items"))?)
     }
+
+    /// Recurring behaviours that no typical violation covers, commonest first.
+    async fn uncovered_behaviours(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(default = 20)] first: usize,
+    ) -> Result<Vec<UncoveredBehaviour>> {
+        Ok(review::uncovered(ctx.reading_first(first)?, first)?)
+    }
 }
 
 #[derive(Default)]
@@ -81,6 +93,21 @@ impl ReviewMutations {
         decisions: Vec<MentionDecision>,
     ) -> Result<Extraction> {
         ctx.change(|workspace, actor| review::decide_mentions(workspace, actor, &record, &decisions))
+    }
+
+    /// Accepts, rejects or adds typical violations of one record. Later matching learns from it. For editors.
+    async fn review_violations(
+        &self,
+        ctx: &Context<'_>,
+        record: String,
+        decisions: Vec<TypicalDecision>,
+    ) -> Result<Vec<BehaviourMatch>> {
+        ctx.change(|workspace, actor| review::decide_typical(workspace, actor, &record, &decisions))
+    }
+
+    /// Makes an uncovered behaviour a typical violation. `undo` takes it back. For editors.
+    async fn adopt_behaviour(&self, ctx: &Context<'_>, typical: NewTypical) -> Result<Adopted> {
+        ctx.change(|workspace, actor| review::adopt(workspace, actor, &typical))
     }
 
     /// Accepts, rejects or adds causes of one accident. For editors.

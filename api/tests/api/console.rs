@@ -12,7 +12,7 @@ const PAGE: (&str, &str) = ("accept", "text/html,application/xhtml+xml");
 const JOB: &str = "220kV母差保护更换";
 const PAGES: &str = "/ /plan /ask /briefings /overrulings /profile /profile/records /bulletin /accidents /review /imports \
     /taxonomy /taxonomy?part=violations /taxonomy?part=rules /taxonomy?part=terms /explore /query /query/schema \
-    /query/schema?lang=graphql /accounts";
+    /query/schema?lang=graphql /review/uncovered /accounts";
 
 fn encoded(fields: &[(&str, &str)]) -> String {
     serde_urlencoded::to_string(fields).unwrap()
@@ -202,4 +202,25 @@ fn a_link_fills_the_query_editor_and_runs_nothing() {
     let (editor, commit) = (server.client(Role::Editor), server.test.read().commit_id());
     assert!(editor.get(&format!("/query?{}", encoded(&query))).body.contains("undo(id: 1)"));
     assert_eq!(server.test.read().commit_id(), commit);
+}
+
+#[test]
+fn an_editor_corrects_a_match_and_adopts_a_behaviour() {
+    let test = TestWorkspace::empty();
+    test.import(["未穿反光背心", "没穿反光背心"].map(|text| row(RecordKind::Violation, text)));
+    let record = test.read().text(test.read().records(RecordKind::Violation)[0]).to_owned();
+    let server = TestServer::new(test);
+    let editor = server.client(Role::Editor);
+    let shown = || editor.get(&format!("/violation?{}", encoded(&[("id", &record)]))).body;
+
+    let offer = after(&editor.get("/review/uncovered").body, r#"name="id" value=""#);
+    post(
+        &editor,
+        "/review/uncovered",
+        &[("id", &offer), ("name", "<b>背心"), ("control", "穿好再上路"), ("cause", "")],
+    );
+    assert!(shown().contains("<code>N001</code>") && !shown().contains("<b>背心"));
+    post(&editor, "/violation", &[("id", &record), ("typical", "N001"), ("verdict", "rejected")]);
+    post(&editor, "/violation", &[("id", &record), ("typical", "V003"), ("verdict", "accepted")]);
+    assert!(shown().contains("<code>V003</code>") && !shown().contains("<code>N001</code>"));
 }

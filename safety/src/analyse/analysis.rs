@@ -28,6 +28,8 @@ pub struct Analysis {
     pub evidence: Vec<CauseEvidence>,
     /// The same causes with their names, scores and review states, in the taxonomy's order.
     pub causes: Vec<AnalysedCause>,
+    /// The causes of a stored accident that a person rejected. Accepting one restores it with its evidence.
+    pub rejected: Vec<AnalysedCause>,
     pub entities: Vec<Entity>,
     /// As YYYY-MM-DD.
     pub date: Option<String>,
@@ -232,6 +234,10 @@ impl Analysis {
         causes.sort_by_cached_key(|found| (found.cause.codes(), found.review.is_unreviewed()));
         // Two causes may since have been merged into one.
         causes.dedup_by(|a, b| a.cause.id == b.cause.id);
+        let mut rejected: Vec<_> = findings.rejected_causes.iter().filter_map(analysed).collect();
+        rejected.retain(|found| !causes.iter().any(|standing| standing.cause.id == found.cause.id));
+        rejected.sort_by_cached_key(|found| found.cause.codes());
+        rejected.dedup_by(|a, b| a.cause.id == b.cause.id);
         let accident_type = findings.accident_type.as_deref().and_then(|iri| reading.ontology.vocabulary.get(iri));
         Self {
             record: None,
@@ -239,6 +245,7 @@ impl Analysis {
             labels: causes.iter().map(|found| found.cause.codes()).collect(),
             evidence: causes.iter().flat_map(|found| found.evidence.clone()).collect(),
             causes,
+            rejected,
             entities: Extraction::new(reading, &row.text, findings).entities,
             date: row.date.or(findings.date).map(|date| date.to_string()),
             accident_type: accident_type.map(|term| term.label.get(reading.language).to_owned()),

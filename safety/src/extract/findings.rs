@@ -42,6 +42,9 @@ pub struct Findings {
     pub behaviours: Vec<BehaviourFinding>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<CauseFinding>,
+    /// The causes that a person rejected, as they stood. They follow from the decisions, so they are not stored.
+    #[serde(skip)]
+    pub rejected_causes: Vec<CauseFinding>,
 }
 
 /// An entity in a text.
@@ -155,21 +158,23 @@ impl Findings {
                 }
             }
             Subject::Cause { cause, evidence } => {
-                let proposed = take(&mut self.causes, |found| found.cause == *cause);
+                let is_it = |found: &CauseFinding| found.cause == *cause;
+                let earlier = take(&mut self.causes, is_it).or(take(&mut self.rejected_causes, is_it));
+                let added = || CauseFinding {
+                    cause: cause.clone(),
+                    evidence: Vec::new(),
+                    producer: PERSON.into(),
+                    score: 1.0,
+                    review,
+                };
+                let mut found = earlier.unwrap_or_else(added);
+                if accepted && !evidence.is_empty() || found.evidence.is_empty() {
+                    found.evidence = evidence.iter().map(|&span| EvidenceFinding { span, relevance: 1.0 }).collect();
+                }
                 if accepted {
-                    let added = || CauseFinding {
-                        cause: cause.clone(),
-                        evidence: Vec::new(),
-                        producer: PERSON.into(),
-                        score: 1.0,
-                        review,
-                    };
-                    let mut found = CauseFinding { review, ..proposed.unwrap_or_else(added) };
-                    if !evidence.is_empty() {
-                        found.evidence =
-                            evidence.iter().map(|&span| EvidenceFinding { span, relevance: 1.0 }).collect();
-                    }
-                    self.causes.push(found);
+                    self.causes.push(CauseFinding { review, ..found });
+                } else {
+                    self.rejected_causes.push(CauseFinding { review: Review::Unreviewed, ..found });
                 }
             }
             Subject::Typical { typical, span } => {

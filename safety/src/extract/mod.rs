@@ -14,8 +14,8 @@ pub use evaluate::{ExtractionScores, evaluate};
 pub use findings::{BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
 use itertools::Itertools;
 use rayon::prelude::*;
-pub(crate) use reextract::reread;
 pub use reextract::{Reextracted, reextract};
+pub(crate) use reextract::{rematch, reread};
 pub(crate) use retrain::install;
 pub use retrain::{Retrained, Retraining, retrain};
 use tailboard_reader::Reader;
@@ -77,8 +77,7 @@ fn by_dictionary(reader: &Reader, typical: Option<&TypicalMatcher>, row: &Row) -
         ..Findings::default()
     };
     if let Some(typical) = typical {
-        let work = in_text.iter().chain(&in_heading).map(|found| found.term).collect_vec();
-        typical.read(row, &work, &mut findings);
+        typical.read(row, &mut findings);
     }
     findings
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_text::Progress;
 
-use super::findings;
+use super::{TypicalMatcher, findings};
 use crate::records::{History, RecordKind};
 use crate::{Actor, Reading, Result, Role, Workspace};
 
@@ -63,4 +63,20 @@ pub(crate) fn reread(
         })?;
     }
     Ok(Reextracted { records, changed })
+}
+
+/// Matches some violations to the typical violations again. It needs no models, and leaves their entities alone.
+pub(crate) fn rematch(reading: &Reading, records: impl IntoIterator<Item = TermId>) -> Result<()> {
+    let matcher = TypicalMatcher::of(reading)?;
+    let rematch = |history: &mut History| {
+        if let Some(row) = history.row().cloned() {
+            let findings = history.findings.entry(row.source_digest()).or_default();
+            (findings.typical, findings.behaviours) = Default::default();
+            matcher.read(&row, findings);
+        }
+        Ok(())
+    };
+    reading.workspace.commit(&reading.actor, "match violations again", |edit| {
+        records.into_iter().unique().try_for_each(|record| edit.update_record(reading.text(record), rematch))
+    })
 }

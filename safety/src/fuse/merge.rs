@@ -11,9 +11,11 @@ use tailboard_text::{Language, Progress, Silent, fold, message};
 use super::proposals::{Spelling, spellings};
 use crate::batch::{Batch, ImportEntry};
 use crate::extract::reread;
+use crate::undo::undo;
 use crate::{Actor, Error, Reading, Result, Role, Workspace};
 
 const MERGE: &str = "merge";
+const REFUSED_MERGE: &str = "refused merge";
 const ARROW: &str = " → ";
 const FOUND_TERMS: &str = "https://tailboard.example/term/found-";
 const PAIRS: &str = "https://tailboard.example/spellings/";
@@ -30,7 +32,7 @@ pub struct MergeDecision {
 }
 
 /// Makes `variant` another spelling of `into`, which becomes a term if it is not one, and links the records' mentions.
-/// A merge across type, polarity, voltage or number is refused.
+/// A merge across type, polarity, voltage or number is refused. It takes the place of an earlier refusal of the pair.
 pub fn merge(
     workspace: &Workspace,
     actor: &Actor,
@@ -40,6 +42,9 @@ pub fn merge(
 ) -> Result<MergeDecision> {
     actor.require(Role::Editor)?;
     let reading = workspace.read(actor)?;
+    if let Some(&id) = in_force(&reading, MERGE, variant, into)?.last() {
+        return Ok(MergeDecision { id, records: 0 });
+    }
     let all = spellings(&reading);
     let (from, target) = (find(&all, variant)?, find(&all, into)?);
     if let Some(term) = from.term {
@@ -79,17 +84,38 @@ pub fn merge(
     let source = [&from.text, ARROW, &target.text].concat();
     let batch = Batch { what: MERGE.into(), source, knowledge, ..Batch::default() };
     let id = batch.store(workspace, actor, false, &Silent)?.id;
+    for refusal in
+        [in_force(&reading, REFUSED_MERGE, variant, into)?, in_force(&reading, REFUSED_MERGE, into, variant)?].concat()
+    {
+        undo(workspace, actor, refusal)?;
+    }
     Ok(MergeDecision { id, records: relink(workspace, actor, &batch.source, progress)? })
 }
 
 /// Records that two spellings are different things, so that their merge is not proposed again.
+/// It takes back an earlier merge of the pair.
 pub fn keep_apart(workspace: &Workspace, actor: &Actor, variant: &str, into: &str) -> Result<MergeDecision> {
+    actor.require(Role::Editor)?;
     let reading = workspace.read(actor)?;
+    if let Some(&id) = in_force(&reading, REFUSED_MERGE, variant, into)?.last() {
+        return Ok(MergeDecision { id, records: 0 });
+    }
     let all = spellings(&reading);
     let source = [&find(&all, variant)?.text, ARROW, &find(&all, into)?.text].concat();
+    for merged in in_force(&reading, MERGE, variant, into)? {
+        undo(workspace, actor, merged)?;
+    }
     let facts = vec![Triple::new(mint(PAIRS, &source), KEPT_APART, Literal::new_simple_literal(&source))];
-    let batch = Batch { what: "refused merge".into(), source, facts, ..Batch::default() };
+    let batch = Batch { what: REFUSED_MERGE.into(), source, facts, ..Batch::default() };
     Ok(MergeDecision { id: batch.store(workspace, actor, false, &Silent)?.id, records: 0 })
+}
+
+/// The ids of the decisions of one kind that are in force on a pair.
+fn in_force(reading: &Reading, what: &str, variant: &str, into: &str) -> Result<Vec<u64>> {
+    let source = [&fold(variant), ARROW, &fold(into)].concat();
+    let entries =
+        reading.imports()?.into_iter().filter(|entry| !entry.undone && entry.what == what && entry.source == source);
+    Ok(entries.map(|entry| entry.id).collect())
 }
 
 /// Unlinks the mentions of an import that was undone, if it was a merge.

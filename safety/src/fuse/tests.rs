@@ -135,3 +135,22 @@ fn two_unlisted_spellings_become_a_term_unless_they_differ() {
     let term = reading.ontology.vocabulary.named("保温被").unwrap();
     assert_eq!(reading.mentioning(RecordKind::Violation, &term.iri).len(), 3);
 }
+
+#[test]
+fn the_last_word_on_a_pair_stands_and_can_be_taken_back() {
+    let test = workspace_with(&[("师机", "Person")]);
+    let accept = || merge(&test.workspace, &admin(), "师机", "司机", &Silent).unwrap().id;
+    let refuse = || keep_apart(&test.workspace, &admin(), "师机", "司机").unwrap().id;
+    let state = || (test.read().ontology.vocabulary.named("师机").is_some(), !kept_apart(&test.read()).is_empty());
+    assert_eq!(refuse(), refuse());
+    let merged = accept();
+    assert_eq!((accept(), state()), (merged, (true, false)));
+    undo(&test.workspace, &admin(), merged).unwrap();
+    assert_eq!(state(), (false, false));
+
+    accept();
+    let refused = refuse();
+    assert_eq!(state(), (false, true));
+    undo(&test.workspace, &admin(), refused).unwrap();
+    assert_eq!(state(), (false, false));
+}

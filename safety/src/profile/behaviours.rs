@@ -32,8 +32,8 @@ pub struct Behaviour {
     pub count: usize,
     /// Recent records' words, no two alike.
     pub examples: Vec<Quote>,
-    /// How the first example was matched: 1 by its code or a person, 0.95 by a known wording, 0.85 by action and
-    /// object, 0.7 by one of them, 0.6 by a wording's words in another order. Null without a typical violation.
+    /// How well the first example matched: 1 by its code or a person, 0.95 by a known wording, and otherwise by its
+    /// similarity to the wordings. Null without a typical violation.
     pub score: Option<f32>,
 }
 

@@ -8,7 +8,7 @@ use tailboard_ontology::EntityType;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Span, message};
 
-use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context};
+use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context, require_span};
 use crate::extract::Extraction;
 use crate::records::{Attribute, Decision, RecordKind, Subject, Verdict, digest};
 use crate::{Actor, Error, Reading, Result, Workspace};
@@ -61,13 +61,7 @@ pub fn decide_mentions(
 
 fn subject(reading: &Reading, kind: RecordKind, text: &str, decision: &MentionDecision) -> Result<Subject> {
     let MentionDecision { start, end, ref entity_type, ref term, verdict } = *decision;
-    let span = Span::new(start, end);
-    if span.is_empty() || !Span::of(text).contains(span) {
-        return Err(Error::Invalid(message!(
-            "{start}..{end} 不在记录的正文之内",
-            "{start}..{end} is not a span of the record's text"
-        )));
-    }
+    let span = require_span(text, start, end)?;
     if verdict == Verdict::Accepted && !types(reading, kind).any(|known| known.name == *entity_type) {
         let known = types(reading, kind).map(|known| &known.name).join(", ");
         return Err(Error::Invalid(message!(

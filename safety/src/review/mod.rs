@@ -5,6 +5,8 @@ mod mentions;
 mod merges;
 #[cfg(test)]
 mod tests;
+mod typical;
+mod uncovered;
 
 use std::borrow::Cow;
 
@@ -16,6 +18,9 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Silent, Span, message, sentences};
+pub use typical::{TypicalDecision, decide_typical};
+pub(crate) use uncovered::after_undo;
+pub use uncovered::{Adopted, NewTypical, UncoveredBehaviour, adopt, uncovered};
 
 use crate::analyse::{self, CauseDecision};
 use crate::paging::{PageInfo, Paging, bad_cursor};
@@ -165,12 +170,6 @@ pub fn decide(workspace: &Workspace, actor: &Actor, id: &str, verdict: Verdict, 
         _ if as_type.is_some() => Err(Error::Invalid("only an entity has a type".into())),
         Key::Merge { variant, into } => match verdict {
             Verdict::Accepted => fuse::merge(workspace, actor, &variant, &into, &Silent).map(drop),
-            Verdict::Rejected if workspace.read(actor)?.ontology.vocabulary.named(&variant).is_some() => {
-                Err(Error::Conflict(message!(
-                    "{variant} 已经合并，可在导入历史中撤销",
-                    "{variant} is merged already; undo that in the list of imports"
-                )))
-            }
             Verdict::Rejected => fuse::keep_apart(workspace, actor, &variant, &into).map(drop),
         },
         Key::Cause { record, text, cause } => {
@@ -187,4 +186,16 @@ fn context(reading: &Reading, record: TermId, span: Span) -> Quote {
     let touched = sentences(text).into_iter().filter(|sentence| sentence.overlaps(span));
     let whole = touched.fold(span, |all, one| Span::new(all.start.min(one.start), all.end.max(one.end)));
     reading.quote(record, Some(whole))
+}
+
+/// Refuses offsets that mark no words of a record's text.
+fn require_span(text: &str, start: usize, end: usize) -> Result<Span> {
+    let span = Span::new(start, end);
+    if span.is_empty() || !Span::of(text).contains(span) {
+        return Err(Error::Invalid(message!(
+            "{start}..{end} 不在记录的正文之内",
+            "{start}..{end} is not a span of the record's text"
+        )));
+    }
+    Ok(span)
 }

@@ -83,3 +83,113 @@ fn a_bad_decision_changes_nothing() {
     decide_mentions(&test.workspace, &admin(), &record, &[added(3)]).unwrap();
     assert_eq!(standing(&test, &record, "𠮷"), Some(("Person".into(), Review::Accepted)));
 }
+
+/// A stored accident whose one proposed cause is 未验电.
+fn accident() -> (TestWorkspace, String, analyse::AnalysedCause) {
+    let test = TestWorkspace::empty();
+    test.import([row(RecordKind::Accident, "直接原因：作业人员未验电。")]);
+    let reading = test.read();
+    let record = reading.text(reading.records(RecordKind::Accident)[0]).to_owned();
+    let [cause] = analyse::analysis_of(&reading, &record).unwrap().causes.try_into().unwrap();
+    (test, record, cause)
+}
+
+fn decide_cause(test: &TestWorkspace, record: &str, cause: &str, verdict: Verdict) -> Result<analyse::Analysis> {
+    analyse::decide(
+        &test.workspace,
+        &admin(),
+        record,
+        &[CauseDecision { cause: cause.into(), verdict, evidence: Vec::new() }],
+    )
+}
+
+#[test]
+fn a_rejected_cause_is_listed_and_comes_back_with_its_evidence() {
+    let (test, record, proposed) = accident();
+    for _ in 0..2 {
+        let rejected = decide_cause(&test, &record, &proposed.cause.code, Verdict::Rejected).unwrap();
+        assert_eq!((rejected.causes, rejected.rejected), (vec![], vec![proposed.clone()]));
+    }
+    let restored = decide_cause(&test, &record, &proposed.cause.code, Verdict::Accepted).unwrap();
+    assert_eq!(restored.causes[0].evidence[0].text, proposed.evidence[0].text);
+    assert_eq!((restored.causes[0].review, restored.rejected), (Review::Accepted, vec![]));
+}
+
+#[test]
+fn an_accident_whose_causes_were_all_rejected_is_reviewed() {
+    let (test, record, proposed) = accident();
+    test.import([row(RecordKind::Accident, "当天天气晴朗。")]);
+    assert_eq!(analyse::awaiting_review(&test.read()).len(), 2);
+    decide_cause(&test, &record, &proposed.cause.code, Verdict::Rejected).unwrap();
+    let reading = test.read();
+    let [waiting] = analyse::awaiting_review(&reading).try_into().unwrap();
+    assert_ne!(reading.text(waiting), record);
+}
+
+#[test]
+fn a_branch_is_no_cause() {
+    let (test, record, proposed) = accident();
+    let error = decide_cause(&test, &record, "A2", Verdict::Accepted).unwrap_err();
+    assert!(error.code() == "INVALID_INPUT" && error.to_string().contains("A2-T01"), "{error}");
+    assert_eq!(analyse::analysis_of(&test.read(), &record).unwrap().causes, [proposed]);
+}
+
+/// The codes, or else the words, of the behaviours that a description would be read as.
+fn matched(test: &TestWorkspace, text: &str) -> Vec<String> {
+    let found = crate::profile::match_behaviours(&test.read(), text).unwrap();
+    found.into_iter().map(|found| found.typical.map_or(found.label, |typical| typical.code)).collect()
+}
+
+#[test]
+fn a_corrected_match_is_kept_and_learnt_until_its_record_is_undone() {
+    let (test, text, alike) = (TestWorkspace::empty(), "安全帽没戴稳，被风刮跑了", "安全帽没戴稳被风刮跑");
+    let import = test.import([row(RecordKind::Violation, text)]).id;
+    let record = test.read().text(test.read().records(RecordKind::Violation)[0]).to_owned();
+    assert_eq!(matched(&test, alike), ["V001"]);
+    let decision = |typical: &str, verdict, end| TypicalDecision { typical: typical.into(), verdict, start: None, end };
+    let decide = |actor, decisions: &[_]| decide_typical(&test.workspace, &actor, &record, decisions);
+    assert_eq!(decide(reader(), &[]).unwrap_err().code(), "FORBIDDEN");
+    assert_eq!(decide(admin(), &[decision("V999", Verdict::Accepted, None)]).unwrap_err().code(), "NOT_FOUND");
+    assert_eq!(decide(admin(), &[decision("V002", Verdict::Accepted, Some(99))]).unwrap_err().code(), "INVALID_INPUT");
+
+    let corrected =
+        decide(admin(), &[decision("V001", Verdict::Rejected, None), decision("v002", Verdict::Accepted, None)])
+            .unwrap();
+    assert_eq!(
+        Vec::from_iter(corrected.iter().map(|found| (found.label.as_str(), found.score))),
+        [("安全帽佩戴不规范", Some(1.0))]
+    );
+    assert_eq!([matched(&test, alike), matched(&test, "没戴安全帽")], [["V002"], ["V001"]]);
+    crate::extract::reextract(&test.workspace, &admin(), &[RecordKind::Violation], false, &Silent).unwrap();
+    assert_eq!(crate::profile::behaviours_of(&test.read(), &record).unwrap(), corrected);
+
+    crate::undo::undo(&test.workspace, &admin(), import).unwrap();
+    assert_eq!(matched(&test, alike), ["V001"]);
+}
+
+#[test]
+fn like_behaviours_are_offered_together_adopted_and_given_back() {
+    let test = TestWorkspace::empty();
+    let texts = ["未穿反光背心", "未穿反光背心。", "没穿反光背心马甲", "反光背心破损", "墙皮脱落", "未戴安全帽"];
+    test.import(texts.map(|text| row(RecordKind::Violation, text)));
+    let offers = uncovered(&test.read(), 10).unwrap();
+    assert_eq!(Vec::from_iter(offers.iter().map(|offer| (offer.records, offer.wordings.len()))), [(3, 2)]);
+
+    let adopt = |control: &str, cause: &str| {
+        let new = NewTypical {
+            behaviour: offers[0].name.clone(),
+            name: None,
+            control: control.into(),
+            causes: vec![cause.into()],
+        };
+        adopt(&test.workspace, &admin(), &new)
+    };
+    assert!(adopt(" ", "A2-T07").is_err() && adopt("上路前穿好反光背心。", "A2").is_err());
+    let adopted = adopt("上路前穿好反光背心。", "A2-T07").unwrap();
+    assert_eq!((adopted.code.as_str(), adopted.records), ("N001", 3));
+    assert_eq!(matched(&test, "路口看守人没有穿反光背心"), ["N001"]);
+    assert_eq!(uncovered(&test.read(), 10).unwrap(), []);
+
+    crate::undo::undo(&test.workspace, &admin(), adopted.id).unwrap();
+    assert_eq!(uncovered(&test.read(), 10).unwrap(), offers);
+}

@@ -17,6 +17,8 @@ use crate::records::Verdict;
 pub(super) const KNOWN: f32 = 0.95;
 /// A wording that is less similar than this says nothing.
 const UNRELATED: f32 = 0.1;
+/// A wording that is no case of a typical violation keeps it away only from texts at least this similar.
+const COUNTER_EXAMPLE: f32 = 0.35;
 /// A wording that is more similar than this decides alone.
 const SAME: f32 = 0.9;
 /// The most that a match gets without such a wording.
@@ -55,8 +57,8 @@ pub(super) struct Catalogue {
     /// Each typical violation's wordings as one.
     pools: Matcher,
     predicates: Matcher,
-    /// The typical violation of each folded wording.
-    known: FxHashMap<String, usize>,
+    /// The typical violations of each folded wording.
+    known: FxHashMap<String, Vec<usize>>,
 }
 
 impl Catalogue {
@@ -75,10 +77,10 @@ impl Catalogue {
         texts.extend(reader.ontology().phrasebook.words("violation-other").map(|text| (text, Stands::Other)));
 
         let read = texts.iter().map(|(text, _)| cues.read(reader, &Folded::new(text))).collect_vec();
-        let (mut known, mut groups) = (FxHashMap::default(), vec![Vec::new(); all.len()]);
+        let (mut known, mut groups) = (FxHashMap::<_, Vec<_>>::default(), vec![Vec::new(); all.len()]);
         for (&(text, stands), wording) in texts.iter().zip(&read) {
             if let Stands::For(at) = stands {
-                known.entry(fold(text)).or_insert(at);
+                known.entry(fold(text)).or_default().push(at);
                 groups[at].push(wording);
             }
         }
@@ -95,9 +97,9 @@ impl Catalogue {
         }
     }
 
-    /// The typical violation that has exactly this folded wording.
-    pub fn known(&self, words: &str) -> Option<usize> {
-        self.known.get(words).copied()
+    /// The typical violations that have exactly this folded wording.
+    pub fn known(&self, words: &str) -> &[usize] {
+        self.known.get(words).map_or(&[], Vec::as_slice)
     }
 
     /// The nearest typical violation. `work` holds the terms of the whole description and of the job inspected.
@@ -135,6 +137,7 @@ impl Catalogue {
         for fit in fits {
             let (stands, own_fault) = self.entries[fit.wording];
             match stands {
+                Stands::Other | Stands::Against(_) if fit.similarity < COUNTER_EXAMPLE => {}
                 Stands::Other => other = other.max(fit.similarity),
                 Stands::Against(at) => against[at] = against[at].max(fit.similarity),
                 Stands::For(at) if best[at] == 0.0 && fit.similarity < other.max(against[at]) => {}

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use tailboard_ontology::Term;
 use tailboard_reader::Reader;
-use tailboard_text::{Folded, Span, fold};
+use tailboard_text::{Folded, Span, clauses, fold};
 
 use self::behaviour::BehaviourCues;
 use self::catalogue::{Catalogue, KNOWN, Match, NEARLY_KNOWN};
@@ -71,17 +71,21 @@ impl TypicalMatcher {
         (wording.whole, wording.fault == Fault::Omission)
     }
 
-    /// Fills in a row's typical violations and other behaviours. `work` holds the terms of its text and of the job inspected.
-    pub fn read(&self, row: &Row, work: &[&Term], findings: &mut Findings) {
+    /// Fills in a row's typical violations and other behaviours.
+    pub fn read(&self, row: &Row, findings: &mut Findings) {
         if row.violated == Some(false) {
             return;
         }
         let text = Text::new(&row.text);
         let whole = text.trimmed(Span::of(&row.text));
-        match self.catalogue.known(text.folded(whole).as_str()) {
-            Some(typical) => findings.typical.push(self.finding(typical, Some(whole), KNOWN)),
-            None => self.read_text(&text, work, findings),
+        let known = self.catalogue.known(text.folded(whole).as_str());
+        if known.is_empty() || clauses(&row.text).len() > 1 {
+            let work = [row.text.as_str(), row.heading().unwrap_or_default()].map(Folded::new);
+            let work = work.iter().flat_map(|words| self.reader.ontology().vocabulary.find(words));
+            self.read_text(&text, &work.map(|(_, term)| term).unique_by(|term| &term.iri).collect_vec(), findings);
         }
+        findings.typical.extend(known.iter().map(|&typical| self.finding(typical, Some(whole), KNOWN)));
+        findings.behaviours.retain(|_| known.is_empty());
         if let Some(codes) = row.attributes.get("code") {
             self.add_coded(codes, findings);
         }
@@ -91,6 +95,7 @@ impl TypicalMatcher {
         findings.behaviours = findings.behaviours.drain(..).unique_by(|found| found.key.clone()).collect();
     }
 
+    /// `work` holds the terms of the text and of the job inspected.
     fn read_text(&self, text: &Text, work: &[&Term], findings: &mut Findings) {
         let statements = self.description.statements(&self.reader, &self.wording, text);
         for parts in &statements {
@@ -156,8 +161,8 @@ impl TypicalMatcher {
 
     fn add_behaviour(&self, text: &Text, clause: Span, findings: &mut Findings) {
         let Some(found) = self.behaviour.behaviour(&self.reader, &self.wording, text, clause) else { return };
-        match self.catalogue.known(&found.key) {
-            Some(typical) => findings.typical.push(self.finding(typical, Some(clause), KNOWN)),
+        match self.catalogue.known(&found.key).first() {
+            Some(&typical) => findings.typical.push(self.finding(typical, Some(clause), KNOWN)),
             None => findings.behaviours.push(found),
         }
     }
@@ -167,7 +172,7 @@ impl TypicalMatcher {
         let all = &self.reader.ontology().typical_violations;
         for code in codes.split(|c: char| c.is_whitespace() || ",，;；、/".contains(c)).map(fold) {
             let by_code = all.iter().position(|typical| fold(&typical.code) == code);
-            let Some(at) = by_code.or_else(|| self.catalogue.known(&code)) else { continue };
+            let Some(at) = by_code.or_else(|| self.catalogue.known(&code).first().copied()) else { continue };
             if let Some(found) = findings.typical.iter_mut().find(|found| found.typical == all[at].iri) {
                 found.score = 1.0;
                 continue;

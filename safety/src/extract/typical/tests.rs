@@ -102,7 +102,7 @@ fn other_behaviours_keep_their_own_words() {
         ("灭火器不足", &["灭火器不足"]),
         ("点检表未签名", &["点检表未签名"]),
         ("仓库未通风", &["仓库未通风"]),
-        ("发现电线裸露", &["电线裸露"]),
+        ("发现墙皮脱落", &["墙皮脱落"]),
         ("地面划线不明显。已整改", &["地面划线不明显"]),
     ]);
 }
@@ -114,7 +114,7 @@ fn synonyms_and_word_order_share_a_key() {
         by_dictionary(&MATCHER.reader, Some(&MATCHER), &row).behaviours[0].key.clone()
     };
     assert_eq!(key("灭火器没有定期点检"), key("未检查干粉灭火器"));
-    assert_eq!(key("通道堵塞"), key("堵塞通道"));
+    assert_eq!(key("二楼应急灯坏了"), key("应急灯破损"));
     assert_ne!(key("未关闭防火门"), key("未打开防火门"));
 }
 
