@@ -1,6 +1,6 @@
 //! The typical violations' wordings, and the one that some words come nearest to.
 //!
-//! The constants were chosen by cross-validation on the starter wordings; docs/violations.md has the measurements.
+//! The constants were tuned on development descriptions; docs/violations.md has the measurements.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -29,8 +29,10 @@ const POOLED: f32 = 0.65;
 const COVERAGE: f32 = 0.3;
 /// What is left of a wording's fit if it shows its fault in another way than the text does.
 const OTHER_FAULT: f32 = 0.8;
-/// What is left of a score for each doubt: no sign of a fault, none of its objects, not the work that it concerns.
-const DOUBT: f32 = 0.9;
+/// What is left of a score if neither the description nor the job names the work that the violation concerns.
+const OTHER_WORK: f32 = 0.9;
+/// What is left of the weight of words that no wording has, which are mostly names and circumstances.
+const UNKNOWN_WORDS: f32 = 0.6;
 /// Predicates that are less similar than this lower a score, down to half: 灭火器被挡住 is no case of 灭火器缺失.
 const SAME_PREDICATE: f32 = 0.1;
 
@@ -77,7 +79,9 @@ impl Catalogue {
         texts.extend(reader.ontology().phrasebook.words("violation-other").map(|text| (text, Stands::Other)));
 
         let read = texts.iter().map(|(text, _)| cues.read(reader, &Folded::new(text))).collect_vec();
-        let (mut known, mut groups) = (FxHashMap::<_, Vec<_>>::default(), vec![Vec::new(); all.len()]);
+        let outlines = all.iter().map(|typical| outline(reader.ontology(), typical)).collect_vec();
+        let mut groups = outlines.iter().map(|outline| vec![outline]).collect_vec();
+        let mut known = FxHashMap::<_, Vec<_>>::default();
         for (&(text, stands), wording) in texts.iter().zip(&read) {
             if let Stands::For(at) = stands {
                 known.entry(fold(text)).or_default().push(at);
@@ -104,7 +108,7 @@ impl Catalogue {
 
     /// The nearest typical violation. `work` holds the terms of the whole description and of the job inspected.
     pub fn nearest(&self, ontology: &Ontology, text: &Wording<'_>, work: &[&Term]) -> Option<Match> {
-        let fits = self.wordings.fits_above(&text.whole, UNRELATED);
+        let fits = self.wordings.fits_above(&self.wordings.discounting_unknown(&text.whole, UNKNOWN_WORDS), UNRELATED);
         // 佩戴安全帽 is nearest to 未佩戴安全帽, and so is a duty done.
         if text.fault == Fault::Unmarked && self.entries[fits.first()?.wording].1 == Fault::Omission {
             return None;
@@ -117,14 +121,11 @@ impl Catalogue {
             if fit == 0.0 || denies_the_deed(ontology, typical, text) {
                 return None;
             }
-            let doubts = [
-                text.fault == Fault::Unmarked,
-                lacks(ontology, &typical.objects, text.terms.iter().map(|&(term, _)| term)),
-                lacks(ontology, &typical.concerns, work.iter().copied()),
-            ];
+            let is_of_other_work =
+                !typical.concerns.is_empty() && !work.iter().any(|term| is_any(ontology, term, &typical.concerns));
             let blend = POOLED * pools[at] + (1.0 - POOLED) * fit;
             let agreement = f32::midpoint(1.0, (predicates[at] / SAME_PREDICATE).min(1.0));
-            let score = blend * agreement * DOUBT.powi(doubts.iter().filter(|&&doubt| doubt).count() as i32);
+            let score = blend * agreement * if is_of_other_work { OTHER_WORK } else { 1.0 };
             Some(Match { typical: at, score: if fit > SAME { fit * KNOWN } else { score.min(NEARLY_KNOWN) } })
         });
         scored.min_by(|a, b| b.score.total_cmp(&a.score))
@@ -152,16 +153,26 @@ impl Catalogue {
     }
 }
 
+/// A typical violation's actions and objects as one more wording, which brings in their synonyms and narrower terms.
+fn outline<'a>(ontology: &Ontology, typical: &TypicalViolation) -> Wording<'a> {
+    let phrase = |iris: &[String]| {
+        let mut phrase = Phrase::default();
+        let terms = iris.iter().filter_map(|iri| ontology.vocabulary.get(iri));
+        terms.for_each(|term| phrase.add_term(&ontology.vocabulary, term, 1.0));
+        phrase
+    };
+    let whole = phrase(&[&typical.actions[..], &typical.objects].concat());
+    Wording { whole, predicate: phrase(&typical.actions), fault: Fault::Unmarked, terms: Vec::new() }
+}
+
 /// The similarity of a text to each of a matcher's `count` wordings.
 fn similarities(matcher: &Matcher, text: &Phrase, count: usize) -> Vec<f32> {
     let mut similarities = vec![0.0; count];
-    matcher.fits(text).iter().for_each(|fit| similarities[fit.wording] = fit.similarity);
+    matcher
+        .fits(&matcher.discounting_unknown(text, UNKNOWN_WORDS))
+        .iter()
+        .for_each(|fit| similarities[fit.wording] = fit.similarity);
     similarities
-}
-
-/// Whether some terms are `wanted`, and none of them or of their narrower terms is among `terms`.
-fn lacks<'a>(ontology: &Ontology, wanted: &[String], mut terms: impl Iterator<Item = &'a Term>) -> bool {
-    !wanted.is_empty() && !terms.any(|term| is_any(ontology, term, wanted))
 }
 
 fn is_any(ontology: &Ontology, term: &Term, wanted: &[String]) -> bool {

@@ -12,6 +12,8 @@ use crate::matcher::Phrase;
 pub(super) const OMISSION: &str = "未";
 /// The weight of an omission, and of a family of faults, beside that of a pair of characters.
 const FAULT_WEIGHT: f32 = 2.0;
+/// How much more single characters weigh than in other texts. Site speech cuts words to one: 没量, 没退, 脱了.
+const SINGLE_CHARACTERS: f32 = 2.1;
 
 /// How some words show that something is wrong.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -88,8 +90,8 @@ impl WordingCues {
 
         let omissions = signs.omissions.iter().map(|&cue| (cue, OMISSION));
         let things = terms.iter().filter(|found| is_thing(found.term)).map(|found| (found.span, " "));
-        whole.add_characters(&self.filler.replace_all(&replaced(text, omissions.clone()), ""), 1.0);
-        predicate.add_characters(&self.filler.replace_all(&replaced(text, omissions.chain(things)), ""), 1.0);
+        self.add_words(&mut whole, &replaced(text, omissions.clone()));
+        self.add_words(&mut predicate, &replaced(text, omissions.chain(things)));
         for found in terms.iter().filter(|found| !self.is_filler(text, found)) {
             whole.add_term(vocabulary, found.term, 1.0);
             if !is_thing(found.term) {
@@ -99,6 +101,12 @@ impl WordingCues {
         let statuses = reader.statuses(text, &terms);
         let terms = terms.iter().map(|found| found.term).zip(statuses).collect();
         Wording { whole, predicate, fault: signs.fault(), terms }
+    }
+
+    fn add_words(&self, phrase: &mut Phrase, words: &str) {
+        let words = self.filler.replace_all(words, "");
+        phrase.add_characters(&words, 1.0);
+        phrase.add_characters(&words.chars().join(" "), SINGLE_CHARACTERS);
     }
 
     pub fn is_filler(&self, text: &Folded, found: &TermMention<'_>) -> bool {
