@@ -53,7 +53,7 @@ impl BehaviourCues {
     }
 
     /// The words in preferred terms. A step and its object come in one order: 灭火器没有点检 is 未检查灭火器.
-    fn key(&self, reader: &Reader, cues: &WordingCues, words: &Folded) -> String {
+    pub fn key(&self, reader: &Reader, cues: &WordingCues, words: &Folded) -> String {
         let (terms, omissions) = (reader.terms(words), cues.signs(reader, words).omissions);
         let known = terms.iter().map(|found| found.span).chain(omissions.iter().copied());
         let rest = replaced(words, known.map(|span| (span, "")));

@@ -3,11 +3,12 @@
 //! The constants were tuned on development descriptions; docs/violations.md has the measurements.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_ontology::{Ontology, Term, TypicalViolation};
 use tailboard_reader::{Reader, Status};
 use tailboard_text::{Folded, fold};
 
+use super::behaviour::BehaviourCues;
 use super::lessons::Lesson;
 use super::wording::{Fault, Wording, WordingCues};
 use crate::matcher::{Fit, Matcher, Phrase};
@@ -64,7 +65,7 @@ pub(super) struct Catalogue {
 }
 
 impl Catalogue {
-    pub fn new(reader: &Reader, cues: &WordingCues, lessons: &[Lesson]) -> Self {
+    pub fn new(reader: &Reader, cues: &WordingCues, behaviours: &BehaviourCues, lessons: &[Lesson]) -> Self {
         let all = &reader.ontology().typical_violations;
         let mut texts = Vec::new();
         for (at, typical) in all.iter().enumerate() {
@@ -76,7 +77,13 @@ impl Catalogue {
             let at = all.iter().position(|typical| typical.iri == lesson.typical);
             texts.extend(at.map(|at| (lesson.words.as_str(), stands(at))));
         }
-        texts.extend(reader.ontology().phrasebook.words("violation-other").map(|text| (text, Stands::Other)));
+        // A common finding stops being one of the others once a workspace adopts it.
+        let covered: FxHashSet<_> =
+            texts.iter().filter(|(_, stands)| matches!(stands, Stands::For(_))).map(|&(text, _)| text).collect();
+        let is_covered =
+            |text: &str| covered.contains(text) || covered.contains(&*behaviours.key(reader, cues, &Folded::new(text)));
+        let others = reader.ontology().phrasebook.words("violation-other").filter(|text| !is_covered(text));
+        texts.extend(others.map(|text| (text, Stands::Other)));
 
         let read = texts.iter().map(|(text, _)| cues.read(reader, &Folded::new(text))).collect_vec();
         let outlines = all.iter().map(|typical| outline(reader.ontology(), typical)).collect_vec();
@@ -109,8 +116,7 @@ impl Catalogue {
     /// The nearest typical violation. `work` holds the terms of the whole description and of the job inspected.
     pub fn nearest(&self, ontology: &Ontology, text: &Wording<'_>, work: &[&Term]) -> Option<Match> {
         let fits = self.wordings.fits_above(&self.wordings.discounting_unknown(&text.whole, UNKNOWN_WORDS), UNRELATED);
-        // 佩戴安全帽 is nearest to 未佩戴安全帽, and so is a duty done.
-        if text.fault == Fault::Unmarked && self.entries[fits.first()?.wording].1 == Fault::Omission {
+        if self.is_complied_with(ontology, text, fits.first()?) {
             return None;
         }
         let count = ontology.typical_violations.len();
@@ -129,6 +135,21 @@ impl Catalogue {
             Some(Match { typical: at, score: if fit > SAME { fit * KNOWN } else { score.min(NEARLY_KNOWN) } })
         });
         scored.min_by(|a, b| b.score.total_cmp(&a.score))
+    }
+
+    /// Whether some words say that a typical violation was avoided, and so are no behaviour of their own either.
+    pub fn shows_compliance(&self, ontology: &Ontology, text: &Wording<'_>) -> bool {
+        let fits = self.wordings.fits_above(&text.whole, COUNTER_EXAMPLE);
+        fits.first().is_some_and(|nearest| self.is_complied_with(ontology, text, nearest))
+    }
+
+    /// Whether a text says the opposite of the wording nearest to it: 佩戴安全帽 of 未佩戴安全帽, 未跨越遮栏 of 跨越遮栏.
+    fn is_complied_with(&self, ontology: &Ontology, text: &Wording<'_>, nearest: &Fit) -> bool {
+        match self.entries[nearest.wording] {
+            (_, Fault::Omission) => text.fault == Fault::Unmarked,
+            (Stands::For(at), _) => denies_the_deed(ontology, &ontology.typical_violations[at], text),
+            _ => false,
+        }
     }
 
     /// How well each typical violation's best wording fits; 0 if a wording that is no case of it comes nearer.

@@ -55,11 +55,11 @@ impl TypicalMatcher {
 
     fn new(reader: Arc<Reader>, lessons: &[Lesson]) -> Result<Self> {
         let phrasebook = &reader.ontology().phrasebook;
-        let wording = WordingCues::new(phrasebook)?;
+        let (wording, behaviour) = (WordingCues::new(phrasebook)?, BehaviourCues::new(phrasebook)?);
         Ok(Self {
             description: DescriptionCues::new(phrasebook)?,
-            behaviour: BehaviourCues::new(phrasebook)?,
-            catalogue: Catalogue::new(&reader, &wording, lessons),
+            catalogue: Catalogue::new(&reader, &wording, &behaviour, lessons),
+            behaviour,
             wording,
             reader,
         })
@@ -160,6 +160,12 @@ impl TypicalMatcher {
     }
 
     fn add_behaviour(&self, text: &Text, clause: Span, findings: &mut Findings) {
+        if self
+            .catalogue
+            .shows_compliance(self.reader.ontology(), &self.wording.read(&self.reader, &text.folded(clause)))
+        {
+            return;
+        }
         let Some(found) = self.behaviour.behaviour(&self.reader, &self.wording, text, clause) else { return };
         match self.catalogue.known(&found.key).first() {
             Some(&typical) => findings.typical.push(self.finding(typical, Some(clause), KNOWN)),

@@ -13,7 +13,7 @@ pub(super) const OMISSION: &str = "未";
 /// The weight of an omission, and of a family of faults, beside that of a pair of characters.
 const FAULT_WEIGHT: f32 = 2.0;
 /// How much more single characters weigh than in other texts. Site speech cuts words to one: 没量, 没退, 脱了.
-const SINGLE_CHARACTERS: f32 = 2.1;
+const SINGLE_CHARACTERS: f32 = 1.5;
 
 /// How some words show that something is wrong.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
