@@ -124,7 +124,7 @@ impl Catalogue {
         let predicates = similarities(&self.predicates, &text.predicate, count);
         let scored = self.nearest_wordings(&fits, text.fault, count).into_iter().enumerate().filter_map(|(at, fit)| {
             let typical = &ontology.typical_violations[at];
-            if fit == 0.0 || denies_the_deed(ontology, typical, text) {
+            if fit == 0.0 || deed_status(ontology, typical, text).is_some_and(|status| status != Status::Asserted) {
                 return None;
             }
             let is_of_other_work =
@@ -147,7 +147,9 @@ impl Catalogue {
     fn is_complied_with(&self, ontology: &Ontology, text: &Wording<'_>, nearest: &Fit) -> bool {
         match self.entries[nearest.wording] {
             (_, Fault::Omission) => text.fault == Fault::Unmarked,
-            (Stands::For(at), _) => denies_the_deed(ontology, &ontology.typical_violations[at], text),
+            (Stands::For(at), _) => {
+                deed_status(ontology, &ontology.typical_violations[at], text) == Some(Status::Negated)
+            }
             _ => false,
         }
     }
@@ -200,8 +202,9 @@ fn is_any(ontology: &Ontology, term: &Term, wanted: &[String]) -> bool {
     ontology.vocabulary.ancestors(&term.iri).any(|broader| wanted.contains(&broader.iri))
 }
 
-/// Whether the text says that the deed in which a violation consists was not done: 未跨越遮栏.
-fn denies_the_deed(ontology: &Ontology, typical: &TypicalViolation, text: &Wording<'_>) -> bool {
-    let mut deeds = text.terms.iter().filter(|(term, _)| is_any(ontology, term, &typical.actions)).peekable();
-    typical.polarity.is_none() && deeds.peek().is_some() && deeds.all(|(_, status)| *status != Status::Asserted)
+/// What a text says of the deed in which a violation consists, such as the 跨越 of 跨越遮栏. An assertion outweighs the rest.
+fn deed_status(ontology: &Ontology, typical: &TypicalViolation, text: &Wording<'_>) -> Option<Status> {
+    let deeds =
+        text.terms.iter().filter(|(term, _)| typical.polarity.is_none() && is_any(ontology, term, &typical.actions));
+    deeds.map(|&(_, status)| status).min_by_key(|&status| status != Status::Asserted)
 }
