@@ -28,7 +28,7 @@ def main(binary: str) -> None:
             matched[row["text"]["value"]].add(row["code"]["value"])
     right = sum(coded[text]["违章代码"] in codes for text, codes in matched.items())
     print(f"{len(coded)} descriptions: {right} matched to their code, {len(matched) - right} to another")
-    assert right > 0.5 * len(coded) and right > 0.85 * len(matched)
+    assert right > 0.85 * len(coded) and right > 0.85 * len(matched)
 
 
 if __name__ == "__main__":
