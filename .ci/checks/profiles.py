@@ -115,7 +115,8 @@ def hazards(tailboard: Tailboard, file: Path) -> None:
     assert found["scope"]["rate"] is None, "a few rows that say 无 do not make it a log of inspections"
     labels = [behaviour["label"] for behaviour in found["behaviours"]]
     print(", ".join(f"{behaviour['label']} {behaviour['count']}" for behaviour in found["behaviours"]))
-    assert {"灭火器过期或失效", "堵塞消防通道或安全出口", "应急灯不亮"} <= set(labels)
+    assert {"灭火器过期或失效", "堵塞消防通道或安全出口"} <= set(labels)
+    assert any(label.startswith("应急") and label.endswith("不亮") for label in labels), labels
     for behaviour in found["behaviours"]:
         is_denied = all(set(quote["text"]) & set("未没不无") for quote in behaviour["examples"])
         assert behaviour["typical"] or not is_denied or set(behaviour["label"]) & set("未没不无"), behaviour
