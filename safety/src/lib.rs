@@ -12,6 +12,7 @@ mod assets;
 pub mod batch;
 pub mod brief;
 pub mod browse;
+pub mod bulletin;
 pub mod bundle;
 mod cache;
 pub mod calendar;

@@ -29,6 +29,9 @@ adopt_example_rules = false
 # habitual_violations = 3
 # habitual_months = 12
 # smallest_cell = 5
+# The points in a calendar year at which the bulletin names a unit. Unless they are set, it names none.
+# bureau_points = 200
+# contractor_points = 50
 
 # A job finds its row of the grading table by n-grams and terms. These give a share to the other two vectors.
 [grading]

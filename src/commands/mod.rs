@@ -5,6 +5,7 @@ mod analyze;
 mod ask;
 mod backup;
 mod brief;
+mod bulletin;
 mod bundle;
 mod causes;
 mod check;
@@ -112,6 +113,9 @@ pub enum Command {
     /// Profile the violations: rates, factors, behaviours, violators and trends
     Profile(profile::Args),
 
+    /// Write the month's violation bulletin
+    Bulletin(bulletin::Args),
+
     /// Train a model
     #[command(subcommand)]
     Train(train::What),
@@ -193,6 +197,7 @@ impl Command {
             Self::Reextract(args) => reextract::run(context, args),
             Self::Fuse(what) => fuse::run(context, what),
             Self::Profile(args) => profile::run(context, args),
+            Self::Bulletin(args) => bulletin::run(context, args),
             Self::Train(what) => train::run(context, what),
             Self::Predict(args) => predict::run(context, args),
             Self::Evaluate(args) => evaluate::run(context, args),

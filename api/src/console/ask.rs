@@ -3,12 +3,13 @@
 use actix_web::web;
 use askama::Template;
 use serde_json::{Map, Value};
-use tailboard_safety::ask::{self, Asking, SavedQuestion};
+use tailboard_safety::ask::{self, Asking, Bar, SavedQuestion};
 use tailboard_text::Silent;
 
+use super::charts::percent;
 use super::table::Table;
 use super::ui::{Reply, Ui, field, filled, link, or_problem, page};
-use crate::Caller;
+use crate::{ApiError, Caller};
 
 /// What the field of a saved question's parameter starts with.
 const PARAMETER: &str = "p.";
@@ -32,6 +33,25 @@ impl AskPage {
             Some(example) => link("/ask", [("q", example)]),
             None => link("/ask", [("question", &question.name)]),
         }
+    }
+
+    fn inquiring(&self, inquiry: &Value) -> String {
+        link("/ask", [("inquiry", inquiry.to_string())])
+    }
+
+    fn asking(&self, text: &str) -> String {
+        link("/ask", [("q", text)])
+    }
+
+    /// How long a bar is beside the longest.
+    fn width(&self, bar: &Bar, chart: &[Bar]) -> String {
+        let longest = chart.iter().map(|bar| bar.value).fold(f64::MIN_POSITIVE, f64::max);
+        percent(bar.value.max(0.0) / longest)
+    }
+
+    /// What the next question may follow up.
+    fn inquiry(&self) -> Option<String> {
+        Some(self.answer.as_ref()?.0.inquiry.as_ref()?.to_string())
     }
 
     /// Each parameter's field, label and value, and whether it is needed and missing.
@@ -65,8 +85,11 @@ pub(super) async fn show(caller: Caller, web::Query(fields): web::Query<Vec<(Str
         parameters: given.collect(),
         ..Asking::new(&text)
     };
+    let inquiry = field(&fields, "inquiry").map(serde_json::from_str).transpose();
+    let inquiry = inquiry.map_err(|error| ApiError::invalid(format!("the inquiry cannot be read: {error}")))?;
+    let asking = asking.with_inquiry(inquiry)?;
     let Asking { mut question, mut parameters, .. } = asking.clone();
-    let (reply, problem) = match question.is_none() && text.is_empty() {
+    let (reply, problem) = match question.is_none() && text.is_empty() && asking.inquiry.is_none() {
         true => (None, None),
         false => or_problem(caller.model(move |reading| ask::ask(reading, &asking, &Silent)).await)?,
     };

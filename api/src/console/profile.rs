@@ -2,20 +2,18 @@
 
 use actix_web::web;
 use askama::Template;
-use jiff::ToSpan;
-use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use tailboard_safety::analyse::{self, AccidentFilter};
+use tailboard_ingest::WORD_MEDIA_TYPE;
+use tailboard_safety::bulletin::{self, Bulletin, Section, Topic};
 use tailboard_safety::explore::{GraphNode, NodeKind, Subgraph};
 use tailboard_safety::profile::{
-    self, BehaviourShare, Comparison, Distribution, PeopleCount, Profile, ProfileFilter, ProfileRecords, Rate, Trend,
+    self, BehaviourShare, Distribution, PeopleCount, Profile, ProfileFilter, ProfileRecords, Rate,
 };
-use tailboard_safety::{Error, Reading, Result};
-use tailboard_text::message;
+use tailboard_safety::{Reading, Result};
 
 use super::charts::{TrendChart, interval, percent};
 use super::picture::Picture;
-use super::ui::{Reply, Ui, filled, link, or_problem, page, workbook};
+use super::ui::{Reply, Ui, download, filled, link, or_problem, page, workbook};
 use crate::{ApiError, Caller};
 
 const LISTED: usize = 50;
@@ -53,6 +51,11 @@ impl Filter {
 /// The page of the violations behind a figure, or of the inspections behind a rate.
 fn behind(filter: &ProfileFilter, inspections: bool) -> String {
     link("/profile/records", Behind { filter: serde_json::json!(filter).to_string(), inspections, skip: 0 })
+}
+
+/// The page of the violations that a rate counts, which may be fewer than all.
+fn behind_rate(filter: &ProfileFilter) -> String {
+    behind(&ProfileFilter { rated: true, ..filter.clone() }, false)
 }
 
 fn export_link(filter: &ProfileFilter) -> String {
@@ -159,50 +162,6 @@ pub(super) async fn show(caller: Caller, web::Query(filter): web::Query<Filter>)
     page(&ProfilePage { names: caller.read(names).await?, ui, filter, shown, problem })
 }
 
-struct Bulletin {
-    month: String,
-    profile: Profile,
-    /// Against the month before.
-    comparison: Comparison,
-    /// The year that ends with the month.
-    trend: Trend,
-    accidents: Vec<GraphNode>,
-}
-
-impl Bulletin {
-    /// Of the month asked for, or else of the ledger's last; none if the ledger has no dated record.
-    fn of(reading: &Reading, filter: &Filter) -> Result<Option<Self>> {
-        let everything = ProfileFilter { bureau: filled(&filter.bureau), ..ProfileFilter::default() };
-        let latest = || {
-            profile::records(reading, &everything, true, 0, 0).map(|page| page.scope.to.map(|day| day[..7].to_owned()))
-        };
-        let Some(month) = filled(&filter.month).map_or_else(latest, |month| Ok(Some(month)))? else { return Ok(None) };
-        let first = format!("{month}-01").parse::<Date>().map_err(|_| {
-            Error::Invalid(message!(
-                "{month} 不是月份，请写成 2026-04 的形式",
-                "{month} is not a month of the form YYYY-MM"
-            ))
-        })?;
-        let of = |first: Date| ProfileFilter {
-            from: Some(first.to_string()),
-            to: Some(first.last_of_month().to_string()),
-            ..everything.clone()
-        };
-        let (this, before) = (of(first), of(first.saturating_sub(1.month())));
-        let mut trend = profile::profile(reading, &ProfileFilter { from: None, ..this.clone() })?.trend;
-        trend.months.drain(..trend.months.len().saturating_sub(13));
-        let ProfileFilter { from, to, bureau, .. } = this.clone();
-        let accidents = analyse::select(reading, &AccidentFilter { from, to, bureau, ..AccidentFilter::default() })?;
-        Ok(Some(Self {
-            month,
-            profile: profile::profile(reading, &this)?,
-            comparison: profile::compare(reading, &this, &before, None)?,
-            trend,
-            accidents: accidents.into_iter().map(|accident| GraphNode::of(reading, accident)).collect(),
-        }))
-    }
-}
-
 #[derive(Template)]
 #[template(path = "console/bulletin.html")]
 struct BulletinPage {
@@ -213,10 +172,23 @@ struct BulletinPage {
     problem: Option<String>,
 }
 
+impl BulletinPage {
+    /// The sections that the page gives in words. It draws the others.
+    fn told<'a>(&self, bulletin: &'a Bulletin) -> Vec<&'a Section> {
+        let drawn = [Topic::Overview, Topic::Trend, Topic::Accidents];
+        bulletin.sections.iter().filter(|section| !drawn.contains(&section.topic)).collect()
+    }
+}
+
+impl Filter {
+    fn bulletin(&self, reading: &Reading) -> Result<Bulletin> {
+        bulletin::bulletin(reading, filled(&self.month).as_deref(), filled(&self.bureau).as_deref())
+    }
+}
+
 pub(super) async fn bulletin(caller: Caller, web::Query(mut filter): web::Query<Filter>) -> Reply {
     let wanted = filter.clone();
-    let (bulletin, problem) = or_problem(caller.read(move |reading| Bulletin::of(reading, &wanted)).await)?;
-    let bulletin = bulletin.flatten();
+    let (bulletin, problem) = or_problem(caller.read(move |reading| wanted.bulletin(reading)).await)?;
     bulletin.iter().for_each(|bulletin| filter.month.clone_from(&bulletin.month));
     page(&BulletinPage {
         ui: Ui::new(&caller, "/bulletin"),
@@ -225,6 +197,10 @@ pub(super) async fn bulletin(caller: Caller, web::Query(mut filter): web::Query<
         bulletin,
         problem,
     })
+}
+
+pub(super) async fn bulletin_for_word(caller: Caller, web::Query(filter): web::Query<Filter>) -> Reply {
+    download("bulletin.docx", WORD_MEDIA_TYPE, caller.read(move |reading| filter.bulletin(reading)?.to_docx()).await?)
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]

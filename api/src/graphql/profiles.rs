@@ -1,6 +1,7 @@
 //! Figures over the violation ledger. Each carries the filter that opens its records.
 
 use async_graphql::{Context, Object, Result};
+use tailboard_safety::bulletin::{Bulletin, bulletin};
 use tailboard_safety::profile::{
     self, BehaviourRanking, Breakdown, Comparison, Profile, ProfileFilter, ProfileRecords, UnitName,
 };
@@ -79,6 +80,16 @@ impl ProfileQueries {
         within: Option<String>,
     ) -> Result<Comparison> {
         Ok(profile::compare_periods(ctx.reading_for(LEDGER_PASS)?, &filter, &date, within.as_deref())?)
+    }
+
+    /// The month's bulletin. `/bulletin/word` gives the same as a Word file.
+    async fn bulletin(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "As YYYY-MM. By default, the ledger's last.")] month: Option<String>,
+        bureau: Option<String>,
+    ) -> Result<Bulletin> {
+        Ok(bulletin(ctx.reading_for(5 * LEDGER_PASS)?, month.as_deref(), bureau.as_deref())?)
     }
 
     /// Every spelling of every bureau and contractor.

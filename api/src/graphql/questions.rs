@@ -21,8 +21,12 @@ impl QuestionQueries {
         #[graphql(desc = "An object with what the text leaves open, such as `job`.")] parameters: Option<
             Json<Map<String, Value>>,
         >,
+        #[graphql(desc = "An earlier reply's `inquiry`: answered as it is, or followed up by `text`.")] inquiry: Option<
+            Json<Value>,
+        >,
     ) -> Result<Reply> {
         let asking = Asking { question, parameters: parameters.unwrap_or_default().0, ..Asking::new(text) };
+        let asking = asking.with_inquiry(inquiry.map(|json| json.0))?;
         Ok(ask::ask(ctx.reading_for(100)?, &asking, &Silent)?)
     }
 

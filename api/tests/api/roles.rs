@@ -56,6 +56,7 @@ const REQUESTS: &[(&str, &str, &str, Role)] = &[
     ("GET", "/profile/records", "", Reader),
     ("GET", "/profile/export", "", Reader),
     ("GET", "/bulletin", "", Reader),
+    ("GET", "/bulletin/word", "", Reader),
     ("GET", "/query", "", Reader),
     ("POST", "/query", "text=ASK{}", Reader),
     ("GET", "/query/schema", "", Reader),

@@ -23,7 +23,7 @@ pub struct AccidentFilter {
     /// A cause by IRI, code or name. Causes below it match too.
     pub cause: Option<String>,
     pub kilovolts: Option<f64>,
-    /// A bureau or unit.
+    /// A bureau or unit by its name or an alias, with those below it.
     pub bureau: Option<String>,
     /// The first day, as YYYY-MM-DD.
     pub from: Option<String>,
@@ -61,8 +61,9 @@ pub fn select(reading: &Reading, filter: &AccidentFilter) -> Result<Vec<TermId>>
         accidents.retain(|&accident| reading.voltage(accident) == Some(Voltage::from_kilovolts(kilovolts)));
     }
     if let Some(bureau) = filter.bureau.as_deref() {
-        accidents
-            .retain(|&accident| [tb::BUREAU, tb::UNIT].iter().any(|&of| reading.value(accident, of) == Some(bureau)));
+        let units = crate::profile::units(reading)?;
+        let is_within = |stored: &str| units.is_within(units.name(stored), units.name(bureau));
+        accidents.retain(|&at| [tb::BUREAU, tb::UNIT].iter().any(|&of| reading.value(at, of).is_some_and(is_within)));
     }
     reading.keep_within(&mut accidents, filter.from.as_deref(), filter.to.as_deref())?;
     latest_first(reading, &mut accidents);

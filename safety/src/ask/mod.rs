@@ -1,13 +1,30 @@
-//! Plain questions: a text in Chinese or English is matched to a saved question, or declined.
+//! Plain questions, in Chinese or English. No model is involved, and a word that is not accounted for ends the answer.
 //!
-//! No model is involved. `tokens` finds what each word could mean, `fit` tries each saved question on that, and
-//! `answers` runs the one question that accounts for every word.
+//! A question for a figure is read by `compose` into an [`Inquiry`], which runs as SPARQL. A question for an analysis,
+//! such as a job's level or an accident's causes, is matched to a saved question: `tokens` finds what each word could
+//! mean, and `fit` tries each saved question on that. `answers` writes the reply to either.
+
+/// A sentence in the language of `$holder.reading`, with values in braces as in `format!`.
+macro_rules! say {
+    ($holder:expr, $chinese:literal, $english:literal) => {
+        match $holder.reading.language {
+            tailboard_text::Language::Chinese => format!($chinese),
+            tailboard_text::Language::English => format!($english),
+        }
+    };
+}
+pub(crate) use say;
 
 mod answers;
 mod cause;
+mod compose;
+mod cut;
 mod fit;
+pub mod inquiry;
 mod job;
 mod periods;
+#[cfg(test)]
+mod sample;
 mod tokens;
 mod words;
 
@@ -18,9 +35,11 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use tailboard_text::{Language, Progress, message};
+use tailboard_text::{Language, Progress, Span, message};
 
+use self::compose::{Composed, Unread};
 use self::fit::{Asked, Fit};
+use self::inquiry::{Inquiry, Table};
 use self::tokens::Tokeniser;
 use crate::query::{ParameterType, Question, Questions};
 use crate::records::Attribute;
@@ -37,6 +56,8 @@ pub struct Asking {
     pub question: Option<String>,
     /// Values for what the text leaves open, such as the `job` that "this ticket" means.
     pub parameters: Map<String, Value>,
+    /// An earlier reply's inquiry. Without a text it is answered as it is, and a text such as 那11月呢 builds on it.
+    pub inquiry: Option<Inquiry>,
     /// The day that "next week" counts from. By default, today on this machine.
     pub today: Option<Date>,
 }
@@ -45,15 +66,33 @@ impl Asking {
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
+
+    /// With the inquiry that a reply gave as JSON, if there is one.
+    pub fn with_inquiry(self, json: Option<Value>) -> Result<Self> {
+        let inquiry = json.map(serde_json::from_value).transpose().map_err(|error| {
+            Error::Invalid(message!("查询条件无法读取：{error}", "the inquiry cannot be read: {error}"))
+        })?;
+        Ok(Self { inquiry, ..self })
+    }
 }
 
 /// The answer to a question, or the reason for giving none.
 #[derive(Clone, Debug, Default, Serialize, SimpleObject)]
 #[graphql(name = "QuestionReply")]
 pub struct Reply {
-    /// The saved question that was used. Null if the text was declined.
+    /// The saved question that was used, or `composed`. Null if the text was declined.
     pub question: Option<String>,
     pub title: Option<String>,
+    /// The answer in one sentence.
+    pub answer: Option<String>,
+    /// The typed query that a composed question was read as. Send it back to ask a follow-up, or changed to ask that.
+    pub inquiry: Option<Value>,
+    /// The inquiry that lists the records behind the answer.
+    pub records: Option<Value>,
+    /// The inquiry's filters, and the ways to change each.
+    pub conditions: Vec<Condition>,
+    /// The first groups' figures.
+    pub chart: Vec<Bar>,
     /// How the text was read: each parameter's label and value.
     pub reading: Vec<Attribute>,
     /// The same by name, as the saved question takes them.
@@ -72,6 +111,47 @@ pub struct Reply {
     pub declined: Option<String>,
     /// For a declined text, the saved questions most like it.
     pub nearest: Vec<SavedQuestion>,
+    /// The words of a declined text that were not understood, or that no record holds.
+    pub unread: Vec<String>,
+    /// The text without those words, if it can then be answered.
+    pub without_unread: Option<String>,
+}
+
+impl Reply {
+    fn declining(reason: String) -> Self {
+        Self { declined: Some(reason), parameters: Map::new().into(), ..Self::default() }
+    }
+}
+
+/// One filter of an inquiry.
+#[derive(Clone, Debug, Serialize, SimpleObject)]
+#[graphql(name = "InquiryCondition")]
+pub struct Condition {
+    pub label: String,
+    /// The inquiry without it.
+    pub without: Value,
+    /// The inquiry with another value in its place.
+    pub others: Vec<Revision>,
+}
+
+/// An inquiry that differs from the one answered in one value.
+#[derive(Clone, Debug, Serialize, SimpleObject)]
+#[graphql(name = "InquiryRevision")]
+pub struct Revision {
+    pub label: String,
+    pub inquiry: Value,
+}
+
+/// One group of an answer.
+#[derive(Clone, Debug, Serialize, SimpleObject)]
+#[graphql(name = "AnswerBar")]
+pub struct Bar {
+    pub label: String,
+    pub value: f64,
+    /// The value as it is written.
+    pub shown: String,
+    /// The inquiry that lists its records.
+    pub records: Value,
 }
 
 /// A question that can be asked.
@@ -107,21 +187,38 @@ pub fn saved_questions(reading: &Reading) -> Result<Vec<SavedQuestion>> {
         .collect())
 }
 
-/// Answers a question. One that cannot be matched, or that holds a condition which cannot be applied, is declined.
+/// Answers a question. One that cannot be read, or that holds a condition which cannot be applied, is declined.
 pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Result<Reply> {
-    let questions = Questions::load(&reading.workspace)?;
-    let today =
-        asking.today.unwrap_or_else(|| jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system()).date());
-    let (question, values) = match &asking.question {
-        Some(name) => (questions.get(name)?, asking.parameters.clone()),
-        None => match read(reading, &questions, &asking.text, today)? {
-            Ok(Fit { question, values, .. }) => {
-                let context = asking.parameters.iter().filter(|(name, _)| question.parameters.contains_key(*name));
-                (question, context.map(|(name, value)| (name.clone(), value.clone())).chain(values).collect())
-            }
-            Err(declined) => return Ok(*declined),
+    let (questions, today) =
+        (Questions::load(&reading.workspace)?, asking.today.unwrap_or_else(crate::calendar::today));
+    if let Some(name) = &asking.question {
+        return answer_saved(reading, questions.get(name)?, asking.parameters.clone(), today, progress);
+    }
+    if let Some(inquiry) = asking.inquiry.as_ref().filter(|_| asking.text.is_empty()) {
+        return answers::composed::reply(&Table::of(reading, inquiry.subject, progress)?, inquiry);
+    }
+    match read(reading, &questions, asking, today, progress)? {
+        Read::Composed(composed) => match answers::composed::reply(&composed.table, &composed.inquiry) {
+            // The words were read, and the records cannot give that figure.
+            Err(Error::Invalid(reason) | Error::NotFound(reason)) => Ok(Reply::declining(reason)),
+            reply => reply,
         },
-    };
+        Read::Saved(Fit { question, values, .. }) => {
+            let context = asking.parameters.iter().filter(|(name, _)| question.parameters.contains_key(*name));
+            let values = context.map(|(name, value)| (name.clone(), value.clone())).chain(values).collect();
+            answer_saved(reading, question, values, today, progress)
+        }
+        Read::Declined(reply) => Ok(*reply),
+    }
+}
+
+fn answer_saved(
+    reading: &Reading,
+    question: &Question,
+    values: Map<String, Value>,
+    today: Date,
+    progress: &dyn Progress,
+) -> Result<Reply> {
     let values: Map<_, _> = values.into_iter().filter(|(_, value)| !value.is_null() && value != "").collect();
     let needed = question.parameters.iter().filter(|(_, parameter)| !parameter.optional && parameter.default.is_none());
     let mut reply = Reply {
@@ -133,7 +230,7 @@ pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Resul
         ..Reply::default()
     };
     if reply.missing.is_empty() {
-        answers::answer(reading, question, &values, progress, &mut reply)?;
+        answers::answer(reading, question, &values, today, progress, &mut reply)?;
     } else {
         let labels = reply.missing.iter().map(|name| label(question, name, reading.language)).join(", ");
         reply.declined =
@@ -142,13 +239,21 @@ pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Resul
     Ok(reply)
 }
 
-/// The one question that fits best, or the reply that declines.
+/// What a text was read as.
+enum Read<'q> {
+    Composed(Box<Composed>),
+    Saved(Fit<'q>),
+    Declined(Box<Reply>),
+}
+
 fn read<'q>(
     reading: &Reading,
     questions: &'q Questions,
-    text: &str,
+    asking: &Asking,
     today: Date,
-) -> Result<Result<Fit<'q>, Box<Reply>>> {
+    progress: &dyn Progress,
+) -> Result<Read<'q>> {
+    let text = asking.text.as_str();
     extract::require_text("question", text)?;
     if text.chars().count() > MAX_CHARS {
         return Err(Error::Invalid(message!(
@@ -156,26 +261,73 @@ fn read<'q>(
             "a question has at most {MAX_CHARS} characters"
         )));
     }
+    let compose = |text: &str| compose::compose(reading, text, asking.inquiry.as_ref(), today, progress);
+    let composed = match compose(text)? {
+        Ok(composed) if !composed.gives_way => return Ok(Read::Composed(Box::new(composed))),
+        other => other,
+    };
     let tokeniser = Tokeniser::new(reading, today)?;
     let asked = Asked::new(reading, &tokeniser, text, today);
     let mut fits: Vec<Fit<'q>> = questions.iter().map(|question| asked.fit(question)).try_collect()?;
     fits.sort_by_key(|fit| (fit.rank(), Reverse(fit.overlap)));
-    let say = |chinese, english| reading.language.pick(chinese, english).to_owned();
-    let reason = match &fits[..] {
-        [best, next, ..] if next.is_whole() && next.rank() == best.rank() => say(
-            "这句话有不止一种理解，请换个说法或选一个问题。",
-            "This can be read in more than one way. Reword it, or pick a question.",
-        ),
-        [best, ..] if best.is_whole() => return Ok(Ok(fits.swap_remove(0))),
-        [best, ..] if best.strength.is_some() => {
-            let words = best.unaccounted.iter().map(|span| format!("“{}”", span.slice(text))).join(" ");
-            say("不作回答，因为无法理解或无法应用：", "Not answered, as this is not understood or cannot be applied: ")
-                + &words
-        }
-        _ => say("没有与之对应的已存问题。", "No saved question matches this."),
+    let is_ambiguous = matches!(&fits[..], [best, next, ..] if next.is_whole() && next.rank() == best.rank());
+    let is_final = composed.as_ref().is_err_and(|unread| unread.is_final);
+    if fits.first().is_some_and(Fit::is_whole) && !is_ambiguous && !is_final {
+        return Ok(Read::Saved(fits.swap_remove(0)));
+    }
+    let unread = match composed {
+        Ok(composed) => return Ok(Read::Composed(Box::new(composed))),
+        Err(unread) => unread.or_nearer(fits.first()),
     };
-    let nearest = fits.iter().take(NEAREST).map(|fit| SavedQuestion::of(fit.question, reading.language)).collect();
-    Ok(Err(Box::new(Reply { declined: Some(reason), nearest, parameters: Map::new().into(), ..Reply::default() })))
+    let mut reply = Reply::declining(reason_to_decline(reading.language, text, &unread, is_ambiguous));
+    let spans = unread.missing.iter().chain(&unread.unknown).copied().sorted_by_key(|span| span.start).collect_vec();
+    let is_kept = |at: usize| !spans.iter().any(|span| span.contains(Span::new(at, at + 1)));
+    let rest: String = text.chars().enumerate().filter(|&(at, _)| is_kept(at)).map(|(_, c)| c).collect();
+    reply.without_unread = (!spans.is_empty() && compose(&rest)?.is_ok()).then_some(rest);
+    reply.unread = spans.iter().map(|span| span.slice(text).to_owned()).collect();
+    reply.nearest = fits.iter().take(NEAREST).map(|fit| SavedQuestion::of(fit.question, reading.language)).collect();
+    Ok(Read::Declined(Box::new(reply)))
+}
+
+impl Unread {
+    /// What the nearest saved question could not account for, if that is less, or if no figure was asked for.
+    fn or_nearer(self, fit: Option<&Fit<'_>>) -> Self {
+        let length = |spans: &[Span]| spans.iter().map(|span| span.len()).sum::<usize>();
+        let own = length(&self.unknown) + length(&self.missing);
+        match fit.filter(|fit| fit.strength.is_some() && !fit.unaccounted.is_empty() && !self.is_final) {
+            Some(fit) if !self.asks_for_figure || own == 0 || length(&fit.unaccounted) < own => {
+                Self { unknown: fit.unaccounted.clone(), ..Self::default() }
+            }
+            _ if self.asks_for_figure => self,
+            _ => Self::default(),
+        }
+    }
+}
+
+fn reason_to_decline(language: Language, text: &str, unread: &Unread, is_ambiguous: bool) -> String {
+    let quoted = |spans: &[Span]| spans.iter().map(|span| format!("“{}”", span.slice(text))).join(" ");
+    let (missing, unknown) = (quoted(&unread.missing), quoted(&unread.unknown));
+    let lacking = language.pick("不作回答，因为记录中没有这一项：", "Not answered, as no record holds this: ");
+    let unclear = language
+        .pick("不作回答，因为无法理解或无法应用：", "Not answered, as this is not understood or cannot be applied: ");
+    match (missing.is_empty(), unknown.is_empty()) {
+        _ if is_ambiguous && !unread.is_final => language
+            .pick(
+                "这句话有不止一种理解，请换个说法或选一个问题。",
+                "This can be read in more than one way. Reword it, or pick a question.",
+            )
+            .to_owned(),
+        (false, true) => format!("{lacking}{missing}"),
+        (_, false) => format!("{unclear}{}", format!("{missing} {unknown}").trim_start()),
+        (true, true) => language
+            .pick("看不出要问什么，请换个说法。", "It is not clear what this asks for. Please reword it.")
+            .to_owned(),
+    }
+}
+
+/// To a tenth of a percent.
+pub(crate) fn percent(part: f64) -> String {
+    format!("{:.1}%", 100.0 * part)
 }
 
 fn label(question: &Question, name: &str, language: Language) -> String {

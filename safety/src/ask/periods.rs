@@ -35,6 +35,19 @@ impl Period {
         })
     }
 
+    /// In this year, unless it names its own: the second half of 去年上半年和下半年.
+    pub fn in_year(self, year: i16) -> Self {
+        let Some(from) = self.from.filter(|_| self.unstated == Unstated::Year) else { return self };
+        let shift = (year - from.year()).years();
+        let to = self.to.saturating_add(shift);
+        let to = if self.to == self.to.last_of_month() { to.last_of_month() } else { to };
+        Self { from: Some(from.saturating_add(shift)), to, unstated: Unstated::Nothing }
+    }
+
+    pub fn names_its_year(self) -> bool {
+        self.unstated == Unstated::Nothing
+    }
+
     pub fn is_day(self) -> bool {
         self.from == Some(self.to)
     }
@@ -56,7 +69,7 @@ impl Period {
     }
 }
 
-const NUMBERS: [&str; 12] =
+pub(super) const NUMBERS: [&str; 12] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -85,10 +98,15 @@ type Reader = fn(&Captures<'_>, Date) -> Option<Period>;
 
 /// Of two that match as far, the earlier stands.
 static FORMS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
-    let forms: [(&str, Reader); 31] = [
+    let forms: [(&str, Reader); 36] = [
         ("YEAR(?:全年|一整?年)?", on_the_calendar),
         ("YEAR[-/.](?<month>[0-9]{1,2})(?:[-/.](?<day>[0-9]{1,2}))?", on_the_calendar),
         ("(?:YEAR的?)?(?<half>[上下])半年", on_the_calendar),
+        ("(?:YEAR的?)?[前头](?<first>NUM)个?(?<unit>季度)", start_of_year),
+        ("YEAR的?[前头](?<first>NUM)个?(?<unit>月)", start_of_year),
+        ("(?:YEAR的?)?(?<month>NUM)月份?(?<part>[上中下]旬|[上下]半个?月)", part_of_month),
+        ("(?<half>first|second) half(?: of the year)?", on_the_calendar),
+        ("(?<half>h[12])", on_the_calendar),
         ("(?:YEAR的?)?第?(?<quarter>[1-4一二三四])个?季度", on_the_calendar),
         ("(?:YEAR ?)?q(?<quarter>[1-4])", on_the_calendar),
         ("(?:YEAR的?)?(?<month>NUM|元)月份?(?:(?<day>NUM)[日号])?", on_the_calendar),
@@ -189,6 +207,29 @@ fn on_the_calendar(parts: &Captures<'_>, today: Date) -> Option<Period> {
     };
     let unstated = if year.is_none() { Unstated::Year } else { Unstated::Nothing };
     Period::of(from, length).filter(|_| length.is_positive()).map(|period| Period { unstated, ..period })
+}
+
+/// The first so many months or quarters of a year.
+fn start_of_year(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let length = unit(part(parts, "unit")?, today)?.0 * number(part(parts, "first")?).filter(|count| *count <= 12)?;
+    let year = on_the_calendar(parts, today)?;
+    let period = Period { unstated: year.unstated, ..Period::of(year.from?, length)? };
+    let has_not_ended = period.unstated == Unstated::Year && period.to > today;
+    Some(if has_not_ended { period.in_year(today.year() - 1) } else { period })
+}
+
+/// A third or a half of a month.
+fn part_of_month(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let month = on_the_calendar(parts, today)?;
+    let (first, last) = match part(parts, "part")? {
+        "上旬" => (1, 10),
+        "中旬" => (11, 20),
+        "下旬" => (21, 31),
+        half if half.starts_with('上') => (1, 15),
+        _ => (16, 31),
+    };
+    let day = |day: i8| month.to.with().day(day.min(month.to.day())).build().ok();
+    Some(Period { from: Some(day(first)?), to: day(last)?, ..month })
 }
 
 fn near_today(parts: &Captures<'_>, today: Date) -> Option<Period> {
@@ -348,6 +389,8 @@ mod tests {
             ("去年年初以来|since the start of 2026", "2026-01-01 2027-01-01"),
             ("past couple of years", "2025-01-02 2027-01-01"),
             ("元月份", "2027-01-01 2027-01-31"),
+            ("去年前三季度|前三季度|2026年前9个月", "2026-01-01 2026-09-30"),
+            ("去年2月下旬", "2026-02-21 2026-02-28"),
             ("未来三天", "2027-01-01 2027-01-03"),
         ] {
             for text in texts.split('|') {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tailboard_text::{Folded, Silent, voltages};
 
+use super::inquiry::{Filter, Measure, Subject, Test};
 use super::*;
 use crate::testing::{TestWorkspace, admin};
 use crate::{Assets, Options, demo};
@@ -110,6 +111,60 @@ fn meaning(reading: &Reading, name: &str, parameters: &Value) -> BTreeSet<String
     meaning
 }
 
+/// What the evaluation files call a question for a figure that is none of the saved ones.
+const COMPOSED: &str = "composed";
+
+/// The saved question that an inquiry is a case of, with its parameters.
+fn as_saved(Composed { table, inquiry, .. }: &Composed) -> Option<(&'static str, Value)> {
+    let (mut parameters, mut is_serious) = (Map::new(), false);
+    for filter in inquiry.filters.iter().filter(|_| inquiry.part.is_empty()) {
+        let values =
+            filter.any_of.iter().flat_map(|test| if let Test::Values(names) = test { &names[..] } else { &[] });
+        let values = values.cloned().collect_vec();
+        let is = |other: Option<Filter>| other == Some(Filter::new(&filter.column, Test::Values(values.clone())));
+        match (filter.column.as_str(), &filter.any_of[0]) {
+            _ if filter.negated => return None,
+            _ if is(table.serious()) => is_serious = true,
+            _ if is(table.outside().unwrap()) => {}
+            ("date", Test::Period { from, to }) => {
+                parameters.extend(from.map(|from| ("from".into(), json!(from))));
+                parameters.insert("to".into(), json!(to));
+            }
+            ("bureau" | "unit", _) if values.len() == 1 => _ = parameters.insert("unit".into(), json!(values[0])),
+            ("level", _) => {
+                let level = table.reading.scale().unwrap()?.read_cell(values.last()?)?;
+                parameters.insert("level".into(), json!(level.name));
+            }
+            _ => return None,
+        }
+    }
+    let name = match (inquiry.subject, &inquiry.measure, inquiry.group_by.as_deref()) {
+        (Subject::Violations, Measure::List | Measure::Count, None) if is_serious => "serious-violations",
+        (Subject::Violations, Measure::Rate, Some("bureau")) if !is_serious => "bureau-rates",
+        (Subject::PlannedJobs, Measure::List | Measure::Count, None) => "severe-planned-jobs",
+        _ => return None,
+    };
+    Some((name, parameters.into()))
+        .filter(|(name, it): &(_, Value)| *name != "severe-planned-jobs" || !it["level"].is_null())
+}
+
+/// The question that a text is read as, with its parameters, or the reply that declines it.
+fn read_as(reading: &Reading, questions: &Questions, text: &str) -> Result<(String, Value), Box<Reply>> {
+    match read(reading, questions, &Asking::new(text), TODAY, &Silent).unwrap() {
+        Read::Saved(fit) => Ok((fit.question.name.clone(), fit.values.into())),
+        Read::Composed(composed) => {
+            let reply = answers::composed::reply(&composed.table, &composed.inquiry);
+            match reply.unwrap_or_else(|error| Reply::declining(error.to_string())) {
+                reply if reply.question.is_none() => Err(Box::new(reply)),
+                reply => {
+                    Ok(as_saved(&composed).map_or((COMPOSED.into(), json!(reply.answer)), |it| (it.0.into(), it.1)))
+                }
+            }
+        }
+        Read::Declined(reply) => Err(reply),
+    }
+}
+
 #[derive(Debug, Default)]
 struct Score {
     right: usize,
@@ -118,6 +173,9 @@ struct Score {
     other_parameters: usize,
     unsupported_declined: usize,
     unsupported_answered: usize,
+    /// Of the questions for a figure, those that were composed.
+    figures_composed: usize,
+    figures_declined: usize,
 }
 
 /// Of every `step`th row, with the lines that say what went wrong.
@@ -128,17 +186,15 @@ fn score(reading: &Reading, file: &str, step: usize) -> (Score, Vec<String>) {
         let row: Value = serde_json::from_str(line).unwrap();
         let (text, wanted) =
             (row["text"].as_str().unwrap(), row["question"].as_u64().map(|number| NUMBERED[number as usize - 1]));
-        let found = read(reading, &questions, text, TODAY)
-            .unwrap()
-            .map(|fit| (fit.question.name.as_str(), Value::from(fit.values)));
+        let found = read_as(reading, &questions, text);
         let (count, miss) = match (wanted, found) {
+            (None, Ok(_)) if row["question"] == COMPOSED => (&mut score.figures_composed, None),
+            (None, Err(_)) if row["question"] == COMPOSED => (&mut score.figures_declined, None),
             (None, Err(_)) => (&mut score.unsupported_declined, None),
             (None, Ok(found)) => (&mut score.unsupported_answered, Some(format!("{found:?}"))),
-            (Some(_), Err(reply)) => {
-                (&mut score.declined, Some(format!("{} {}", reply.nearest[0].name, reply.declined.unwrap())))
-            }
-            (Some(wanted), Ok((name, _))) if name != wanted => {
-                (&mut score.other_question, Some(format!("answered as {name}")))
+            (Some(_), Err(reply)) => (&mut score.declined, reply.declined),
+            (Some(wanted), Ok((name, values))) if name != wanted => {
+                (&mut score.other_question, Some(format!("answered as {name} {values}")))
             }
             (Some(name), Ok((_, values))) => {
                 match [&values, &row["parameters"]].map(|side| meaning(reading, name, side)) {
@@ -161,8 +217,8 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     let mut faults = Vec::new();
     for question in questions.iter() {
         for text in question.phrasings.zh.iter().chain(&question.phrasings.en) {
-            let found = read(&reading, &questions, text, TODAY).unwrap().map(|fit| &fit.question.name);
-            if found.as_ref().ok() != Some(&&question.name) {
+            let found = read_as(&reading, &questions, text).map(|(name, _)| name);
+            if found.as_ref().ok() != Some(&question.name) {
                 faults.push(format!("{text}: {:?}", found.map_err(|reply| reply.declined)));
             }
         }

@@ -9,6 +9,7 @@ use tailboard_ontology::Term;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Dictionary, Folded, Span, Voltage, fold, fold_char, is_han, voltages};
 
+use super::cut::{self, Candidates, english_spellings, in_any_spelling};
 use super::periods::{Period, periods};
 use super::words::{BYGONE, DIVISIBLE, FILLER, INDIVISIBLE, Words};
 use crate::{Error, Reading, Result, profile};
@@ -155,12 +156,8 @@ impl<'a> Tokeniser<'a> {
         for span in asking_particles(chars) {
             at(&mut all, span).concepts.push(FILLER);
         }
-        for spelling in english_spellings(chars).iter().dedup().map(|spelling| Folded::new(spelling)) {
-            // A plural's s was blanked out, and still belongs to the word.
-            let whole = |span: Span| Span::new(span.start, span.end + usize::from(is_plural_s(chars, span.end)));
-            for (span, term) in self.reading.ontology.vocabulary.find_overlapping(&spelling) {
-                at(&mut all, whole(span)).term.get_or_insert(term);
-            }
+        for (span, term) in in_any_spelling(chars, |text| self.reading.ontology.vocabulary.find_overlapping(text)) {
+            at(&mut all, span).term.get_or_insert(term);
         }
         for spelling in english_spellings(chars)[..2].iter().dedup().map(|spelling| Folded::new(spelling)) {
             for hit in self.words.concepts.find_overlapping(&spelling) {
@@ -190,48 +187,15 @@ impl<'a> Tokeniser<'a> {
     }
 }
 
-/// The cut of `chars[from..]` that leaves the least unknown, and of those the one with the fewest and longest tokens.
-fn cheapest<'a>(chars: &[char], from: usize, mut candidates: BTreeMap<(usize, usize), Token<'a>>) -> Vec<Token<'a>> {
-    // From each position to the end: the least cost, and where the first token of that cut ends.
-    let mut best = vec![(0_i64, chars.len()); chars.len() + 1];
-    for start in (from..chars.len()).rev() {
-        let latin = chars[start..].iter().take_while(|c| c.is_ascii_alphabetic()).count();
-        let unknown = (start + latin.max(1), if chars[start].is_whitespace() { 0 } else { 100_000 });
-        let known = candidates.range((start, 0)..(start + 1, 0)).map(|(&(_, end), token)| {
-            let length = (end - start).min(12) as i64;
-            (end, 1000 - length * length - if token.term.is_some() || token.slot.is_some() { 20 } else { 0 })
-        });
-        best[start] = known.chain([unknown]).map(|(end, cost)| (cost + best[end].0, end)).min().unwrap_or_default();
-    }
-    let (mut tokens, mut start) = (Vec::<Token<'_>>::new(), from);
-    while start < chars.len() {
-        let end = best[start].1;
-        match (candidates.remove(&(start, end)), tokens.last_mut()) {
-            (Some(token), _) => tokens.push(token),
-            (None, _) if chars[start].is_whitespace() => {}
-            (None, Some(last)) if last.is_unknown() && last.span.end == start => last.span.end = end,
-            (None, _) => tokens.push(Token { span: Span::new(start, end), ..Token::default() }),
-        }
-        start = end;
-    }
-    tokens
-}
-
-fn is_plural_s(chars: &[char], at: usize) -> bool {
-    let is_letter = |at: usize| chars.get(at).is_some_and(char::is_ascii_alphabetic);
-    chars.get(at) == Some(&'s') && at > 1 && is_letter(at - 1) && is_letter(at - 2) && !is_letter(at + 1)
-}
-
-/// The text, then with spaces for hyphens, then without plurals too. Every character keeps its place.
-fn english_spellings(chars: &[char]) -> [String; 3] {
-    let blanked =
-        |blank: &dyn Fn(usize) -> bool| (0..chars.len()).map(|at| if blank(at) { ' ' } else { chars[at] }).collect();
-    let is_hyphen = |at: usize| chars[at] == '-' && chars.get(at + 1).is_some_and(char::is_ascii_alphabetic);
-    [blanked(&|_| false), blanked(&is_hyphen), blanked(&|at| is_hyphen(at) || is_plural_s(chars, at))]
+/// The cut of `chars[from..]` with the fewest tokens, and of those the one with the most terms and values.
+fn cheapest<'a>(chars: &[char], from: usize, candidates: Candidates<Token<'a>>) -> Vec<Token<'a>> {
+    let cost = |token: &Token<'_>| if token.term.is_some() || token.slot.is_some() { 980 } else { 1000 };
+    let words = cut::cheapest(chars, from, candidates, cost).into_iter();
+    words.map(|(span, token)| token.unwrap_or(Token { span, ..Token::default() })).collect()
 }
 
 /// Where 不 or 没 asks and does not deny: the 变不 of 变不变, and a clause's last 没有.
-fn asking_particles(chars: &[char]) -> Vec<Span> {
+pub(super) fn asking_particles(chars: &[char]) -> Vec<Span> {
     let mut spans = Vec::new();
     for at in (1..chars.len()).filter(|&at| "不没".contains(chars[at])) {
         if is_han(chars[at - 1]) && chars.get(at + 1) == Some(&chars[at - 1]) {

@@ -27,7 +27,7 @@ pub struct Profile {
     pub key_terms: Vec<KeyTerm>,
     /// For a bureau or unit, how it differs from the whole company.
     pub company: Option<CompanyContrast>,
-    /// Null when no dated violation has a staff identifier.
+    /// Null when no dated violation has a staff identifier, and for a reader under any filter.
     pub violators: Option<Violators>,
     pub trend: Trend,
     pub gaps: Gaps,

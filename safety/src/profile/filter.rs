@@ -44,6 +44,10 @@ pub struct ProfileFilter {
     /// A behaviour's `id`, or a typical violation's code.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub behaviour: Option<String>,
+    /// Only the violations that a rate counts: those of the bureaus and months whose inspections are known.
+    #[graphql(default)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rated: bool,
 }
 
 /// One value of a factor or another coded field.

@@ -21,7 +21,7 @@ use super::{
     ContributionTarget, Contributions, Distribution, LISTED_VALUES, PeopleCount, ProfileFilter, Rate, TOP, Violators,
     count_behaviours, terms, violators,
 };
-use crate::{Reading, Result, graphs};
+use crate::{Reading, Result, Role, graphs};
 
 /// The bureaus with the most records have a graph of their own.
 const MOST_BUREAUS: usize = 200;
@@ -44,7 +44,8 @@ pub(crate) fn is_named_in_cypher(text: &str) -> bool {
 /// The same reading, with the profile graphs in its default graph.
 pub fn with_profile_graph(reading: &Reading) -> Result<Reading> {
     struct Extended(tailboard_kg::View);
-    let extended = reading.cached("", || {
+    // Readers are shown less of the violators.
+    let extended = reading.cached(if reading.actor.role > Role::Reader { "whole" } else { "for readers" }, || {
         let triples = profile_triples(reading)?;
         Ok(Extended(
             reading.unrestricted().view.extended(graphs::profiles().as_ref(), triples.iter().map(Triple::as_ref)),
@@ -170,7 +171,7 @@ impl<'a> Writer<'a> {
             );
             writer.add(&edge, profile::WEIGHT, Literal::from(term.weight));
         }
-        selection.violators().iter().for_each(|violators| writer.violators(&root, violators));
+        selection.violators_to_show().iter().for_each(|violators| writer.violators(&root, violators));
         Ok(writer.triples)
     }
 

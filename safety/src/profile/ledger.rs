@@ -18,7 +18,7 @@ use crate::{Reading, Result, graphs};
 /// A ledger of violations has the odd row that says 无. One with fewer clean rows than one in this many is still such a
 /// ledger, and no log of inspections.
 const RAREST_CLEAN: usize = 50;
-/// An import with fewer rows than this says nothing of its own kind.
+/// An import with fewer rows than this may be part of a log though it has no clean row.
 const TELLING_IMPORT: usize = 30;
 
 /// Lists of records are sorted.
@@ -31,7 +31,7 @@ pub(super) struct Ledger {
     pub attributes: Vec<Field>,
     /// The properties that clean inspections have too. Grouping by any other would give rates of 100%.
     pub on_clean: Vec<NamedNode>,
-    pub units: Units,
+    pub units: Arc<Units>,
     pub totals: Vec<Total>,
     /// The months that have any record, as YYYY-MM.
     pub months: BTreeSet<String>,
@@ -42,6 +42,11 @@ pub(super) struct Ledger {
 impl Ledger {
     pub fn of(reading: &Reading) -> Result<Arc<Self>> {
         reading.cached("", || Self::new(reading))
+    }
+
+    /// Whether a log or any totals give a rate something to divide by.
+    pub fn has_inspections(&self) -> bool {
+        !self.inspections.is_empty() || !self.totals.is_empty()
     }
 
     /// Whether a month lies between the ledger's first and last. Outside them, no violation means none imported.
@@ -65,7 +70,8 @@ impl Ledger {
         };
         let names = reading.view.properties().filter_map(|property| unmint(field::BASE, reading.text(property)));
         let attributes = names.map(Field::Attribute).filter(|field| is_on(&records, &field.property()));
-        let attributes = attributes.sorted_by_key(|field| (place(field.name()), field.name().to_owned())).collect_vec();
+        let attributes =
+            attributes.sorted_by_key(|field| (field_order(field.name()), field.name().to_owned())).collect_vec();
         let own = [tb::BUREAU, tb::UNIT, tb::DATE, tb::WORK, tb::KILOVOLTS].map(NamedNode::from);
         let on_clean =
             attributes.iter().map(Field::property).chain(own).filter(|property| is_on(&clean, property)).collect();
@@ -74,6 +80,7 @@ impl Ledger {
             [tb::BUREAU, tb::UNIT, tb::DATE].map(|property| commonest_first(reading, &records, property));
         let mut units = Units::new(&listed(reading), &bureaus, &crews);
         let totals = totals(reading, &mut units);
+        let units = Arc::new(units);
         let months = dates.iter().filter_map(|date| date.get(..7)).map(str::to_owned).collect();
         let last_date = dates.iter().max().map(|&date| date.to_owned());
         let mut dated = Rows::of(&reading.view, records.iter().copied());
@@ -84,7 +91,7 @@ impl Ledger {
 }
 
 /// The order in which analysts expect the usual fields; others follow.
-fn place(name: &str) -> usize {
+pub(crate) fn field_order(name: &str) -> usize {
     const USUAL: &str = "operating_unit task_source work_category specialty voltage risk_level working_mode severity problem_type violation_type";
     USUAL.split(' ').position(|usual| usual == name).unwrap_or(usize::MAX)
 }
@@ -105,18 +112,43 @@ fn inspections(reading: &Reading, records: &[TermId], violations: &[TermId]) -> 
     if records.len() == violations.len() {
         return Ok(Vec::new());
     }
-    let imports =
-        reading.imports()?.into_iter().filter(|entry| !entry.undone && entry.records >= TELLING_IMPORT).collect_vec();
+    let clean = Outline::of(reading, &difference(records, violations));
     let (mut in_logs, mut in_ledgers) = (Vec::new(), Vec::new());
-    for graph in imports.iter().filter_map(|entry| reading.view.id(graphs::rows(entry.id).as_ref())) {
+    for entry in reading.imports()?.into_iter().filter(|entry| !entry.undone) {
+        let Some(graph) = reading.view.id(graphs::rows(entry.id).as_ref()) else { continue };
         let supplied =
             reading.view.quads(None, None, None, Some(graph)).map(|[record, ..]| record).dedup().collect_vec();
         let supplied = intersection(&supplied, records);
-        if is_log(&supplied) { &mut in_logs } else { &mut in_ledgers }.extend(supplied);
+        let is_small = entry.records < TELLING_IMPORT;
+        let of_a_log = is_log(&supplied) || is_small && Outline::of(reading, &supplied).continues(&clean);
+        if of_a_log { &mut in_logs } else { &mut in_ledgers }.extend(supplied);
     }
     let only_in_ledgers = difference(&sorted(in_ledgers), &sorted(in_logs));
     let rest = difference(records, &only_in_ledgers);
     Ok(if is_log(&rest) { rest } else { Vec::new() })
+}
+
+/// The months of some records, and which of a log's usual columns they fill.
+struct Outline<'a> {
+    months: BTreeSet<&'a str>,
+    columns: BTreeSet<&'static str>,
+}
+
+impl<'a> Outline<'a> {
+    fn of(reading: &'a Reading, records: &[TermId]) -> Self {
+        let is_filled = |property: &NamedNodeRef<'_>| !commonest_first(reading, records, *property).is_empty();
+        let columns = [tb::DATE, tb::BUREAU, tb::UNIT, tb::WORK].into_iter().filter(is_filled);
+        Self {
+            months: commonest_first(reading, records, tb::DATE).into_iter().filter_map(|day| day.get(..7)).collect(),
+            columns: columns.map(NamedNodeRef::as_str).collect(),
+        }
+    }
+
+    /// Whether a few rows with no clean one could be one more day of a log. Counted in a month of their own, they
+    /// would give it a rate of 100%.
+    fn continues(&self, log: &Self) -> bool {
+        self.months.is_subset(&log.months) && self.columns == log.columns
+    }
 }
 
 pub(super) fn sorted(records: impl IntoIterator<Item = TermId>) -> Vec<TermId> {

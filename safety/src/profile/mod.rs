@@ -50,7 +50,9 @@ pub use self::filter::{AttributeFilter, ProfileFilter};
 pub use self::graph::with_profile_graph;
 pub(crate) use self::graph::{is_named_in, is_named_in_cypher};
 use self::ledger::Ledger;
+pub(crate) use self::ledger::field_order;
 use self::selection::Selection;
+pub(crate) use self::units::Units;
 use crate::paging::Paging;
 use crate::{Reading, Result, browse};
 
@@ -68,6 +70,9 @@ pub struct ProfileSettings {
     habitual_violations: std::num::NonZeroUsize,
     habitual_months: std::num::NonZeroU8,
     smallest_cell: usize,
+    /// The points in a calendar year at which a bulletin names a bureau, and a contractor.
+    pub(crate) bureau_points: Option<f64>,
+    pub(crate) contractor_points: Option<f64>,
 }
 
 impl Default for ProfileSettings {
@@ -77,6 +82,8 @@ impl Default for ProfileSettings {
             habitual_violations: 3.try_into().expect("not zero"),
             habitual_months: 12.try_into().expect("not zero"),
             smallest_cell: 5,
+            bureau_points: None,
+            contractor_points: None,
         }
     }
 }
@@ -104,10 +111,20 @@ pub fn profile(reading: &Reading, filter: &ProfileFilter) -> Result<Profile> {
         behaviours: selection.behaviours(&counted, BEHAVIOURS)?,
         key_terms,
         company: company.map(contrast).transpose()?,
-        violators: selection.violators(),
+        violators: selection.violators_to_show(),
         trend: selection.trend(),
         gaps: selection.gaps(&counted),
     })
+}
+
+/// The count and the rate of what `filter` selects.
+pub fn scope(reading: &Reading, filter: &ProfileFilter) -> Result<ProfileScope> {
+    Ok(Selection::new(reading, filter)?.scope())
+}
+
+/// The violations that `filter` selects, month by month.
+pub fn trend(reading: &Reading, filter: &ProfileFilter) -> Result<Trend> {
+    Ok(Selection::new(reading, filter)?.trend())
 }
 
 /// The violations and rates for each value of one field: `bureau`, `county`, `unit`, `month` or any attribute.
@@ -152,6 +169,14 @@ pub fn records_page(
 /// The names by which a filter can choose a bureau or a unit, each with the name that it stands for.
 pub fn unit_names(reading: &Reading) -> Result<Vec<UnitName>> {
     Ok(Ledger::of(reading)?.units.names())
+}
+
+pub(crate) fn has_inspections(reading: &Reading) -> Result<bool> {
+    Ok(Ledger::of(reading)?.has_inspections())
+}
+
+pub(crate) fn units(reading: &Reading) -> Result<std::sync::Arc<Units>> {
+    Ok(Ledger::of(reading)?.units.clone())
 }
 
 /// A name or alias of a bureau or a unit.

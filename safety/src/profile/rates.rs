@@ -62,6 +62,12 @@ impl Selection<'_> {
         tallies
     }
 
+    /// The violations that the rate of the whole selection counts.
+    pub fn rated_violations(&self) -> Vec<TermId> {
+        let covered = self.covered(self.usable_totals([]).iter().map(|(total, _)| *total));
+        sorted(intersection(&self.violations, &covered).into_iter().chain(self.inspected_violations.iter().copied()))
+    }
+
     /// The totals that lie wholly within the selection and wholly within one group, each with that group.
     fn usable_totals<const N: usize>(&self, fields: [&Field; N]) -> Vec<(&Total, Values<N>)> {
         if !self.filter.terms.is_empty() || self.filter.kilovolts.is_some() {
@@ -145,13 +151,12 @@ impl Selection<'_> {
     pub fn rate_notes(&self, tally: &Tally) -> Vec<String> {
         let (reading, Tally { rated, inspections, .. }) = (self.reading, *tally);
         let unrated = tally.violations - rated;
-        let has_any = !self.ledger.inspections.is_empty() || !self.ledger.totals.is_empty();
         let mut notes = Vec::new();
         match self.rate(tally) {
             None if rated > inspections => notes.push(say!(reading,
                 "违章记录（{rated} 条）多于检查次数（{inspections} 次），无法计算违章率；请核对导入的检查总数。",
                 "There are more violations ({rated}) than inspections ({inspections}), so there is no rate. Check the imported totals.")),
-            None if has_any => notes.push(say!(reading,
+            None if self.ledger.has_inspections() => notes.push(say!(reading,
                 "这一范围的检查次数未知，只给占比，不给违章率，也不排名。",
                 "The inspections in this scope are not known, so there are shares but no rates and no ranking.")),
             None => notes.push(say!(reading,

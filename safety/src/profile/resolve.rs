@@ -72,6 +72,7 @@ impl Ledger {
             unit: given.unit.as_deref().map(|name| self.units.find("unit", name)).transpose()?,
             kilovolts: given.kilovolts,
             serious: given.serious,
+            rated: given.rated,
             behaviour: given
                 .behaviour
                 .as_ref()
@@ -179,14 +180,16 @@ impl Ledger {
             filter.mentions.iter().map(term).map(|term| say!(reading, "违章涉及：{term}", "violations about: {term}")),
         );
         if filter.serious {
-            let codes = reading
-                .ontology
-                .code_list(SEVERITY)
-                .into_iter()
-                .flat_map(|list| &list.codes)
-                .filter(|code| code.serious);
-            let codes = codes.map(|code| code.label.get(reading.language)).join(reading.language.pick("、", ", "));
+            let codes = reading.ontology.code_list(SEVERITY).into_iter().flat_map(|list| &list.codes);
+            let (property, language) = (Field::Attribute(SEVERITY.into()).property(), reading.language);
+            let held = reading.pairs(property.as_ref()).into_iter().map(|(_, value)| value).unique().collect_vec();
+            let held = held.iter().map(|&value| fold(reading.text(value))).collect_vec();
+            let codes = codes.filter(|code| code.serious && code.spellings.iter().any(|it| held.contains(it)));
+            let codes = codes.map(|code| code.label.get(language)).join(language.pick("、", ", "));
             words.push(say!(reading, "严重违章：{codes}", "serious: {codes}"));
+        }
+        if filter.rated {
+            words.push(say!(reading, "只含计入违章率的", "only those that the rate counts"));
         }
         words.extend(filter.behaviour.iter().map(|id| {
             let label = Field::Behaviour.value_label(reading, Some(id));

@@ -14,10 +14,10 @@ use tailboard_text::{Folded, Voltage};
 use super::field::{Field, SEVERITY};
 use super::ledger::{Ledger, difference, intersection, sorted};
 use super::statistics::ratio;
-use super::{BehaviourCount, BehaviourShare, ProfileFilter, ProfileScope};
+use super::{BehaviourCount, BehaviourShare, ProfileFilter, ProfileScope, Violators};
 use crate::extract::work_terms;
 use crate::records::RecordKind;
-use crate::{Reading, Result};
+use crate::{Reading, Result, Role};
 
 /// A value of each field counted by; none where the records have none.
 pub(super) type Values<const N: usize> = [Option<String>; N];
@@ -75,6 +75,9 @@ impl<'a> Selection<'a> {
         if needed.all(|property| this.ledger.on_clean.contains(&property)) {
             this.inspections = intersection(&this.records, &this.ledger.inspections);
             this.inspected_violations = intersection(&this.violations, &this.inspections);
+        }
+        if this.filter.rated {
+            this.violations = this.rated_violations();
         }
         Ok(this)
     }
@@ -205,6 +208,13 @@ impl<'a> Selection<'a> {
             (Field::Bureau, _) => self.filter.with(Field::County.name(), value),
             _ => self.filter.with(&field.filter_name(), value),
         }
+    }
+
+    /// A reader gets the violators of the whole ledger only. Two answers about nearly the same people, such as those
+    /// for two periods a day apart, would differ by one person and so give away that person's age and qualification.
+    pub fn violators_to_show(&self) -> Option<Violators> {
+        let may_see = self.reading.actor.role > Role::Reader || self.filter == ProfileFilter::default();
+        may_see.then(|| self.violators())?
     }
 
     /// The first and last date of the records, and how many have none.

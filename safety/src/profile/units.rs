@@ -33,7 +33,7 @@ pub(super) fn listed(reading: &Reading) -> BTreeMap<String, ListedUnit> {
 
 /// Every name that a list, a record or a total gives.
 #[derive(Debug, Default)]
-pub(super) struct Units {
+pub(crate) struct Units {
     /// From each folded spelling to the name that it stands for.
     names: FxHashMap<String, String>,
     parents: FxHashMap<String, String>,
@@ -46,7 +46,7 @@ pub(super) struct Units {
 
 impl Units {
     /// Of spellings that differ only in case, width or blanks, a list's stands, and then the first given.
-    pub fn new(list: &BTreeMap<String, ListedUnit>, bureaus: &[&str], crews: &[&str]) -> Self {
+    pub(super) fn new(list: &BTreeMap<String, ListedUnit>, bureaus: &[&str], crews: &[&str]) -> Self {
         let mut units = Self::default();
         let aliases = list.iter().flat_map(|(name, unit)| unit.aliases.iter().map(move |alias| (alias, name)));
         // An alias comes first, so that a later list can merge one listed unit into another.
@@ -103,6 +103,21 @@ impl Units {
     /// Whether records give it only as the crew's unit.
     pub fn is_contractor(&self, name: &str) -> bool {
         self.crews.contains(name) && !self.bureaus.iter().any(|bureau| self.is_within(bureau, name))
+    }
+
+    /// Whether it is a bureau, or lies above or below one.
+    pub fn is_of_the_utility(&self, name: &str) -> bool {
+        self.bureaus.iter().any(|bureau| self.is_within(bureau, name) || self.is_within(name, bureau))
+    }
+
+    /// Whether any bureau of the records is counted towards another.
+    pub fn has_counties(&self) -> bool {
+        self.bureaus.iter().any(|name| self.group(name, None) != name)
+    }
+
+    /// The ways to write a name, folded.
+    pub fn spellings(&self, name: &str) -> Vec<String> {
+        self.names.iter().filter(|(_, known)| *known == name).map(|(spelling, _)| spelling.clone()).collect()
     }
 
     pub fn names(&self) -> Vec<UnitName> {

@@ -113,7 +113,19 @@ impl Filter {
         };
         let attributes = self.conditions.iter().map(condition).collect::<Result<_>>()?;
         let Self { bureau, unit, from, to, term: terms, kilovolts, mentions, serious, behaviour, .. } = self;
-        Ok(ProfileFilter { from, to, bureau, unit, terms, kilovolts, attributes, mentions, serious, behaviour })
+        Ok(ProfileFilter {
+            from,
+            to,
+            bureau,
+            unit,
+            terms,
+            kilovolts,
+            attributes,
+            mentions,
+            serious,
+            behaviour,
+            rated: false,
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 
-use super::{Answer, DATE, MAX_ROWS, QUOTE, RECORD, say};
+use super::{Answer, DATE, MAX_ROWS, QUOTE, RECORD};
 use crate::Result;
 use crate::analyse::{self, AccidentFilter, AnalysedCause, Analysis};
 use crate::records::Review;

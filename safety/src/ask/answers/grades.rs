@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use tailboard_ontology::ns::term;
 
-use super::{Answer, DATE, LEVEL, QUOTE, REASON, RECORD, say};
+use super::{Answer, DATE, LEVEL, QUOTE, REASON, RECORD};
 use crate::Result;
 use crate::grade::{self, Fact, Grade, JobRequest, Precedent, RuleCitation, TaskGrade};
 

@@ -1,17 +1,19 @@
 //! Each saved question's answer as a few sentences and a table. The figures are the use cases' own.
 
 mod accidents;
+pub(super) mod composed;
 mod grades;
 mod plans;
 mod violations;
 
 use itertools::Itertools;
+use jiff::civil::Date;
 use serde_json::{Map, Value, json};
 use spargebra::term::GroundTerm;
 use tailboard_kg::lexical_form;
 use tailboard_text::Progress;
 
-use super::Reply;
+use super::{Reply, percent};
 use crate::query::{self, Argument, Arguments, Body, Question};
 use crate::records::Attribute;
 use crate::{Error, Reading, Result};
@@ -50,21 +52,11 @@ const USE_CASES: [(&str, UseCase); 25] = [
     ("causes_together", accidents::together),
 ];
 
-/// A sentence in the answer's language, with values in braces as in `format!`.
-macro_rules! say {
-    ($answer:expr, $chinese:literal, $english:literal) => {
-        match $answer.reading.language {
-            tailboard_text::Language::Chinese => format!($chinese),
-            tailboard_text::Language::English => format!($english),
-        }
-    };
-}
-use say;
-
 /// An answer being written.
 struct Answer<'a> {
     reading: &'a Reading,
     arguments: Arguments,
+    today: Date,
     progress: &'a dyn Progress,
     reply: &'a mut Reply,
 }
@@ -73,10 +65,11 @@ pub(super) fn answer(
     reading: &Reading,
     question: &Question,
     values: &Map<String, Value>,
+    today: Date,
     progress: &dyn Progress,
     reply: &mut Reply,
 ) -> Result<()> {
-    let mut answer = Answer { reading, arguments: question.arguments(reading, values)?, progress, reply };
+    let mut answer = Answer { reading, arguments: question.arguments(reading, values)?, today, progress, reply };
     match question.body() {
         Body::Query(..) => answer.query(question.prepare(reading, values)?)?,
         Body::UseCase(name) => {
@@ -103,6 +96,7 @@ pub(super) fn answer(
             "The first {MAX_ROWS} of {total} rows are shown."
         ));
     }
+    answer.reply.answer = answer.reply.answer.take().or_else(|| answer.reply.summary.first().cloned());
     answer.tell(question.note.get(reading.language));
     Ok(())
 }
@@ -213,8 +207,3 @@ const LEVEL: (&str, &str, &str) = ("level", "等级", "level");
 const QUOTE: (&str, &str, &str) = ("quote", "原文", "exact words");
 const REASON: (&str, &str, &str) = ("reason", "理由", "reason");
 const RECORD: (&str, &str, &str) = ("record", "记录", "record");
-
-/// To a tenth of a percent.
-fn percent(part: f64) -> String {
-    format!("{:.1}%", 100.0 * part)
-}

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Answer, DATE, LEVEL, REASON, RECORD, percent, say};
+use super::{Answer, DATE, LEVEL, REASON, RECORD, percent};
 use crate::Result;
 use crate::grade::{self, LevelScore, MethodScore};
 use crate::plans::{self, OverrulingFilter, PlanFilter, PlanRow, PlanStatus};

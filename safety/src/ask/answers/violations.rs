@@ -4,9 +4,11 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use tailboard_ontology::Kind;
 
-use super::{Answer, DATE, MAX_ROWS, QUOTE, RECORD, percent, say};
-use crate::Result;
+use super::{Answer, MAX_ROWS, QUOTE, RECORD, composed, percent};
+use crate::ask::Reply;
+use crate::ask::inquiry::{Filter, Inquiry, Measure, Subject, Table, Test, role};
 use crate::profile::{self, BehaviourShare, Comparison, KeyTerm, ProfileFilter, ProfileScope, Rate, Share};
+use crate::{Result, Role, calendar};
 
 /// The field that tells outside crews from a utility's own, and its two values.
 const CREWS: (&str, &str, &str) = ("operating_unit", "外单位", "本单位");
@@ -128,31 +130,41 @@ fn behaviour(share: &BehaviourShare) -> [Value; 5] {
 pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
     let ranking = profile::commonest_behaviours(answer.reading, &answer.ledger_filter()?, 10)?;
     answer.tell_scope(&ranking.scope);
+    if let Some(first) = ranking.behaviours.first().map(|first| &first.behaviour) {
+        let (name, count, total) = (&first.label, first.count, ranking.scope.violations);
+        let example = first.examples.first().map_or(name, |quote| &quote.text);
+        answer.reply.answer = Some(say!(
+            answer,
+            "最常见的是{name}，{total} 条违章中有 {count} 条，如“{example}”。",
+            "The commonest is {name}, in {count} of {total} violations, as in “{example}”."
+        ));
+    }
     answer.table(&[VIOLATION, COUNT, SHARE, QUOTE, RECORD], ranking.behaviours.iter().map(|it| json!(behaviour(it))));
     Ok(())
 }
 
 /// Of one unit, or else of every outside crew.
 pub(super) fn serious(answer: &mut Answer<'_>) -> Result<()> {
-    let mut filter = ProfileFilter { serious: true, ..answer.ledger_filter()? };
-    if answer.get("unit").is_none() {
+    let table = Table::of(answer.reading, Subject::Violations, answer.progress)?;
+    let crew = match answer.get("unit") {
+        Some(name) => Some(table.of_unit(&name)?),
+        None => table.outside()?,
+    };
+    let Some((crew, serious)) = crew.zip(table.serious()) else {
         answer.tell(say!(
             answer,
-            "没有指明单位，列出所有外单位。",
-            "No unit was named, so all outside units are listed."
+            "台账没有记下违章级别或作业单位，无法列出。",
+            "The ledger does not give the severity or the crew's unit, so there is no list."
         ));
-        filter = filter.with(CREWS.0, Some(CREWS.1));
-    }
-    let found = profile::records(answer.reading, &filter, false, 0, MAX_ROWS)?;
-    answer.tell_scope(&found.scope);
-    if found.total > found.records.len() {
-        answer.tell(say!(answer, "只列出最近的 {MAX_ROWS} 条。", "Only the latest {MAX_ROWS} are listed."));
-    }
-    let rows = found.records.iter().map(|record| {
-        let severity = record.attributes.iter().find(|attribute| attribute.name == "severity");
-        json!([record.date, record.unit, severity.map(|attribute| &attribute.value), record.text, record.id])
-    });
-    answer.table(&[DATE, ("unit", "单位", "unit"), ("severity", "级别", "severity"), QUOTE, RECORD], rows);
+        return Ok(());
+    };
+    let [from, to] = ["from", "to"].map(|end| answer.get(end).map(|day| calendar::day(&day)).transpose());
+    let (from, to) = (from?, to?);
+    let period = from.or(to).map(|_| Filter::new(role::DATE, Test::Period { from, to: to.unwrap_or(answer.today) }));
+    let filters = [crew, serious].into_iter().chain(period).collect();
+    let listed = composed::reply(&table, &Inquiry { measure: Measure::List, filters, ..Inquiry::default() })?;
+    let Reply { question, title, reading, parameters, .. } = std::mem::take(answer.reply);
+    *answer.reply = Reply { question, title, reading, parameters, ..listed };
     Ok(())
 }
 
@@ -165,6 +177,17 @@ pub(super) fn bureau_rates(answer: &mut Answer<'_>) -> Result<()> {
         json!([it.rank, it.label, count, inspections, rate, percent(it.share)])
     };
     let rows = shares.map(row).collect_vec();
+    let highest = found.distribution.shares.iter().filter(|share| share.rank == Some(1));
+    let highest =
+        highest.map(|it| format!("{} {}", it.label, answer.rate(it.rate.as_ref()).unwrap_or_default())).join(", ");
+    answer.reply.answer = Some(match highest.is_empty() {
+        true => say!(
+            answer,
+            "检查次数未知或太少，排不出违章率的名次。",
+            "The inspections are unknown or too few to rank by rate."
+        ),
+        false => say!(answer, "违章率最高的是{highest}。", "The highest violation rate is that of {highest}."),
+    });
     answer.table(&[("rank", "名次", "rank"), ("bureau", "供电局", "bureau"), COUNT, INSPECTIONS, RATE, SHARE], rows);
     Ok(())
 }
@@ -255,6 +278,14 @@ pub(super) fn habitual(answer: &mut Answer<'_>) -> Result<()> {
     let found = profile::profile(answer.reading, &answer.ledger_filter()?)?;
     answer.tell_scope(&found.scope);
     let Some(violators) = found.violators else {
+        if answer.reading.actor.role == Role::Reader && found.scope.filter != ProfileFilter::default() {
+            answer.reply.answer = Some(say!(
+                answer,
+                "只读账号只能看全公司的违章人员统计，请去掉单位和时段再问。",
+                "A reader sees the violators of the whole company only. Ask again without a unit or a period."
+            ));
+            return Ok(());
+        }
         answer.tell(say!(
             answer,
             "台账没有违章人员的工号，无法按人统计。",

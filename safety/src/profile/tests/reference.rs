@@ -131,3 +131,52 @@ fn violators_are_counted_in_the_window_with_small_cells_hidden() {
     let sees = |actor| to_json(&run(&test.workspace.read(&actor).unwrap(), &ask).unwrap())["boolean"].clone();
     assert_eq!([sees(admin()), sees(crate::testing::reader())], [true, false]);
 }
+
+#[test]
+fn a_reader_cannot_subtract_two_tables_of_violators() {
+    let (test, _) = varied();
+    let editor = test.workspace.read(&crate::Actor::new("editor", crate::Role::Editor)).unwrap();
+    for narrower in [json!({ "to": "2026-11-30" }), json!({ "bureau": "甲局" }), json!({ "mentions": ["安全帽"] })]
+    {
+        assert!(profile(&editor, &filter(narrower.clone())).unwrap().violators.is_some());
+        assert_eq!(profile(&test.read(), &filter(narrower)).unwrap().violators, None);
+    }
+    assert!(whole(&test).violators.is_some());
+    let tables = Request::new(QueryLanguage::Sparql, "SELECT ?aspect { ?aspect profile:key 'violators' }");
+    let count = |reading| to_json(&run(reading, &tables).unwrap())["results"]["bindings"].as_array().unwrap().len();
+    assert!(count(&editor) > 1);
+    assert_eq!(count(&test.read()), 1);
+}
+
+#[test]
+fn a_rates_count_opens_onto_as_many_records() {
+    let test = TestWorkspace::empty();
+    let days = [("甲供电局", 3, 5), ("甲供电局", 4, 4), ("乙供电局", 3, 2)];
+    test.import(days.into_iter().flat_map(|(bureau, month, count)| {
+        (1..=count).map(move |day| inspection(bureau, date(2026, month, day), "未验电", &[]))
+    }));
+    reference(&test, Reference::Totals, "供电局,月份,检查次数\n甲供电局,2026-03,50\n");
+    let found = whole(&test);
+    let (bureau, month) = (found.bureaus.shares.iter().find(|it| it.rate.is_some()).unwrap(), &found.trend.months[0]);
+    for (own, count, rate, all) in
+        [(&bureau.filter, bureau.count, bureau.rate, 9), (&month.filter, month.count, month.rate, 7)]
+    {
+        let opened = records(&test.read(), &ProfileFilter { rated: true, ..own.clone() }, false, 0, 99).unwrap();
+        assert_eq!((count, rate.unwrap().count, opened.records.len()), (all, 5, 5));
+    }
+}
+
+#[test]
+fn a_few_violations_beside_a_log_are_rated_only_as_a_part_of_it() {
+    let test = TestWorkspace::empty();
+    test.import(inspections("甲供电局", 10, 40, &[]));
+    let few = |month| (1..=8).map(move |day| inspection("甲供电局", date(2026, month, day), "未验电", &[]));
+    test.import(few(7));
+    let found = whole(&test);
+    assert_eq!((found.trend.months[1].count, found.trend.months[1].rate), (8, None));
+    assert_eq!(rate(&test, json!({})), Some((10, 50)));
+    test.import(few(3).map(|row| Row { unit: Some("丁电力".into()), ..row }));
+    assert_eq!(rate(&test, json!({})), Some((10, 50)));
+    test.import(few(3));
+    assert_eq!(rate(&test, json!({})), Some((18, 58)));
+}

@@ -1,0 +1,266 @@
+//! The reply to an inquiry: its sentence, its table and chart, how it was read, and the ways to change it.
+
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use super::MAX_ROWS;
+use crate::Result;
+use crate::ask::inquiry::{ColumnKind, Figures, Filter, Inquiry, Line, Measure, Subject, Table, Test, role};
+use crate::ask::{Bar, Condition, Reply, Revision, percent};
+use crate::records::Attribute;
+
+/// What `Reply::question` is for a question that no file holds.
+const NAME: &str = "composed";
+const MOST_BARS: usize = 24;
+/// A filter with at most this many values is also answered for each of them.
+const MOST_ITEMISED: usize = 4;
+/// A filter offers the other values of its column if they are at most this many.
+const MOST_CHOICES: usize = 16;
+
+pub(in crate::ask) fn reply(table: &Table, inquiry: &Inquiry) -> Result<Reply> {
+    if let Some(reason) = lack_of_records(table, inquiry) {
+        return Ok(Reply::declining(reason));
+    }
+    let figures = table.figures(&itemised(inquiry))?;
+    if inquiry.measure == Measure::Rate
+        && figures.total.rate.is_none()
+        && figures.lines.iter().all(|it| it.figure.rate.is_none())
+    {
+        return Ok(Reply::declining(figures.notes.join(" ")));
+    }
+    let mut reply = Reply {
+        question: Some(NAME.into()),
+        title: Some(table.measure_in_words(&inquiry.measure)),
+        answer: Some(table.sentence(inquiry, &figures)),
+        reading: reading(table, inquiry),
+        parameters: Map::new().into(),
+        inquiry: Some(json!(inquiry)),
+        records: (inquiry.measure != Measure::List).then(|| json!(inquiry.records())),
+        conditions: conditions(table, inquiry),
+        summary: notes(table, inquiry, &figures)?,
+        query: Some(figures.query.clone()),
+        ..Reply::default()
+    };
+    if inquiry.measure == Measure::List {
+        list(table, inquiry, figures.total.records, &mut reply)?;
+    } else {
+        tabulate(table, inquiry, &figures, &mut reply);
+    }
+    Ok(reply)
+}
+
+/// A count of 严重违章 also says how many were of each class, so that it shows what the word took in.
+fn itemised(inquiry: &Inquiry) -> Inquiry {
+    let mut itemised = inquiry.clone();
+    let is_plain = inquiry.measure == Measure::Count && inquiry.group_by.is_none() && inquiry.part.is_empty();
+    if !is_plain || inquiry.filters.iter().any(|filter| filter.any_of.len() > 1) {
+        return itemised;
+    }
+    for filter in itemised.filters.iter_mut().filter(|filter| !filter.negated && filter.column != role::UNIT) {
+        if let [Test::Values(names)] = &filter.any_of[..]
+            && (2..=MOST_ITEMISED).contains(&names.len())
+        {
+            filter.any_of = names.iter().map(|name| Test::value(name)).collect();
+            break;
+        }
+    }
+    itemised
+}
+
+/// Why a zero would mislead: nothing of the kind was imported, or nothing that old.
+fn lack_of_records(table: &Table, inquiry: &Inquiry) -> Option<String> {
+    let subject = table.subject_in_words();
+    if table.records() == 0 {
+        return Some(say!(table, "工作区里还没有{subject}的记录。", "The workspace has no {subject} yet."));
+    }
+    let (first, last) = table.dates()?;
+    let is_too_early = |test: &Test| matches!(test, Test::Period { to, .. } if to.to_string().as_str() < first);
+    let mut periods = inquiry.filters.iter().filter(|filter| filter.column == role::DATE && !filter.negated);
+    periods.any(|filter| filter.any_of.iter().all(is_too_early)).then(|| {
+        say!(
+            table,
+            "{subject}的记录从 {first} 到 {last}，没有更早的。",
+            "The {subject} run from {first} to {last}, and none is earlier."
+        )
+    })
+}
+
+fn notes(table: &Table, inquiry: &Inquiry, figures: &Figures) -> Result<Vec<String>> {
+    let (subject, mut notes) = (table.subject_in_words(), figures.notes.clone());
+    if let Some((first, last)) = table.dates() {
+        notes.push(say!(
+            table,
+            "现有{subject}记录从 {first} 到 {last}。",
+            "The stored {subject} run from {first} to {last}."
+        ));
+    }
+    // A record with an empty cell passes no condition on it, though it might have.
+    for filter in inquiry.filters.iter().chain(&inquiry.part).filter(|filter| !filter.negated) {
+        let column = table.column(&filter.column)?;
+        if column.filled >= table.records() || column.role == role::RECTIFIED_ON || inquiry.measure == Measure::Rate {
+            continue;
+        }
+        let others = inquiry.filters.iter().filter(|other| other.column != filter.column).cloned();
+        let filters = others.chain([Filter::new(&filter.column, Test::Filled).opposite()]).collect();
+        let blank = table.figures(&Inquiry { subject: inquiry.subject, filters, ..Inquiry::default() })?.total.records;
+        let (label, records) = (table.label(&filter.column), table.records_in_words(blank));
+        notes.extend((blank > 0).then(|| match (inquiry.subject, column.role.as_str()) {
+            (Subject::PlannedJobs, role::LEVEL) => say!(
+                table,
+                "另有 {records}无法定级，未计入，须由人判断。",
+                "Another {records} cannot be graded and are not counted. A person must judge them."
+            ),
+            _ => say!(
+                table,
+                "另有 {records}没有{label}，未计入。",
+                "Another {records} have no {label}, and are not counted."
+            ),
+        }));
+    }
+    if figures.total.records == 0 && inquiry.measure != Measure::Rate {
+        notes.push(say!(table, "没有记录。没有记录不等于没有风险。", "No records. That is not the same as no risk."));
+    }
+    if figures.sample {
+        notes.push(say!(
+            table,
+            "含示例数据或示例规则，不是真实记录。",
+            "This rests on sample data or example rules, not on real records."
+        ));
+    }
+    Ok(notes.into_iter().unique().collect())
+}
+
+fn reading(table: &Table, inquiry: &Inquiry) -> Vec<Attribute> {
+    let part = |name: String, value: String| Attribute { name, value };
+    let mut parts = vec![part(say!(table, "对象", "records"), table.subject_in_words())];
+    parts.extend(inquiry.filters.iter().map(|it| part(say!(table, "条件", "condition"), table.filter_in_words(it))));
+    parts.extend(inquiry.part.iter().map(|it| part(say!(table, "所占部分", "the part"), table.filter_in_words(it))));
+    parts.extend(inquiry.group_by.iter().map(|name| part(say!(table, "分组", "grouped by"), table.label(name))));
+    parts.extend(inquiry.threshold.map(|bounds| part(say!(table, "门槛", "threshold"), table.bounds_in_words(bounds))));
+    parts
+}
+
+/// Each filter, with the inquiry that drops it and those that put another value in its place.
+fn conditions(table: &Table, inquiry: &Inquiry) -> Vec<Condition> {
+    let condition = |(at, filter): (usize, &Filter)| {
+        let replaced = |with: Option<Filter>| {
+            let mut changed = inquiry.clone();
+            changed.filters.splice(at..=at, with);
+            json!(changed)
+        };
+        let revision = |other: Filter| Revision { label: table.tests_in_words(&other), inquiry: replaced(Some(other)) };
+        let others = other_values(table, filter).into_iter().filter(|other| other != filter).map(revision).collect();
+        Condition { label: table.filter_in_words(filter), without: replaced(None), others }
+    };
+    inquiry.filters.iter().enumerate().map(condition).collect()
+}
+
+fn other_values(table: &Table, filter: &Filter) -> Vec<Filter> {
+    let chosen = if filter.column == role::DATE { "month" } else { &filter.column };
+    let Ok(column) = table.column(chosen) else { return Vec::new() };
+    let names = match column.kind {
+        ColumnKind::Calendar(_) => column.values.iter().rev().take(12).map(|value| value.name.clone()).collect(),
+        ColumnKind::Category | ColumnKind::Units if column.values.len() <= MOST_CHOICES => column.names(|_| true),
+        _ => Vec::new(),
+    };
+    let test = |name: &String| match format!("{name}-01").parse::<jiff::civil::Date>() {
+        Ok(first) if filter.column == role::DATE => Test::Period { from: Some(first), to: first.last_of_month() },
+        _ => Test::value(name),
+    };
+    names.iter().map(|name| Filter { any_of: vec![test(name)], ..filter.clone() }).collect()
+}
+
+fn tabulate(table: &Table, inquiry: &Inquiry, figures: &Figures, reply: &mut Reply) {
+    let total =
+        Line {
+            name: say!(table, "全部", "all"), figure: figures.total.clone(), filters: Vec::new(), is_blank: false
+        };
+    let lines = if figures.lines.is_empty() && inquiry.threshold.is_none() {
+        std::slice::from_ref(&total)
+    } else {
+        &figures.lines
+    };
+    let (is_share, is_rate) = (!inquiry.part.is_empty(), inquiry.measure == Measure::Rate);
+    let adds_up = matches!(inquiry.measure, Measure::Count | Measure::Sum(_)) && lines.len() > 1;
+    let group = inquiry.group_by.as_deref().map_or_else(|| say!(table, "范围", "of"), |name| table.label(name));
+    let columns = [
+        Some(("group", group)),
+        Some(("value", table.measure_in_words(&inquiry.measure))),
+        (inquiry.measure != Measure::Count).then(|| ("count", table.measure_in_words(&Measure::Count))),
+        is_share.then(|| ("whole", say!(table, "总数", "out of"))),
+        (is_share || adds_up).then(|| ("share", say!(table, "占比", "share"))),
+    ];
+    reply.columns = columns.into_iter().flatten().map(|(name, value)| Attribute { name: name.into(), value }).collect();
+    for Line { name, figure, .. } in lines.iter().take(MAX_ROWS) {
+        let of_total = || Some(figure.value? / figures.total.value.filter(|total| *total != 0.0)?);
+        let share = if is_share { figure.score() } else { of_total() };
+        let value = if is_rate { json!(table.figure_in_words(&inquiry.measure, figure)) } else { number(figure.value) };
+        let row = json!({
+            "group": name, "value": value, "count": figure.records, "whole": number(figure.whole), "share": share.map(percent),
+        });
+        reply.rows.push(reply.columns.iter().map(|column| (&column.name, row[&column.name].clone())).collect());
+    }
+    if lines.len() > MAX_ROWS {
+        reply.summary.push(cut_short(table, lines.len(), MAX_ROWS));
+    }
+    let bar = |line: &Line| {
+        let mut records = inquiry.records();
+        records.filters.extend(line.filters.iter().cloned());
+        let value = line.figure.score()?;
+        let shown = if is_share || is_rate { percent(value) } else { number(Some(value)).to_string() };
+        Some(Bar { label: line.name.clone(), value, shown, records: json!(records) })
+    };
+    reply.chart = figures.lines.iter().take(MOST_BARS).filter_map(bar).collect();
+}
+
+/// Whole numbers stay whole in JSON, and others have two decimals.
+fn number(value: Option<f64>) -> Value {
+    value.map_or(Value::Null, |value| {
+        if value.fract() == 0.0 { json!(value as i64) } else { json!((value * 100.0).round() / 100.0) }
+    })
+}
+
+fn cut_short(table: &Table, total: usize, shown: usize) -> String {
+    say!(table, "共 {total} 行，只列出前 {shown} 行。", "The first {shown} of {total} rows are shown.")
+}
+
+/// The records themselves, with the usual columns and those that the filters test.
+fn list(table: &Table, inquiry: &Inquiry, total: usize, reply: &mut Reply) -> Result<()> {
+    let filters = inquiry.records().filters;
+    let usual = [role::DATE, role::BUREAU, role::UNIT, role::SEVERITY, role::LEVEL].map(|role| table.with_role(role));
+    let tested = filters.iter().map(|filter| table.column(&filter.column).ok());
+    let columns = usual.into_iter().chain(tested).flatten().filter(|column| {
+        column.role != role::TEXT && !matches!(column.kind, ColumnKind::Links | ColumnKind::Calendar(_))
+    });
+    let columns = columns.chain(table.with_role(role::TEXT)).unique_by(|column| &column.name).collect_vec();
+    let ranking = inquiry.ranking.unwrap_or_default();
+    let limit = ranking.places.unwrap_or(MAX_ROWS).min(MAX_ROWS);
+    let is_plan = inquiry.subject == Subject::PlannedJobs;
+    let (query, rows) = table.list(&filters, &columns, ranking.lowest_first || is_plan, limit)?;
+    // A kept column may itself be called "record" or "quote".
+    let key = |name: &str| match name {
+        role::TEXT => "quote".to_owned(),
+        "record" | "quote" => format!("cell:{name}"),
+        _ => name.to_owned(),
+    };
+    let headings = columns.iter().map(|column| Attribute { name: key(&column.name), value: table.label(&column.name) });
+    let record = (!is_plan).then(|| Attribute { name: "record".into(), value: say!(table, "记录", "record") });
+    reply.columns = headings.chain(record).collect();
+    for mut cells in rows {
+        cells.rotate_left(1);
+        reply.rows.push(reply.columns.iter().map(|column| &column.name).zip(cells).collect());
+    }
+    let first = reply.rows.first().filter(|_| inquiry.ranking.is_some());
+    if let Some((first, sentence)) = first.zip(reply.answer.as_mut()) {
+        let cells = reply.columns.iter().filter(|it| it.name != "record").filter_map(|it| first[&it.name].as_str());
+        let cells = cells.map(|cell| cell.chars().take(60).collect::<String>()).join(" ");
+        sentence.pop();
+        *sentence += &match ranking.lowest_first {
+            true => say!(table, "；最早的是 {cells}。", "; the earliest is {cells}."),
+            false => say!(table, "；最近的是 {cells}。", "; the latest is {cells}."),
+        };
+    }
+    reply.summary.extend((total > limit).then(|| cut_short(table, total, limit)));
+    reply.query = Some(query);
+    Ok(())
+}

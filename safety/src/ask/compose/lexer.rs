@@ -1,0 +1,324 @@
+//! A question cut into words: those of the grammar, and the names, values and wordings of the records.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use jiff::civil::Date;
+use regex::Regex;
+use tailboard_ontology::{Kind, Term};
+use tailboard_text::{Folded, Span, fold, fold_char, is_han, numeral};
+
+use super::grammar::{Grammar, Word};
+use super::values::{self, Condition, Fit, Spelling};
+use crate::ask::cut::{Candidates, cheapest, in_any_spelling};
+use crate::ask::inquiry::{Column, ColumnKind, Subject, Table, Test, role};
+use crate::ask::periods::{NUMBERS, Period, periods};
+use crate::ask::tokens::asking_particles;
+use crate::query::occurs;
+
+/// What a word costs in the cut. A part of a value costs more than a whole word and less than two.
+const WORD: i64 = 1000;
+const PART: i64 = 1700;
+/// A stretch of a description is the last resort. It takes in a word of one character beside it, and none of two.
+const STRETCH: i64 = 4000;
+const STRETCH_PER_CHAR: i64 = 600;
+/// The longest stretch that is looked for in the records.
+const LONGEST: usize = 60;
+
+#[derive(Clone, Debug)]
+pub(super) enum Meaning<'t> {
+    Word(Word),
+    /// The columns that it may name, the likeliest first.
+    Columns(Vec<&'t Column>),
+    /// The likeliest first.
+    Conditions(Vec<Condition<'t>>),
+    Period(Period),
+    Number(f64),
+    /// A column or a value that ledgers may have and this one has not.
+    Missing,
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token<'t> {
+    pub span: Span,
+    pub meaning: Meaning<'t>,
+}
+
+/// Everything that one stretch of the question could be.
+#[derive(Default)]
+struct Senses<'t> {
+    word: Option<Word>,
+    period: Option<Period>,
+    number: Option<f64>,
+    columns: Vec<&'t Column>,
+    /// The columns whose header, or every value, it is a part of.
+    hinted: Vec<&'t Column>,
+    conditions: Vec<Condition<'t>>,
+    term: Option<Kind>,
+    is_missing: bool,
+    /// It says what was left undone, as descriptions do.
+    is_omission: bool,
+}
+
+impl<'t> Senses<'t> {
+    /// The sense that counts, and its cost. `is_about` says that the question asks what descriptions mention.
+    fn choose(mut self, span: Span, is_about: bool) -> Option<(i64, Meaning<'t>)> {
+        use Word::{Circumstance, Filler, Open, Overdue, Own, Rectified, Serious, Setting};
+        // That a description names a role or the weather does not say who was at fault, or what the weather was.
+        let is_circumstance =
+            self.word == Some(Circumstance) || matches!(self.term, Some(Kind::Role | Kind::Environment));
+        if is_circumstance && !is_about {
+            self.conditions.retain(|condition| !matches!(condition.test, Test::Words(_)));
+        }
+        self.conditions.sort_by_key(|condition| condition.fit);
+        let fit = self.conditions.first().map(|condition| condition.fit);
+        let fits = |least: Fit| fit.is_some_and(|fit| fit <= least);
+        let word = self.word.filter(|word| match word {
+            Filler | Serious | Open | Rectified | Overdue | Own => !fits(Fit::Exact),
+            Setting => !fits(Fit::Start),
+            Circumstance => fit.is_none(),
+            _ => true,
+        });
+        let meaning = match (word, self.period, self.number) {
+            (Some(word), ..) => Meaning::Word(word),
+            (_, Some(period), _) => Meaning::Period(period),
+            _ if !self.columns.is_empty() && !fits(Fit::Exact) => Meaning::Columns(self.columns),
+            _ if fits(Fit::Synonym) => Meaning::Conditions(self.conditions),
+            (.., Some(number)) => return Some((PART, Meaning::Number(number))),
+            _ if !self.hinted.is_empty() => return Some((PART, Meaning::Columns(self.hinted))),
+            _ if self.is_missing && !fits(Fit::Start) => return Some((PART, Meaning::Missing)),
+            _ if self.term.is_some() && fit.is_some() => Meaning::Conditions(self.conditions),
+            _ if self.term.is_some() => return Some((STRETCH, Meaning::Missing)),
+            _ => {
+                let cost = if fit? == Fit::Text && !self.is_omission {
+                    STRETCH + STRETCH_PER_CHAR * span.len() as i64
+                } else {
+                    PART
+                };
+                return Some((cost, Meaning::Conditions(self.conditions)));
+            }
+        };
+        Some((WORD, meaning))
+    }
+}
+
+struct Lexer<'t, 'q> {
+    table: &'t Table,
+    grammar: &'q Grammar,
+    folded: Folded,
+    chars: Vec<char>,
+    senses: Candidates<Senses<'t>>,
+}
+
+pub(super) fn cut<'t>(table: &'t Table, grammar: &Grammar, text: &str, today: Date) -> Vec<Token<'t>> {
+    let chars = text.chars().map(fold_char).collect();
+    let mut lexer = Lexer { table, grammar, folded: Folded::new(text), chars, senses: Candidates::new() };
+    lexer.find_grammar();
+    lexer.find_headers();
+    lexer.find_numbers();
+    for (span, period) in periods(&lexer.folded, today) {
+        lexer.at(span).period.get_or_insert(period);
+    }
+    let is_about = lexer.senses.values().any(|senses| senses.word == Some(Word::About));
+    lexer.find_values();
+    // A report names much that is not what the accident was.
+    if table.subject != Subject::Accidents || is_about {
+        lexer.find_wordings();
+    }
+    let Lexer { senses, chars, .. } = lexer;
+    let choose =
+        |((start, end), senses): (_, Senses<'t>)| Some(((start, end), senses.choose(Span::new(start, end), is_about)?));
+    let words = cheapest(&chars, 0, senses.into_iter().filter_map(choose).collect(), |(cost, _)| *cost);
+    words.into_iter().map(|(span, word)| Token { span, meaning: word.map_or(Meaning::Unknown, |it| it.1) }).collect()
+}
+
+impl<'t> Lexer<'t, '_> {
+    fn at(&mut self, span: Span) -> &mut Senses<'t> {
+        self.senses.entry((span.start, span.end)).or_default()
+    }
+
+    /// The stretches that begin at `start`, shortest first, each folded. None ends within a Latin word or a number.
+    fn stretches(&self, start: usize) -> Vec<(Span, String)> {
+        let is_edge = |at: usize| match (at.checked_sub(1).map(|before| self.chars[before]), self.chars.get(at)) {
+            (Some(a), Some(b)) => {
+                !(a.is_ascii_alphabetic() && b.is_ascii_alphabetic() || a.is_ascii_digit() && b.is_ascii_digit())
+            }
+            _ => true,
+        };
+        if !is_edge(start) || self.chars[start].is_whitespace() {
+            return Vec::new();
+        }
+        let ends = (start + 1..=self.chars.len().min(start + LONGEST))
+            .filter(|&end| is_edge(end) && !self.chars[end - 1].is_whitespace());
+        let stretch = |end| (Span::new(start, end), self.folded.slice(Span::new(start, end)).trim().to_owned());
+        ends.map(stretch).filter(|(_, word)| !word.is_empty()).collect()
+    }
+
+    fn find_grammar(&mut self) {
+        let (table, grammar) = (self.table, self.grammar);
+        let find = |text: &Folded| {
+            grammar.entries.find_overlapping(text).into_iter().map(|hit| (hit.span, hit.value)).collect()
+        };
+        for (span, entry) in in_any_spelling(&self.chars, find) {
+            let senses = self.at(span);
+            senses.word = senses.word.or(entry.word);
+            senses.is_missing |= !entry.columns.is_empty() || !entry.values.is_empty();
+            senses.columns.extend(table.columns().iter().filter(|column| entry.columns.contains(&column.role)));
+            for (role, pattern) in &entry.values {
+                for column in table.columns().iter().filter(|column| column.role == *role) {
+                    let names = column.names(|value| pattern.is_match(&fold(&value.name)));
+                    if !names.is_empty() {
+                        senses.conditions.push(Condition { column, test: Test::Values(names), fit: Fit::Synonym });
+                    }
+                }
+            }
+        }
+        for span in asking_particles(&self.chars) {
+            self.at(span).word.get_or_insert(Word::Filler);
+        }
+    }
+
+    /// A column's own header comes before the columns that merely may be called so.
+    fn find_headers(&mut self) {
+        let table = self.table;
+        let headers = table.columns().iter().flat_map(|column| column.headers().map(move |it| (column, fold(it))));
+        let headers = headers.collect_vec();
+        for (span, word) in (0..self.chars.len()).flat_map(|start| self.stretches(start)).collect_vec() {
+            for (column, header) in &headers {
+                let bare = header.split('(').next().unwrap_or(header);
+                if *header == word || bare == word {
+                    self.at(span).columns.insert(0, column);
+                } else if span.len() > 1 && word.contains(is_han) && (bare.starts_with(&word) || bare.ends_with(&word))
+                {
+                    // 作业 is in many headers that the program gave, and names none of them.
+                    let is_kept = column.name.contains(is_han);
+                    self.at(span).hinted.extend(is_kept.then_some(*column));
+                }
+            }
+        }
+    }
+
+    fn find_numbers(&mut self) {
+        static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = format!(r"[0-9]+(\.[0-9]+)?|[一二两三四五六七八九十百千]+|\b({})\b", NUMBERS.join("|"));
+            Regex::new(&pattern).expect("a fixed pattern")
+        });
+        let read = |word: &str| {
+            let english = || NUMBERS.iter().position(|known| *known == word).map(|at| at as f64 + 1.0);
+            word.parse().ok().or_else(|| numeral(word).map(f64::from)).or_else(english).filter(|it: &f64| *it < 1e12)
+        };
+        let found = NUMBER.find_iter(self.folded.as_str()).map(|it| (self.folded.span(it.range()), read(it.as_str())));
+        for (span, number) in found.collect_vec() {
+            self.at(span).number = number;
+        }
+    }
+
+    fn find_values(&mut self) {
+        let spellings = values::spellings(self.table, self.grammar);
+        let all = spellings.iter().collect_vec();
+        for start in 0..self.chars.len() {
+            let mut possible = all.clone();
+            for (span, word) in self.stretches(start) {
+                possible.retain(|spelling| spelling.holds(&word));
+                let mut named = values::named(&word, &possible);
+                // 高 or 是 alone is a value only beside its column's name.
+                named.conditions.retain(|condition| span.len() > 1 || self.is_named_beside(span, condition.column));
+                if !named.conditions.is_empty() || !named.columns.is_empty() {
+                    self.at(span).conditions.extend(named.conditions);
+                    self.at(span).hinted.extend(named.columns);
+                }
+            }
+            self.find_listed_rank(start, &all);
+        }
+    }
+
+    fn is_named_beside(&self, span: Span, column: &Column) -> bool {
+        self.senses.iter().any(|(&(start, end), senses)| {
+            let is_beside = start == span.end || (end..=end + 1).contains(&span.start);
+            is_beside && senses.columns.iter().any(|named| named.name == column.name)
+        })
+    }
+
+    /// A numeral that shares the 级 of a later one: the 一 of 一、二级.
+    fn find_listed_rank(&mut self, start: usize, spellings: &[&Spelling<'t>]) {
+        let is_numeral = |c: &char| !c.is_ascii_alphabetic() && numeral(&c.to_string()).is_some_and(|it| it < 10);
+        let joins = |at: usize| {
+            matches!(self.senses.get(&(at, at + 1)).and_then(|it| it.word), Some(Word::And | Word::Or | Word::Break))
+        };
+        let end = (start..self.chars.len()).find(|&at| !is_numeral(&self.chars[at]) && !joins(at));
+        let is_list =
+            |end: &usize| *end > start + 1 && is_numeral(&self.chars[start]) && is_numeral(&self.chars[end - 1]);
+        let is_one_number = self.chars[start..].iter().take(2).all(char::is_ascii_digit);
+        let Some(end) = end.filter(is_list).filter(|_| !is_one_number) else { return };
+        let rank = self.chars[end].to_string();
+        if self.grammar.ranks.iter().flatten().contains(&rank) {
+            let named = values::named(&fold(&format!("{}{rank}", self.chars[start])), spellings);
+            self.at(Span::new(start, start + 1)).conditions.extend(named.conditions);
+        }
+    }
+
+    /// Terms of the vocabulary, and any other words, that descriptions hold.
+    fn find_wordings(&mut self) {
+        let table = self.table;
+        let vocabulary = &table.reading.ontology.vocabulary;
+        let terms = in_any_spelling(&self.chars, |text| vocabulary.find_overlapping(text));
+        let terms = terms.into_iter().filter(|(span, _)| span.len() > 1).unique_by(|(span, _)| (span.start, span.end));
+        let terms = terms.collect_vec();
+        let searched = table.columns().iter().filter(|it| it.kind == ColumnKind::Prose || it.role == role::WORK);
+        for column in searched {
+            let fit = if column.role == role::TEXT { Fit::Text } else { Fit::Inner };
+            let mut found = Vec::new();
+            for &(span, term) in &terms {
+                let senses = self.at(span);
+                senses.term = Some(term.kind);
+                if senses.word.is_none_or(|word| word == Word::Circumstance) {
+                    found.push((span, values::term_spellings(table, column, &term.iri, self.folded.slice(span))));
+                }
+            }
+            for start in (0..self.chars.len()).filter(|_| column.kind == ColumnKind::Prose) {
+                for (span, wordings) in self.omissions(column, start).into_iter().filter(|(_, all)| !all.is_empty()) {
+                    self.at(span).is_omission = true;
+                    found.push((span, wordings));
+                }
+                let held = self.stretches(start).into_iter().skip_while(|(span, _)| span.len() < 2);
+                let held = held.take_while(|(_, word)| column.lines.contains(word.as_str()));
+                let held = held.filter(|(_, word)| occurs(&column.lines, word, None));
+                found.extend(held.map(|(span, word)| (span, vec![word])));
+            }
+            let found = found.into_iter().filter(|(_, words)| !words.is_empty());
+            for (span, words) in found.unique_by(|(span, _)| (span.start, span.end)) {
+                self.at(span).conditions.push(Condition { column, test: Test::Words(words), fit });
+            }
+        }
+    }
+
+    /// Something left undone, in the wordings that descriptions have for it: 没戴安全帽 is also 未佩戴安全帽.
+    fn omissions(&self, column: &Column, start: usize) -> Vec<(Span, Vec<String>)> {
+        let (denials, mut found) = (&self.grammar.omissions, Vec::new());
+        for (denial, _) in self.stretches(start).into_iter().filter(|(_, word)| denials.contains(word)) {
+            let next = (denial.end..self.chars.len()).find(|&at| !self.chars[at].is_whitespace());
+            for (rest, word) in next.into_iter().flat_map(|next| self.stretches(next)).take(12) {
+                let wordings = self.rewordings(&word).into_iter().filter(|it| column.lines.contains(it.as_str()));
+                let denied = wordings.cartesian_product(denials).map(|(what, denial)| format!("{denial}{what}"));
+                let denied = denied.filter(|wording| column.lines.contains(wording.as_str()));
+                found.push((Span::new(start, rest.end), denied.unique().collect()));
+            }
+        }
+        found
+    }
+
+    /// The words themselves, and if they are one or two terms, those in every other spelling.
+    fn rewordings(&self, words: &str) -> Vec<String> {
+        let vocabulary = &self.table.reading.ontology.vocabulary;
+        let spellings = |term: &Term| term.spellings().map(fold).collect_vec();
+        let mut all = vec![words.to_owned()];
+        all.extend(vocabulary.named(words).into_iter().flat_map(spellings));
+        for (verb, thing) in words.char_indices().skip(1).map(|(at, _)| words.split_at(at)) {
+            let Some(thing) = vocabulary.named(thing) else { continue };
+            let verbs = vocabulary.named(verb).into_iter().flat_map(spellings).chain([verb.to_owned()]).collect_vec();
+            all.extend(verbs.iter().cartesian_product(spellings(thing)).map(|(verb, thing)| format!("{verb}{thing}")));
+        }
+        all
+    }
+}

@@ -1,0 +1,210 @@
+//! Reading a question into an [`Inquiry`], word by word.
+//!
+//! `lexer` cuts it into the grammar's words and the records' own. `conditions` makes filters of the values, periods
+//! and numbers, and `shape` finds what is measured and by which groups. A word that neither uses ends the reading.
+
+mod conditions;
+mod grammar;
+mod lexer;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use itertools::Itertools;
+use jiff::civil::Date;
+use tailboard_text::{Folded, Progress, Span, fold_char};
+
+use self::grammar::{Grammar, Word};
+use self::lexer::{Meaning, Token};
+use super::cut::{cheapest, in_any_spelling};
+use super::inquiry::{Bounds, Column, Filter, Inquiry, Subject, Table, role};
+use super::periods::periods;
+use crate::records::RecordKind;
+use crate::{Reading, Result};
+
+/// A question that was read whole.
+pub(super) struct Composed {
+    pub table: Table,
+    pub inquiry: Inquiry,
+    /// A saved question that fits the same words says more, as with the causes of accidents.
+    pub gives_way: bool,
+}
+
+/// Why a question was not read.
+#[derive(Debug, Default)]
+pub(super) struct Unread {
+    pub unknown: Vec<Span>,
+    /// The words for columns and values that the records lack.
+    pub missing: Vec<Span>,
+    /// It asks for a figure, so what could not be read is worth naming.
+    pub asks_for_figure: bool,
+    /// It was understood and the records cannot tell, so no saved question may guess at it.
+    pub is_final: bool,
+}
+
+/// `earlier` is what a follow-up such as 那11月呢 builds on.
+pub(super) fn compose(
+    reading: &Reading,
+    text: &str,
+    earlier: Option<&Inquiry>,
+    today: Date,
+    progress: &dyn Progress,
+) -> Result<Result<Composed, Unread>> {
+    let grammar = Grammar::of(reading)?;
+    let subject = subject(reading, &grammar, text, today).or(earlier.map(|earlier| earlier.subject));
+    let table = Table::of(reading, subject.unwrap_or_default(), progress)?;
+    let earlier = earlier.filter(|earlier| earlier.subject == table.subject);
+    let mut parser = Parser::new(&table, lexer::cut(&table, &grammar, text, today), earlier, today);
+    parser.read_conditions()?;
+    let inquiry = parser.read_shape();
+    let unread = parser.unread();
+    Ok(match inquiry.filter(|_| unread.unknown.is_empty() && unread.missing.is_empty()) {
+        Some((inquiry, gives_way)) => Ok(Composed { table, inquiry, gives_way }),
+        None => Err(unread),
+    })
+}
+
+/// The kind of record that the question's nouns name.
+fn subject(reading: &Reading, grammar: &Grammar, text: &str, today: Date) -> Option<Subject> {
+    let chars = text.chars().map(fold_char).collect_vec();
+    let find =
+        |text: &Folded| grammar.entries.find_overlapping(text).into_iter().map(|hit| (hit.span, hit.value)).collect();
+    let entries = in_any_spelling(&chars, find).into_iter().map(|(span, entry)| ((span.start, span.end), entry.word));
+    let words = cheapest(&chars, 0, entries.rev().collect(), |_| 1000).into_iter().map(|(_, word)| word.flatten());
+    let words = words.filter(|word| *word != Some(Word::Filler)).collect_vec();
+    let has = |word| words.contains(&Some(word));
+    let lies_ahead = periods(&Folded::new(text), today).iter().any(|(_, period)| period.from > Some(today));
+    let counts_jobs = words
+        .iter()
+        .tuple_windows()
+        .any(|pair| matches!(pair, (Some(Word::Count | Word::CountRecords | Word::CountKinds), Some(Word::Job))));
+    // 无计划作业 is a violation.
+    let is_of_plan = has(Word::Plan) && !words.windows(2).any(|pair| pair == [Some(Word::No), Some(Word::Plan)]);
+    if [Word::Violation, Word::Rate, Word::Open, Word::Rectified, Word::Overdue].into_iter().any(has) {
+        Some(Subject::Violations)
+    } else if has(Word::Accident) {
+        Some(Subject::Accidents)
+    } else if is_of_plan || has(Word::Job) && lies_ahead {
+        Some(Subject::PlannedJobs)
+    } else if counts_jobs || has(Word::Job) && !reading.records(RecordKind::Job).is_empty() {
+        Some(Subject::Jobs)
+    } else {
+        None
+    }
+}
+
+/// A filter, and the first and the last of the tokens that it was made from.
+#[derive(Clone, Debug)]
+struct Placed {
+    first: usize,
+    last: usize,
+    filter: Filter,
+}
+
+/// A reading under way.
+struct Parser<'t> {
+    table: &'t Table,
+    earlier: Option<&'t Inquiry>,
+    today: Date,
+    /// Without the fillers.
+    tokens: Vec<Token<'t>>,
+    /// Whether each token has been given its part in the inquiry.
+    used: Vec<bool>,
+    placed: Vec<Placed>,
+    places: Option<usize>,
+    threshold: Option<Bounds>,
+    /// It asks about rectification, of which the ledger has no column.
+    lacks_state: bool,
+}
+
+impl<'t> Parser<'t> {
+    fn new(table: &'t Table, cut: Vec<Token<'t>>, earlier: Option<&'t Inquiry>, today: Date) -> Self {
+        let mut tokens = Vec::new();
+        for Token { span, meaning } in cut {
+            let meanings = match meaning {
+                Meaning::Word(Word::Filler | Word::Setting) => Vec::new(),
+                // 承包商 is a condition, and in 哪家承包商 also a column.
+                Meaning::Word(Word::Contractor) => {
+                    let unit = table.with_role(role::UNIT).map(|unit| Meaning::Columns(vec![unit]));
+                    [Meaning::Word(Word::Outside)].into_iter().chain(unit).collect()
+                }
+                meaning => vec![meaning],
+            };
+            tokens.extend(meanings.into_iter().map(|meaning| Token { span, meaning }));
+        }
+        let used = vec![false; tokens.len()];
+        Self {
+            table,
+            earlier,
+            today,
+            tokens,
+            used,
+            placed: Vec::new(),
+            places: None,
+            threshold: None,
+            lacks_state: false,
+        }
+    }
+
+    /// None outside the question, so `at` may have wrapped below zero.
+    fn word(&self, at: usize) -> Option<Word> {
+        match self.tokens.get(at)?.meaning {
+            Meaning::Word(word) => Some(word),
+            _ => None,
+        }
+    }
+
+    fn is(&self, at: usize, words: &[Word]) -> bool {
+        self.word(at).is_some_and(|word| words.contains(&word))
+    }
+
+    fn positions(&self, words: &[Word]) -> Vec<usize> {
+        (0..self.tokens.len()).filter(|&at| self.is(at, words)).collect()
+    }
+
+    fn has(&self, words: &[Word]) -> bool {
+        !self.positions(words).is_empty()
+    }
+
+    /// Marks every such word as used, and says whether there was any.
+    fn take(&mut self, words: &[Word]) -> bool {
+        let found = self.positions(words);
+        found.iter().for_each(|&at| self.used[at] = true);
+        !found.is_empty()
+    }
+
+    /// The columns that a token may name, unless it is used already.
+    fn columns(&self, at: usize) -> Vec<&'t Column> {
+        match self.tokens.get(at).map(|token| &token.meaning) {
+            Some(Meaning::Columns(columns)) if !self.used[at] => columns.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The nearest token before `at` that is none of these words.
+    fn before(&self, at: usize, passing: &[Word]) -> usize {
+        (0..at).rfind(|&earlier| !self.is(earlier, passing)).unwrap_or(usize::MAX)
+    }
+
+    fn after(&self, at: usize, passing: &[Word]) -> usize {
+        (at + 1..self.tokens.len()).find(|&later| !self.is(later, passing)).unwrap_or(self.tokens.len())
+    }
+
+    fn unread(&self) -> Unread {
+        use Word::{Count, CountKinds, CountRecords, Least, Most, Share, Total, Violation};
+        let left = self.tokens.iter().zip(&self.used).filter(|(_, used)| !**used).map(|(token, _)| token);
+        let (missing, unknown): (Vec<_>, Vec<_>) =
+            left.partition(|token| matches!(token.meaning, Meaning::Missing | Meaning::Word(Word::Circumstance)));
+        let spans = |tokens: Vec<&Token<'_>>| {
+            let join = |a: Span, b: Span| if a.end >= b.start { Ok(Span::new(a.start, b.end)) } else { Err((a, b)) };
+            tokens.into_iter().map(|token| token.span).coalesce(join).collect_vec()
+        };
+        Unread {
+            is_final: self.lacks_state && unknown.is_empty(),
+            asks_for_figure: self.has(&[Count, CountRecords, CountKinds, Total, Share, Most, Least, Violation]),
+            unknown: spans(unknown),
+            missing: spans(missing),
+        }
+    }
+}

@@ -1,0 +1,403 @@
+//! What a question asks of its filtered records: the measure, the groups and their order, and the part of a share.
+
+use itertools::Itertools;
+
+use super::grammar::Word::{self, *};
+use super::lexer::Meaning;
+use super::{Parser, Placed};
+use crate::ask::inquiry::{Bounds, Column, ColumnKind, Filter, Inquiry, Measure, Ranking, Subject, Test, role};
+
+const COUNTING: [Word; 3] = [Count, CountRecords, CountKinds];
+const ORDERING: [Word; 7] = [Most, Least, Commonest, Rank, Top, Bottom, More];
+
+/// A column that the question names without giving a value for it.
+struct Mention<'t> {
+    at: usize,
+    column: &'t Column,
+}
+
+impl<'t> Parser<'t> {
+    /// Whether it builds on the earlier question: it begins with 那 or 其中, or asks for nothing of its own.
+    pub(super) fn follows_up(&self) -> bool {
+        self.earlier.is_some() && (self.is(0, &[FollowUp, Among, And]) || !self.asks_for_something())
+    }
+
+    fn asks_for_something(&self) -> bool {
+        let asking =
+            [Total, Mean, Share, ShareOf, RectifiedShare, Rate, List, Which, Who, Each, Compare, Fewer, Latest];
+        self.has(&COUNTING) || self.has(&ORDERING) || self.has(&asking) || self.threshold.is_some()
+    }
+
+    /// The inquiry, and whether it gives way to a saved question. None if the words make no question.
+    pub(super) fn read_shape(&mut self) -> Option<(Inquiry, bool)> {
+        self.take_idle_words();
+        self.read_amount_as_condition();
+        let amount = self.read_amount();
+        let distinct = self.read_distinct();
+        if self.threshold.is_none() && self.has(&[Which, Who]) | distinct.is_some() && self.take_absence() {
+            self.threshold = Some(Bounds::Exactly(0.0));
+        }
+        // 有几家单位超过50条 counts groups.
+        let (distinct, counted_groups) = if self.threshold.is_some() { (None, distinct) } else { (distinct, None) };
+        let group = counted_groups.or_else(|| self.read_group());
+        let measure = self.read_measure(amount, distinct.map(|it| it.column), group.as_ref().map(|it| it.column));
+        let part = self.read_part(group.as_ref());
+        let mut inquiry = Inquiry {
+            subject: self.table.subject,
+            filters: self.placed.iter().map(|placed| placed.filter.clone()).filter(|it| !part.contains(it)).collect(),
+            ranking: self.read_ranking(&measure, group.is_some()),
+            group_by: group.map(|it| it.column.name.clone()),
+            threshold: self.threshold,
+            measure,
+            part,
+        };
+        let is_bare = !self.asks_for_something() && amount.is_none() && inquiry.group_by.is_none();
+        match self.earlier.filter(|_| self.follows_up()) {
+            Some(_) if is_bare && inquiry.filters.is_empty() && !self.has(&[Whole]) => return None,
+            Some(earlier) => inquiry = self.following(earlier, inquiry),
+            None if !self.is_about_records(is_bare) => return None,
+            None => {}
+        }
+        inquiry.filters = without_repeats(inquiry.filters);
+        inquiry.part = without_repeats(inquiry.part);
+        self.is_coherent(&inquiry).then_some(())?;
+        let gives_way = self.gives_way(&inquiry, is_bare);
+        Some((inquiry, gives_way))
+    }
+
+    /// The words that say nothing more than the others already do, or that matter only by where they stand.
+    fn take_idle_words(&mut self) {
+        self.take(&COUNTING);
+        self.take(&[
+            Break, FollowUp, And, Or, Among, Whole, Its, Others, About, Times, Total, Single, Each, Which, List,
+        ]);
+        self.take(match self.table.subject {
+            Subject::Violations => &[Violation, Job],
+            Subject::Jobs => &[Job],
+            Subject::PlannedJobs => &[Job, Plan],
+            Subject::Accidents => &[Accident, Job],
+        });
+        for at in 0..self.tokens.len() {
+            // The 分 of 分专业 is no unit of points.
+            let is_by = self.tokens[at].span.len() == 1 && self.number_column(at + 1).is_none();
+            let is_amount = self.number_column(at).is_some() || matches!(self.tokens[at].meaning, Meaning::Missing);
+            let touches = self.tokens.get(at + 1).is_some_and(|next| next.span.start == self.tokens[at].span.end);
+            if is_by
+                && is_amount
+                && touches
+                && !self.columns(at + 1).is_empty()
+                && !self.is(at.wrapping_sub(1), &COUNTING)
+            {
+                (self.tokens[at].meaning, self.used[at]) = (Meaning::Word(Each), true);
+            }
+        }
+    }
+
+    fn amounts(&self) -> Vec<Mention<'t>> {
+        (0..self.tokens.len()).filter_map(|at| Some(Mention { at, column: self.number_column(at)? })).collect()
+    }
+
+    /// 被罚款的有几条 counts the records that have a fine, and sums nothing.
+    fn read_amount_as_condition(&mut self) {
+        let (amounts, counts) = (self.amounts(), self.positions(&COUNTING));
+        let (Some(first), Some(last)) = (amounts.first(), amounts.last()) else { return };
+        let counts_records = matches!(counts[..], [only] if self.is(only, &[CountRecords]));
+        let is_denied = self.is(first.at.wrapping_sub(1), &[No, Not]);
+        let is_plain = !self.has(&ORDERING) && !self.has(&[Mean]) && self.threshold.is_none();
+        if last.at - first.at < amounts.len() && (is_denied || counts_records && is_plain) {
+            self.place(first.at, last.at, vec![Filter::new(&last.column.name, Test::Number(Bounds::Over(0.0)))]);
+        }
+    }
+
+    /// The column of numbers that is measured. Of 扣 and 钱 in 扣了多少钱 the later decides.
+    fn read_amount(&mut self) -> Option<&'t Column> {
+        let amounts = self.amounts();
+        let column = amounts.last()?.column;
+        for Mention { at, column: named } in amounts {
+            self.used[at] = named.name == column.name || self.tokens[at].span.len() == 1;
+        }
+        Some(column)
+    }
+
+    /// The token before a column's name that says what is asked of it, past any number and 外包.
+    fn asking_word(&self, at: usize) -> usize {
+        let is_passed = |at: &usize| matches!(self.tokens[*at].meaning, Meaning::Number(_)) || self.is(*at, &[Outside]);
+        (0..at).rfind(|earlier| !is_passed(earlier)).unwrap_or(usize::MAX)
+    }
+
+    /// Of the columns that a word may name, the first that the filters leave open.
+    fn mention(&self, at: usize) -> Option<Mention<'t>> {
+        let is_settled = |column: &Column| {
+            self.placed.iter().map(|placed| &placed.filter).any(|filter| {
+                let is_one = matches!(&filter.any_of[..], [Test::Values(names)] if names.len() == 1);
+                filter.column == column.name && is_one && !filter.negated
+            })
+        };
+        let columns = self.columns(at);
+        // In 除了本单位，哪个单位最多 the units are those of the column that has 本单位.
+        let is_narrowed = |column: &Column| self.placed.iter().any(|placed| placed.filter.column == column.name);
+        let column = columns.iter().min_by_key(|column| (is_settled(column), !is_narrowed(column)))?;
+        (column.kind != ColumnKind::Number).then_some(Mention { at, column })
+    }
+
+    /// The column whose values are counted: 几家单位. In 其他几个局一共多少条 the last count is the question.
+    fn read_distinct(&mut self) -> Option<Mention<'t>> {
+        let count = *self.positions(&COUNTING).last()?;
+        let mention = self.mention(self.after(count, &[Outside]))?;
+        let counts_values =
+            self.is(count, &[CountKinds]) || self.is(count, &[Count]) && !self.is(mention.at + 1, &[Violation]);
+        if !counts_values || self.has(&ORDERING) || mention.column.kind == ColumnKind::Links {
+            return None;
+        }
+        self.used[mention.at] = true;
+        Some(mention)
+    }
+
+    /// Takes the 没有 of 哪些单位没有严重违章.
+    fn take_absence(&mut self) -> bool {
+        let denies_records = |at: &usize| {
+            let next = self.placed.iter().find(|placed| placed.first == at + 1);
+            // 没戴手套, in words that no description has, is not the absence of violations about gloves.
+            let is_condition = next.is_some_and(|placed| placed.filter.column != role::TEXT);
+            !self.used[*at] && (is_condition || self.is(at + 1, &[Violation, Accident]))
+        };
+        self.positions(&[No]).into_iter().find(denies_records).map(|at| self.used[at] = true).is_some()
+    }
+
+    fn has_sides(&self) -> bool {
+        self.placed.iter().any(|placed| placed.filter.any_of.len() > 1 && !placed.filter.negated)
+    }
+
+    /// The column to group by: the one after 哪个 or 各, or else one that is named and does nothing else.
+    fn read_group(&mut self) -> Option<Mention<'t>> {
+        let mentions = (0..self.tokens.len()).filter_map(|at| self.mention(at)).collect_vec();
+        let is_asked = |it: &Mention<'_>| self.is(self.asking_word(it.at), &[Which, Each, Top, Bottom]);
+        // These merely say again what a filter does, or speak of the company as a whole.
+        let is_idle = |it: &Mention<'_>| {
+            let is_filtered = self.placed.iter().any(|placed| placed.filter.column == it.column.name);
+            let is_general =
+                self.columns(it.at).iter().filter(|it| it.kind == ColumnKind::Units).unique_by(|it| &it.name).count()
+                    > 1;
+            // A list has the dates that 什么时候 asks for.
+            let is_shown = it.column.role == role::DATE && self.has(&[Latest, Earliest]);
+            is_shown
+                || is_filtered
+                || is_general
+                || self.is(it.at.wrapping_sub(1), &[Outside])
+                || it.column.role == role::TEXT
+        };
+        let wants_groups = self.has(&ORDERING) || self.has(&[Which, Who, Each, Fewer]) || self.threshold.is_some();
+        let chosen = mentions.iter().position(is_asked);
+        let chosen =
+            chosen.or_else(|| mentions.iter().position(|it| !is_idle(it) && it.column.kind != ColumnKind::Date));
+        let asked_work = self.asked_work();
+        let fallback =
+            (wants_groups && !self.has_sides() && !self.asks_which_records() && !mentions.is_empty()).then_some(0);
+        let chosen = chosen.or(fallback.filter(|_| asked_work.is_none()));
+        let name = chosen.map(|at| &mentions[at].column.name);
+        let used = mentions.iter().filter(|it| Some(&it.column.name) == name || is_idle(it) && !is_asked(it));
+        used.map(|it| it.at).collect_vec().into_iter().for_each(|at| self.used[at] = true);
+        match chosen {
+            Some(at) => mentions.into_iter().nth(at),
+            None => asked_work.or_else(|| self.asked_behaviour()),
+        }
+    }
+
+    /// Whether 哪些 asks for the records themselves: 有哪些严重违章.
+    fn asks_which_records(&self) -> bool {
+        self.positions(&[Which]).into_iter().any(|at| {
+            let is_condition = |at: usize| self.placed.iter().any(|placed| placed.first == at);
+            self.is(at + 1, &[Violation, Accident, Job]) || is_condition(at + 1) && !self.is(at + 1, &[Outside])
+        })
+    }
+
+    /// 什么作业违章最多 groups violations by their work.
+    fn asked_work(&self) -> Option<Mention<'t>> {
+        let at = self.positions(&[Job]).into_iter().find(|&at| self.is(self.asking_word(at), &[Which, Each]))?;
+        Some(Mention { at, column: self.table.with_role(role::WORK)? })
+    }
+
+    /// 哪种违章最多 groups by description where a ledger repeats its descriptions, and else by typical violation.
+    fn asked_behaviour(&self) -> Option<Mention<'t>> {
+        let is_asked = |&at: &usize| self.is(self.asking_word(at), &[Which, Top, Most]) || self.is(at + 1, &[Which]);
+        let at = self.positions(&[Violation]).into_iter().find(is_asked).or(self.positions(&[Commonest]).pop())?;
+        let text = self.table.with_role(role::TEXT).filter(|text| 2 * text.different <= text.filled);
+        let is_ranked = self.has(&[Most, Least, Commonest, Top]) && self.table.subject == Subject::Violations;
+        let ranks_records = self.has(&[Single]) || self.tokens.iter().any(|token| names_amount(&token.meaning));
+        let column = text.or(self.table.with_role(role::BEHAVIOUR)).filter(|_| is_ranked && !ranks_records)?;
+        Some(Mention { at, column })
+    }
+
+    fn read_measure(&mut self, amount: Option<&Column>, distinct: Option<&Column>, group: Option<&Column>) -> Measure {
+        // 平均每月 asks for the mean of the months' figures, which an answer by groups always gives.
+        let is_mean_of_groups = group.is_some() && self.positions(&[Mean]).iter().any(|&at| self.is(at + 1, &[Each]));
+        if is_mean_of_groups {
+            self.take(&[Mean]);
+        }
+        let is_extreme = group.is_none() && !self.has_sides() || self.has(&[Single]);
+        match (amount.map(|column| column.name.clone()), distinct) {
+            (None, _) if self.take(&[Rate]) => Measure::Rate,
+            (None, Some(column)) => Measure::Distinct(column.name.clone()),
+            (Some(name), None) if !is_mean_of_groups && self.take(&[Mean]) => Measure::Mean(name),
+            (Some(name), None) if is_extreme && self.take(&[Most]) => Measure::Largest(name),
+            (Some(name), None) if is_extreme && self.take(&[Least]) => Measure::Smallest(name),
+            (Some(name), _) => Measure::Sum(name),
+            _ if group.is_some() || self.has(&[Share, ShareOf, RectifiedShare, Compare, More, Fewer, Each]) => {
+                Measure::Count
+            }
+            _ if self.has(&[List, Latest, Earliest]) || self.asks_which_records() => Measure::List,
+            _ if self.has(&COUNTING) || self.has(&[Total]) || self.has(&ORDERING) && self.has_sides() => Measure::Count,
+            _ => Measure::List,
+        }
+    }
+
+    fn read_ranking(&mut self, measure: &Measure, has_group: bool) -> Option<Ranking> {
+        if *measure == Measure::List {
+            let (lowest_first, latest_first) = (self.take(&[Earliest]), self.take(&[Latest]));
+            let is_cut = self.places.is_some() && self.take(&[Top]);
+            return (lowest_first || latest_first || is_cut).then_some(Ranking { lowest_first, places: self.places });
+        }
+        if self.has_sides() {
+            self.take(&[Compare]);
+        }
+        if !has_group && !self.has_sides() {
+            return None;
+        }
+        // 各局对比 compares the groups.
+        self.take(&[Who, Compare]);
+        if self.places.is_none() {
+            // Without a number, 前 and 后 are words of time.
+            self.positions(&[Top, Bottom]).iter().all(|&at| self.tokens[at].span.len() > 1).then_some(())?;
+        }
+        let lowest_first = self.take(&[Least, Bottom, Fewer]);
+        let wants_first = self.take(&[Most, Commonest, More, Top]) || lowest_first;
+        let is_whole_order = self.take(&[Rank]);
+        let places = self.places.or((wants_first && !(is_whole_order && self.has(&[Each]))).then_some(1));
+        (wants_first || is_whole_order).then_some(Ranking { lowest_first, places })
+    }
+
+    /// The filters that choose the part of a share. The others choose the whole.
+    fn read_part(&mut self, group: Option<&Mention<'_>>) -> Vec<Filter> {
+        let counts = self.positions(&[Count, CountRecords]);
+        // 去年多少条，其中严重的多少条 asks for a whole and its part.
+        let second_question = counts.first().filter(|_| counts.len() > 1).filter(|&&count| {
+            self.placed.iter().any(|placed| count < placed.first && Some(&placed.first) < counts.last())
+        });
+        let second_question = second_question.copied();
+        if !self.take(&[Share, ShareOf, RectifiedShare]) && second_question.is_none() {
+            return Vec::new();
+        }
+        let is_period = |placed: &&Placed| placed.filter.column == role::DATE;
+        let filters = |placed: Vec<&Placed>| placed.into_iter().map(|placed| placed.filter.clone()).collect_vec();
+        let among = self.positions(&[Among]).into_iter().chain(second_question);
+        let among = among.filter(|&at| at > 0 && self.placed.iter().any(|placed| placed.first > at)).min();
+        let candidates = self.placed.iter().filter(|placed| among.is_none_or(|at| placed.first > at)).collect_vec();
+        let whole_follows =
+            |&at: &usize| self.is(at + 1, &[Whole]) || self.placed.iter().any(|placed| placed.first > at);
+        let pivot = self.positions(&[ShareOf]).into_iter().find(whole_follows).filter(|_| !self.has(&[Its]));
+        let (mut part, whole): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|it| pivot.is_none_or(|at| it.first < at));
+        part.retain(|placed| whole.iter().all(|other| other.filter != placed.filter));
+        // 严重违章各专业的占比 asks how they spread over the groups.
+        if group.is_some_and(|group| part.iter().filter(|it| !is_period(it)).all(|placed| placed.last < group.at)) {
+            return Vec::new();
+        }
+        if !part.iter().all(is_period) && !whole.iter().any(is_period) {
+            part.retain(|placed| !is_period(placed));
+        }
+        if pivot.is_none() && among.is_none() {
+            let rectified = self.positions(&[RectifiedShare]).pop();
+            let last = rectified.or(part.iter().map(|placed| placed.first).max());
+            part.retain(|placed| Some(placed.first) == last);
+        }
+        filters(part)
+    }
+
+    /// A text that only names a thing is no question, unless it says which records it wants.
+    fn is_about_records(&self, is_bare: bool) -> bool {
+        let has_noun = self.has(&[Violation, Accident, Job, Plan, Rate, PeriodBefore, YearBefore]);
+        let names_something = self.tokens.iter().any(|token| matches!(token.meaning, Meaning::Columns(_)));
+        let is_counted = self.has(&[CountRecords]) || self.table.subject == Subject::Violations && names_something;
+        let has_condition = self.placed.iter().any(|placed| placed.filter.column != role::DATE);
+        if is_bare { has_noun && !self.placed.is_empty() } else { has_noun || is_counted || has_condition }
+    }
+
+    /// Whether the inquiry can be all that the words ask.
+    fn is_coherent(&self, inquiry: &Inquiry) -> bool {
+        let has_lines = inquiry.group_by.is_some() || self.has_sides() || self.follows_up();
+        let lacks_part = self.has(&[Share, ShareOf]) && inquiry.part.is_empty() && !has_lines;
+        let lacks_groups = inquiry.group_by.is_none() && inquiry.threshold.is_some();
+        // 哪个局比上月增加最多 would rank differences.
+        let ranks_change = inquiry.ranking.is_some()
+            && self
+                .placed
+                .iter()
+                .any(|it| it.filter.any_of.len() > 1 && Some(&it.filter.column) != inquiry.group_by.as_ref())
+            && inquiry.group_by.is_some()
+            && self.has(&[Compare, PeriodBefore, YearBefore]);
+        // 风险等级最高的作业 is about the level, and not about the commonest one.
+        let ranks_values = self.positions(&[Most, Least]).into_iter().any(|at| {
+            let before = self.tokens.get(at.wrapping_sub(1)).map(|token| &token.meaning);
+            matches!(before, Some(Meaning::Columns(it)) if it[0].is_ranked()) && !self.is(at.wrapping_sub(2), &[Which])
+        });
+        // Filters all hold, so "this or that" of two columns cannot be applied.
+        let joins_columns = self.placed.iter().tuple_windows().any(|(a, b)| {
+            let joining: &[Word] =
+                if self.has(&[Each, Compare]) || a.filter.column == b.filter.column { &[And, Or] } else { &[Or] };
+            let joint = self.after(a.last, &[Violation, Job]);
+            self.is(joint, joining) && joint + 1 == b.first && !self.is(b.last + 1, &[About]) && a.filter != b.filter
+        });
+        !(lacks_part || lacks_groups || ranks_change || ranks_values || joins_columns)
+    }
+
+    fn gives_way(&self, inquiry: &Inquiry, is_bare: bool) -> bool {
+        let by_words = inquiry.filters.iter().any(|filter| matches!(filter.any_of[0], Test::Words(_)));
+        let of_behaviours =
+            inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
+        match (inquiry.subject, &inquiry.measure) {
+            _ if self.follows_up() => false,
+            (Subject::Accidents | Subject::Jobs, _) => true,
+            (_, Measure::Rate) => self.table.has_inspections,
+            // The saved question also lists what was declared at the level, and what cannot be graded.
+            (Subject::PlannedJobs, _) => self.has(&[OrMore]),
+            (_, Measure::List) => by_words || is_bare,
+            _ => of_behaviours || self.has(&[Commonest]) || self.has(&[Outside]) && self.has(&[Compare, More, Fewer]),
+        }
+    }
+
+    /// The earlier inquiry with what this question changes. A new filter replaces those on its column.
+    fn following(&self, earlier: &Inquiry, new: Inquiry) -> Inquiry {
+        let is_replaced = |old: &Filter| {
+            let is_dropped = self.has(&[Whole]) && [role::BUREAU, role::UNIT].contains(&old.column.as_str());
+            is_dropped || new.filters.iter().any(|filter| filter.column == old.column) && !self.is(0, &[Among])
+        };
+        let kept = |filters: &[Filter]| filters.iter().filter(|old| !is_replaced(old)).cloned().collect_vec();
+        let restates = self.asks_for_something() || new.measure != Measure::List;
+        if !restates {
+            let of_part = |filter: &Filter| earlier.part.iter().any(|old| old.column == filter.column);
+            let (part, filters): (Vec<_>, Vec<_>) = new.filters.iter().cloned().partition(of_part);
+            let (filters, part) = ([kept(&earlier.filters), filters].concat(), [kept(&earlier.part), part].concat());
+            return Inquiry { filters, part, ..earlier.clone() };
+        }
+        let mut filters = [kept(&earlier.filters), kept(&earlier.part), new.filters.clone()].concat();
+        // 那哪个局最多 widens the question from the one bureau.
+        filters.retain(|filter| Some(&filter.column) != new.group_by.as_ref() || new.filters.contains(filter));
+        let only_regroups = new.measure == Measure::Count && !self.has(&COUNTING) && earlier.measure != Measure::List;
+        let measure = if only_regroups { earlier.measure.clone() } else { new.measure.clone() };
+        Inquiry { filters, measure, ..new }
+    }
+}
+
+fn names_amount(meaning: &Meaning<'_>) -> bool {
+    matches!(meaning, Meaning::Columns(columns) if columns[0].kind == ColumnKind::Number)
+}
+
+fn without_repeats(filters: Vec<Filter>) -> Vec<Filter> {
+    let mut kept = Vec::new();
+    for filter in filters {
+        if !kept.contains(&filter) {
+            kept.push(filter);
+        }
+    }
+    kept
+}

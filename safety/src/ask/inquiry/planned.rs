@@ -1,0 +1,42 @@
+//! The kept plan as triples, so that it is asked about as records are. They are derived for one answer and not stored.
+
+use oxrdf::vocab::{rdf, xsd};
+use oxrdf::{Literal, NamedNode, Term, Triple};
+use tailboard_ontology::ns::{cell, graph, mint, record, tb};
+use tailboard_text::Progress;
+
+use super::Subject;
+use crate::records::cell_value;
+use crate::{Reading, Result, grade};
+
+/// The same reading, with a node for each planned job. A job that cannot be graded has no level.
+pub(super) fn with_plan(reading: &Reading, progress: &dyn Progress) -> Result<Reading> {
+    let (plan, scale) = (grade::planned(reading, progress)?, reading.scale()?);
+    let mut triples = Vec::new();
+    for row in &plan.rows {
+        let job = mint(record::BASE, &format!("planned-{}-{}", row.table, row.row));
+        let mut add = |property: NamedNode, value: Term| triples.push(Triple::new(job.clone(), property, value));
+        add(rdf::TYPE.into(), Subject::PlannedJobs.class().into());
+        add(tb::TEXT.into(), Literal::from(row.text.as_str()).into());
+        if let Some(date) = &row.date {
+            add(tb::DATE.into(), Literal::new_typed_literal(date, xsd::DATE).into());
+        }
+        if let Some(bureau) = &row.bureau {
+            add(tb::BUREAU.into(), Literal::from(bureau.as_str()).into());
+        }
+        if let Some(level) = scale.zip(row.level.as_ref()).and_then(|(scale, name)| scale.read_cell(name)) {
+            add(tb::LEVEL.into(), NamedNode::new_unchecked(&level.iri).into());
+        }
+        if plan.sample {
+            add(tb::SAMPLE.into(), Literal::from(true).into());
+        }
+        let read_already = [Some(&row.text), row.date.as_ref(), row.bureau.as_ref()];
+        for (header, text) in plan.tables[row.table].columns.iter().zip(&row.cells) {
+            if let Some(value) = cell_value(text).filter(|_| !read_already.contains(&Some(text))) {
+                add(mint(cell::BASE, header), value.into());
+            }
+        }
+    }
+    let view = reading.view.extended(mint(graph::BASE, "plan").as_ref(), triples.iter().map(Triple::as_ref));
+    Ok(Reading { view, ..reading.clone() })
+}

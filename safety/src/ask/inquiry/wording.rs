@@ -1,0 +1,129 @@
+//! An inquiry's parts in words, so that a user can check how a question was read.
+
+use itertools::Itertools;
+use jiff::civil::Date;
+
+use super::column::{ColumnKind, role};
+use super::{Bounds, Filter, Measure, Subject, Table, Test};
+
+/// A test with more values than this names only the first ones.
+const MOST_NAMED: usize = 8;
+
+/// To two decimals at most, and without separators.
+pub(crate) fn plain_number(number: f64) -> String {
+    ((number * 100.0).round() / 100.0 + 0.0).to_string()
+}
+
+impl Table {
+    pub fn subject_in_words(&self) -> String {
+        match self.subject {
+            Subject::Violations => say!(self, "违章", "violations"),
+            Subject::Jobs => say!(self, "作业", "jobs"),
+            Subject::PlannedJobs => say!(self, "计划作业", "planned jobs"),
+            Subject::Accidents => say!(self, "事故", "accidents"),
+        }
+    }
+
+    /// A number of records, with the measure word that Chinese needs.
+    pub fn records_in_words(&self, count: impl std::fmt::Display) -> String {
+        let word = match self.subject {
+            Subject::Violations => "条",
+            Subject::Jobs | Subject::PlannedJobs => "项",
+            Subject::Accidents => "起",
+        };
+        self.reading.language.pick(&format!("{count} {word}"), &count.to_string()).to_owned()
+    }
+
+    pub fn label(&self, column: &str) -> String {
+        self.column(column).map_or(column, |column| column.label.get(self.reading.language)).to_owned()
+    }
+
+    pub fn measure_in_words(&self, measure: &Measure) -> String {
+        let (subject, column) = (self.subject_in_words(), self.label(measure.column().unwrap_or_default()));
+        match measure {
+            Measure::Count => say!(self, "{subject}数", "number of {subject}"),
+            Measure::Sum(_) => say!(self, "{column}合计", "total {column}"),
+            Measure::Mean(_) => say!(self, "平均{column}", "mean {column}"),
+            Measure::Largest(_) => say!(self, "单条最高{column}", "highest {column}"),
+            Measure::Smallest(_) => say!(self, "单条最低{column}", "lowest {column}"),
+            Measure::Distinct(_) => say!(self, "涉及的{column}数", "number of different values of {column}"),
+            Measure::Rate => say!(self, "违章率", "violation rate"),
+            Measure::List => say!(self, "{subject}清单", "list of {subject}"),
+        }
+    }
+
+    /// With its column's name, unless the tests speak for themselves.
+    pub fn filter_in_words(&self, filter: &Filter) -> String {
+        let (label, tests) = (self.label(&filter.column), self.tests_in_words(filter));
+        let is_units = self.column(&filter.column).is_ok_and(|column| column.kind == ColumnKind::Units);
+        match (filter.any_of.first(), filter.negated) {
+            (Some(Test::Words(_)), false) => say!(self, "{label}含{tests}", "{label} holds {tests}"),
+            (Some(Test::Words(_)), true) => say!(self, "{label}不含{tests}", "{label} does not hold {tests}"),
+            (Some(Test::Number(bounds)), false) if !matches!(bounds, Bounds::Exactly(_)) => format!("{label} {tests}"),
+            (Some(Test::LaterThan(_)), false) => say!(self, "{label}{tests}", "{label} is {tests}"),
+            (Some(Test::Number(_) | Test::LaterThan(_)), true) => {
+                say!(self, "除去{label} {tests} 的", "{label} is not {tests}")
+            }
+            (Some(Test::Period { .. }), false) if filter.column != role::DATE => {
+                say!(self, "{label}在 {tests}", "{label} is {tests}")
+            }
+            (Some(Test::Filled), true) => say!(self, "{label}未填", "{label} is empty"),
+            (_, true) => say!(self, "{label}不是{tests}", "{label} is not {tests}"),
+            _ if is_units || filter.column == role::DATE => tests,
+            _ => say!(self, "{label}为{tests}", "{label} is {tests}"),
+        }
+    }
+
+    pub fn tests_in_words(&self, filter: &Filter) -> String {
+        let outside = self.outside().ok().flatten().filter(|it| it.column == filter.column && it.column == role::UNIT);
+        let one = |test: &Test| match test {
+            Test::Values(names) if names.len() > 1 && outside.as_ref().is_some_and(|it| it.any_of[0] == *test) => {
+                say!(self, "外单位", "outside crews")
+            }
+            _ => self.test_in_words(test),
+        };
+        filter.any_of.iter().map(one).join(self.reading.language.pick(" 或 ", " or "))
+    }
+
+    fn test_in_words(&self, test: &Test) -> String {
+        let separator = self.reading.language.pick("、", ", ");
+        match test {
+            Test::Values(names) if names.is_empty() => say!(self, "（台账中没有这样的取值）", "(no such value)"),
+            Test::Values(names) => {
+                names.iter().take(MOST_NAMED).join(separator) + if names.len() > MOST_NAMED { "…" } else { "" }
+            }
+            Test::Words(words) => format!("“{}”", words.iter().take(MOST_NAMED).join("/")),
+            Test::Period { from, to } => self.period_in_words(*from, *to),
+            Test::Number(bounds) => self.bounds_in_words(*bounds),
+            Test::LaterThan(other) => {
+                let other = self.label(other);
+                say!(self, "晚于{other}", "later than {other}")
+            }
+            Test::Filled => say!(self, "已填", "filled"),
+        }
+    }
+
+    fn period_in_words(&self, from: Option<Date>, to: Date) -> String {
+        let Some(from) = from else { return say!(self, "{to} 及以前", "up to {to}") };
+        let (year, month) = (from.year(), from.month());
+        if from == to {
+            to.to_string()
+        } else if (from, to) == (from.first_of_year(), from.last_of_year()) {
+            say!(self, "{year}年", "{from} to {to}")
+        } else if (from, to) == (from.first_of_month(), from.last_of_month()) {
+            say!(self, "{year}年{month}月", "{year}-{month:02}")
+        } else {
+            say!(self, "{from} 至 {to}", "{from} to {to}")
+        }
+    }
+
+    pub fn bounds_in_words(&self, bounds: Bounds) -> String {
+        match bounds {
+            Bounds::Exactly(limit) => limit.to_string(),
+            Bounds::AtLeast(limit) => say!(self, "{limit} 及以上", "at least {limit}"),
+            Bounds::AtMost(limit) => say!(self, "{limit} 及以下", "at most {limit}"),
+            Bounds::Over(limit) => say!(self, "大于 {limit}", "over {limit}"),
+            Bounds::Under(limit) => say!(self, "小于 {limit}", "under {limit}"),
+        }
+    }
+}

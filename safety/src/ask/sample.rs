@@ -1,0 +1,31 @@
+//! A synthetic ledger of ten violations, with columns that the program has no field for.
+
+use tailboard_ingest::Source;
+use tailboard_text::Silent;
+
+use crate::import::{ImportOptions, import_records};
+use crate::records::RecordKind;
+use crate::testing::{TestWorkspace, admin};
+
+const LEDGER: &str = "\
+日期,供电局,施工单位,班组,违章描述,违章性质,扣分,罚款（元）,天气,是否停工,整改期限,整改情况,检查人
+2025-12-03,松风供电局,本单位,检修一班,未戴安全帽,一般违章,1,0,晴,否,2025/12/10,已闭环,王建国
+2026-01-09,松风供电局,甲木电力工程有限公司,检修二班,高处作业未系安全带,Ⅰ类严重违章,12,2000,小雨,是,2026/1/16,已闭环,王建国
+2026-03-20,竹溪供电局,甲木电力工程有限公司,检修一班,作业人员未佩戴安全帽,一般违章,1,200,晴,否,2026/3/27,已闭环,王建国
+2026-05-11,竹溪供电局,乙禾建设有限公司,线路班,无票作业,Ⅱ类严重违章,8,1000,阴,是,2026/5/18,整改中,王建国
+2026-06-02,松风供电局,乙禾建设有限公司,线路班,在油库旁吸烟,一般违章,2,200,大雨,否,2026/6/9,已闭环,王建国
+2026-11-05,梅岭供电局,甲木电力工程有限公司,检修二班,工作负责人不在现场,Ⅲ类严重违章,4,500,晴,否,2026/11/12,未整改,王建国
+2026-11-18,松风供电局,本单位,检修一班,安全帽下颏带松脱,一般违章,1,0,晴,否,2026/11/25,已闭环,王建国
+2026-12-01,松风供电局,甲木电力工程有限公司,检修一班,夜间照明不足,一般违章,1,200,阴,否,2026/12/8,未整改,王建国
+2026-12-15,竹溪供电局,本单位,线路班,未戴安全帽,一般违章,1,0,晴,否,2027/1/14,未整改,王建国
+2026-12-30,松风供电局,乙禾建设有限公司,检修二班,无票作业,Ⅱ类严重违章,8,1000,小雨,是,2027/1/20,整改中,王建国
+";
+
+impl TestWorkspace {
+    pub(crate) fn with_ledger() -> Self {
+        let (test, source) = (Self::empty(), Source::new("ledger.csv", LEDGER.into()).unwrap());
+        let options = ImportOptions::default();
+        import_records(&test.workspace, &admin(), RecordKind::Violation, &[source], &options, &Silent).unwrap();
+        test
+    }
+}

@@ -1,0 +1,364 @@
+//! The bulletin's sections in words and tables.
+
+use itertools::Itertools;
+use jiff::ToSpan;
+
+use super::{Bulletin, Month, Section, Topic};
+use crate::Result;
+use crate::ask::inquiry::{Column, Figures, Filter, Measure, plain_number, role};
+use crate::ask::{percent, say};
+use crate::profile::{self, BehaviourShare, ProfileFilter, Rate};
+
+/// The most records that a section describes one by one.
+const MOST_RECORDS: usize = 100;
+const MOST_UNITS: usize = 30;
+const MOST_BEHAVIOURS: usize = 8;
+/// The characters of the longest bar.
+const BAR: usize = 20;
+
+impl Section {
+    fn new(topic: Topic, heading: String, paragraphs: Vec<String>) -> Self {
+        Self { topic, heading, paragraphs, rows: Vec::new(), widths: Vec::new() }
+    }
+
+    /// With a table of these columns, each a heading, a width and its cells. A column with no text is left out.
+    fn with(self, mut columns: Vec<(String, usize, Vec<String>)>) -> Self {
+        columns.retain(|(.., cells)| cells.iter().any(|cell| !cell.is_empty()));
+        let Some((.., first)) = columns.first() else { return self };
+        let header = columns.iter().map(|(heading, ..)| heading.clone()).collect();
+        let rows = (0..first.len()).map(|at| columns.iter().map(|(.., cells)| cells[at].clone()).collect());
+        let rows = [header].into_iter().chain(rows).collect();
+        Self { rows, widths: columns.iter().map(|(_, width, _)| *width).collect(), ..self }
+    }
+}
+
+/// A chart in block characters, which every word processor prints alike.
+fn bars(counts: &[usize]) -> Vec<String> {
+    let longest = counts.iter().copied().max().unwrap_or(0).max(1);
+    counts.iter().map(|count| "█".repeat((count * BAR).div_ceil(longest))).collect()
+}
+
+fn rate_in_words(rate: Option<Rate>) -> String {
+    rate.map(|rate| format!("{} ({}/{})", percent(rate.value), rate.count, rate.inspections)).unwrap_or_default()
+}
+
+fn value_of(figures: &Figures, name: &str) -> f64 {
+    figures.lines.iter().find(|line| line.name == name).and_then(|line| line.figure.value).unwrap_or(0.0)
+}
+
+impl Month<'_> {
+    pub(super) fn title(&self) -> String {
+        let (year, month, bureau) = (self.first.year(), self.first.month(), self.bureau.as_deref().unwrap_or_default());
+        say!(self, "{bureau}{year}年{month}月反违章通报", "{bureau} Violation bulletin, {year}-{month:02}")
+            .trim()
+            .to_owned()
+    }
+
+    pub(super) fn sections(&self, bulletin: &Bulletin) -> Result<Vec<Section>> {
+        let limits = &self.reading.workspace.settings().profiles;
+        let heading = say!(self, "各单位情况", "Bureaus");
+        let bureaus = self.units(Topic::Bureaus, heading, role::BUREAU, None, limits.bureau_points)?;
+        let heading = say!(self, "外包单位情况", "Contractors");
+        let contractors = match self.table.outside()? {
+            Some(outside) => {
+                self.units(Topic::Contractors, heading, role::UNIT, Some(outside), limits.contractor_points)?
+            }
+            None => None,
+        };
+        let over_limit = bureaus.iter().chain(&contractors).flat_map(|(_, over)| over.clone()).collect_vec();
+        let sections = [
+            Some(self.overview(bulletin)),
+            Some(self.trend(bulletin)),
+            bureaus.map(|(section, _)| section),
+            Some(self.serious_violations(bulletin)?),
+            contractors.map(|(section, _)| section),
+            Some(self.repeated(bulletin)?),
+            Some(self.overdue_items(bulletin)?),
+            Some(self.accidents(bulletin)),
+            Some(self.outlook(bulletin, &over_limit)?),
+        ];
+        Ok(sections.into_iter().flatten().collect())
+    }
+
+    fn overview(&self, bulletin: &Bulletin) -> Section {
+        let (scope, count) = (&bulletin.profile.scope, bulletin.violations);
+        let mut clauses = vec![say!(self, "本月查处违章 {count} 条", "{count} violations were found this month")];
+        clauses.extend(
+            bulletin.serious.map(|serious| say!(self, "其中严重违章 {serious} 条", "{serious} of them serious")),
+        );
+        let points = bulletin.points.map(plain_number);
+        clauses.extend(points.map(|points| say!(self, "共记 {points} 分", "with {points} points in all")));
+        let against = [
+            (say!(self, "上月", "the month before"), bulletin.month_before),
+            (say!(self, "去年同月", "the same month last year"), bulletin.year_before),
+        ];
+        let change = |(when, then): (String, Option<usize>)| match then.map(|then| (then, count.abs_diff(then))) {
+            None => say!(self, "台账没有{when}的记录，无法比较。", " The ledger has nothing of {when}."),
+            Some((_, 0)) => say!(self, "与{when}持平。", " That is as many as {when}."),
+            Some((then, gap)) if count > then => {
+                say!(self, "比{when}（{then} 条）多 {gap} 条。", " That is {gap} more than {when} ({then}).")
+            }
+            Some((then, gap)) => {
+                say!(self, "比{when}（{then} 条）少 {gap} 条。", " That is {gap} fewer than {when} ({then}).")
+            }
+        };
+        let (comma, stop) = (self.reading.language.pick("，", ", "), self.reading.language.pick("。", "."));
+        let mut paragraphs = vec![clauses.join(comma) + stop + &against.map(change).concat()];
+        for spread in bulletin.profile.findings.iter().filter(|spread| spread.name != "code" && count > 0) {
+            let (label, shares) =
+                (&spread.label, spread.shares.iter().map(|it| format!("{} {}", it.label, it.count)).join(comma));
+            paragraphs.push(say!(self, "按{label}：{shares}。", "By {label}: {shares}."));
+        }
+        match scope.rate {
+            Some(_) => paragraphs.extend([bulletin.comparison.summary.clone()].into_iter().chain(scope.notes.clone())),
+            None => paragraphs.push(say!(
+                self,
+                "本月的检查次数未知，以上只是条数：检查得多，查出的也多。",
+                "This month's inspections are not known, so these are counts: more inspections find more."
+            )),
+        }
+        if scope.sample {
+            paragraphs.push(say!(
+                self,
+                "含示例数据，不是真实记录。",
+                "This rests on sample data, not on real records."
+            ));
+        }
+        Section::new(Topic::Overview, say!(self, "总体情况", "Overview"), paragraphs)
+    }
+
+    fn trend(&self, bulletin: &Bulletin) -> Section {
+        let months = &bulletin.trend.months;
+        let counts = months.iter().map(|month| month.count).collect_vec();
+        let rises = months.iter().filter(|month| month.rise).map(|month| &month.month).join(", ");
+        let text = (!rises.is_empty())
+            .then(|| say!(self, "{rises} 的上升超出了随机波动。", "The rise in {rises} is beyond noise."));
+        Section::new(Topic::Trend, say!(self, "逐月变化", "Month by month"), Vec::from_iter(text)).with(vec![
+            (say!(self, "月份", "Month"), 2, months.iter().map(|month| month.month.clone()).collect()),
+            (say!(self, "违章", "Violations"), 2, counts.iter().map(usize::to_string).collect()),
+            (say!(self, "违章率", "Rate"), 3, months.iter().map(|month| rate_in_words(month.rate)).collect()),
+            (String::new(), 7, bars(&counts)),
+        ])
+    }
+
+    /// Each bureau or contractor that has a violation this year, and the names of those whose points reach `limit`.
+    fn units(
+        &self,
+        topic: Topic,
+        heading: String,
+        column: &str,
+        only: Option<Filter>,
+        limit: Option<f64>,
+    ) -> Result<Option<(Section, Vec<String>)>> {
+        if self.table.with_role(column).is_none() {
+            return Ok(None);
+        }
+        let by_unit = |measure: Measure, filters: Vec<Filter>| {
+            self.figures(measure, filters.into_iter().chain(only.clone()).collect(), Some(column))
+        };
+        let (month, year) = (vec![self.since(self.first)], vec![self.since(self.first.first_of_year())]);
+        let (counts, of_year) = (by_unit(Measure::Count, month.clone())?, by_unit(Measure::Count, year.clone())?);
+        let serious = self.serious().map(|filters| by_unit(Measure::Count, filters)).transpose()?;
+        let points = self.points().map(|sum| by_unit(sum, month)).transpose()?;
+        let year_points = self.points().map(|sum| by_unit(sum, year)).transpose()?;
+
+        let names = counts.lines.iter().chain(&of_year.lines).map(|line| line.name.as_str()).unique().collect_vec();
+        let reaches =
+            |name: &&str| year_points.as_ref().zip(limit).is_some_and(|(it, limit)| value_of(it, name) >= limit);
+        let over = names.iter().copied().filter(reaches).map(str::to_owned).collect_vec();
+        let mut paragraphs = Vec::new();
+        if let Some(limit) = limit.filter(|_| year_points.is_some()) {
+            let over = if over.is_empty() {
+                say!(self, "无", "none")
+            } else {
+                over.join(self.reading.language.pick("、", ", "))
+            };
+            paragraphs.push(say!(
+                self,
+                "本年累计记分达到 {limit} 分的：{over}。",
+                "At {limit} points or more this year: {over}."
+            ));
+        }
+        paragraphs.extend(self.left_out(names.len(), MOST_UNITS));
+        let names = &names[..names.len().min(MOST_UNITS)];
+        let cells = |figures: Option<&Figures>| {
+            names.iter().map(|name| figures.map(|it| plain_number(value_of(it, name))).unwrap_or_default()).collect()
+        };
+        let shares =
+            profile::breakdown(self.reading, &self.filter(self.first), column, usize::MAX)?.distribution.shares;
+        let rate = |name: &&str| rate_in_words(shares.iter().find(|share| share.label == *name).and_then(|it| it.rate));
+        let section = Section::new(topic, heading, paragraphs).with(vec![
+            (say!(self, "单位", "Unit"), 6, names.iter().map(|name| name.to_string()).collect()),
+            (say!(self, "违章", "Violations"), 2, cells(Some(&counts))),
+            (say!(self, "严重", "Serious"), 2, cells(serious.as_ref())),
+            (say!(self, "违章率", "Rate"), 4, names.iter().map(rate).collect()),
+            (say!(self, "记分", "Points"), 2, cells(points.as_ref())),
+            (say!(self, "本年违章", "This year"), 3, cells(Some(&of_year))),
+            (say!(self, "本年记分", "Year's points"), 3, cells(year_points.as_ref())),
+        ]);
+        Ok((!names.is_empty()).then_some((section, over)))
+    }
+
+    fn left_out(&self, total: usize, shown: usize) -> Option<String> {
+        (total > shown)
+            .then(|| say!(self, "共 {total} 项，下表列出前 {shown} 项。", "The first {shown} of {total} are listed."))
+    }
+
+    /// A table of the records that pass, the oldest first, with those of these columns that the ledger has.
+    fn listing(
+        &self,
+        mut section: Section,
+        filters: Vec<Filter>,
+        total: usize,
+        roles: &[(&str, usize)],
+    ) -> Result<Section> {
+        let known = roles.iter().filter_map(|&(role, width)| Some((self.table.with_role(role)?, width)));
+        let (columns, widths): (Vec<&Column>, Vec<usize>) = known.unzip();
+        let (_, rows) = self.table.list(&self.within(filters)?, &columns, true, MOST_RECORDS)?;
+        let column = |(at, (column, width)): (usize, (&&Column, usize))| {
+            let cells = rows.iter().map(|row| row[at + 1].clone().unwrap_or_default()).collect();
+            (self.table.label(&column.name), width, cells)
+        };
+        section.paragraphs.extend(self.left_out(total, MOST_RECORDS));
+        Ok(section.with(columns.iter().zip(widths).enumerate().map(column).collect()))
+    }
+
+    fn serious_violations(&self, bulletin: &Bulletin) -> Result<Section> {
+        let section = |text| Section::new(Topic::Serious, say!(self, "严重违章", "Serious violations"), vec![text]);
+        let Some((filters, count)) = self.serious().zip(bulletin.serious) else {
+            return Ok(section(say!(
+                self,
+                "台账没有可识别的违章级别，无法列出。",
+                "The ledger gives no known severity, so none can be listed."
+            )));
+        };
+        let columns = [
+            (role::DATE, 4),
+            (role::BUREAU, 4),
+            (role::UNIT, 5),
+            (role::WORK, 5),
+            (role::TEXT, 9),
+            (role::SEVERITY, 5),
+        ];
+        self.listing(
+            section(say!(self, "本月严重违章 {count} 条。", "There were {count} this month.")),
+            filters,
+            count,
+            &columns,
+        )
+    }
+
+    fn count_before(&self, found: &BehaviourShare) -> Result<usize> {
+        let before = self.filter(self.first.saturating_sub(1.month()));
+        let filter = ProfileFilter { behaviour: found.filter.behaviour.clone(), ..before };
+        Ok(profile::scope(self.reading, &filter)?.violations)
+    }
+
+    fn repeated(&self, bulletin: &Bulletin) -> Result<Section> {
+        let repeated = bulletin.profile.behaviours.iter().filter(|found| found.behaviour.count > 1);
+        let repeated = repeated.take(MOST_BEHAVIOURS).collect_vec();
+        let (mut before, mut repeaters) = (Vec::new(), Vec::new());
+        for found in &repeated {
+            let count = bulletin.month_before.map(|_| self.count_before(found)).transpose()?;
+            before.push(count.map(|count| count.to_string()).unwrap_or_default());
+            let bureaus =
+                profile::breakdown(self.reading, &found.filter, role::BUREAU, usize::MAX)?.distribution.shares;
+            let twice = bureaus.iter().filter(|share| share.count > 1 && share.value.is_some());
+            repeaters.push(
+                twice
+                    .map(|share| format!("{} {}", share.label, share.count))
+                    .join(self.reading.language.pick("，", ", ")),
+            );
+        }
+        let none = repeated
+            .is_empty()
+            .then(|| say!(self, "本月没有重复出现的违章行为。", "No behaviour was found twice this month."));
+        Ok(Section::new(Topic::Repeated, say!(self, "重复出现的违章", "Repeated behaviours"), Vec::from_iter(none))
+            .with(vec![
+                (
+                    say!(self, "违章行为", "Behaviour"),
+                    7,
+                    repeated.iter().map(|found| found.behaviour.label.clone()).collect(),
+                ),
+                (
+                    say!(self, "本月", "This month"),
+                    2,
+                    repeated.iter().map(|found| found.behaviour.count.to_string()).collect(),
+                ),
+                (say!(self, "上月", "Month before"), 2, before),
+                (say!(self, "出现两次及以上的单位", "Twice or more in"), 7, repeaters),
+            ]))
+    }
+
+    fn overdue_items(&self, bulletin: &Bulletin) -> Result<Section> {
+        let section = |text| Section::new(Topic::Overdue, say!(self, "整改情况", "Rectification"), vec![text]);
+        match (bulletin.open, self.overdue()?.zip(bulletin.overdue)) {
+            (Some(open), Some((filters, overdue))) => {
+                let text = say!(
+                    self,
+                    "本月及以前查出的违章中，尚未整改 {open} 条，其中到本月底已超期 {overdue} 条。",
+                    "Of the violations found up to this month, {open} are still open, and {overdue} of those were overdue by its end."
+                );
+                let columns =
+                    [(role::DATE, 4), (role::BUREAU, 4), (role::UNIT, 7), (role::TEXT, 11), (role::DEADLINE, 4)];
+                self.listing(section(text), filters, overdue, &columns)
+            }
+            (Some(open), None) => Ok(section(say!(
+                self,
+                "本月及以前查出的违章中，尚未整改 {open} 条。台账没有整改期限，无法判断是否超期。",
+                "Of the violations found up to this month, {open} are still open. The ledger has no deadlines."
+            ))),
+            _ => Ok(section(say!(self, "台账没有记录整改情况。", "The ledger does not record rectification."))),
+        }
+    }
+
+    fn accidents(&self, bulletin: &Bulletin) -> Section {
+        let lines = bulletin.accidents.iter().map(|accident| format!("{} {}", accident.caption, accident.label));
+        let none = say!(self, "本月没有事故记录。", "No accident is on record for this month.");
+        let paragraphs = if bulletin.accidents.is_empty() { vec![none] } else { lines.collect() };
+        Section::new(Topic::Accidents, say!(self, "事故", "Accidents"), paragraphs)
+    }
+
+    /// The commonest behaviours with their controls, then the units at their limit and what is overdue.
+    fn outlook(&self, bulletin: &Bulletin, over_limit: &[String]) -> Result<Section> {
+        let mut items = Vec::new();
+        for found in bulletin.profile.behaviours.iter().take(3) {
+            let (name, count) = (&found.behaviour.label, found.behaviour.count);
+            let control = found.behaviour.typical.as_ref().map_or("", |typical| &typical.control);
+            items.push(say!(self, "{name}（本月 {count} 条）。{control}", "{name} ({count} this month). {control}"));
+        }
+        let by_bureau = self.serious().filter(|_| self.table.with_role(role::BUREAU).is_some());
+        if let Some(filters) = by_bureau {
+            let lines = self.figures(Measure::Count, filters, Some(role::BUREAU))?.lines;
+            let most = lines.iter().filter(|line| !line.is_blank).max_set_by_key(|line| line.figure.records);
+            if let Some(count) = most.first().map(|line| line.figure.records) {
+                let names = most.iter().map(|line| &line.name).join(self.reading.language.pick("、", ", "));
+                items.push(say!(
+                    self,
+                    "加强对{names}的督查：本月严重违章最多（{count} 条）。",
+                    "Inspect {names}, with the most serious violations this month ({count})."
+                ));
+            }
+        }
+        if !over_limit.is_empty() {
+            let names = over_limit.join(self.reading.language.pick("、", ", "));
+            items.push(say!(
+                self,
+                "按规定处理记分已达限值的单位：{names}。",
+                "Act on the units whose points have reached the limit: {names}."
+            ));
+        }
+        if let Some(overdue) = bulletin.overdue.filter(|overdue| *overdue > 0) {
+            items.push(say!(self, "督办 {overdue} 条超期未整改的违章。", "Close the {overdue} overdue violations."));
+        }
+        if items.is_empty() {
+            items.push(say!(
+                self,
+                "本月没有违章记录。没有记录不等于没有风险。",
+                "No violation is on record this month. That is not the same as no risk."
+            ));
+        }
+        let numbered = items.iter().zip(1..).map(|(item, number)| format!("{number}. {}", item.trim_end())).collect();
+        Ok(Section::new(Topic::Outlook, say!(self, "下月重点", "To watch next month"), numbered))
+    }
+}
