@@ -195,7 +195,8 @@ pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Resul
         return answer_saved(reading, questions.get(name)?, asking.parameters.clone(), today, progress);
     }
     if let Some(inquiry) = asking.inquiry.as_ref().filter(|_| asking.text.is_empty()) {
-        return answers::composed::reply(&Table::of(reading, inquiry.subject, progress)?, inquiry);
+        let table = Table::of(reading, inquiry.subject, inquiry.first_day().unwrap_or(today), progress)?;
+        return answers::composed::reply(&table, inquiry);
     }
     match read(reading, &questions, asking, today, progress)? {
         Read::Composed(composed) => match answers::composed::reply(&composed.table, &composed.inquiry) {

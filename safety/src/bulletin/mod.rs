@@ -9,10 +9,10 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::Serialize;
 use tailboard_ingest::WordFile;
-use tailboard_text::{Silent, message};
+use tailboard_text::message;
 
 use crate::analyse::{self, AccidentFilter};
-use crate::ask::inquiry::{Figures, Filter, Inquiry, Measure, Subject, Table, Test, role};
+use crate::ask::inquiry::{Figures, Filter, Inquiry, Measure, Table, Test, role};
 use crate::explore::GraphNode;
 use crate::profile::{self, Comparison, Profile, ProfileFilter, Trend};
 use crate::{Error, Reading, Result, calendar};
@@ -81,7 +81,7 @@ pub enum Topic {
 
 /// The bulletin of a month written as YYYY-MM, or else of the ledger's last.
 pub fn bulletin(reading: &Reading, month: Option<&str>, bureau: Option<&str>) -> Result<Bulletin> {
-    let table = Table::of(reading, Subject::Violations, &Silent)?;
+    let table = Table::of_violations(reading)?;
     let everything = profile::scope(reading, &ProfileFilter::default())?;
     let Some((earliest, latest)) = everything.from.zip(everything.to) else {
         return Err(Error::NotFound(message!("台账中还没有带日期的记录", "the ledger has no dated record yet")));

@@ -74,13 +74,20 @@ fn lack_of_records(table: &Table, inquiry: &Inquiry) -> Option<String> {
         return Some(say!(table, "工作区里还没有{subject}的记录。", "The workspace has no {subject} yet."));
     }
     let (first, last) = table.dates()?;
-    let is_too_early = |test: &Test| matches!(test, Test::Period { to, .. } if to.to_string().as_str() < first);
+    // The ledger is as recent as it can be, but a day beyond the plans has not been planned yet.
+    let is_beyond = |test: &Test| match test {
+        Test::Period { from, to } => {
+            let is_unplanned = table.subject == Subject::PlannedJobs && from.is_some_and(|it| *it.to_string() > *last);
+            is_unplanned || *to.to_string() < *first
+        }
+        _ => false,
+    };
     let mut periods = inquiry.filters.iter().filter(|filter| filter.column == role::DATE && !filter.negated);
-    periods.any(|filter| filter.any_of.iter().all(is_too_early)).then(|| {
+    periods.any(|filter| filter.any_of.iter().all(is_beyond)).then(|| {
         say!(
             table,
-            "{subject}的记录从 {first} 到 {last}，没有更早的。",
-            "The {subject} run from {first} to {last}, and none is earlier."
+            "{subject}的记录从 {first} 到 {last}，没有这段时间的。",
+            "The {subject} run from {first} to {last}, and none is of that time."
         )
     })
 }

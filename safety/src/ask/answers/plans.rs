@@ -43,6 +43,7 @@ fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
             "{period}: {found} were declared milder than assessed, the largest gap first."
         ),
     });
+    answer.reply.answer = answer.reply.summary.last().cloned();
     if unknown > 0 {
         answer.tell(say!(
             answer,

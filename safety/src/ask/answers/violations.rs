@@ -6,7 +6,7 @@ use tailboard_ontology::Kind;
 
 use super::{Answer, MAX_ROWS, QUOTE, RECORD, composed, percent};
 use crate::ask::Reply;
-use crate::ask::inquiry::{Filter, Inquiry, Measure, Subject, Table, Test, role};
+use crate::ask::inquiry::{Filter, Inquiry, Measure, Table, Test, role};
 use crate::profile::{self, BehaviourShare, Comparison, KeyTerm, ProfileFilter, ProfileScope, Rate, Share};
 use crate::{Result, Role, calendar};
 
@@ -145,7 +145,7 @@ pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
 
 /// Of one unit, or else of every outside crew.
 pub(super) fn serious(answer: &mut Answer<'_>) -> Result<()> {
-    let table = Table::of(answer.reading, Subject::Violations, answer.progress)?;
+    let table = Table::of_violations(answer.reading)?;
     let crew = match answer.get("unit") {
         Some(name) => Some(table.of_unit(&name)?),
         None => table.outside()?,

@@ -53,7 +53,9 @@ pub(super) fn compose(
 ) -> Result<Result<Composed, Unread>> {
     let grammar = Grammar::of(reading)?;
     let subject = subject(reading, &grammar, text, today).or(earlier.map(|earlier| earlier.subject));
-    let table = Table::of(reading, subject.unwrap_or_default(), progress)?;
+    let starts = periods(&Folded::new(text), today).into_iter().filter_map(|(_, it)| it.looking_ahead(today).from);
+    let first_day = starts.chain(earlier.and_then(Inquiry::first_day)).min().unwrap_or(today);
+    let table = Table::of(reading, subject.unwrap_or_default(), first_day, progress)?;
     let earlier = earlier.filter(|earlier| earlier.subject == table.subject);
     let mut parser = Parser::new(&table, lexer::cut(&table, &grammar, text, today), earlier, today);
     parser.read_conditions()?;

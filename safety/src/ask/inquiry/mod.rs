@@ -54,7 +54,7 @@ pub enum Subject {
     #[default]
     Violations,
     Jobs,
-    /// The rows of the kept plan.
+    /// The rows of the stored plans.
     PlannedJobs,
     Accidents,
 }
@@ -128,6 +128,13 @@ pub struct Ranking {
 }
 
 impl Inquiry {
+    /// The first day that a filter on the date names.
+    pub(crate) fn first_day(&self) -> Option<Date> {
+        let periods = self.filters.iter().chain(&self.part).filter(|filter| filter.column == role::DATE);
+        let start = |test: &Test| if let Test::Period { from, .. } = test { *from } else { None };
+        periods.flat_map(|filter| &filter.any_of).filter_map(start).min()
+    }
+
     /// The records behind this inquiry's figure.
     #[must_use]
     pub fn records(&self) -> Self {

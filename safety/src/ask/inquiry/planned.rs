@@ -1,17 +1,23 @@
-//! The kept plan as triples, so that it is asked about as records are. They are derived for one answer and not stored.
+//! The stored plans as triples, so that they are asked about as records are. They are derived for one answer only.
 
+use jiff::civil::Date;
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, NamedNode, Term, Triple};
 use tailboard_ontology::ns::{cell, graph, mint, record, tb};
 use tailboard_text::Progress;
 
 use super::Subject;
+use crate::plans::{self, PlanFilter};
 use crate::records::cell_value;
-use crate::{Reading, Result, grade};
+use crate::{Error, Reading, Result};
 
-/// The same reading, with a node for each planned job. A job that cannot be graded has no level.
-pub(super) fn with_plan(reading: &Reading, progress: &dyn Progress) -> Result<Reading> {
-    let (plan, scale) = (grade::planned(reading, progress)?, reading.scale()?);
+/// The same reading, with a node for each planned job at its level in force. One that cannot be graded has no level.
+pub(super) fn with_plans(reading: &Reading, from: Date, progress: &dyn Progress) -> Result<Reading> {
+    let filter = PlanFilter { from: Some(from.to_string()), ..PlanFilter::default() };
+    let (plan, scale) = match plans::planned_in(reading, &filter, progress) {
+        Err(Error::NotFound(_)) => return Ok(reading.clone()),
+        plan => (plan?, reading.scale()?),
+    };
     let mut triples = Vec::new();
     for row in &plan.rows {
         let job = mint(record::BASE, &format!("planned-{}-{}", row.table, row.row));
@@ -21,8 +27,8 @@ pub(super) fn with_plan(reading: &Reading, progress: &dyn Progress) -> Result<Re
         if let Some(date) = &row.date {
             add(tb::DATE.into(), Literal::new_typed_literal(date, xsd::DATE).into());
         }
-        if let Some(bureau) = &row.bureau {
-            add(tb::BUREAU.into(), Literal::from(bureau.as_str()).into());
+        for (property, name) in [(tb::BUREAU, &row.bureau), (tb::UNIT, &row.unit), (tb::STATION, &row.station)] {
+            name.iter().for_each(|name| add(property.into(), Literal::from(name.as_str()).into()));
         }
         if let Some(level) = scale.zip(row.level.as_ref()).and_then(|(scale, name)| scale.read_cell(name)) {
             add(tb::LEVEL.into(), NamedNode::new_unchecked(&level.iri).into());
@@ -30,7 +36,8 @@ pub(super) fn with_plan(reading: &Reading, progress: &dyn Progress) -> Result<Re
         if plan.sample {
             add(tb::SAMPLE.into(), Literal::from(true).into());
         }
-        let read_already = [Some(&row.text), row.date.as_ref(), row.bureau.as_ref()];
+        let read_already =
+            [Some(&row.text), row.date.as_ref(), row.bureau.as_ref(), row.unit.as_ref(), row.station.as_ref()];
         for (header, text) in plan.tables[row.table].columns.iter().zip(&row.cells) {
             if let Some(value) = cell_value(text).filter(|_| !read_already.contains(&Some(text))) {
                 add(mint(cell::BASE, header), value.into());

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use jiff::civil::Date;
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, NamedNode, TermRef};
 use regex::Regex;
 use tailboard_kg::{Rows, TermId, lexical_form};
 use tailboard_ontology::ns::{cell, field, mint, skos, tb, unmint};
 use tailboard_ontology::{Cue, Label};
-use tailboard_text::{Progress, Voltage, fold, message};
+use tailboard_text::{Progress, Silent, Voltage, fold, message};
 
 use super::column::{Column, ColumnKind, Grain, Value, amount, role};
 use super::{Subject, planned};
@@ -44,11 +45,16 @@ struct Contents {
 }
 
 impl Table {
-    pub fn of(reading: &Reading, subject: Subject, progress: &dyn Progress) -> Result<Self> {
+    pub fn of_violations(reading: &Reading) -> Result<Self> {
+        Self::of(reading, Subject::Violations, Date::MIN, &Silent)
+    }
+
+    /// Planned jobs are those of the latest plan, and of every other that reaches `plans_from`.
+    pub fn of(reading: &Reading, subject: Subject, plans_from: Date, progress: &dyn Progress) -> Result<Self> {
         let (units, has_inspections) = (profile::units(reading)?, profile::has_inspections(reading)?);
-        // The plan is no part of the graph, so it may change while the graph's caches stand.
+        // Plans are no part of the graph, so they may change while the graph's caches stand.
         if subject == Subject::PlannedJobs {
-            let reading = planned::with_plan(reading, progress)?;
+            let reading = planned::with_plans(reading, plans_from, progress)?;
             let contents = Arc::new(Survey::new(&reading, &units, subject).contents()?);
             return Ok(Self { reading, subject, units, has_inspections, contents });
         }

@@ -8,7 +8,6 @@ use jiff::civil::date;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use tailboard_text::Silent;
 
 use super::*;
 use crate::records::{RecordKind, Row};
@@ -148,7 +147,7 @@ fn random_inquiries_agree_with_a_plain_scan() {
     let (rows, test) = (ledger(random), TestWorkspace::empty());
     let clean = Row { violated: Some(false), ..stored(&rows[0]) };
     test.import(rows.iter().map(stored).chain([clean, Row { kind: RecordKind::Job, ..stored(&rows[1]) }]));
-    let table = Table::of(&test.read(), Subject::Violations, &Silent).unwrap();
+    let table = Table::of_violations(&test.read()).unwrap();
     let mut lines_checked = 0;
     for _ in 0..300 {
         let inquiry = inquiry(random);
@@ -186,7 +185,7 @@ fn random_inquiries_agree_with_a_plain_scan() {
 fn an_unknown_column_or_value_is_an_error_and_never_a_zero() {
     let test = TestWorkspace::empty();
     test.import(ledger(&mut ChaCha8Rng::seed_from_u64(1)).iter().map(stored));
-    let table = Table::of(&test.read(), Subject::Violations, &Silent).unwrap();
+    let table = Table::of_violations(&test.read()).unwrap();
     for (inquiry, word) in [
         (serde_json::json!({ "group_by": "天气" }), "天气"),
         (serde_json::json!({ "measure": { "sum": "bureau" } }), "bureau"),
