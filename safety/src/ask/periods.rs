@@ -267,12 +267,12 @@ fn rolling(parts: &Captures<'_>, today: Date) -> Option<Period> {
 
 /// Each reading of the start of `text`, with its length in bytes.
 fn at_start(text: &str, today: Date) -> impl Iterator<Item = (usize, Period)> {
-    static NOT_A_WEEKDAY: LazyLock<Regex> = LazyLock::new(|| pattern("[、和]?[二三四]?级"));
+    static NOT_A_WEEKDAY: LazyLock<Regex> = LazyLock::new(|| pattern("[、和]?[二三四]?级|共"));
     FORMS.iter().filter_map(move |(form, read)| {
         let parts = form.captures(text)?;
         let (found, rest) = text.split_at(parts.get_match().end());
         let runs_on = |kind: fn(&char) -> bool| found.ends_with(|c| kind(&c)) && rest.starts_with(|c| kind(&c));
-        // 2012开关 is a breaker, and the 二 of 下周二级 belongs to the level.
+        // 2012开关 is a breaker, the 二 of 下周二级 belongs to the level, and the 一 of 下周一共 to 一共.
         let bare_number =
             found.parse::<u16>().is_ok() && rest.starts_with(|c: char| c.is_alphabetic() && !"的到至".contains(c));
         let level = parts.name("weekday").is_some() && NOT_A_WEEKDAY.is_match(rest);

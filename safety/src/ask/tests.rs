@@ -132,7 +132,8 @@ fn as_saved(Composed { table, inquiry, .. }: &Composed) -> Option<(&'static str,
             }
             ("bureau" | "unit", _) if values.len() == 1 => _ = parameters.insert("unit".into(), json!(values[0])),
             ("level", _) => {
-                let level = table.reading.scale().unwrap()?.read_cell(values.last()?)?;
+                let scale = table.reading.scale().unwrap()?;
+                let level = values.iter().filter_map(|name| scale.read_cell(name)).max_by_key(|level| level.rank)?;
                 parameters.insert("level".into(), json!(level.name));
             }
             _ => return None,

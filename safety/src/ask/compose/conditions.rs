@@ -81,7 +81,7 @@ impl<'t> Parser<'t> {
         };
         let Some(mut filters) = filters else {
             self.tokens[at].meaning = Meaning::Missing;
-            self.lacks_state |= !matches!(word, Word::Serious | Word::Outside | Word::Own);
+            self.lacks_state |= matches!(word, Word::Open | Word::Overdue | Word::RectifiedShare);
             return Ok(());
         };
         // 严重以上 says no more than 严重, and 整改状态是未整改 no more than 未整改.

@@ -77,7 +77,7 @@ impl<'t> Senses<'t> {
         let word = self.word.filter(|word| match word {
             Filler | Serious | Open | Rectified | Overdue | Own => !fits(Fit::Exact),
             Setting => !fits(Fit::Start),
-            Circumstance => fit.is_none(),
+            Circumstance => !fits(if is_about { Fit::Inner } else { Fit::Synonym }),
             _ => true,
         });
         let meaning = match (word, self.period, self.number) {
@@ -186,14 +186,14 @@ impl<'t> Lexer<'t, '_> {
         let headers = headers.collect_vec();
         for (span, word) in (0..self.chars.len()).flat_map(|start| self.stretches(start)).collect_vec() {
             for (column, header) in &headers {
-                let bare = header.split('(').next().unwrap_or(header);
+                // Only a header of the table's own may be shortened: 罚款金额（元） to 罚款金额, 工程名称 to 工程.
+                let bare = header.split('(').next().filter(|_| column.label.zh == column.name).unwrap_or_default();
+                let is_part =
+                    span.len() > 1 && word.contains(is_han) && (bare.starts_with(&word) || bare.ends_with(&word));
                 if *header == word || bare == word {
                     self.at(span).columns.insert(0, column);
-                } else if span.len() > 1 && word.contains(is_han) && (bare.starts_with(&word) || bare.ends_with(&word))
-                {
-                    // 作业 is in many headers that the program gave, and names none of them.
-                    let is_kept = column.name.contains(is_han);
-                    self.at(span).hinted.extend(is_kept.then_some(*column));
+                } else if is_part {
+                    self.at(span).hinted.push(column);
                 }
             }
         }

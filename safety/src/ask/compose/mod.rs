@@ -63,6 +63,11 @@ pub(super) fn compose(
     let unread = parser.unread();
     Ok(match inquiry.filter(|_| unread.unknown.is_empty() && unread.missing.is_empty()) {
         Some((inquiry, gives_way)) => Ok(Composed { table, inquiry, gives_way }),
+        // The reply then says that nothing of the kind has been imported.
+        None if subject.is_some() && table.records() == 0 && unread.asks_for_figure => {
+            let inquiry = Inquiry { subject: table.subject, ..Inquiry::default() };
+            Ok(Composed { table, inquiry, gives_way: true })
+        }
         None => Err(unread),
     })
 }

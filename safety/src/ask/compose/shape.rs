@@ -8,6 +8,7 @@ use super::{Parser, Placed};
 use crate::ask::inquiry::{Bounds, Column, ColumnKind, Filter, Inquiry, Measure, Ranking, Subject, Test, role};
 
 const COUNTING: [Word; 3] = [Count, CountRecords, CountKinds];
+const STATES: [Word; 6] = [Open, Rectified, RectifiedShare, Overdue, Late, OnTime];
 const ORDERING: [Word; 7] = [Most, Least, Commonest, Rank, Top, Bottom, More];
 
 /// A column that the question names without giving a value for it.
@@ -61,7 +62,7 @@ impl<'t> Parser<'t> {
         inquiry.filters = without_repeats(inquiry.filters);
         inquiry.part = without_repeats(inquiry.part);
         self.is_coherent(&inquiry).then_some(())?;
-        let gives_way = self.gives_way(&inquiry, is_bare);
+        let gives_way = self.gives_way(&inquiry);
         Some((inquiry, gives_way))
     }
 
@@ -223,7 +224,7 @@ impl<'t> Parser<'t> {
         let at = self.positions(&[Violation]).into_iter().find(is_asked).or(self.positions(&[Commonest]).pop())?;
         let text = self.table.with_role(role::TEXT).filter(|text| 2 * text.different <= text.filled);
         let is_ranked = self.has(&[Most, Least, Commonest, Top]) && self.table.subject == Subject::Violations;
-        let ranks_records = self.has(&[Single]) || self.tokens.iter().any(|token| names_amount(&token.meaning));
+        let ranks_records = self.has(&[Single]) || self.has_amount();
         let column = text.or(self.table.with_role(role::BEHAVIOUR)).filter(|_| is_ranked && !ranks_records)?;
         Some(Mention { at, column })
     }
@@ -313,13 +314,37 @@ impl<'t> Parser<'t> {
         filters(part)
     }
 
-    /// A text that only names a thing is no question, unless it says which records it wants.
+    /// Whether a word says that the question is about this table's records, and not about plant or a job's level.
+    fn names_subject(&self) -> bool {
+        match self.table.subject {
+            Subject::Violations => {
+                self.has(&[Violation, Rate, Serious, PeriodBefore, YearBefore])
+                    || self.has(&STATES)
+                    || self.has_amount()
+            }
+            Subject::Jobs | Subject::PlannedJobs => self.has(&[Job, Plan]),
+            Subject::Accidents => self.has(&[Accident]),
+        }
+    }
+
+    fn has_amount(&self) -> bool {
+        self.tokens.iter().any(|token| names_amount(&token.meaning))
+    }
+
+    /// 主变保护的定值是多少 has words that descriptions hold, and is no question about the records.
     fn is_about_records(&self, is_bare: bool) -> bool {
-        let has_noun = self.has(&[Violation, Accident, Job, Plan, Rate, PeriodBefore, YearBefore]);
-        let names_something = self.tokens.iter().any(|token| matches!(token.meaning, Meaning::Columns(_)));
-        let is_counted = self.has(&[CountRecords]) || self.table.subject == Subject::Violations && names_something;
-        let has_condition = self.placed.iter().any(|placed| placed.filter.column != role::DATE);
-        if is_bare { has_noun && !self.placed.is_empty() } else { has_noun || is_counted || has_condition }
+        let conditions = self.placed.iter().map(|it| &it.filter).filter(|it| it.column != role::DATE).collect_vec();
+        let by_words = conditions.iter().any(|filter| matches!(filter.any_of[0], Test::Words(_)));
+        let of_finding =
+            conditions.iter().any(|filter| filter.column == role::SEVERITY || filter.column.ends_with("_type"));
+        match self.table.subject {
+            Subject::Jobs if !self.has(&COUNTING) && !self.has(&[Most, Least, Each, List, Share, ShareOf]) => false,
+            _ if self.names_subject() || of_finding => !is_bare || !self.placed.is_empty(),
+            // Of a log of inspections, 上个月查了多少次 may ask for either number.
+            _ if conditions.is_empty() => self.has(&[CountRecords]) && !self.table.has_inspections,
+            _ if by_words => self.has(&[CountRecords, CountKinds]) || self.has(&[About]) && !is_bare,
+            _ => self.has(&COUNTING) || self.has(&[Most, Least, More, Fewer, Each, List, Share, ShareOf, Latest]),
+        }
     }
 
     /// Whether the inquiry can be all that the words ask.
@@ -350,18 +375,25 @@ impl<'t> Parser<'t> {
         !(lacks_part || lacks_groups || ranks_change || ranks_values || joins_columns)
     }
 
-    fn gives_way(&self, inquiry: &Inquiry, is_bare: bool) -> bool {
-        let by_words = inquiry.filters.iter().any(|filter| matches!(filter.any_of[0], Test::Words(_)));
+    /// Only a question that plainly asks for a figure comes before the saved questions.
+    fn gives_way(&self, inquiry: &Inquiry) -> bool {
         let of_behaviours =
             inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
-        match (inquiry.subject, &inquiry.measure) {
+        // 违章比例最高 means the rate, where there is one.
+        let may_be_rate = inquiry.measure == Measure::Rate || self.has(&[Share, ShareOf]) && inquiry.part.is_empty();
+        let compares_crews = self.has(&[Outside]) && self.has(&[Compare, More, Fewer]);
+        match inquiry.subject {
             _ if self.follows_up() => false,
-            (Subject::Accidents | Subject::Jobs, _) => true,
-            (_, Measure::Rate) => self.table.has_inspections,
+            Subject::Accidents | Subject::Jobs => true,
             // The saved question also lists what was declared at the level, and what cannot be graded.
-            (Subject::PlannedJobs, _) => self.has(&[OrMore]),
-            (_, Measure::List) => by_words || is_bare,
-            _ => of_behaviours || self.has(&[Commonest]) || self.has(&[Outside]) && self.has(&[Compare, More, Fewer]),
+            Subject::PlannedJobs => self.has(&[OrMore, More]),
+            Subject::Violations if may_be_rate => self.table.has_inspections,
+            Subject::Violations if of_behaviours || compares_crews || self.has(&[Commonest]) => true,
+            Subject::Violations if !self.names_subject() => true,
+            Subject::Violations => {
+                let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least]);
+                !(asks_plainly || self.has_amount() || !inquiry.part.is_empty())
+            }
         }
     }
 

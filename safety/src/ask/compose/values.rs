@@ -109,9 +109,12 @@ fn ranked_forms(name: &str, grammar: &Grammar) -> Vec<String> {
 /// What `word` names among these spellings.
 pub(super) fn named<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Named<'t> {
     let may_be_part = word.chars().count() > if word.is_ascii() { 2 } else { 1 } && word.contains(char::is_alphabetic);
+    let is_voltage = word.is_ascii() && word.ends_with("kv");
     let fit = |spelling: &Spelling<'_>| match spelling.text.strip_prefix(word) {
         Some("") => Some(spelling.fit),
         _ if !(may_be_part && spelling.divisible && occurs(&spelling.text, word, Some('不'))) => None,
+        // 220kV is a voltage, and not every station whose name begins with it.
+        _ if is_voltage && spelling.column.role != role::WORK => None,
         Some(_) if spelling.column.role != role::WORK => Some(Fit::Start),
         _ => Some(Fit::Inner),
     };
@@ -129,7 +132,7 @@ pub(super) fn named<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Named<'t> {
         let names = column.names(|value| fits.iter().any(|(_, spelling)| spelling.value == value.name));
         if best > Fit::Synonym && names.len() > 1 && names.len() == column.values.len() {
             found.columns.push(column);
-        } else if names.len() > MOST_VALUES && !is_units {
+        } else if best > Fit::Synonym && (column.role == role::WORK || names.len() > MOST_VALUES && !is_units) {
             found.conditions.push(Condition { column, test: Test::Words(vec![word.to_owned()]), fit: Fit::Inner });
         } else if names.len() == 1 || !is_units {
             found.conditions.push(Condition { column, test: Test::Values(names), fit: best });

@@ -39,7 +39,10 @@ pub(super) fn with_plans(reading: &Reading, from: Date, progress: &dyn Progress)
         let read_already =
             [Some(&row.text), row.date.as_ref(), row.bureau.as_ref(), row.unit.as_ref(), row.station.as_ref()];
         for (header, text) in plan.tables[row.table].columns.iter().zip(&row.cells) {
-            if let Some(value) = cell_value(text).filter(|_| !read_already.contains(&Some(text))) {
+            // A question about levels means the one in force, so the declared one is no second column of them.
+            let level = scale.and_then(|scale| scale.read_cell(text)).filter(|_| text.parse::<u8>().is_err());
+            let is_declared = row.declared.as_ref().is_some_and(|name| name == level.map_or(text, |it| &it.name));
+            if let Some(value) = cell_value(text).filter(|_| !is_declared && !read_already.contains(&Some(text))) {
                 add(mint(cell::BASE, header), value.into());
             }
         }

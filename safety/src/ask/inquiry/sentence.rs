@@ -19,7 +19,10 @@ impl Table {
         let clauses = match (inquiry.ranking, inquiry.threshold) {
             _ if figures.lines.is_empty() && inquiry.threshold.is_none() => vec![total],
             (_, Some(_)) => vec![Some(self.passing(inquiry, figures))],
-            (Some(ranking), _) => vec![self.leading(inquiry, ranking, &figures.lines), total],
+            (Some(ranking), _) => {
+                let unranked = || Some(self.each(inquiry, figures));
+                vec![self.leading(inquiry, ranking, &figures.lines).or_else(unranked), total]
+            }
             _ => vec![total, Some(self.each(inquiry, figures))],
         };
         let mut clauses = clauses.into_iter().flatten().collect_vec();
