@@ -117,6 +117,7 @@ const COMPOSED: &str = "composed";
 /// The saved question that an inquiry is a case of, with its parameters.
 fn as_saved(Composed { table, inquiry, .. }: &Composed) -> Option<(&'static str, Value)> {
     let (mut parameters, mut is_serious) = (Map::new(), false);
+    let mut ranks_bureaus = inquiry.group_by.as_deref() == Some("bureau");
     for filter in inquiry.filters.iter().filter(|_| inquiry.part.is_empty()) {
         let values =
             filter.any_of.iter().flat_map(|test| if let Test::Values(names) = test { &names[..] } else { &[] });
@@ -131,6 +132,8 @@ fn as_saved(Composed { table, inquiry, .. }: &Composed) -> Option<(&'static str,
                 parameters.insert("to".into(), json!(to));
             }
             ("bureau" | "unit", _) if values.len() == 1 => _ = parameters.insert("unit".into(), json!(values[0])),
+            // It ranks the bureaus that are named, where the saved question ranks them all.
+            ("bureau", _) if inquiry.measure == Measure::Rate => ranks_bureaus = true,
             ("level", _) => {
                 let scale = table.reading.scale().unwrap()?;
                 let level = values.iter().filter_map(|name| scale.read_cell(name)).max_by_key(|level| level.rank)?;
@@ -141,7 +144,7 @@ fn as_saved(Composed { table, inquiry, .. }: &Composed) -> Option<(&'static str,
     }
     let name = match (inquiry.subject, &inquiry.measure, inquiry.group_by.as_deref()) {
         (Subject::Violations, Measure::List | Measure::Count, None) if is_serious => "serious-violations",
-        (Subject::Violations, Measure::Rate, Some("bureau")) if !is_serious => "bureau-rates",
+        (Subject::Violations, Measure::Rate, _) if ranks_bureaus && !is_serious => "bureau-rates",
         (Subject::PlannedJobs, Measure::List | Measure::Count, None) => "severe-planned-jobs",
         _ => return None,
     };

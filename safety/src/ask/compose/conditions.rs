@@ -185,7 +185,9 @@ impl<'t> Parser<'t> {
         };
         let is_exact = matches!(bounds, Bounds::Exactly(_));
         let counts_groups = is_exact && unit.is_none() && !self.columns(self.after(at, &[Word::Outside])).is_empty();
-        if is_exact && (self.is(before, &[Top, Bottom, Which, Most, Least, Latest, Earliest]) || counts_groups) {
+        if is_exact
+            && (self.is(before, &[Top, Bottom, Which, Word::Commonest, Most, Least, Latest, Earliest]) || counts_groups)
+        {
             self.places = Some(number as usize).filter(|places| *places > 0);
             self.used[at] = self.places.is_some();
             return;

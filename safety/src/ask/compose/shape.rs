@@ -316,9 +316,13 @@ impl<'t> Parser<'t> {
 
     /// Whether a word says that the question is about this table's records, and not about plant or a job's level.
     fn names_subject(&self) -> bool {
+        // Such values hold the noun: 一般违章, 装置违章.
+        let findings = [role::SEVERITY, "violation_type", "problem_type"];
+        let names_finding = self.placed.iter().any(|placed| findings.contains(&placed.filter.column.as_str()));
         match self.table.subject {
             Subject::Violations => {
-                self.has(&[Violation, Rate, Serious, PeriodBefore, YearBefore])
+                names_finding
+                    || self.has(&[Violation, Rate, Serious, PeriodBefore, YearBefore])
                     || self.has(&STATES)
                     || self.has_amount()
             }
@@ -335,13 +339,14 @@ impl<'t> Parser<'t> {
     fn is_about_records(&self, is_bare: bool) -> bool {
         let conditions = self.placed.iter().map(|it| &it.filter).filter(|it| it.column != role::DATE).collect_vec();
         let by_words = conditions.iter().any(|filter| matches!(filter.any_of[0], Test::Words(_)));
-        let of_finding =
-            conditions.iter().any(|filter| filter.column == role::SEVERITY || filter.column.ends_with("_type"));
         match self.table.subject {
             Subject::Jobs if !self.has(&COUNTING) && !self.has(&[Most, Least, Each, List, Share, ShareOf]) => false,
-            _ if self.names_subject() || of_finding => !is_bare || !self.placed.is_empty(),
+            _ if self.names_subject() => !is_bare || !self.placed.is_empty(),
             // Of a log of inspections, 上个月查了多少次 may ask for either number.
-            _ if conditions.is_empty() => self.has(&[CountRecords]) && !self.table.has_inspections,
+            _ if conditions.is_empty() => {
+                let counts = self.has(&[CountRecords]) || self.has(&[CountKinds]) && self.has(&[About]);
+                (counts || self.has(&[Most, Least, Rank])) && !self.table.has_inspections
+            }
             _ if by_words => self.has(&[CountRecords, CountKinds]) || self.has(&[About]) && !is_bare,
             _ => self.has(&COUNTING) || self.has(&[Most, Least, More, Fewer, Each, List, Share, ShareOf, Latest]),
         }
