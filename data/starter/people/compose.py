@@ -18,11 +18,14 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1]
 READER_DATA = DATA.parent / "reader/data"
-FILLINGS_OF_EACH_SENTENCE = 70
-RANDOM_SENTENCES = 14000
-# A two-character word of the dictionary that begins with a less common surname is, from this count on, nearly always an ordinary word.
+FILLINGS_OF_EACH_SENTENCE = 100
+RANDOM_SENTENCES = 40000
+# From this count on, a dictionary word of two characters that begins with a less common surname is seldom a name.
 ORDINARY_COUNT = 35
-PLAIN_SURNAMES = set("王李张刘陈杨赵吴徐孙朱郭郑谢宋韩邓冯曹彭肖董潘袁蔡蒋杜魏吕姚沈姜崔谭汪廖贾邹周黄胡林罗梁唐何苏卢薛郝邵孟秦邱侯尹熊陆范丁陶")
+PLAIN_SURNAMES = set(
+    "王李张刘陈杨赵吴徐孙朱郭郑谢宋韩邓冯曹彭肖董潘袁蔡蒋杜魏吕姚沈"
+    "姜崔谭汪廖贾邹周黄胡林罗梁唐何苏卢薛郝邵孟秦邱侯尹熊陆范丁陶"
+)
 
 Draw = Callable[[], str]
 rng = random.Random(1)
@@ -54,6 +57,11 @@ def shares(*parts: tuple[float, Iterable[str]]) -> dict[str, float]:
     return mixed
 
 
+def ranked(lines: list[str]) -> str:
+    """A sample of characters, given from the commonest down, in which each occurs about as Zipf's law has it."""
+    return "".join(char * (2000 // (rank + 15)) for rank, char in enumerate(dict.fromkeys("".join(lines))))
+
+
 class Names:
     """How names are spelt, by our lists of parts and the people in jieba's dictionary."""
 
@@ -65,26 +73,65 @@ class Names:
         self.surnames = {char: 0.33 / (rank + 3) ** 1.15 for rank, char in enumerate("".join(parts["surnames"]))}
         self.surnames |= dict.fromkeys("".join(parts["rare-surnames"]), 0.0001)
         self.surnames |= dict.fromkeys(parts["double-surnames"], 0.0002)
-        listed = [(word, count) for word, count, tag in dictionary if tag.startswith("nr") and len(word) > 1 and word not in ordinary]
+        listed = [
+            (word, count)
+            for word, count, tag in dictionary
+            if tag.startswith("nr") and len(word) > 1 and word not in ordinary
+        ]
         unlikely, spelt = set(seldom) - set(given), set(sounds + "".join(minority))
         surnamed = {word: count for word, count in listed if len(word) <= 3 and word[0] in self.surnames}
-        self.common_words = {word for word, count in listed if len(word) == 2 and word[0] in self.surnames and word[0] not in PLAIN_SURNAMES and count >= ORDINARY_COUNT}
-        full = [word for word in surnamed if len(word) == 3 and word[0] in PLAIN_SURNAMES and not unlikely & set(word[1:])]
-        self.middle = shares((0.75, (word[1] for word in full)), (0.25, given))
-        self.last = shares((0.7, (word[2] for word in full)), (0.3, given))
+        self.common_words = {
+            word
+            for word, count in listed
+            if len(word) == 2 and word[0] in self.surnames and word[0] not in PLAIN_SURNAMES and count >= ORDINARY_COUNT
+        } - set(classes["famous"])
+        full = [
+            word for word in surnamed if len(word) == 3 and word[0] in PLAIN_SURNAMES and not unlikely & set(word[1:])
+        ]
+        self.middle = shares((0.45, (word[1] for word in full)), (0.25, given), (0.3, ranked(parts["common-middle"])))
+        self.last = shares((0.35, (word[2] for word in full)), (0.3, given), (0.35, ranked(parts["common-last"])))
         foreign = {word: count for word, count in listed if set(word) <= spelt and word not in self.common_words}
         sounded = [word for word in foreign if word[0] not in PLAIN_SURNAMES or len(word) > 3] + minority * 4
-        self.sounds = [shares((0.95, "".join(word[at] for word in sounded)), (0.05, sorted(spelt))) for at in (slice(1), slice(1, -1), slice(-1, None))]
-        likely = {word: count for word, count in surnamed.items() if word not in self.common_words and not (unlikely & set(word[1:])) and (count >= ORDINARY_COUNT / 4 or set(word[1:]) <= set(given))}
+        self.sounds = [
+            shares((0.95, "".join(word[at] for word in sounded)), (0.05, sorted(spelt)))
+            for at in (slice(1), slice(1, -1), slice(-1, None))
+        ]
+        is_likely = {
+            word: not unlikely & set(word[1:])
+            and (
+                word[0] in PLAIN_SURNAMES
+                or count >= ORDINARY_COUNT
+                or all(self.last.get(char, 0) > 3e-4 for char in word[1:])
+            )
+            for word, count in surnamed.items()
+        }
+        likely = {word: count for word, count in surnamed.items() if is_likely[word] and word not in self.common_words}
         # The dictionary's rare "people" are mostly scraps of sentences, such as 车开到.
-        self.scrap = any_of(word for word, count in surnamed.items() if count < ORDINARY_COUNT / 4 and word[0] not in PLAIN_SURNAMES and not set(word[1:]) <= set(given))
-        self.famous = drawing({word: count**0.6 for word, count in likely.items() if len(word) == 3 or word[0] in PLAIN_SURNAMES})
+        self.scrap = any_of(
+            word
+            for word, count in surnamed.items()
+            if count < ORDINARY_COUNT / 4 and word[0] not in PLAIN_SURNAMES and not is_likely[word]
+        )
+        self.famous = drawing(
+            {word: count**0.4 for word, count in likely.items() if len(word) == 3 or word[0] in PLAIN_SURNAMES}
+        )
         self.foreign = drawing({word: count**0.5 for word, count in foreign.items() if len(word) > 2 or count < 400})
-        self.misfiled = any_of(word for word, count, tag in dictionary if tag in ("ns", "nz") and count < 100 and len(word) > 1 and set(word) <= set(sounds))
+        self.short_names = classes["famous"]
+        self.misfiled = any_of(
+            word
+            for word, count, tag in dictionary
+            if tag in ("ns", "nz") and count < 100 and len(word) > 1 and set(word) <= set(sounds)
+        )
         self.surname = drawing({surname: share**0.85 for surname, share in self.surnames.items()})
         self.middle_char, self.last_char = drawing(self.middle), drawing(self.last)
         self.sound = [drawing(table) for table in self.sounds]
-        self.given_word = any_of(word for word, count, _ in dictionary if len(word) == 2 and count > 30 and all(self.middle.get(word[0], 0) > 0.002 and self.last.get(char, 0) > 0.001 for char in word))
+        self.given_word = any_of(
+            word
+            for word, count, _ in dictionary
+            if len(word) == 2
+            and count > 30
+            and all(self.middle.get(word[0], 0) > 0.002 and self.last.get(char, 0) > 0.001 for char in word)
+        )
         self.rare_char = any_of(word for word, count, _ in dictionary if len(word) == 1 and count < 60)
 
     def part(self, key: str) -> str:
@@ -105,7 +152,8 @@ class Names:
             (7, self.spelt),
             (3, lambda: rng.choice(self.minority)),
             (3, lambda: rng.choice(self.minority) + rng.choice(self.minority)),
-            (2, self.misfiled),
+            (3, self.misfiled),
+            (1, lambda: rng.choice(self.short_names)),
         ]
         return rng.choices([draw for _, draw in kinds], [weight for weight, _ in kinds])[0]()
 
@@ -118,7 +166,9 @@ class Names:
         tables = [self.surnames, self.middle, self.last, *self.sounds]
         lines = ["# Written by data/starter/people/compose.py: surname, middle, last; first, inner and final sound."]
         for key in sorted({key for table in tables for key in table}):
-            lines.append("\t".join([key, *(f"{math.log(table[key]):.1f}" if key in table else "-" for table in tables)]))
+            lines.append(
+                "\t".join([key, *(f"{math.log(table[key]):.1f}" if key in table else "-" for table in tables)])
+            )
         return "\n".join(lines) + "\n"
 
 
@@ -132,17 +182,31 @@ def trade_texts() -> Iterator[str]:
             yield from sorted({cell for row in csv.reader(file) for cell in row if not cell.isascii()})
 
 
-def examples(dictionary: list[tuple[str, int, str]], names: Names, classes: dict[str, list[str]]) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+def examples(
+    dictionary: list[tuple[str, int, str]], names: Names, classes: dict[str, list[str]]
+) -> Iterator[tuple[str, list[tuple[int, int]]]]:
     common = names.common_words | set(classes["ordinary"])
     # Damping the counts shows the tagger more of the rare words, which are the ones that pass for names.
-    word = drawing({word: count**0.85 if len(word) > 1 else count / 8 for word, count, tag in dictionary if (not tag.startswith("nr") or word in common) and (count > 3 or len(word) > 3)})
+    word = drawing(
+        {
+            word: count**0.9 if len(word) > 1 else count / 2
+            for word, count, tag in dictionary
+            if (not tag.startswith("nr") or word in common) and (count > 3 or len(word) > 3)
+        }
+    )
     slots: dict[str, Draw] = {key: any_of(words) for key, words in classes.items()}
     slots |= {
         "name": names.person,
         "place": names.place,
         "far": lambda: rng.choice([names.spelt() + names.sound[2](), names.spelt()]),
         "scrap": names.scrap,
-        "lookalike": any_of(word for word, count, tag in dictionary if len(word) == 2 and tag in ("n", "v", "a", "vn", "d", "j") and (word[0] in names.surnames or set(word) <= set(names.sounds[0]))),
+        "lookalike": any_of(
+            word
+            for word, count, tag in dictionary
+            if len(word) == 2
+            and tag in ("n", "v", "a", "vn", "d", "j")
+            and (word[0] in names.surnames or set(word) <= set(names.sounds[0]))
+        ),
         "firm": lambda: names.middle_char() + names.last_char(),
         "trade": lambda: names.part("trades"),
         "town": drawing({word: count**0.7 for word, count, tag in dictionary if tag == "ns" and len(word) > 1}),

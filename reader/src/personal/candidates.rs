@@ -256,6 +256,7 @@ impl<'a> Sentence<'a> {
         };
         let flags = [
             ("made-of-parts", shape.family == "sound" && LEXICON.is_made_of_parts(name)),
+            ("famous", LEXICON.famous.contains(name)),
             ("crosses-ordinary", self.ordinary.iter().any(crosses)),
             ("ends-as-place", LEXICON.places.at_end(name).is_some()),
         ];

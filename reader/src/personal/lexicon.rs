@@ -78,6 +78,7 @@ pub(super) struct Lexicon {
     pub some_things: Words,
     pub groups: Words,
     pub name_parts: Words,
+    pub famous: Words,
     /// The listed ordinary words, and the starter vocabulary's labels.
     pub ordinary: Words,
     spellings: FxHashMap<Vec<char>, Spelling>,
@@ -101,6 +102,7 @@ impl Lexicon {
             some_things: class("some-thing"),
             groups: class("group"),
             name_parts: class("name-part"),
+            famous: class("famous"),
             ordinary: Words::new(ordinary.into_iter()),
             spellings: include_str!("../../data/people-characters.tsv").lines().skip(1).map(read_spelling).collect(),
         }

@@ -10,10 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::candidates::{Candidate, Feature, Sentence};
 
-/// A name is hidden from this probability on. It is under a half because a name left costs more than a word lost.
-const HIDDEN_FROM: f64 = 0.1;
+/// A name of three characters is hidden from this probability on. It is low because a name left costs more than a word lost.
+const HIDDEN_FROM: f64 = 0.075;
 /// The same for two characters, which is the length of most words of the trade.
-const PAIR_HIDDEN_FROM: f64 = 0.25;
+const PAIR_HIDDEN_FROM: f64 = 0.18;
+/// The same for four or more, which are as often places that are spelt by sound.
+const LONG_HIDDEN_FROM: f64 = 0.43;
 /// The same for what is listed beside a name, as in 甲、乙.
 const LISTED_HIDDEN_FROM: f64 = 0.01;
 /// A longer piece of text is cut, which keeps the work on a text linear in its length.
@@ -130,7 +132,8 @@ fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], chars: &[char]) -
             _ if *probability <= LISTED_HIDDEN_FROM => return false,
             _ if is_listed(range) => LISTED_HIDDEN_FROM,
             2 => PAIR_HIDDEN_FROM,
-            _ => HIDDEN_FROM,
+            3 => HIDDEN_FROM,
+            _ => LONG_HIDDEN_FROM,
         };
         in_name[range.clone()].iter().all(|&sum| sum >= least)
     });
