@@ -76,6 +76,12 @@ fn no_planted_name_reaches_a_reader_or_outlasts_its_erasure() {
     // A report names a file as its user gave it, and is shown to that user alone.
     let folder = tailboard.workspace.with_file_name("冯国栋").display().to_string();
     let reports = imports.map(|args| tailboard.text(&[&["--json", "import"], args].concat()).replace(&folder, ""));
+    let plan = file(
+        "计划.csv",
+        "作业内容,变电站,施工单位,监理,刘晓燕意见\n查陈志远带队更换断路器,杨柏,赵长贵施工队,陈志远,同意\n",
+    );
+    let graded = tailboard.text(&["--json", "grade", "--plan", &plan, "--store"]);
+    assert!(graded.contains("杨柏") && NAMES.iter().all(|name| !graded.contains(name)), "{graded}");
     let visible = within_a_reader_s_reach(&tailboard);
     for name in NAMES.into_iter().chain(["G70001"]) {
         assert!(!visible.contains(name), "a reader can see {name}");

@@ -74,6 +74,8 @@ pub struct AmbiguousDates {
 pub struct DateReader {
     order: Option<DateOrder>,
     counts_from_1904: bool,
+    /// The column writes months as 2024.01, so its 2024.1 is October with the last 0 dropped by a spreadsheet.
+    pads_months: bool,
 }
 
 impl DateReader {
@@ -83,8 +85,10 @@ impl DateReader {
         order: Option<DateOrder>,
     ) -> Result<Self, AmbiguousDates> {
         const ORDERS: [DateOrder; 3] = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
+        let cells: Vec<_> = cells.into_iter().collect();
+        let pads_months = cells.iter().any(|cell| cell.len() == 7 && cell.get(4..6) == Some(".0"));
         if order.is_some() {
-            return Ok(Self { order, ..Self::default() });
+            return Ok(Self { order, pads_months, ..Self::default() });
         }
         let numeric =
             cells.into_iter().filter(|cell| cell.len() > 4 && cell.trim_start().starts_with(char::is_numeric));
@@ -109,7 +113,7 @@ impl DateReader {
                 });
             }
         }
-        Ok(Self { order: Some(ORDERS[best]), ..Self::default() })
+        Ok(Self { order: Some(ORDERS[best]), pads_months, ..Self::default() })
     }
 
     /// Counts serial numbers from 1904, as some workbooks do, instead of from 1900.
@@ -121,6 +125,7 @@ impl DateReader {
     pub fn read(&self, cell: &str) -> Result<Date, DateError> {
         match written(cell).ok_or(if cell.trim().is_empty() { DateError::Empty } else { DateError::Unreadable })? {
             Written::Day([year, month, day]) => checked(year, month, day),
+            Written::Month(year, 1) if self.pads_months && cell.ends_with(".1") => checked(year, 10, 1),
             Written::Month(year, month) => checked(year, month, 1),
             Written::Unordered(parts) => ordered(parts, self.order.ok_or(DateError::Unreadable)?),
             Written::Serial(days) => {
@@ -258,6 +263,12 @@ mod tests {
             assert_eq!(DateReader::default().read(cell), Ok(date(2023, 5, 1)), "{cell}");
             assert!(is_month_only(cell));
         }
+    }
+
+    #[test]
+    fn october_that_lost_its_zero_is_told_from_january_by_the_column() {
+        assert_eq!(column(&["2025.1", "2025.09"]).unwrap()[0], Ok(date(2025, 10, 1)));
+        assert_eq!(column(&["2025.1", "2025.9"]).unwrap()[0], Ok(date(2025, 1, 1)));
     }
 
     #[test]

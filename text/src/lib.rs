@@ -7,7 +7,6 @@ pub mod date;
 mod dictionary;
 mod fold;
 mod language;
-pub mod mask;
 pub mod messages;
 mod numeral;
 mod progress;

@@ -98,7 +98,10 @@ impl Masker {
         let is_marked = |name: &Range<usize>| {
             role_gap(&chars[..name.start]).is_some() || LEXICON.crews.at_start(&chars[name.end..]).is_some()
         };
-        let names = self.names(text, &chars);
+        // Most labels have no such mark, and need no tagging.
+        let is_mark =
+            |at: usize| LEXICON.roles.at_start(&chars[at..]).or(LEXICON.crews.at_start(&chars[at..])).is_some();
+        let names = if (0..chars.len()).any(is_mark) { self.names(text, &chars) } else { Cow::default() };
         let sure = names.iter().filter(|name| name.is_sure()).map(|name| name.range.clone());
         self.hide(text, &chars, sure.filter(is_marked))
     }

@@ -1,8 +1,10 @@
 //! The gate that a file's tables pass before anything of them is stored or shown.
 
+use std::mem::take;
+
 use itertools::Itertools;
 use tailboard_ingest::{Source, Table, Tables};
-use tailboard_reader::personal::{MASK, Masker, cells_name_people, is_full_name, is_personal_header, mask};
+use tailboard_reader::personal::{MASK, Masker, cells_name_people, is_full_name, is_personal_header, mask, mask_all};
 
 use crate::Result;
 use crate::records::Identities;
@@ -13,6 +15,9 @@ const PLACE_FIELDS: [&str; 2] = ["station", "bureau"];
 const UNIT_FIELDS: [&str; 4] = ["unit", "bureau", "alias", "parent"];
 /// Fields that may be read from a personal column, as only a keyed hash of them is kept.
 pub(super) const HASHED_FIELDS: [&str; 2] = ["id", "worker"];
+
+/// Between the aliases in one cell.
+pub(crate) const ALIAS_SEPARATORS: [char; 8] = ['、', ',', '，', ';', '；', '/', '|', '\n'];
 
 /// Why a column counts as personal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,15 +50,13 @@ impl Gate {
             });
             columns.flat_map(|(table, column)| cells(table, column)).collect_vec()
         };
-        let any_of = |held: &[&str], wanted: &[&str]| held.iter().any(|field| wanted.contains(field));
 
         let mut masker = Masker::knowing(cells_where(&|kind, _| kind.is_some()));
         let units = cells_where(&|_, fields| any_of(fields, &UNIT_FIELDS)).into_iter().unique();
         let naming_people = units.filter(|unit| masker.mask_known(unit) != *unit).collect_vec();
         masker.read(naming_people);
         masker.spare(cells_where(&|_, fields| any_of(fields, &PLACE_FIELDS)));
-        masker
-            .read(cells_where(&|kind, fields| kind.is_none() && (fields.is_empty() || any_of(fields, &PROSE_FIELDS))));
+        masker.read(cells_where(&|kind, fields| kind.is_none() && is_prose(fields)));
         masker.read(sheets.iter().flat_map(|(table, _)| &table.notes).map(|(_, note)| note.as_str()));
         Ok(Self { masker, personal: kinds })
     }
@@ -67,6 +70,20 @@ impl Gate {
         self.masker.mask(text).into_owned()
     }
 
+    /// A cell, masked as its column requires.
+    fn cell(&self, cell: &str, is_personal: bool, fields: &[&str], identities: &Identities) -> String {
+        match fields {
+            _ if is_personal => mask_all(cell),
+            ["alias"] => {
+                let aliases = cell.split(ALIAS_SEPARATORS);
+                aliases.map(|alias| unit_name(&self.masker, identities, alias.trim())).join("、")
+            }
+            _ if any_of(fields, &UNIT_FIELDS) => unit_name(&self.masker, identities, cell),
+            _ if is_prose(fields) => self.mask(cell),
+            _ => self.masker.mask_known(cell).into_owned(),
+        }
+    }
+
     /// A table's headers, masked and still distinct.
     pub fn headers(&self, table: &Table) -> Vec<String> {
         let masked = table.columns.iter().map(|header| self.mask(header)).collect_vec();
@@ -75,6 +92,32 @@ impl Gate {
         };
         masked.iter().enumerate().map(distinct).collect()
     }
+}
+
+/// Masks all of a file's tables in place, for an import that keeps no originals.
+pub(crate) fn mask_tables(found: &mut Tables, identities: &Identities) -> Result<()> {
+    let gate = Gate::new(found, &[], &[])?;
+    for (position, table) in found.tables.iter_mut().enumerate() {
+        let (mut rows, mut bad_rows) = (take(&mut table.rows), take(&mut table.bad_rows));
+        for column in 0..table.columns.len() {
+            let (is_personal, fields) = (gate.personal(position, column).is_some(), fields_in(table, column));
+            for cell in rows.iter_mut().map(|row| &mut row.cells[column]) {
+                *cell = gate.cell(cell, is_personal, &fields, identities);
+            }
+        }
+        // A bad row's cells may lie under the wrong headers, so any of them may be a personal one.
+        let has_personal = gate.personal[position].iter().any(Option::is_some);
+        for row in &mut bad_rows {
+            row.reason = gate.mask(&row.reason);
+            row.cells.iter_mut().for_each(|cell| *cell = gate.cell(cell, has_personal, &[], identities));
+        }
+        (table.rows, table.bad_rows, table.columns) = (rows, bad_rows, gate.headers(table));
+        for name in table.sheet.iter_mut().chain([&mut table.file]) {
+            *name = gate.mask(name);
+        }
+    }
+    found.warnings.iter_mut().for_each(|warning| *warning = gate.mask(warning));
+    Ok(())
 }
 
 /// A unit's name, masked. A crew that is called after a person gets a keyed mark, so that two such crews are not
@@ -91,6 +134,15 @@ pub(crate) fn unit_name(masker: &Masker, identities: &Identities, name: &str) ->
 /// What an import is listed under: its files' names, masked and without their folders.
 pub(crate) fn source_names<'a>(sources: impl IntoIterator<Item = &'a Source>) -> String {
     mask(&sources.into_iter().map(Source::file_name).join(", ")).into_owned()
+}
+
+fn any_of(held: &[&str], wanted: &[&str]) -> bool {
+    held.iter().any(|field| wanted.contains(field))
+}
+
+/// Whether a column with these fields holds running text, as one that is only kept may.
+fn is_prose(fields: &[&str]) -> bool {
+    fields.is_empty() || any_of(fields, &PROSE_FIELDS)
 }
 
 fn fields_in(table: &Table, column: usize) -> Vec<&str> {

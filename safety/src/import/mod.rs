@@ -15,7 +15,6 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_ingest::{Source, Table, Tables, is_document, list_files, read_document, read_tables};
 use tailboard_ontology::Scale;
-pub use tailboard_reader::personal::is_personal_header as is_personal_column;
 use tailboard_reader::personal::mask;
 use tailboard_text::{Progress, fold, message};
 

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tailboard_ingest::Mapping;
+use tailboard_reader::personal::is_personal_header;
 use tailboard_text::{Silent, Voltage};
 
 use super::*;
@@ -202,6 +203,6 @@ proptest! {
         let scale = Scale::stated(&["I", "II", "III"]).unwrap();
         prop_assert!(scale.read_cell(&cell).is_none_or(|level| level.rank < 3));
         prop_assert!(Voltage::from_cell(&cell).is_none_or(|voltage| voltage.kilovolts().is_finite()));
-        prop_assert_eq!(is_personal_column(&cell), is_personal_column(&format!(" {cell} ")));
+        prop_assert_eq!(is_personal_header(&cell), is_personal_header(&format!(" {cell} ")));
     }
 }

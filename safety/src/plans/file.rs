@@ -4,16 +4,16 @@ use async_graphql::SimpleObject;
 use itertools::Itertools;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use tailboard_ingest::{Field, Mapping, Row, Source, Table, read_tables};
-use tailboard_reader::personal::{Masker, mask, mask_all};
+use tailboard_ingest::{Field, Mapping, Source, Table, read_tables};
 use tailboard_text::date::{DateReader, is_month_only};
 use tailboard_text::message;
 
 use super::JobFacts;
 use super::job::StoredJob;
 use crate::grade::JobRequest;
-use crate::import::{fields, is_personal_column};
-use crate::records::RecordKind;
+use crate::import::fields;
+use crate::import::gate::mask_tables;
+use crate::records::{Identities, RecordKind};
 use crate::{Error, Reading, Result, calendar};
 
 /// The most rows that one plan may hold.
@@ -72,7 +72,7 @@ impl PlanFile {
         fields.push(
             Field::new("trade", "专业|作业专业|专业类别|所属专业|专业类型|专业分类|trade").or("discipline|specialty"),
         );
-        let found = read_tables(source, &fields, mapping)?;
+        let mut found = read_tables(source, &fields, mapping)?;
         let count: usize = found.tables.iter().map(|table| table.rows.len()).sum();
         if count > MAX_PLAN_ROWS {
             return Err(Error::Invalid(message!(
@@ -81,7 +81,9 @@ impl PlanFile {
                 source.name()
             )));
         }
-        let mut plan = Self { name: mask(source.name()).into_owned(), warnings: found.warnings, ..Self::default() };
+        found.tables.iter_mut().for_each(|table| table.file = source.file_name().into());
+        mask_tables(&mut found, &Identities::new(reading)?)?;
+        let mut plan = Self { name: found.tables[0].file.clone(), warnings: found.warnings, ..Self::default() };
         let today = calendar::today();
         found.tables.into_iter().for_each(|table| plan.add(table, today));
         Ok(plan)
@@ -90,34 +92,21 @@ impl PlanFile {
     fn add(&mut self, table: Table, today: Date) {
         let dates = table.dates("date", None).inspect_err(|error| self.warnings.push(error.to_string()));
         let dates = dates.unwrap_or_default();
-        let personal = table.columns.iter().map(|column| is_personal_column(column)).collect_vec();
-        let names =
-            table.rows.iter().flat_map(|row| row.cells.iter().zip(&personal)).filter(|(_, personal)| **personal);
-        let masker = Masker::knowing(names.map(|(cell, _)| cell.as_str()));
-        let mask = |cell: &String, is_personal: bool| {
-            if is_personal { mask_all(cell) } else { masker.mask(cell).into_owned() }
-        };
         let mut undated = Vec::new();
         for row in &table.rows {
-            let row = Row {
-                cells: row.cells.iter().zip(&personal).map(|(cell, &personal)| mask(cell, personal)).collect(),
-                ..row.clone()
-            };
             let [text, level, voltage, mode, trade, written_date, bureau, unit, station] =
                 ["text", "level", "voltage", "mode", "trade", "date", "bureau", "unit", "station"]
-                    .map(|field| filled(table.get(&row, field)));
+                    .map(|field| filled(table.get(row, field)));
             let date = written_date.as_ref().and_then(|cell| day_of(dates, cell, today)).map(|date| date.to_string());
             undated.extend((written_date.is_some() && date.is_none()).then_some(row.number));
             let facts =
                 JobFacts { id: String::new(), text: text.unwrap_or_default(), station, bureau, unit, voltage, date };
             let (table, declared) = (self.tables.len(), level.unwrap_or_default());
-            let line = Line { table, row: row.number, declared, cells: row.cells, problem: None };
+            let line = Line { table, row: row.number, declared, cells: row.cells.clone(), problem: None };
             self.lines.push((line, planned_job(facts, mode, trade)));
         }
         for bad in &table.bad_rows {
-            // Its cells may lie under the wrong headers, so any of them may be a personal one.
-            let cells =
-                bad.cells.iter().take(personal.len()).map(|cell| mask(cell, personal.contains(&true))).collect();
+            let cells = bad.cells.iter().take(table.columns.len()).cloned().collect();
             let (table, problem) = (self.tables.len(), Some(bad.reason.clone()));
             self.lines.push((Line { table, row: bad.number, cells, problem, ..Line::default() }, StoredJob::default()));
         }

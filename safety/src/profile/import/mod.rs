@@ -14,11 +14,11 @@ use serde::{Deserialize, Serialize};
 use tailboard_ingest::{Field, Mapping, Row, Source, Table, read_tables};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::{mint, record};
-use tailboard_reader::personal::mask_all;
+use tailboard_reader::personal::{mask, mask_all};
 use tailboard_text::Silent;
 
 use crate::batch::Batch;
-use crate::import::gate::{Gate, source_names, unit_name};
+use crate::import::gate::{mask_tables, source_names};
 use crate::import::{ColumnUse, ImportReport, Overwrite, Rejection, TableMapping};
 use crate::records::{Identities, digest};
 use crate::{Actor, Reading, Result, Role, Workspace, graphs};
@@ -81,12 +81,15 @@ fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, d
     let identities = Identities::new(reading)?;
     for source in sources {
         let mut found = read_tables(source, &reader.fields(), mapping)?;
-        let gate = Gate::new(&found, &[], &[])?;
-        report.warnings.extend(found.warnings.iter().map(|warning| gate.mask(warning)));
-        for (position, table) in found.tables.iter_mut().enumerate() {
-            if !R::IS_PERSONAL {
-                mask_fields(table, &gate, &identities);
-            }
+        if R::IS_PERSONAL {
+            // A roster's identifiers are read as they stand, and only their pseudonyms are kept.
+            found.warnings.iter_mut().for_each(|warning| *warning = mask(warning).into_owned());
+        } else {
+            // Units are masked as a ledger's are, so that the two still meet.
+            mask_tables(&mut found, &identities)?;
+        }
+        report.warnings.append(&mut found.warnings);
+        for table in &found.tables {
             reader.begin(table)?;
             let unread = table.bad_rows.iter().map(|row| (row.number, &row.cells, row.reason.clone()));
             let refused = table
@@ -94,19 +97,11 @@ fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, d
                 .iter()
                 .filter_map(|row| Some((row.number, &row.cells, reader.read(table, row, &mut entries).err()?)));
             for (row, cells, reason) in unread.chain(refused).sorted() {
-                let is_personal = |column: usize| R::IS_PERSONAL || gate.personal(position, column).is_some();
-                let masked = cells
-                    .iter()
-                    .enumerate()
-                    .map(|(at, cell)| if is_personal(at) { mask_all(cell) } else { gate.mask(cell) });
-                report.rejected.push(Rejection {
-                    row,
-                    reason: gate.mask(&reason),
-                    file: gate.mask(&table.place()),
-                    cells: masked.collect(),
-                });
+                let cells = cells.iter().map(|cell| if R::IS_PERSONAL { mask_all(cell) } else { cell.clone() });
+                let file = mask(&table.place()).into_owned();
+                report.rejected.push(Rejection { row, reason, file, cells: cells.collect() });
             }
-            report.tables.push(mapping_of(table, &gate));
+            report.tables.push(mapping_of(table));
         }
     }
     for (key, entry) in &entries {
@@ -131,31 +126,15 @@ fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, d
     Ok(report)
 }
 
-/// Masks the units' names as a ledger's are masked, so that the two still meet. Only fields are ever stored.
-fn mask_fields(table: &mut Table, gate: &Gate, identities: &Identities) {
-    for (field, &column) in &table.fields {
-        for cell in table.rows.iter_mut().map(|row| &mut row.cells[column]) {
-            *cell = match field.as_str() {
-                "alias" => cell
-                    .split(units::SEPARATORS)
-                    .map(|name| unit_name(&gate.masker, identities, name.trim()))
-                    .join("、"),
-                "unit" | "bureau" | "parent" => unit_name(&gate.masker, identities, cell),
-                _ => gate.masker.mask_known(cell).into_owned(),
-            };
-        }
-    }
-}
-
-fn mapping_of(table: &Table, gate: &Gate) -> TableMapping {
+fn mapping_of(table: &Table) -> TableMapping {
     let column = |(at, name): (usize, &String)| {
         let field = table.fields.iter().find(|&(_, &held)| held == at).map_or("not stored", |(field, _)| field);
         ColumnUse { column: name.clone(), read_as: field.to_owned() }
     };
     TableMapping {
-        place: gate.mask(&table.place()),
+        place: mask(&table.place()).into_owned(),
         rows: table.rows.len() + table.bad_rows.len(),
-        columns: gate.headers(table).iter().enumerate().map(column).collect(),
+        columns: table.columns.iter().enumerate().map(column).collect(),
     }
 }
 

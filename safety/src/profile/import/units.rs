@@ -8,12 +8,10 @@ use tailboard_ontology::ns::{skos, tb};
 use tailboard_text::{fold, message};
 
 use super::{Reader, node};
+use crate::import::gate::ALIAS_SEPARATORS;
 use crate::import::is_placeholder;
 use crate::profile::units::{ListedUnit, Units, listed};
 use crate::{Reading, Result};
-
-/// Between the aliases in one cell.
-pub(super) const SEPARATORS: [char; 8] = ['、', ',', '，', ';', '；', '/', '|', '\n'];
 
 pub(super) struct UnitList {
     stored: BTreeMap<String, ListedUnit>,
@@ -51,7 +49,7 @@ impl Reader for UnitList {
             .filter(|held| fold(held) == fold(name))
             .map_or(name, String::as_str)
             .to_owned();
-        let aliases = table.get(row, "alias").split(SEPARATORS).map(str::trim).filter(is_name).collect_vec();
+        let aliases = table.get(row, "alias").split(ALIAS_SEPARATORS).map(str::trim).filter(is_name).collect_vec();
         let spellings = aliases.iter().copied().chain([name.as_str()]);
         if let Some((spelling, other)) = spellings
             .clone()
