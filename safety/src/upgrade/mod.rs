@@ -23,8 +23,11 @@ const STEPS_TABLE: &str = "upgrade steps";
 type Step = fn(&Workspace, &Actor) -> Result<()>;
 
 /// The steps in their order, each with the name under which it is recorded as done.
-const STEPS: &[(&str, Step)] =
-    &[("whole grading rows", crate::grade::join_rule_fragments), ("triples of kept columns", derive_records_again)];
+const STEPS: &[(&str, Step)] = &[
+    ("whole grading rows", crate::grade::join_rule_fragments),
+    ("names that masking missed", crate::upkeep::mask_again),
+    ("triples of kept columns", derive_records_again),
+];
 
 fn upgrader() -> Actor {
     Actor::new("upgrade", Role::Admin)

@@ -207,7 +207,7 @@ fn mask(edit: &mut Edit<'_>, quad: QuadRef<'_>, redactor: &Redactor) -> bool {
 }
 
 /// Masks the JSON documents of the side tables.
-fn mask_documents(
+pub(super) fn mask_documents(
     edit: &mut Edit<'_>,
     redactor: &Redactor,
     may_hold: impl Fn(&str) -> bool,

@@ -3,6 +3,7 @@
 mod backup;
 mod erase;
 mod redact;
+mod remask;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 pub use self::backup::{Backup, backup, restore};
 pub use self::erase::{Erased, Erasure, erase};
+pub(crate) use self::remask::mask_again;
 use crate::calendar::instant;
 use crate::{Reading, Result, Role};
 

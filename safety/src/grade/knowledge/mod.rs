@@ -41,6 +41,7 @@ pub use self::rules::import_rules;
 pub(crate) use self::voltage_cell::voltages_of_cell;
 use crate::batch::{Batch, ImportEntry};
 use crate::import::Rejection;
+use crate::import::gate::Gate;
 use crate::ontology::GradeMove;
 use crate::{Error, Reading, Result};
 
@@ -144,13 +145,14 @@ impl KnowledgeImport {
     /// The tables of one file with their cells masked. Rows that could not be lined up are rejected here.
     fn tables(&mut self, source: &Source, fields: &[Field], mapping: &Mapping) -> Result<Vec<Table>> {
         let mut found = read_tables(source, fields, mapping)?;
-        self.warnings.append(&mut found.warnings);
+        let gate = Gate::new(&found, &[], &[])?;
+        self.warnings.extend(found.warnings.iter().map(|warning| gate.mask(warning)));
         for table in &mut found.tables {
             table.file = file_name(source);
-            table.rows.iter_mut().flat_map(|row| &mut row.cells).for_each(|cell| *cell = mask(cell).into_owned());
-            table.notes.iter_mut().for_each(|(_, note)| *note = mask(note).into_owned());
+            table.rows.iter_mut().flat_map(|row| &mut row.cells).for_each(|cell| *cell = gate.mask(cell));
+            table.notes.iter_mut().for_each(|(_, note)| *note = gate.mask(note));
             for section in table.rows.iter_mut().filter_map(|row| row.section.as_mut()) {
-                *section = mask(section).into_owned().into();
+                *section = gate.mask(section).into();
             }
             table.bad_rows.iter().for_each(|bad| self.reject(&Place::of(table, bad.number), "", &bad.reason));
         }
@@ -224,7 +226,7 @@ impl KnowledgeImport {
 
 /// A file's name without its folder, which is of no use to those who read a citation and none of their business.
 fn file_name(source: &Source) -> String {
-    mask(source.name().rsplit(['/', '\\']).next().unwrap_or_default()).into_owned()
+    mask(source.file_name()).into_owned()
 }
 
 /// The triples of one node: its class, and those of its texts that are not empty.
