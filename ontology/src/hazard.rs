@@ -23,8 +23,10 @@ pub struct Hazard {
     pub controls: Vec<HazardControl>,
     /// The typical violations that let it happen.
     pub typical: Vec<String>,
-    /// Folded words by which reports and regulations speak of it.
+    /// Folded words by which regulations speak of it.
     cues: Vec<String>,
+    /// Folded words by which a report says that it came about.
+    signs: Vec<String>,
     /// The table that gives its safety distance.
     pub distance_table: Option<String>,
     /// An example, not the utility's own regulation.
@@ -97,7 +99,12 @@ impl Hazard {
         Ok(hazards)
     }
 
-    /// Whether a folded text has one of its cues.
+    /// Whether a folded sentence of a report says that it came about.
+    pub fn came_about_in(&self, folded: &str) -> bool {
+        self.signs.iter().any(|sign| folded.contains(sign))
+    }
+
+    /// Whether a folded clause of a regulation speaks of it.
     pub fn is_named_in(&self, folded: &str) -> bool {
         self.cues.iter().any(|cue| folded.contains(cue))
     }
@@ -116,11 +123,16 @@ impl Hazard {
             when: resource.iris(tb::WHEN),
             controls,
             typical: resource.iris(tb::TYPICAL),
-            cues: resource.texts(tb::CUE).iter().map(|cue| fold(cue)).filter(|cue| !cue.is_empty()).collect(),
+            cues: folded_words(resource, tb::CUE),
+            signs: folded_words(resource, tb::WORDS),
             distance_table: resource.link(tb::DISTANCE_TABLE),
             example: resource.flag(tb::EXAMPLE),
         })
     }
+}
+
+fn folded_words(resource: Resource<'_>, property: oxrdf::NamedNodeRef<'static>) -> Vec<String> {
+    resource.texts(property).iter().map(|words| fold(words)).filter(|words| !words.is_empty()).collect()
 }
 
 /// What has no rank comes first, so that a utility's own addition is not lost behind the examples.

@@ -92,3 +92,25 @@ fn the_demo_leaves_other_workspaces_alone() {
     demo.json(&["demo", "--no-serve"]);
     assert_eq!(demo.json(&["stats"]), before);
 }
+
+#[test]
+fn a_ticket_is_checked_from_its_file_and_cites_the_code() {
+    let tailboard = Tailboard::initialised();
+    let code = tailboard.file(
+        "安规.txt",
+        "第一条 新工人应经考试合格。\n第二条 进入有限空间前，应先通风，再检测含氧量和有毒气体，合格后方可进入。\n",
+    );
+    assert_eq!(tailboard.json(&["import", "regulations", &code])["added"], 2);
+    assert_eq!(tailboard.json(&["clauses", "下井前要不要测气体"])[0]["number"], "第二条");
+
+    let ticket = tailboard.file("票.txt", "工作任务：污水井内清淤\n安全措施：风机持续送风，井口专人监护。\n");
+    let missing = tailboard.json(&["check", &ticket])["missing"].take();
+    assert_eq!(each(&missing, "/source"), ["《安规》第二条"]);
+    assert!(tailboard.text(&["check", &ticket]).contains("不能据此认为工作票合格"));
+    assert!(tailboard.error(&["check", "missing.docx"]).contains("missing.docx"));
+
+    let sheet = tailboard.file("交底.docx", "");
+    tailboard.json(&["brief", "污水井内清淤", "--out", &sheet]);
+    assert!(std::fs::read(&sheet).unwrap().starts_with(b"PK"));
+    assert!(tailboard.error(&["brief", "污水井内清淤", "--out", &ticket]).contains(".docx"));
+}

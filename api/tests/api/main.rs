@@ -8,3 +8,4 @@ mod plans;
 mod roles;
 mod sessions;
 mod sparql;
+mod tickets;

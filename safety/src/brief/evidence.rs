@@ -15,7 +15,7 @@ use crate::{Reading, Result};
 /// A join widens until it has this many records with a violation, and this many accidents.
 pub(super) const ENOUGH_VIOLATIONS: usize = 12;
 const ENOUGH_ACCIDENTS: usize = 3;
-/// The closest accidents whose reports are read for a hazard's cues.
+/// The closest accidents whose reports are read for a hazard's words.
 const REPORTS_READ: usize = 12;
 
 /// The inspections and accidents on work like one job.
@@ -49,7 +49,7 @@ impl<'a> Evidence<'a> {
         self.behind(hazard).flat_map(|counted| &counted.records).unique().count()
     }
 
-    /// How often a typical violation was recorded under keys that were not widened.
+    /// How often a typical violation was recorded on the same plant, act and voltage.
     pub(super) fn on_the_same_work(&self, typical: &str) -> usize {
         let counted = self.behaviours.iter().filter(|counted| counted.id == typical);
         counted.flat_map(|counted| &counted.records).filter(|record| self.inspected.same_work.contains(record)).count()
@@ -66,7 +66,7 @@ impl<'a> Evidence<'a> {
 
     /// The sentence of the closest accident that names the hazard among its causes.
     pub(super) fn accident(&self, hazard: &Hazard) -> Option<Quote> {
-        let (record, sentence, _) = self.told.iter().find(|(.., words)| hazard.is_named_in(words))?;
+        let (record, sentence, _) = self.told.iter().find(|(.., words)| hazard.came_about_in(words))?;
         Some(self.reading.quote(*record, Some(*sentence)))
     }
 

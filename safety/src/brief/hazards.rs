@@ -38,7 +38,7 @@ struct WorkWordings(RegexSet);
 pub(crate) fn hazards_of<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Result<Vec<JobHazard<'a>>> {
     let ontology = &reading.ontology;
     let wordings = reading.cached_for_ontology("", || {
-        let patterns = ontology.work_kinds.iter().map(|kind| kind.wording.alternatives());
+        let patterns = ontology.work_kinds.iter().map(|kind| format!("(?m){}", kind.wording.alternatives()));
         RegexSet::new(patterns).map(WorkWordings).map_err(unusable_pattern)
     })?;
     let scenes = scenes(reading, text, tasks);
@@ -67,10 +67,14 @@ pub(crate) fn unusable_pattern(error: regex::Error) -> Error {
 }
 
 fn scenes<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Vec<Scene<'a>> {
-    let statement = Statement::read(reading, text, tasks);
+    let (statement, parts) = (Statement::read(reading, text, tasks), ticket_parts(reading, text));
+    // On a form, plant that is named under 工作条件 is not worked on.
+    let is_stated = |task: &&Task<'a>| parts.task_fields.iter().any(|field| field.overlaps(task.span));
+    let stated = tasks.iter().filter(is_stated).cloned().collect_vec();
+    let tasks = if stated.is_empty() { tasks } else { &stated };
     let claimed = tasks.iter().flat_map(|task| task.remarks.iter().chain([&task.sentence])).collect_vec();
     let is_unclaimed = |sentence: &Span| !claimed.iter().any(|span| span.overlaps(*sentence));
-    let shared = ticket_parts(reading, text).work.into_iter().filter(is_unclaimed).collect_vec();
+    let shared = parts.work.into_iter().filter(is_unclaimed).collect_vec();
     let of_sentence = |tasks: &[Task<'a>]| {
         let remarks = tasks.iter().flat_map(|task| &task.remarks);
         let spans = [&tasks[0].sentence].into_iter().chain(remarks).chain(&shared).copied().unique().collect_vec();
@@ -117,7 +121,7 @@ impl<'a> Scene<'a> {
         let corrected = read.iter().filter(|word| word.span.is_empty()).map(|word| word.term.label.zh.clone());
         let inherited = tasks.iter().flat_map(|task| &task.voltages).filter_map(|stated| stated.range.exact());
         let written = spans.iter().map(|span| String::from_iter(&statement.chars[span.start..span.end]));
-        let wording = fold(&written.chain(corrected).chain(inherited.map(|voltage| voltage.to_string())).join("；"));
+        let wording = fold(&written.chain(corrected).chain(inherited.map(|voltage| voltage.to_string())).join(";\n"));
         let voltages = voltages(&Folded::new(&wording)).iter().filter_map(|stated| stated.range.exact()).collect();
         Self { terms, wording, voltages }
     }

@@ -54,7 +54,7 @@ pub(super) struct Joined {
     pub records: Vec<TermId>,
     /// How much each record counts: less the wider its key, and so that each task of a ticket has an equal say.
     pub closeness: FxHashMap<TermId, f32>,
-    /// Those that share all that is known of a task.
+    /// Those that share all that is known of a task, which is its plant and more.
     pub same_work: FxHashSet<TermId>,
 }
 
@@ -97,6 +97,12 @@ pub(super) fn join(
                         losses.entry(record).or_insert(loss);
                     }
                     gathered.add(candidate.key(reading), &records);
+                    if loss == 0
+                        && candidate.terms.len() > 1
+                        && candidate.terms.iter().any(|term| is_specific_equipment(term))
+                    {
+                        gathered.same_work.extend(&records);
+                    }
                 }
             }
             if losses.keys().filter(|&&record| useful(record)).take(enough).count() == enough {
@@ -156,7 +162,7 @@ struct Gathered {
 impl Gathered {
     fn add(&mut self, key: JoinKey, records: &[TermId]) {
         let before = self.records.len();
-        self.same_work.extend(records.iter().filter(|_| !key.widened));
+
         self.records.extend(records.iter().filter(|&&record| !self.closeness.contains_key(&record)));
         self.closeness.extend(self.records[before..].iter().map(|&record| (record, 0.0)));
         if self.records.len() > before {

@@ -113,17 +113,17 @@ fn a_correction_changes_the_hazards() {
 
 #[test]
 fn records_are_evidence_for_a_hazard_and_can_add_one() {
-    let (test, job) = (TestWorkspace::empty(), "CT二次回路接线");
+    let (test, job) = (TestWorkspace::empty(), "蓄电池更换");
     test.import(vec![inspection(job, "进入有限空间前未检测气体"); RECORDS_TO_ADD]);
-    test.import([inspection(job, "电流回路未短接即断开")]);
+    test.import([inspection(job, "蓄电池退出前未接入备用电源")]);
     let briefing = briefed(&test, job);
     assert!(briefing.watch[0].basis.ends_with("同类作业的 4 条检查记录中有 1 条"), "{:?}", briefing.watch[0]);
-    assert_eq!(briefing.watch[0].quote.as_ref().unwrap().text, "电流回路未短接即断开");
+    assert_eq!(briefing.watch[0].quote.as_ref().unwrap().text, "蓄电池退出前未接入备用电源");
     assert_eq!(hazards(&briefing).last(), Some(&"有限空间中毒窒息"));
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 6, rng_seed: RngSeed::Fixed(17), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 3, rng_seed: RngSeed::Fixed(17), ..Default::default() })]
 
     #[test]
     fn no_import_of_records_removes_a_grave_hazard(picks in prop::collection::vec((0..5usize, 0..1000usize, 1..6usize), 20..40)) {

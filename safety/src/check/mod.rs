@@ -74,10 +74,10 @@ pub fn check(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -
         match finding {
             Finding::Stated(words) => stated.push(StatedMeasure {
                 measure: control.label.get(reading.language).to_owned(),
-                written: words.slice(&job.text).to_owned(),
+                written: words.slice(&job.text).trim().to_owned(),
             }),
             Finding::LeftOut(words) => {
-                let gap = gap(Some(words.slice(&job.text).to_owned()));
+                let gap = gap(Some(words.slice(&job.text).trim().to_owned()));
                 missing.push(gap.with_sources(reading, &job, found.hazard, control)?);
             }
             Finding::Absent if control.essential => {
@@ -132,7 +132,7 @@ impl MissingMeasure {
         hazard: &Hazard,
         control: &HazardControl,
     ) -> Result<Self> {
-        let clause = regulations::behind(reading, hazard, &control.label.zh, &job.work())?;
+        let clause = regulations::behind(reading, hazard, control, &job.work())?;
         let record = job.evidence.record(hazard)?;
         Ok(Self {
             source: clause.as_ref().map_or(self.source, |clause| clause.citation.clone()),

@@ -6,7 +6,7 @@ use crate::testing::TestWorkspace;
 /// A ticket for a line outage, with these words as its field for earthing.
 fn ticket(earthing: &str) -> String {
     format!(
-        "配电第一种工作票\n工作任务：10kV松风线7号杆停电更换横担\n应断开的开关：拉开3号杆分段开关\n{earthing}\n\
+        "配电第一种工作票\n工作任务：10kV松风线7号杆停电更换横担\n应断开的开关：拉开3号杆分段开关并挂牌\n{earthing}\n\
          其他安全措施：确认无电后开工；上杆使用双保险安全带。"
     )
 }

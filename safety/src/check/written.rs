@@ -33,6 +33,7 @@ struct Cues {
     waived_after: Regex,
     prohibition: Regex,
     undone: Regex,
+    state: Regex,
 }
 
 /// The wording of every control in the ontology.
@@ -81,6 +82,7 @@ impl<'a> Written<'a> {
                 waived_after: compile(r"^\w{0,6}?<<measure-waived-after>>\w{0,2}\W*$")?,
                 prohibition: compile("<<measure-prohibition>>")?,
                 undone: compile("<<measure-undone>>")?,
+                state: compile("<<measure-state>>")?,
             })
         })?;
         let field = |(heading, value): (Span, Span)| {
@@ -181,7 +183,7 @@ impl<'a> Written<'a> {
         let is_waived = self.cues.waived.find_iter(&text[..words.end]).any(|cue| is_near(cue.end()));
         is_waived
             || self.cues.waived_after.is_match(&text[words.end..])
-            || self.is_negated(clause, clause.folded.span(words))
+            || !self.cues.state.is_match(text) && self.is_negated(clause, clause.folded.span(words))
     }
 
     fn is_negated(&self, clause: &Clause<'_>, words: Span) -> bool {

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
 use rustc_hash::FxHashMap;
+use tailboard_ontology::Vocabulary;
 use tailboard_ontology::ns::{tb, term};
-use tailboard_ontology::{Kind, Vocabulary};
 use tailboard_reader::{Task, Word};
 
 use super::{ControlMeasure, JobRequest, corrections};
@@ -74,42 +74,81 @@ impl Library {
     }
 }
 
-/// Nothing, if the procedure is for another voltage, working mode or kind of plant.
+/// Nothing, if the procedure's `work` is for another voltage, working mode or kind of plant than `task`.
 fn bearing(vocabulary: &Vocabulary, work: &Task<'_>, task: &Task<'_>, is_worded_alike: bool) -> Option<Bearing> {
-    let is_a = |narrow: &Word<'_>, broad: &Word<'_>| vocabulary.is_a(&narrow.term.iri, &broad.term.iri);
-    let has_voltage =
-        |own: &tailboard_text::VoltageMention| task.voltages.iter().any(|stated| stated.range.meets(own.range));
-    let is_other_voltage =
-        !work.voltages.is_empty() && !task.voltages.is_empty() && !work.voltages.iter().any(has_voltage);
-    let has_mode = work.modes.iter().any(|own| task.modes.iter().any(|stated| is_a(stated, own)));
-    // An outage often goes without saying. Live work does not.
-    let may_be_unsaid = |own: &Word<'_>| own.term.iri == term::DE_ENERGISED.as_str() && !work.equipment.is_empty();
-    let is_other_mode =
-        !(work.modes.is_empty() || has_mode || task.modes.is_empty() && work.modes.iter().any(may_be_unsaid));
-
-    let plant = task.worked_on(vocabulary);
-    let wanted = work.equipment.last().map(|word| word.term).filter(|term| !vocabulary.stands_for_anything(term));
-    let has_plant = wanted.map(|wanted| {
-        plant.iter().any(|own| vocabulary.is_a(&own.iri, &wanted.iri) || vocabulary.is_part_of(&own.iri, &wanted.iri))
-    });
-    let is_vaguer = wanted.is_some_and(|wanted| plant.iter().all(|own| vocabulary.is_a(&wanted.iri, &own.iri)));
-    if is_other_voltage || is_other_mode || has_plant == Some(false) && !(is_vaguer && is_worded_alike) {
+    let plant = agreement_of_plant(vocabulary, work, task);
+    let mode = agreement_of_mode(vocabulary, work, task);
+    if is_other_voltage(work, task) || plant == Agreement::Differs || mode == Agreement::Differs {
         return None;
     }
-
-    let acts = work.acts.iter().filter(|word| !word.term.general).collect_vec();
-    let done = task.acts.iter().chain(&task.incidental).collect_vec();
-    let has_act = acts.iter().any(|own| done.iter().any(|act| is_a(act, own) || !act.term.general && is_a(own, act)));
-    let only_looks = task.acts.iter().any(|act| vocabulary.is_a(&act.term.iri, term::PATROL.as_str()));
-    let is_known = work.unread.is_empty() && (has_plant == Some(true) || has_act || has_mode);
-    let places =
-        work.places.iter().filter(|word| word.term.kind == Kind::Place && work.equipment.is_empty()).collect_vec();
-    let has_place = places.is_empty() || places.iter().any(|own| task.places.iter().any(|place| is_a(place, own)));
-    if acts.is_empty() || has_act {
-        (is_known && has_place || is_worded_alike).then_some(Bearing::Covers)
-    } else {
-        (has_plant == Some(true) && is_worded_alike && !only_looks).then_some(Bearing::OtherAct)
+    let act = agreement_of_act(vocabulary, work, task);
+    if act == Agreement::Differs {
+        let only_looks = task.acts.iter().any(|act| vocabulary.is_a(&act.term.iri, term::PATROL.as_str()));
+        return (plant == Agreement::Agrees && is_worded_alike && !only_looks).then_some(Bearing::OtherAct);
     }
+    // The terms settle it only if they are all that the procedure names.
+    let names_more = !work.unread.is_empty() || work.equipment.is_empty() && !work.places.is_empty();
+    let is_settled = !names_more && plant != Agreement::Open && [plant, mode, act].contains(&Agreement::Agrees);
+    (is_settled || is_worded_alike).then_some(Bearing::Covers)
+}
+
+/// How a task stands to one thing that a procedure is for.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+enum Agreement {
+    /// The procedure does not say.
+    Unasked,
+    Agrees,
+    /// The task says less than the procedure.
+    Open,
+    Differs,
+}
+
+fn is_other_voltage(work: &Task<'_>, task: &Task<'_>) -> bool {
+    let meets = work.voltages.iter().any(|own| task.voltages.iter().any(|stated| stated.range.meets(own.range)));
+    !(meets || work.voltages.is_empty() || task.voltages.is_empty())
+}
+
+fn agreement_of_plant(vocabulary: &Vocabulary, work: &Task<'_>, task: &Task<'_>) -> Agreement {
+    let named = work.equipment.last().map(|word| word.term).or_else(|| work.worked_on(vocabulary).pop());
+    let Some(wanted) = named.filter(|term| !vocabulary.stands_for_anything(term)) else { return Agreement::Unasked };
+    let plant = task.worked_on(vocabulary);
+    if plant.iter().any(|own| vocabulary.is_a(&own.iri, &wanted.iri)) {
+        Agreement::Agrees
+    } else if plant.iter().all(|own| vocabulary.is_a(&wanted.iri, &own.iri)) {
+        Agreement::Open
+    } else {
+        Agreement::Differs
+    }
+}
+
+fn agreement_of_mode(vocabulary: &Vocabulary, work: &Task<'_>, task: &Task<'_>) -> Agreement {
+    // An outage often goes without saying. Live work does not.
+    let is_outage = work.modes.iter().any(|own| own.term.iri == term::DE_ENERGISED.as_str());
+    if work.modes.is_empty() {
+        Agreement::Unasked
+    } else if task.modes.iter().any(|stated| work.modes.iter().any(|own| is_a(vocabulary, stated, own))) {
+        Agreement::Agrees
+    } else if task.modes.is_empty() && is_outage {
+        Agreement::Open
+    } else {
+        Agreement::Differs
+    }
+}
+
+fn agreement_of_act(vocabulary: &Vocabulary, work: &Task<'_>, task: &Task<'_>) -> Agreement {
+    let wanted = work.acts.iter().filter(|word| !word.term.general).collect_vec();
+    let done = task.acts.iter().chain(&task.incidental).filter(|word| !word.term.general).collect_vec();
+    if wanted.is_empty() {
+        Agreement::Unasked
+    } else if done.iter().any(|act| wanted.iter().any(|own| is_a(vocabulary, act, own) || is_a(vocabulary, own, act))) {
+        Agreement::Agrees
+    } else {
+        Agreement::Differs
+    }
+}
+
+fn is_a(vocabulary: &Vocabulary, narrow: &Word<'_>, broad: &Word<'_>) -> bool {
+    vocabulary.is_a(&narrow.term.iri, &broad.term.iri)
 }
 
 /// The imported control measures for a job: those written for the closest work first, each group in its file's order.

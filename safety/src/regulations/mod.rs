@@ -2,17 +2,20 @@
 
 mod split;
 
+use std::sync::Arc;
+
 use async_graphql::SimpleObject;
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
-use tailboard_ontology::Hazard;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Span, fold, sentences};
+use tailboard_ontology::{Hazard, HazardControl, Kind, Term, Vocabulary};
+use tailboard_text::{Folded, Span, fold, sentences};
 
 pub(crate) use self::split::{FoundClause, Splitter};
-use crate::brief::JobHazard;
+use crate::brief::{JobHazard, unusable_pattern};
 use crate::extract::require_text;
 use crate::matcher::{Fit, Matcher, Phrase};
 use crate::{Reading, Result};
@@ -57,6 +60,21 @@ struct Index {
     by_sentence: Matcher,
 }
 
+/// The phrasebook's `regulation-…` cues that searching and citing use.
+struct Cues {
+    question: Regex,
+    design: Regex,
+}
+
+impl Cues {
+    fn of(reading: &Reading) -> Result<Arc<Self>> {
+        let compile = |template| reading.ontology.phrasebook.regex(template);
+        reading.cached_for_ontology("", || {
+            Ok(Self { question: compile("<<regulation-question>>")?, design: compile("<<regulation-design>>")? })
+        })
+    }
+}
+
 /// How well one clause fits a text, and its best sentence.
 struct Found {
     clause: TermId,
@@ -65,7 +83,7 @@ struct Found {
 }
 
 impl Index {
-    fn of(reading: &Reading) -> Result<std::sync::Arc<Self>> {
+    fn of(reading: &Reading) -> Result<Arc<Self>> {
         reading.cached("", || Ok(Self::read(reading)))
     }
 
@@ -141,18 +159,16 @@ pub(crate) const HEADING_SEPARATOR: &str = " › ";
 
 /// The clauses that best answer a question or match some words. Synonyms and narrower terms count.
 pub fn search(reading: &Reading, text: &str, limit: usize) -> Result<Vec<CitedClause>> {
-    struct QuestionWords(regex::Regex);
     require_text("search text", text)?;
     let ontology = &reading.ontology;
-    let filler =
-        reading.cached_for_ontology("", || Ok(QuestionWords(ontology.phrasebook.regex("<<regulation-question>>")?)))?;
+    let cues = Cues::of(reading)?;
     let index = Index::of(reading)?;
     let wanted = fold(text);
     let has_number =
         |node: &&TermId| reading.value(**node, tb::CLAUSE_NUMBER).is_some_and(|number| fold(number) == wanted);
     let by_number =
         index.clauses.iter().filter(has_number).map(|&clause| Found { clause, score: 1.0, sentence: Span::default() });
-    let by_words = index.find(&Phrase::of(&ontology.vocabulary, &filler.0.replace_all(&wanted, ",")));
+    let by_words = index.find(&Phrase::of(&ontology.vocabulary, &cues.question.replace_all(&wanted, ",")));
     let found = by_number.chain(by_words).unique_by(|found| found.clause);
     Ok(found.take(limit.min(MAX_FOUND)).map(|found| found.cite(reading)).collect())
 }
@@ -162,20 +178,51 @@ pub(crate) fn bearing_on(reading: &Reading, job: &str, hazards: &[JobHazard<'_>]
     let mut cited: Vec<CitedClause> = Vec::new();
     for found in hazards {
         let Some(control) = found.controls.first().filter(|_| cited.len() < CITED) else { continue };
-        let clause = behind(reading, found.hazard, &control.label.zh, job)?;
+        let clause = behind(reading, found.hazard, control, job)?;
         cited.extend(clause.filter(|clause| !cited.iter().any(|earlier| earlier.id == clause.id)));
     }
     Ok(cited)
 }
 
 /// The clause that speaks of the hazard and asks most nearly for this control, if any asks nearly enough.
-pub(crate) fn behind(reading: &Reading, hazard: &Hazard, control: &str, job: &str) -> Result<Option<CitedClause>> {
+///
+/// A clause under a heading for other plant, or for designers, is not for this crew.
+pub(crate) fn behind(
+    reading: &Reading,
+    hazard: &Hazard,
+    control: &HazardControl,
+    job: &str,
+) -> Result<Option<CitedClause>> {
     let (index, vocabulary) = (Index::of(reading)?, &reading.ontology.vocabulary);
-    let mut wanted = Phrase::of(vocabulary, control);
+    let mut wanted = Phrase::of(vocabulary, &control.label.zh);
     wanted.add_text(vocabulary, &hazard.label.zh, CONTEXT);
     wanted.add_text(vocabulary, &String::from_iter(job.chars().take(JOB_CHARS)), CONTEXT);
-    let speaks_of_it =
-        |found: &Found| hazard.is_named_in(&fold(reading.value(found.clause, tb::QUOTE).unwrap_or_default()));
-    let best = index.find(&wanted).into_iter().take_while(|found| found.score >= LEAST_TO_CITE).find(speaks_of_it);
-    Ok(best.map(|found| found.cite(reading)))
+    let close = index.find(&wanted).into_iter().take_while(|found| found.score >= LEAST_TO_CITE).collect_vec();
+    if close.is_empty() {
+        return Ok(None);
+    }
+    let wording = Regex::new(&control.wording.alternatives()).map_err(unusable_pattern)?;
+    let (design, own_plant) = (&Cues::of(reading)?.design, plant_in(vocabulary, job));
+    let bears_on_job = |found: &&Found| {
+        let [text, headings] =
+            [tb::QUOTE, tb::SECTION].map(|part| reading.value(found.clause, part).unwrap_or_default());
+        let plant = plant_in(vocabulary, headings.rsplit(HEADING_SEPARATOR).next().unwrap_or_default());
+        let is_about_own = |theirs: &&Term| own_plant.iter().any(|own| is_kin(vocabulary, own, theirs));
+        hazard.is_named_in(&fold(text))
+            && (control.wording.is_empty() || wording.is_match(&fold(found.sentence.slice(text))))
+            && (plant.is_empty() || plant.iter().any(is_about_own))
+            && !design.is_match(&fold(headings))
+    };
+    Ok(close.iter().find(bears_on_job).map(|found| found.cite(reading)))
+}
+
+/// The equipment that a heading or a job names.
+fn plant_in<'a>(vocabulary: &'a Vocabulary, text: &str) -> Vec<&'a Term> {
+    let terms = vocabulary.find(&Folded::new(text)).into_iter().map(|(_, term)| term);
+    terms.filter(|term| term.kind == Kind::Equipment && !vocabulary.stands_for_anything(term)).collect()
+}
+
+/// Whether two kinds of plant are of one field, as a relay and a trip circuit are and a cable and a motor are not.
+fn is_kin(vocabulary: &Vocabulary, one: &Term, other: &Term) -> bool {
+    vocabulary.ancestors(&one.iri).any(|field| vocabulary.is_a(&other.iri, &field.iri))
 }
