@@ -4,7 +4,7 @@ use itertools::Itertools;
 use regex::RegexSet;
 use rustc_hash::FxHashSet;
 use tailboard_ontology::{Hazard, HazardControl, Kind, Term, WorkKind};
-use tailboard_reader::{Status, Task};
+use tailboard_reader::{Status, Task, Word};
 use tailboard_text::{Folded, Span, Voltage, fold, voltages};
 
 use super::ticket_parts;
@@ -67,14 +67,15 @@ pub(crate) fn unusable_pattern(error: regex::Error) -> Error {
 }
 
 fn scenes<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Vec<Scene<'a>> {
-    let (statement, parts) = (Statement::read(reading, text, tasks), ticket_parts(reading, text));
+    let parts = ticket_parts(reading, text);
+    let statement = Statement::read(reading, text, tasks, parts.work);
     // On a form, plant that is named under 工作条件 is not worked on.
     let is_stated = |task: &&Task<'a>| parts.task_fields.iter().any(|field| field.overlaps(task.span));
     let stated = tasks.iter().filter(is_stated).cloned().collect_vec();
     let tasks = if stated.is_empty() { tasks } else { &stated };
     let claimed = tasks.iter().flat_map(|task| task.remarks.iter().chain([&task.sentence])).collect_vec();
     let is_unclaimed = |sentence: &Span| !claimed.iter().any(|span| span.overlaps(*sentence));
-    let shared = parts.work.into_iter().filter(is_unclaimed).collect_vec();
+    let shared = statement.work.iter().copied().filter(is_unclaimed).collect_vec();
     let of_sentence = |tasks: &[Task<'a>]| {
         let remarks = tasks.iter().flat_map(|task| &task.remarks);
         let spans = [&tasks[0].sentence].into_iter().chain(remarks).chain(&shared).copied().unique().collect_vec();
@@ -86,12 +87,14 @@ fn scenes<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Vec<Scene
 /// A job's text without what it rules out: the 动火 of 不动火.
 struct Statement<'a> {
     chars: Vec<char>,
+    /// The sentences that say what the work is.
+    work: Vec<Span>,
     /// The tools, places and acts that it names. Equipment and modes are the tasks' to tell.
     terms: Vec<(Span, &'a Term)>,
 }
 
 impl<'a> Statement<'a> {
-    fn read(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Self {
+    fn read(reading: &'a Reading, text: &str, tasks: &[Task<'a>], work: Vec<Span>) -> Self {
         let folded = Folded::new(text);
         let mentions = reading.reader.terms(&folded);
         let statuses = reading.reader.statuses(&folded, &mentions);
@@ -103,7 +106,7 @@ impl<'a> Statement<'a> {
         }
         let stated = mentions.iter().filter(|mention| chars[mention.span.start] != '_');
         let others = stated.filter(|mention| !matches!(mention.term.kind, Kind::Equipment | Kind::Mode));
-        Self { terms: others.map(|mention| (mention.span, mention.term)).collect(), chars }
+        Self { terms: others.map(|mention| (mention.span, mention.term)).collect(), chars, work }
     }
 }
 
@@ -112,7 +115,14 @@ impl<'a> Scene<'a> {
         let vocabulary = &reading.ontology.vocabulary;
         let read =
             tasks.iter().flat_map(|task| [&task.equipment, &task.acts, &task.incidental, &task.modes, &task.places]);
-        let read = read.flatten().collect_vec();
+        // A guessed act is too weak a sign to read aloud. A mode from 保留带电部位 is true of every outage.
+        let is_guessed_act = |word: &Word<'_>| {
+            word.term.kind == Kind::Act
+                && tasks.iter().flat_map(|task| &task.guesses).any(|guess| guess.word.span == word.span)
+        };
+        let is_about_work =
+            |word: &Word<'_>| word.span.is_empty() || statement.work.iter().any(|span| span.overlaps(word.span));
+        let read = read.flatten().filter(|word| is_about_work(word) && !is_guessed_act(word)).collect_vec();
         let named = statement.terms.iter().filter(|(at, _)| spans.iter().any(|span| span.overlaps(*at)));
         let mut terms = read.iter().map(|word| word.term).chain(named.map(|&(_, term)| term)).collect_vec();
         terms.extend(terms.clone().iter().flat_map(|term| &term.implies).filter_map(|iri| vocabulary.get(iri)));

@@ -29,7 +29,10 @@ pub(crate) fn ticket_parts(reading: &Reading, text: &str) -> TicketParts {
         end = value.end;
         match role {
             FieldRole::Work | FieldRole::Place | FieldRole::Condition => work.push(value),
-            FieldRole::Particulars if !heading.slice(text).ends_with([':', '：']) => work.push(heading),
+            FieldRole::Particulars if !heading.slice(text).ends_with([':', '：']) => {
+                work.push(heading);
+                continue;
+            }
             _ => {}
         }
         // A task's own field may go on to its measures in lines whose labels the reader does not know.

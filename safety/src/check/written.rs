@@ -26,6 +26,16 @@ pub(super) enum Finding {
     Absent,
 }
 
+/// What one clause says of a measure that it names.
+#[derive(Clone, Copy, PartialEq)]
+enum Stance {
+    Taken,
+    /// It is said to be left out, which outweighs any other mention: 不设监护人.
+    Waived,
+    /// It is merely negated, which may describe a state (指示为未储能), and so yields to a clause that takes it.
+    Negated,
+}
+
 /// The phrasebook's `measure-…` cues; its notes say what each is.
 struct Cues {
     none: Regex,
@@ -110,12 +120,15 @@ impl<'a> Written<'a> {
         let finding = |(control, wording): (&&HazardControl, &Regex)| {
             let in_own_words = || reworded.iter().find(|(iri, _)| *iri == control.iri).map(|&(_, span)| span);
             let stated = || {
-                self.sentence_with(wording, false).or_else(|| self.by_heading(wording, &wordings)).or_else(in_own_words)
+                self.sentence_with(wording, Stance::Taken)
+                    .or_else(|| self.by_heading(wording, &wordings))
+                    .or_else(in_own_words)
             };
-            match self.emptied(wording).or_else(|| self.sentence_with(wording, true)) {
-                Some(words) => Finding::LeftOut(words),
-                None => stated().map_or(Finding::Absent, Finding::Stated),
+            if let Some(words) = self.emptied(wording).or_else(|| self.sentence_with(wording, Stance::Waived)) {
+                return Finding::LeftOut(words);
             }
+            let negated = || self.sentence_with(wording, Stance::Negated).map(Finding::LeftOut);
+            stated().map(Finding::Stated).or_else(negated).unwrap_or(Finding::Absent)
         };
         Ok(controls.iter().zip(&wordings).map(finding).collect())
     }
@@ -127,13 +140,13 @@ impl<'a> Written<'a> {
         own.all(|field| field.is_empty).then_some(first.whole)
     }
 
-    /// The first sentence that has the control's words and, as asked, leaves it out or states it.
-    fn sentence_with(&self, wording: &Regex, left_out: bool) -> Option<Span> {
+    /// The first sentence that has the control's words and takes this stance on it.
+    fn sentence_with(&self, wording: &Regex, stance: Stance) -> Option<Span> {
         let says_so = |sentence: &&Sentence<'_>| {
             let clauses = sentence.clauses.iter().filter(|clause| !self.cues.undone.is_match(clause.folded.as_str()));
             let mut places = clauses
                 .flat_map(|clause| wording.find_iter(clause.folded.as_str()).map(move |hit| (clause, hit.range())));
-            places.any(|(clause, words)| left_out == (!clause.is_rule && self.leaves_out(clause, words)))
+            places.any(|(clause, words)| self.stance(clause, words) == stance)
         };
         self.fields.iter().flat_map(|field| &field.sentences).find(says_so).map(|sentence| sentence.span)
     }
@@ -176,14 +189,20 @@ impl<'a> Written<'a> {
         Ok(found)
     }
 
-    /// Whether a clause says that the measure in these bytes of it is not taken.
-    fn leaves_out(&self, clause: &Clause<'_>, words: Range<usize>) -> bool {
+    /// What a clause says of the measure in these bytes of it.
+    fn stance(&self, clause: &Clause<'_>, words: Range<usize>) -> Stance {
         let text = clause.folded.as_str();
         let is_near = |end: usize| text.get(end..words.start).is_none_or(|gap| gap.chars().count() <= WAIVER_REACH);
         let is_waived = self.cues.waived.find_iter(&text[..words.end]).any(|cue| is_near(cue.end()));
-        is_waived
-            || self.cues.waived_after.is_match(&text[words.end..])
-            || !self.cues.state.is_match(text) && self.is_negated(clause, clause.folded.span(words))
+        if clause.is_rule {
+            Stance::Taken
+        } else if is_waived || self.cues.waived_after.is_match(&text[words.end..]) {
+            Stance::Waived
+        } else if !self.cues.state.is_match(text) && self.is_negated(clause, clause.folded.span(words)) {
+            Stance::Negated
+        } else {
+            Stance::Taken
+        }
     }
 
     fn is_negated(&self, clause: &Clause<'_>, words: Span) -> bool {
