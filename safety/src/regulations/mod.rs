@@ -11,7 +11,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_ontology::{Hazard, HazardControl, Kind, Term, Vocabulary};
+use tailboard_ontology::{Cue, Hazard, HazardControl, Kind, Term, Vocabulary};
 use tailboard_text::{Folded, Span, fold, sentences};
 
 pub(crate) use self::split::{FoundClause, Splitter};
@@ -26,6 +26,8 @@ pub const MAX_FOUND: usize = 50;
 const CITED: usize = 3;
 /// The weight of a clause's headings beside its own words, and of a job's words beside a control's.
 const CONTEXT: f32 = 0.5;
+/// The weight of the words that a code would use for a question's plain ones.
+const FORMAL_WORDS: f32 = 0.8;
 /// How much of a job's text helps to choose among clauses.
 const JOB_CHARS: usize = 60;
 /// A clause is cited only if it agrees with the control at least this well.
@@ -168,7 +170,14 @@ pub fn search(reading: &Reading, text: &str, limit: usize) -> Result<Vec<CitedCl
         |node: &&TermId| reading.value(**node, tb::CLAUSE_NUMBER).is_some_and(|number| fold(number) == wanted);
     let by_number =
         index.clauses.iter().filter(has_number).map(|&clause| Found { clause, score: 1.0, sentence: Span::default() });
-    let by_words = index.find(&Phrase::of(&ontology.vocabulary, &cues.question.replace_all(&wanted, ",")));
+    let mut phrase = Phrase::of(&ontology.vocabulary, &cues.question.replace_all(&wanted, ","));
+    let is_used = |cue: &&Cue| cue.words.iter().any(|words| wanted.contains(&fold(words)));
+    for formal in
+        ontology.phrasebook.cues("regulation-plain-words").filter(is_used).filter_map(|cue| cue.means.as_ref())
+    {
+        phrase.add_text(&ontology.vocabulary, &formal.replace(' ', ","), FORMAL_WORDS);
+    }
+    let by_words = index.find(&phrase);
     let found = by_number.chain(by_words).unique_by(|found| found.clause);
     Ok(found.take(limit.min(MAX_FOUND)).map(|found| found.cite(reading)).collect())
 }
