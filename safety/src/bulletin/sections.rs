@@ -233,8 +233,8 @@ impl Month<'_> {
             )));
         };
         let columns = [
-            (role::DATE, 4),
-            (role::BUREAU, 4),
+            (role::DATE, 5),
+            (role::BUREAU, 5),
             (role::UNIT, 5),
             (role::WORK, 5),
             (role::TEXT, 9),
@@ -300,7 +300,7 @@ impl Month<'_> {
                     "Of the violations found up to this month, {open} are still open, and {overdue} of those were overdue by its end."
                 );
                 let columns =
-                    [(role::DATE, 4), (role::BUREAU, 4), (role::UNIT, 7), (role::TEXT, 11), (role::DEADLINE, 4)];
+                    [(role::DATE, 5), (role::BUREAU, 5), (role::UNIT, 7), (role::TEXT, 11), (role::DEADLINE, 5)];
                 self.listing(section(text), filters, overdue, &columns)
             }
             (Some(open), None) => Ok(section(say!(
