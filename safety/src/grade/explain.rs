@@ -117,9 +117,7 @@ impl<'a> Judge<'a> {
             provisional: abstention.is_none()
                 && (graded.iter().any(|task| task.basis == Some(Basis::Precedents))
                     || deciding_task.is_some_and(|at| !verdicts[at].ruling.is_firm)
-                    || verdicts
-                        .iter()
-                        .any(|verdict| verdict.ruling.is_aside || !verdict.ruling.could_raise.is_empty())),
+                    || tasks.iter().zip(verdicts).any(|(task, verdict)| self.leaves_doubt(task, verdict))),
             abstention,
             sample: rule.as_ref().is_some_and(|rule| rule.example)
                 || precedents.iter().any(|precedent| precedent.sample),
@@ -132,6 +130,13 @@ impl<'a> Judge<'a> {
             notes: notes(verdicts),
             tasks: graded,
         }
+    }
+
+    /// Whether a task that does not decide the level could yet be graver than it seems.
+    fn leaves_doubt(&self, task: &Task<'_>, verdict: &Verdict<'_>) -> bool {
+        let has_unknown_words = task.unknown_words(&self.reading.ontology.vocabulary).next().is_some();
+        verdict.ruling.is_aside && (!task.acts.is_empty() || has_unknown_words)
+            || !verdict.ruling.could_raise.is_empty()
     }
 
     fn heading(&self, at_least: Option<&str>, abstains: bool, tasks: usize) -> String {
