@@ -52,6 +52,16 @@ fn a_measure_that_is_empty_denied_or_absent_is_missing() {
 }
 
 #[test]
+fn a_step_that_is_waived_outweighs_the_words_around_it() {
+    let test = TestWorkspace::empty();
+    let lacks_release = |measure: &str| {
+        let missing = checked(&test, &format!("工作任务：断路器操动机构解体\n安全措施：{measure}")).missing;
+        missing.iter().any(|gap| gap.measure.contains("释放"))
+    };
+    assert!(lacks_release("机构能量暂不释放。") && !lacks_release("释放能量，指示应为未储能。"));
+}
+
+#[test]
 fn unknown_work_is_not_passed() {
     let found = checked(&TestWorkspace::empty(), "今天天气很好");
     assert!(found.hazards.is_empty() && found.summary.contains("没有核对任何措施"));

@@ -21,6 +21,8 @@ pub(crate) struct FoundClause {
     pub headings: Vec<String>,
     /// As written, or empty.
     pub number: String,
+    /// It is numbered as a code's rules are, and not as a circular's points.
+    pub is_of_a_code: bool,
     /// Its lines exactly as the file has them, from its number on.
     pub text: String,
     /// Counted from 1.
@@ -125,6 +127,7 @@ impl Splitter {
                 document: pass.document.clone(),
                 headings: pass.headings.iter().map(|(_, heading)| heading.clone()).collect(),
                 number: number.to_owned(),
+                is_of_a_code: style <= Style::Dotted,
                 text: line.trim_start().to_owned(),
                 line: line_number,
             });

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use tailboard_ingest::{Source, read_document};
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_ontology::{Ontology, TypicalViolation};
-use tailboard_reader::personal::mask;
+use tailboard_reader::personal::{Masker, mask};
 use tailboard_text::{Folded, message};
 
 use super::{KnowledgeImport, KnowledgeOptions, Place, describe, file_name, known_origin};
@@ -38,14 +38,14 @@ pub fn import_regulations(
     let (mut report, mut seen) = (KnowledgeImport::default(), FxHashSet::default());
     let mut batch = Batch { what: "regulations".into(), ..Batch::default() };
     for source in sources {
-        let (file, clauses) = (file_name(source), splitter.split(&mask(&read_document(source)?)));
+        let (file, clauses) = (file_name(source), splitter.split(&read_document(source)?));
         if clauses.iter().all(|clause| clause.number.is_empty()) {
             report.warnings.push(message!(
                 "{file} 没有条款号，每个段落按一条导入",
                 "{file} has no numbered clauses, so each paragraph is taken as one"
             ));
         }
-        for FoundClause { document, headings, number, text, line } in clauses {
+        for FoundClause { document, headings, number, text, line, .. } in clauses.into_iter().map(masked) {
             let document =
                 document.unwrap_or_else(|| file.rsplit_once('.').map_or(&*file, |(stem, _)| stem).to_owned());
             let node = mint(BASE, &digest(&format!("{document}\n{text}")));
@@ -70,6 +70,22 @@ pub fn import_regulations(
         }
     }
     report.store(&reading, batch, sources, options)
+}
+
+/// A code names no people, and its terms can look like names (单母, 高阻), so there a name is hidden only after a role.
+fn masked(clause: FoundClause) -> FoundClause {
+    let masker = Masker::default();
+    let hide = |text: &str| {
+        if clause.is_of_a_code { masker.mask_known(text).into_owned() } else { mask(text).into_owned() }
+    };
+    FoundClause {
+        document: clause.document.as_deref().map(hide),
+        headings: clause.headings.iter().map(|heading| hide(heading)).collect(),
+        number: clause.number.clone(),
+        is_of_a_code: clause.is_of_a_code,
+        text: hide(&clause.text),
+        line: clause.line,
+    }
 }
 
 fn links(ontology: &Ontology, controls: &Matcher, clause: &NamedNode, text: &str) -> Vec<Triple> {
