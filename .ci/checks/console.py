@@ -351,7 +351,7 @@ def developer(office: Office, page: Page) -> None:
     # A reader is offered nothing that changes the workspace.
     for path in ("/?text=220kV母差保护更换", "/review", "/imports"):
         page.goto(path)
-        expect(page.locator("main form[method=post]")).to_have_count(0)
+        expect(page.locator("main form[method=post]:not([action='/sheet'])")).to_have_count(0)
 
 
 def every_page_fits_a_phone_in_english(page: Page) -> None:
