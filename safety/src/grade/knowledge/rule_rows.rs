@@ -144,14 +144,15 @@ impl SheetReader<'_> {
         columns.iter().map(|&column| self.meant(&row.cells[column])).filter(|cell| !cell.is_empty()).collect()
     }
 
-    /// The work as the row words it. A row with only a heading of its own, or only a mode, is for all such work.
+    /// The work as the row words it. A row with only a 作业项目 of its own, or only a mode, is for all such work.
+    ///
+    /// A wider heading will not do: a wording that was left out by mistake would give its level to a whole trade.
     fn wording(&self, row: &Row, written: &Row) -> String {
         let worded = self.cells(row, &self.columns.wording).join(" ");
-        let is_innermost = |column: &&usize| Some(*column) < self.columns.wording.first();
-        let heading = self.columns.headings.iter().rfind(is_innermost).map_or("", |&column| &written.cells[column]);
+        let item = self.table.get(written, "item");
         let is_in_parts = self.table.fields.get("equipment") == self.columns.wording.first();
         let mode = if is_in_parts { self.table.get(row, "mode") } else { "" };
-        [worded.as_str(), mode, heading].into_iter().find(|cell| !self.meant(cell).is_empty()).unwrap_or("").to_owned()
+        [worded.as_str(), mode, item].into_iter().find(|cell| !self.meant(cell).is_empty()).unwrap_or("").to_owned()
     }
 
     /// The row's rule, or the reason for rejecting it.

@@ -89,6 +89,7 @@ fn a_row_is_rejected_only_for_its_level_its_voltage_or_having_no_wording() {
     assert_eq!(listed(&test), ["彩虹作业 | 轮班 → III", "彩虹作业 | 轮班 → II"]);
     assert!(report.warnings.iter().any(|warning| warning.contains("row 6") && warning.contains("row 2")));
     assert!(crate::ontology::check(&test.read()).unwrap().ok);
+    assert_eq!(load(&test, "专业,作业内容,风险等级\n变电,,V\n", &options(false)).unwrap().rejected.len(), 1);
 }
 
 #[test]
