@@ -287,6 +287,27 @@ impl<'t> Parser<'t> {
             return false;
         }
         let test = new.filter.any_of[0].clone();
+        let (is_next, is_range) = (old.last + 1 == new.first, !is_joined || self.has(&[Word::Between]));
+        match (old.filter.any_of.clone().as_slice(), &test) {
+            // 500到1000元 names the two ends.
+            (&[Test::Number(Bounds::Exactly(low))], &Test::Number(Bounds::Exactly(high)))
+                if is_range && low < high && !self.placed[at].filter.negated =>
+            {
+                self.placed[at].filter.any_of = vec![Test::Number(Bounds::AtLeast(low))];
+                let filter = Filter::new(&new.filter.column, Test::Number(Bounds::AtMost(high)));
+                self.placed.push(Placed { first: self.placed[at].first, last: new.last, filter });
+                return true;
+            }
+            // In 最近三个月（10到12月） the second period says what the first one means.
+            (&[Test::Period { from, to }], &Test::Period { from: start, to: end })
+                if is_next && start <= Some(to) && from <= Some(end) && (start > from || end < to) =>
+            {
+                (self.placed[at].filter.any_of, self.placed[at].last) = (vec![test.clone()], new.last);
+                return true;
+            }
+            _ => {}
+        }
+        let old = &self.placed[at];
         let is_alternative = |earlier: &Test| match (earlier, &test) {
             (Test::Values(a), Test::Values(b)) => !self.overlap(&new.filter.column, a, b),
             (Test::Period { from: a, to: y }, Test::Period { from: b, to: z }) => {

@@ -58,6 +58,7 @@ pub(super) enum Word {
     // How conditions combine.
     And,
     Or,
+    Between,
     Not,
     No,
     Except,

@@ -70,7 +70,8 @@ impl<'t> Parser<'t> {
     fn take_idle_words(&mut self) {
         self.take(&COUNTING);
         self.take(&[
-            Break, FollowUp, And, Or, Among, Whole, Its, Others, About, Times, Total, Single, Each, Which, List,
+            Break, FollowUp, And, Or, Between, Among, Whole, Its, Others, About, Times, Total, Single, Each, Which,
+            List,
         ]);
         self.take(match self.table.subject {
             Subject::Violations => &[Violation, Job],
@@ -386,6 +387,8 @@ impl<'t> Parser<'t> {
             inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
         // 违章比例最高 means the rate, where there is one.
         let may_be_rate = inquiry.measure == Measure::Rate || self.has(&[Share, ShareOf]) && inquiry.part.is_empty();
+        // 哪类违章最常见 is better answered by behaviours than by a handful of types.
+        let of_kinds = self.has(&[Commonest]) && inquiry.group_by.as_deref() == Some("violation_type");
         let compares_crews = self.has(&[Outside]) && self.has(&[Compare, More, Fewer]);
         match inquiry.subject {
             _ if self.follows_up() => false,
@@ -393,10 +396,10 @@ impl<'t> Parser<'t> {
             // The saved question also lists what was declared at the level, and what cannot be graded.
             Subject::PlannedJobs => self.has(&[OrMore, More]),
             Subject::Violations if may_be_rate => self.table.has_inspections,
-            Subject::Violations if of_behaviours || compares_crews || self.has(&[Commonest]) => true,
+            Subject::Violations if of_behaviours || compares_crews || of_kinds => true,
             Subject::Violations if !self.names_subject() => true,
             Subject::Violations => {
-                let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least]);
+                let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least, Commonest]);
                 !(asks_plainly || self.has_amount() || !inquiry.part.is_empty())
             }
         }

@@ -129,6 +129,11 @@ pub(super) fn named<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Named<'t> {
         let worst = if best == Fit::Exact || is_units { best } else { best.max(Fit::Start) };
         let worst = if column.role == role::WORK && best > Fit::Synonym { Fit::Inner } else { worst };
         fits.retain(|(fit, _)| *fit <= worst);
+        // Two values may be one term of the vocabulary, and a word that spells one of them still means that one.
+        let is_spelt = |spelling: &Spelling<'_>| word.contains(fold(spelling.value).as_str());
+        if fits.iter().any(|(_, spelling)| is_spelt(spelling)) {
+            fits.retain(|(_, spelling)| is_spelt(spelling));
+        }
         let names = column.names(|value| fits.iter().any(|(_, spelling)| spelling.value == value.name));
         if best > Fit::Synonym && names.len() > 1 && names.len() == column.values.len() {
             found.columns.push(column);
