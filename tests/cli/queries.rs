@@ -84,7 +84,8 @@ fn a_server_follows_an_erasure_and_a_restore() {
     let server = tailboard.serve();
     let ask = |query: &str| server.post("/sparql", &token, "application/sparql-query", query).unwrap();
     let stored = || String::from_utf8_lossy(&fs::read(tailboard.workspace.join("store.redb")).unwrap()).into_owned();
-    let before = ask(COUNT);
+    let pseudonyms = "SELECT (COUNT(*) AS ?n) { GRAPH ?graph { ?record tb:worker ?worker } }";
+    let before = ask(pseudonyms);
     tailboard.json(&["backup", "备份"]);
 
     let ledger = include_str!("../../data/demo/violations.csv");
@@ -93,9 +94,9 @@ fn a_server_follows_an_erasure_and_a_restore() {
     assert!(stored().contains(staff_number));
     assert!(!tailboard.json(&["erase", "person", staff_number, "--yes"])["records"].as_array().unwrap().is_empty());
     assert!(!stored().contains(staff_number));
-    assert_ne!(ask(COUNT), before);
+    assert_ne!(ask(pseudonyms), before);
 
     tailboard.json(&["restore", "备份", "--replace"]);
-    assert_eq!(ask(COUNT), before);
+    assert_eq!(ask(pseudonyms), before);
     assert_eq!(tailboard.json(&["log", "-n", "1"])[0]["summary"], "restore");
 }

@@ -20,7 +20,8 @@ pub fn is_personal_header(header: &str) -> bool {
         ["header-asks", "header-holds", "header-ends", "header-is"].map(|heading| listed(heading).collect())
     });
     let [asks, holds, ends, is] = &*LISTS;
-    let (whole, bare) = (letters(header), bare(header));
+    // 责任人及处理情况 holds people, and more.
+    let (whole, bare) = (letters(header), bare(header.split('及').next().unwrap_or(header)));
     // 是否外包人员 and 死亡人数（人） are about people, and name none.
     let is_count = asks.iter().any(|word| whole.contains(word)) || bare.ends_with('数');
     !is_count
