@@ -78,12 +78,6 @@ impl VoltageRange {
         ordered(self.min, other.max) && ordered(other.min, self.max)
     }
 
-    /// Whether the ranges share a voltage or a voltage class, as 380V and 0.4kV do.
-    pub fn meets(self, other: Self) -> bool {
-        let classes = |range: Self| Self { min: range.min.map(Voltage::class), max: range.max.map(Voltage::class) };
-        classes(self).overlaps(classes(other))
-    }
-
     /// The one voltage in the range, if that is all it holds.
     pub fn exact(self) -> Option<Voltage> {
         self.min.filter(|_| self.min == self.max)

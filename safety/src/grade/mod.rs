@@ -37,7 +37,6 @@ pub use self::history::refit;
 pub(crate) use self::history::refit_after_import;
 pub use self::involved::*;
 pub use self::knowledge::*;
-pub use self::procedures::control_measures;
 pub(crate) use self::procedures::measures_for;
 pub use self::replay::*;
 pub use self::request::*;

@@ -7,7 +7,7 @@ use tailboard_ontology::Vocabulary;
 use tailboard_ontology::ns::{tb, term};
 use tailboard_reader::{Task, Word};
 
-use super::{ControlMeasure, JobRequest, corrections};
+use super::ControlMeasure;
 use crate::matcher::{Matcher, Phrase};
 use crate::{Reading, Result};
 
@@ -104,7 +104,7 @@ enum Agreement {
 }
 
 fn is_other_voltage(work: &Task<'_>, task: &Task<'_>) -> bool {
-    let meets = work.voltages.iter().any(|own| task.voltages.iter().any(|stated| stated.range.meets(own.range)));
+    let meets = work.voltages.iter().any(|own| task.voltages.iter().any(|stated| stated.range.overlaps(own.range)));
     !(meets || work.voltages.is_empty() || task.voltages.is_empty())
 }
 
@@ -152,10 +152,6 @@ fn is_a(vocabulary: &Vocabulary, narrow: &Word<'_>, broad: &Word<'_>) -> bool {
 }
 
 /// The imported control measures for a job: those written for the closest work first, each group in its file's order.
-pub fn control_measures(reading: &Reading, request: &JobRequest) -> Result<Vec<ControlMeasure>> {
-    measures_for(reading, &request.text, &corrections::tasks(reading, request)?)
-}
-
 pub(crate) fn measures_for(reading: &Reading, text: &str, tasks: &[Task<'_>]) -> Result<Vec<ControlMeasure>> {
     let library = reading.cached("", || Ok(Library::read(reading)))?;
     let works = tasks.iter().flat_map(|task| library.bearing_on(reading, text, task));
