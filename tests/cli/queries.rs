@@ -6,8 +6,6 @@ use serde_json::Value;
 
 use crate::harness::Tailboard;
 
-const COUNT: &str = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }";
-
 fn rows(results: &Value) -> &[Value] {
     results["results"]["bindings"].as_array().unwrap()
 }
