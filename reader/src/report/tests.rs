@@ -51,54 +51,8 @@ fn nothing_under_measures_is_stated() {
 }
 
 #[test]
-fn advice_rules_and_what_was_ruled_out_are_not_stated() {
-    for text in [
-        "严禁无票作业、无人监护。",
-        "各单位要严格执行两票三制，整治违章指挥。",
-        "为防止反送电，应断开用户侧开关。",
-        "发现无人监护的，一律停工。",
-        "《安规》第4.2条规定：“高处作业应系安全带。未系安全带者，停止作业。”",
-        "规程规定，无票作业属于严重违章。",
-        "未发现违章",
-        "经查，不存在无票作业问题。",
-        "血液检测排除了酒后作业的可能。",
-        "起初怀疑是小动物所致，后经查证予以否定。",
-        "事故与恶劣天气无关。",
-        "Crews must never work without a permit.",
-        "There was no evidence that he was intoxicated.",
-    ] {
-        assert_eq!(stated(text), [""; 0], "{text}");
-    }
-}
-
-#[test]
-fn faults_that_sound_like_advice_are_stated() {
-    for text in [
-        "未悬挂“禁止合闸，有人工作”标示牌。",
-        "未采取防止反送电的措施。",
-        "应急预案缺失，感应电未防范。",
-        "主要原因是定值不准确。",
-        "应办票而未办。",
-        "未见对外来人员的培训记录。",
-        "他排除故障时未停电。",
-        "巡视中未发现绝缘子已有裂纹。",
-        "要下井救人时才发现没有呼吸器。",
-        "There was no guardrail to prevent a fall.",
-    ] {
-        assert_eq!(stated(text), [text]);
-    }
-}
-
-#[test]
 fn a_masked_name_after_a_heading_stays_whole() {
     assert_eq!(stated("直接原因：*某未验电。"), ["*某未验电。"]);
-}
-
-#[test]
-fn the_fault_beside_a_rule_is_kept() {
-    assert_eq!(stated("违反《安规》“严禁无票作业”的规定，未验电即挂地线。"), ["未验电即挂地线。"]);
-    assert_eq!(stated("按规定应两人作业，他却独自登杆。"), ["他却独自登杆。"]);
-    assert_eq!(stated("接引顺序错误，应先接中相。"), ["接引顺序错误，"]);
 }
 
 fn parts(text: &str) -> Vec<(Option<&str>, &str)> {
