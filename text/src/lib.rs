@@ -20,7 +20,7 @@ pub use dictionary::{Dictionary, DictionaryError, Match};
 pub use fold::{Folded, fold, fold_char, is_han};
 pub use language::Language;
 pub use numeral::numeral;
-pub use progress::{Progress, Silent};
+pub use progress::{Progress, Quiet, Silent};
 pub use quantity::{Quantity, quantities};
 pub use sentence::{clauses, sentences};
 pub use span::Span;

@@ -23,3 +23,16 @@ impl Progress for Silent {
 
     fn advance(&self, _: u64) {}
 }
+
+/// Shows no stage of its own, and stops when the work around it is cancelled: one long report can take minutes.
+pub struct Quiet<'a>(pub &'a dyn Progress);
+
+impl Progress for Quiet<'_> {
+    fn stage(&self, _: &str, _: u64) {}
+
+    fn advance(&self, _: u64) {}
+
+    fn cancelled(&self) -> bool {
+        self.0.cancelled()
+    }
+}

@@ -25,7 +25,7 @@ mod views;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Dictionary, Entity, Folded, Progress, Span};
+use tailboard_text::{Dictionary, Entity, Folded, Progress, Quiet, Span};
 
 pub use self::decode::{Decision, Evidence, Prediction};
 use self::decode::{Reading, Readings};
@@ -249,19 +249,6 @@ impl Classifier {
         let views = self.reader.encode(reports, &Quiet(progress))?;
         let kernel = kernel_readings(&self.kernel, &views, self.description.tree.len());
         joined(kernel, self.network.as_ref(), reports)
-    }
-}
-
-/// Shows no stage of its own, and stops when the work around it is cancelled: one long report can take minutes.
-struct Quiet<'a>(&'a dyn Progress);
-
-impl Progress for Quiet<'_> {
-    fn stage(&self, _: &str, _: u64) {}
-
-    fn advance(&self, _: u64) {}
-
-    fn cancelled(&self) -> bool {
-        self.0.cancelled()
     }
 }
 

@@ -20,7 +20,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Annotated, Annotation, Entity, Progress, Silent};
+use tailboard_text::{Annotated, Annotation, Entity, Progress, Quiet};
 
 use self::decode::ReadText;
 use self::document::Document;
@@ -123,7 +123,7 @@ impl Extractor {
         for group in fill(texts.iter().copied(), GROUP_BYTES, str::len) {
             let documents = self.documents(&group)?;
             let documents: Vec<_> = documents.iter().collect();
-            let inputs = self.new_inputs(&documents, &Silent)?;
+            let inputs = self.new_inputs(&documents, &Quiet(progress))?;
             let read = self.read(&documents, &inputs, progress)?;
             let annotate =
                 |text: &ReadText| text.annotation(&self.network, &self.description, self.description.thresholds);
