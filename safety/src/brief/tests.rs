@@ -115,7 +115,7 @@ fn a_correction_changes_the_hazards() {
 #[test]
 fn records_are_evidence_for_a_hazard_and_can_add_one() {
     let (test, job) = (TestWorkspace::empty(), "蓄电池更换");
-    test.import(vec![inspection(job, "进入有限空间前未检测气体"); RECORDS_TO_ADD]);
+    test.import(vec![inspection(job, "有限空间作业未办理审批"); RECORDS_TO_ADD]);
     test.import([inspection(job, "蓄电池退出前未接入备用电源")]);
     let briefing = briefed(&test, job);
     assert!(briefing.watch[0].basis.ends_with("同类作业的 4 条检查记录中有 1 条"), "{:?}", briefing.watch[0]);
