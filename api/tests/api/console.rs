@@ -169,9 +169,9 @@ fn an_empty_workspace_is_given_its_knowledge_with_preview_and_undo() {
     let editor = server.client(Role::Editor).with(PAGE.0, PAGE.1);
     let scale = [("scale", "甲，乙，丙")];
     let tables = [
-        ("terms", "名称,类别\n巡检机器人,设备\n", &scale[..0], "巡检机器人"),
-        ("rules", "作业内容,风险等级\n巡检机器人更换,乙\n", &scale[..], "→ 乙"),
-        ("procedures", "作业内容,控制措施\n巡检机器人更换,先断开<充电桩>电源。\n", &[][..], "&#60;充电桩&#62;"),
+        ("terms", "名称,类别\n彩虹柜,设备\n", &scale[..0], "彩虹柜"),
+        ("rules", "作业内容,风险等级\n彩虹柜更换,乙\n", &scale[..], "→ 乙"),
+        ("procedures", "作业内容,控制措施\n彩虹柜更换,先断开<充电桩>电源。\n", &[][..], "&#60;充电桩&#62;"),
         ("taxonomy", "代码,名称,上级\nA199,擅自遥控,A1\n", &[][..], "擅自遥控"),
         ("units", "单位,别名\n北岭供电局,北岭局\n", &[][..], "别名"),
     ];
@@ -184,15 +184,15 @@ fn an_empty_workspace_is_given_its_knowledge_with_preview_and_undo() {
         assert!(loaded.contains("已导入") && !loaded.contains("确认导入"), "{kind}: {loaded}");
     }
     let level =
-        || editor.data(r#"{ grade(job: { text: "巡检机器人更换" }) { level } }"#, Value::Null)["grade"]["level"].take();
+        || editor.data(r#"{ grade(job: { text: "彩虹柜更换" }) { level } }"#, Value::Null)["grade"]["level"].take();
     assert_eq!(level(), "乙");
-    let revised = upload(&editor, "rules", "作业内容,风险等级\n巡检机器人更换,甲\n", &[("replace", "on")]).body;
+    let revised = upload(&editor, "rules", "作业内容,风险等级\n彩虹柜更换,甲\n", &[("replace", "on")]).body;
     assert!(revised.contains("将取代导入 2（表.csv）"), "{revised}");
 
     for id in ["5", "4", "3", "2", "1"] {
         assert_eq!(post(&editor, "/undo", &[("id", id)]).status, 200, "{id}");
     }
-    assert!(level().is_null() && server.test.read().ontology.vocabulary.named("巡检机器人").is_none());
+    assert!(level().is_null() && server.test.read().ontology.vocabulary.named("彩虹柜").is_none());
 }
 
 #[test]

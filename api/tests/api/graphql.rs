@@ -156,7 +156,7 @@ fn knowledge_is_imported_with_the_report_of_its_kind() {
     let (rules, units) = (["作业内容,风险等级\n母差保护更换,甲\n"], ["单位,别名\n北岭供电局,北岭局\n"]);
     let previewed = import(json!({ "kind": "RULES", "scale": ["甲", "乙"], "dryRun": true }), &rules);
     assert_eq!(previewed["knowledgeReport"], json!({ "id": null, "added": 1 }), "{previewed}");
-    let terms = import(json!({ "kind": "TERMS" }), &["名称,类别\n巡检机器人,设备\n"]);
+    let terms = import(json!({ "kind": "TERMS" }), &["名称,类别\n彩虹柜,设备\n"]);
     assert_eq!(terms["conceptReport"], json!({ "id": 1, "added": 1 }), "{terms}");
     assert_eq!(import(json!({ "kind": "UNITS" }), &units)["importReport"], json!({ "id": 2, "added": 1 }));
 

@@ -55,6 +55,7 @@ fn released(edit: impl FnOnce(&mut Texts)) -> TempDir {
     ];
     let store = Store::create(&Workspace::store_path(folder.path())).unwrap();
     let written = store.commit("init", "create the workspace", |_, changes| {
+        changes.put(crate::commit::WORKSPACE_TABLE, b"identity key", &[7; 32]);
         for (triples, name) in &graphs {
             for triple in triples {
                 changes.insert(triple.as_ref().in_graph(name));
