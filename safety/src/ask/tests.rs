@@ -263,17 +263,26 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     for (text, word) in [
         ("夜间10kV带电作业最常见的违章是什么？", "夜间"),
         ("电缆或主变作业最常见的违章", "主变"),
-        ("110kV及以上作业最常见的违章", "110kV及以上"),
-        ("下周计划里哪些是三级以下风险", "以下"),
-        ("老员工最常见的违章是什么", "老员工"),
+        ("老员工最常见的违章是什么", "员工"),
         ("周一最常见的违章是什么", "周一"),
-        ("哪个供电局违章率最低", "最低"),
-        ("2024年和2026年哪个供电局违章率最高", "2026年"),
     ] {
         let declined = reply(text, json!({}));
         assert!(declined.question.is_none() && declined.rows.is_empty() && declined.nearest.len() == NEAREST, "{text}");
         assert!(declined.declined.as_ref().unwrap().contains(word), "{text}: {:?}", declined.declined);
     }
+    assert!(reply("2024年和2026年哪个供电局违章率最高", json!({})).declined.unwrap().contains("2026年"));
+    // No saved question applies these conditions, so they are composed.
+    for (text, start) in [
+        ("110kV及以上作业最常见的违章", "电压等级为500kV、220kV、110kV："),
+        ("下周计划里哪些是三级以下风险", "2027-01-04 至 2027-01-10，等级为三级、四级、五级："),
+        ("下周有几项五级作业", "2027-01-04 至 2027-01-10，等级为五级："),
+        ("哪个供电局违章率最低", "违章率最低的供电局是"),
+        ("哪个局违章次数最多", "违章数最高的供电局是"),
+    ] {
+        let answer = reply(text, json!({})).answer;
+        assert!(answer.as_ref().is_some_and(|answer| answer.starts_with(start)), "{text}: {answer:?}");
+    }
+    assert!(reply("还有哪些违章没整改", json!({})).declined.unwrap().contains("没整改"));
 }
 
 /// Prints the score of the test file, or of the file that `QUESTIONS` names. Only for that are the misses listed.

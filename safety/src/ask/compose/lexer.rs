@@ -19,6 +19,8 @@ use crate::query::occurs;
 /// What a word costs in the cut. A part of a value costs more than a whole word and less than two.
 const WORD: i64 = 1000;
 const PART: i64 = 1700;
+/// Less than a word, so that 去年里 is never cut into the fillers 去 and 年里, which would drop the period.
+const PERIOD: i64 = 800;
 /// A stretch of a description is the last resort. It takes in a word of one character beside it, and none of two.
 const STRETCH: i64 = 4000;
 const STRETCH_PER_CHAR: i64 = 600;
@@ -82,7 +84,7 @@ impl<'t> Senses<'t> {
         });
         let meaning = match (word, self.period, self.number) {
             (Some(word), ..) => Meaning::Word(word),
-            (_, Some(period), _) => Meaning::Period(period),
+            (_, Some(period), _) => return Some((PERIOD, Meaning::Period(period))),
             _ if !self.columns.is_empty() && !fits(Fit::Exact) => Meaning::Columns(self.columns),
             _ if fits(Fit::Synonym) => Meaning::Conditions(self.conditions),
             (.., Some(number)) => return Some((PART, Meaning::Number(number))),
