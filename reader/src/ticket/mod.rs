@@ -141,6 +141,7 @@ impl<'a> Task<'a> {
             whole.voltages.extend(&task.voltages);
             whole.station = whole.station.or(task.station);
             whole.wording += &task.wording;
+            whole.own_words = format!("{}|{}", whole.own_words, task.own_words);
         }
         whole
     }

@@ -15,7 +15,7 @@ use crate::matcher::Phrase;
 const CLOSE: f32 = 0.94;
 /// For a row that a band speaks for, since such rows differ in their words for that very reason.
 const CLOSE_BY_BAND: f32 = 0.72;
-/// For a row that names the task's very plant and act, where the best row does not.
+/// For a row that names the task's very plant and act, where the best row does not or is only an example.
 const CLOSE_BY_TERMS: f32 = 0.65;
 /// The least score that gives a level. A mild level, and a row for other plant, need more.
 const LEAST: f32 = 0.22;
@@ -72,7 +72,8 @@ impl GradingTable {
         let hangs_on_missing_fact = best.open.iter().any(|&fact| self.has_band(found.row, fact));
         let has_its_measure = !self.has_band(best.row, Fact::Detail)
             && self.wordings_of(found.row).any(|wording| facts.speaks_of(&wording.measures));
-        let has_its_terms = found.terms == Terms::Same && best.terms != Terms::Same;
+        let is_outranking = best.row.rule.example && !found.row.rule.example;
+        let has_its_terms = found.terms == Terms::Same && (best.terms != Terms::Same || is_outranking);
         found.score
             >= best.score
                 * if has_its_terms {

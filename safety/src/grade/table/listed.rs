@@ -26,6 +26,10 @@ impl GradingTable {
         if !task.acts.is_empty() && task.acts.iter().all(has_own_rule) {
             close.retain(|found| !found.open.contains(&Fact::Act));
         }
+        if close.iter().any(|found| !found.row.rule.example && found.open.is_empty() && found.row.lists_work()) {
+            // An example for a hazard, such as lifting, is for other work than the utility's rule and still holds.
+            close.retain(|found| !found.row.rule.example || found.row.rule.equipment.is_empty());
+        }
         let depth = |iris: &[String]| iris.iter().map(|iri| facts.vocabulary.ancestors(iri).count()).max();
         close.sort_by_key(|RowMatch { row: Row { rule, rank, .. }, open, .. }| {
             let lowest = rule.voltages.first().and_then(|band| band.min);
@@ -104,7 +108,10 @@ impl Facts<'_, '_> {
             (Fact::Detail, rule.qualifiers.iter().map(|words| self.qualifier(words)).min().unwrap_or(Meets::Yes)),
         ])?;
         let has_wording = rule.wording.iter().all(|words| task.wording.contains(&fold(words)));
-        (has_wording && !self.is_excepted(row)).then_some(open)
+        // A rule for 带电作业 as such is not meant for a job that says nothing of its mode.
+        let is_meant = row.lists_work()
+            || !open.contains(&Fact::Position) && !(open.contains(&Fact::Mode) && task.modes.is_empty());
+        (has_wording && is_meant && !self.is_excepted(row)).then_some(open)
     }
 
     /// The IRIs of the terms that the phrasebook gives a role.

@@ -98,7 +98,15 @@ impl<'t> Ruling<'t> {
     /// By rows that the text names outright, the most severe first.
     fn outright(close: Vec<RowMatch<'t>>) -> Self {
         let is_firm = close[0].open.is_empty() && close.iter().map(|found| found.row.rank).all_equal();
-        Self { candidates: close.clone(), close, covered: true, is_firm, strength: 1.0, ..Self::default() }
+        Self { close, covered: true, is_firm, strength: 1.0, ..Self::default() }
+    }
+
+    /// Lists the first of the close rows, and then the most similar of the others.
+    fn list_candidates(&mut self, similar: &[RowMatch<'t>]) {
+        // Rules that list their terms are all close, and would crowd out the rest.
+        let close = self.close.iter().enumerate().filter(|(at, found)| *at < 3 || !found.row.lists_terms());
+        let listed = close.map(|(_, found)| found).chain(similar).unique_by(|found| &found.row.rule.iri);
+        self.candidates = listed.take(CANDIDATES).cloned().collect();
     }
 
     /// The most severe of the close rows.
@@ -203,7 +211,13 @@ impl GradingTable {
         let facts = Facts::new(&self.reader, &whole);
         let found = rows.filter_map(|row| Some(RowMatch::full(row, facts.beyond_the_wording(row)?)));
         let close = most_severe_first(outranking(found.collect()));
-        (!close.is_empty()).then(|| (whole, Ruling::outright(close)))
+        let mut ruling = (!close.is_empty()).then(|| Ruling::outright(close))?;
+        ruling.list_candidates(&self.rows_like(
+            &Query::alone(&whole).phrase(facts.vocabulary),
+            &Query::alone(&whole),
+            &facts,
+        ));
+        Some((whole, ruling))
     }
 
     /// The ruling on one task of a longer text, if two people chose a row for its words.
@@ -213,9 +227,6 @@ impl GradingTable {
     }
 
     pub(super) fn rule_on(&self, query: &Query<'_, '_>) -> Ruling<'_> {
-        if let Some(approved) = self.rule_on_approved(query.task) {
-            return approved;
-        }
         let facts = Facts::new(&self.reader, query.task).with_measures(query.measures());
         let phrase = query.phrase(facts.vocabulary);
         let similar = self.rows_like(&phrase, query, &facts);
@@ -229,10 +240,10 @@ impl GradingTable {
             (true, false) => by_terms.rank().is_none_or(|floor| by_wording.rank() <= Some(floor)),
             (false, _) => by_terms.close.is_empty(),
         };
-        let mut ruling = if by_wording_wins { by_wording } else { by_terms };
+        let mut ruling =
+            self.rule_on_approved(query.task).unwrap_or(if by_wording_wins { by_wording } else { by_terms });
         ruling.is_firm &= query.task.guesses.is_empty();
-        let listed = ruling.close.iter().take(if by_wording_wins { CANDIDATES } else { 3 }).chain(&similar);
-        ruling.candidates = listed.unique_by(|found| &found.row.rule.iri).take(CANDIDATES).cloned().collect();
+        ruling.list_candidates(&similar);
         ruling
     }
 }

@@ -90,6 +90,12 @@ impl Row {
 
     /// Whether the rule states its work as terms of the vocabulary, and not only in words.
     pub fn lists_terms(&self) -> bool {
+        // A table's mode or position column only narrows its row's wording.
+        self.lists_work() || self.rule.row.is_none() && !(self.rule.modes.is_empty() && self.rule.positions.is_empty())
+    }
+
+    /// Whether it lists plant or an act, and not only a working mode or a position.
+    pub(super) fn lists_work(&self) -> bool {
         !(self.rule.equipment.is_empty() && self.rule.acts.is_empty() && self.rule.wording.is_empty())
     }
 
