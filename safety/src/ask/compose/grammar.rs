@@ -1,4 +1,4 @@
-//! The words of questions that name nothing in the records: `language-ask.ttl`, compiled once.
+//! The words of questions that name nothing in the records: `language.ttl`, compiled once.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use tailboard_text::{Dictionary, fold};
 use crate::ask::inquiry::{COLUMN_CUES, pattern_of};
 use crate::{Error, Reading, Result};
 
-/// What a word does in a question. `language-ask.ttl` lists the words of each, and says what it is for.
+/// What a word does in a question. `language.ttl` lists the words of each, and says what it is for.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Word {

@@ -7,7 +7,7 @@ use oxrdf::{NamedNode, Term};
 use regex::Regex;
 use tailboard_ontology::Label;
 
-/// The columns that the program treats in a way of their own. `language-ask.ttl` gives their headers and other names.
+/// The columns that the program treats in a way of their own. `language.ttl` gives their headers and other names.
 pub(crate) mod role {
     pub const BUREAU: &str = "bureau";
     pub const COUNTY: &str = "county";
