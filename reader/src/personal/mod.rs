@@ -106,6 +106,15 @@ impl Masker {
         self.hide(text, &chars, sure.filter(is_marked))
     }
 
+    /// As [`Self::mask`], for a text that seldom names people and whose terms can look like names, as a code's 单母 does.
+    /// Only the names that the tagger is sure of are hidden.
+    pub fn mask_sure<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let chars = folded(text);
+        let names = self.names(text, &chars);
+        let sure = names.iter().filter(|name| name.is_sure()).map(|name| name.range.clone());
+        self.hide(text, &chars, sure.chain(patterns::short_forms(&chars)))
+    }
+
     fn names(&self, text: &str, chars: &[char]) -> Cow<'_, [Tagged]> {
         match self.read.get(&self.hasher.hash_one(text)) {
             Some(names) => names.into(),

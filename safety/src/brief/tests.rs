@@ -194,6 +194,14 @@ fn cites_the_clause_that_bears_on_the_job() {
 }
 
 #[test]
+fn a_name_in_a_numbered_clause_is_hidden() {
+    let test = TestWorkspace::empty();
+    load(&test, KnowledgeKind::Regulations, "code.txt", "第一条 本规程由王建国、张志强负责解释。");
+    let clause = regulations::search(&test.read(), "第一条", 1).unwrap().remove(0);
+    assert_eq!(clause.text, "第一条 本规程由***、***负责解释。");
+}
+
+#[test]
 fn a_word_procedure_gives_its_measures_to_its_own_work() {
     let test = TestWorkspace::empty();
     let mut file = WordFile::new(10.5);

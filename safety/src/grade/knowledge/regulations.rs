@@ -72,11 +72,11 @@ pub fn import_regulations(
     report.store(&reading, batch, sources, options)
 }
 
-/// A code names no people, and its terms can look like names (单母, 高阻), so there a name is hidden only after a role.
+/// A code's terms can look like names (单母, 高阻), so there only the names that the tagger is sure of are hidden.
 fn masked(clause: FoundClause) -> FoundClause {
     let masker = Masker::default();
     let hide = |text: &str| {
-        if clause.is_of_a_code { masker.mask_known(text).into_owned() } else { mask(text).into_owned() }
+        if clause.is_of_a_code { masker.mask_sure(text).into_owned() } else { mask(text).into_owned() }
     };
     FoundClause {
         document: clause.document.as_deref().map(hide),
