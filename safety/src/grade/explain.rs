@@ -16,6 +16,8 @@ use super::{
 const LISTED: usize = 5;
 /// The rows listed for a job, unless it has more tasks.
 const CANDIDATES: usize = 6;
+/// The place among each task's rows from which those of a mere remark are listed.
+const REMARKS_FROM: usize = 3;
 
 fn rounded(similarity: f32) -> f32 {
     (similarity * 1000.0).round() / 1000.0
@@ -57,9 +59,8 @@ impl<'a> Judge<'a> {
     /// Each task's best row, the deciding task's first, then each task's second, and so on.
     fn candidates(&self, verdicts: &[Verdict<'_>], deciding: Option<usize>) -> Vec<Candidate> {
         let listed = verdicts.iter().enumerate().flat_map(|(task, verdict)| {
-            let order = move |place| {
-                (place + usize::from(verdict.ruling.is_aside), verdict.ruling.is_aside, Some(task) != deciding)
-            };
+            let order =
+                move |place| (place + if verdict.ruling.is_aside { REMARKS_FROM } else { 0 }, Some(task) != deciding);
             verdict.ruling.candidates.iter().enumerate().map(move |(place, found)| (order(place), task, found))
         });
         let candidate = |(_, task, found): (_, usize, &RowMatch<'_>)| {
