@@ -16,7 +16,9 @@ use crate::{Reading, Result, graphs};
 /// The same reading with the planned jobs in its default graph, if the query names them. They are the jobs that `ask`
 /// reads when it is given no period.
 pub(crate) fn with_graph_if_named(reading: &Reading, query: &str) -> Result<Option<Reading>> {
-    if !query.contains("PlannedJob") || stored_plans(reading)?.is_empty() {
+    // An inquiry brings the jobs of its own period, and each must count once.
+    let has_them = reading.view.id(&graphs::plans()).is_some_and(|graph| reading.view.has_graph(graph));
+    if has_them || !query.contains("PlannedJob") || stored_plans(reading)?.is_empty() {
         return Ok(None);
     }
     let plan = planned_in(reading, &PlanFilter::default(), &Silent)?;

@@ -3,13 +3,13 @@
 use jiff::civil::Date;
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, NamedNode, Term, Triple};
-use tailboard_ontology::ns::{cell, graph, mint, record, tb};
+use tailboard_ontology::ns::{cell, mint, record, tb};
 use tailboard_text::Progress;
 
 use super::Subject;
 use crate::plans::{self, PlanFilter};
 use crate::records::cell_value;
-use crate::{Error, Reading, Result};
+use crate::{Error, Reading, Result, graphs};
 
 /// The same reading, with a node for each planned job at its level in force. One that cannot be graded has no level.
 pub(super) fn with_plans(reading: &Reading, from: Date, progress: &dyn Progress) -> Result<Reading> {
@@ -47,6 +47,6 @@ pub(super) fn with_plans(reading: &Reading, from: Date, progress: &dyn Progress)
             }
         }
     }
-    let view = reading.view.extended(mint(graph::BASE, "plan").as_ref(), triples.iter().map(Triple::as_ref));
+    let view = reading.view.extended(graphs::plans().as_ref(), triples.iter().map(Triple::as_ref));
     Ok(Reading { view, ..reading.clone() })
 }

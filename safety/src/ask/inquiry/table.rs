@@ -106,7 +106,7 @@ impl Subject {
         match self {
             Self::Violations => RecordKind::Violation.class().into(),
             Self::Jobs => RecordKind::Job.class().into(),
-            Self::PlannedJobs => mint(tb::BASE, "PlannedJob"),
+            Self::PlannedJobs => tb::PLANNED_JOB.into(),
             Self::Accidents => RecordKind::Accident.class().into(),
         }
     }
