@@ -25,6 +25,8 @@ fn a_grade_names_its_rule_its_tasks_and_what_is_missing() {
         (&ticket["abstention"]["kind"], &ticket["abstention"]["tasks"]),
         (&json!("not_understood"), &json!([2]))
     );
+    // The demo has a graver precedent, but that one crosses a railway.
+    assert_eq!(demo.json(&["grade", "35kV竹溪线导线放紧线"])["level"], "III");
     assert_eq!(demo.json(&["grade", "保护消缺"])["missing"], json!(["voltage", "equipment"]));
     let small_talk = demo.json(&["grade", "今天天气很好"]);
     assert_eq!((&small_talk["at_least"], &small_talk["precedents"]), (&Value::Null, &json!([])));

@@ -156,7 +156,8 @@ impl<'a> Task<'a> {
 
     /// The highest voltage that the task's words allow, as 电杆 and 台区 do, whatever it states.
     pub fn ceiling(&self, vocabulary: &Vocabulary) -> Option<Voltage> {
-        let own = [&self.equipment, &self.acts, &self.modes].into_iter().flatten();
+        let poles = self.context.iter().filter(|word| vocabulary.is_a(&word.term.iri, term::LINE.as_str()));
+        let own = [&self.equipment, &self.acts, &self.modes].into_iter().flatten().chain(poles);
         own.filter_map(|word| vocabulary.ancestors(&word.term.iri).find_map(|term| term.max_voltage)).min()
     }
 

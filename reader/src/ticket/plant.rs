@@ -36,7 +36,14 @@ pub(super) fn settle_equipment<'a>(
     let acts = &task.acts;
     let is_context = |word: &Word<'_>| {
         let unparted = |later: &Word<'_>| !acts.iter().any(|act| word.span < act.span && act.span < later.span);
-        !is_secondary(word) && all.iter().any(|later| word.span < later.span && is_secondary(later) && unparted(later))
+        // The pole of 41号杆更换柱上开关 is where the work is.
+        let is_numbered_pole = is_a(vocabulary, word.term, term::LINE)
+            && marked.text.slice(word.span).contains(|c: char| c.is_ascii_digit());
+        let mut later = all.iter().filter(|later| word.span < later.span);
+        !is_secondary(word)
+            && later.any(|later| {
+                is_secondary(later) && unparted(later) || is_numbered_pole && later.term.iri != word.term.iri
+            })
     };
     task.context.extend(task.equipment.extract_if(.., |word| is_context(word)));
     // 保护 and 装置 add nothing to 母差保护.

@@ -103,7 +103,8 @@ impl<'a> Judge<'a> {
         Weighed { neighbour, rank: job.rank, task, raised: false, ticket, wording: fold(&job.text) }
     }
 
-    /// A precedent raises nothing if it is other work, or if the rules ask more of it, as they do of 500 kV.
+    /// A precedent raises nothing if it is other work, if it had a hazard such as a crossing that the task has not, or if
+    /// the rules ask more of it, as they do of 500 kV.
     fn raise(&self, task: &Task<'_>, floor: usize, verdict: &mut Verdict<'_>) {
         let vocabulary = &self.reading.ontology.vocabulary;
         let vote = |precedent: &Weighed<'_>| {
@@ -119,7 +120,13 @@ impl<'a> Judge<'a> {
                 && [(&task.equipment, &precedent.task.equipment), (&task.acts, &precedent.task.acts)]
                     .iter()
                     .any(|(own, theirs)| !own.is_empty() && !theirs.is_empty() && !share(vocabulary, own, theirs));
+            let has_further_hazard = precedent
+                .ticket
+                .iter()
+                .flat_map(|theirs| &theirs.incidental)
+                .any(|hazard| task.words().all(|own| !vocabulary.is_a(&own.term.iri, &hazard.term.iri)));
             let is_explained = is_other_work
+                || has_further_hazard
                 || by_rules.is_some_and(|own| own < floor)
                 || compare::voltage(task).is_some() && compare::voltage(&precedent.task) > compare::voltage(task)
                 || by_rules.is_none() && is_graver(vocabulary, &precedent.task, task);

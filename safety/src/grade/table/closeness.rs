@@ -15,10 +15,12 @@ use crate::matcher::Phrase;
 const CLOSE: f32 = 0.94;
 /// For a row that a band speaks for, since such rows differ in their words for that very reason.
 const CLOSE_BY_BAND: f32 = 0.72;
-/// For a row that names the task's very plant and act, where the best row does not or is only an example.
+/// For a row that names the task's very plant and act, where the best row does not or is only an example; and
+/// for one about a live neighbour that the task has.
 const CLOSE_BY_TERMS: f32 = 0.65;
-/// The least score that gives a level. A mild level, and a row for other plant, need more.
-const LEAST: f32 = 0.22;
+/// The least score that gives a level. A row with the task's terms needs less; a mild one, or one for other plant, more.
+const LEAST: f32 = 0.19;
+const LEAST_IF_SAME_TERMS: f32 = 0.15;
 const LEAST_IF_MILD: f32 = 0.25;
 const LEAST_IF_OTHER_PLANT: f32 = 0.28;
 /// The least score of a level that is not provisional.
@@ -38,15 +40,17 @@ impl GradingTable {
         facts: &Facts<'_, '_>,
         similar: &[RowMatch<'t>],
     ) -> Ruling<'t> {
-        let Some(best) = similar.first() else { return Ruling::default() };
-        let close = similar.iter().filter(|found| self.is_close(found, best, facts)).collect_vec();
+        let usable = similar.iter().filter(|found| !self.is_for_other_work(found)).collect_vec();
+        let Some(&best) = usable.first() else { return Ruling::default() };
+        let close = usable.into_iter().filter(|found| self.is_close(found, best, facts)).collect_vec();
         let is_outdone = |broad: &RowMatch<'_>| {
             close.iter().any(|narrow| narrow.open.is_empty() && self.has_narrower_band(narrow.row, broad.row))
         };
         let mut close =
             most_severe_first(outranking(close.iter().copied().filter(|found| !is_outdone(found)).cloned().collect()));
         let strength = best.score / self.matcher.known_share(phrase).sqrt();
-        if strength < LEAST || !close.iter().any(|found| self.can_decide(found)) {
+        // A rule that lists its terms is judged by those.
+        if strength < LEAST || close.iter().all(|found| found.row.lists_terms()) {
             return Ruling::default();
         }
         let rank = close[0].row.rank;
@@ -54,6 +58,7 @@ impl GradingTable {
             () if close.iter().all(|found| matches!(found.terms, Terms::OtherPlant | Terms::NeighbouringPlant)) => {
                 LEAST_IF_OTHER_PLANT
             }
+            () if best.terms == Terms::Same => LEAST_IF_SAME_TERMS,
             () if self.is_mild(rank) => LEAST_IF_MILD,
             () => LEAST,
         };
@@ -69,14 +74,16 @@ impl GradingTable {
     }
 
     fn is_close(&self, found: &RowMatch<'_>, best: &RowMatch<'_>, facts: &Facts<'_, '_>) -> bool {
-        let hangs_on_missing_fact = best.open.iter().any(|&fact| self.has_band(found.row, fact));
-        let has_its_measure = !self.has_band(best.row, Fact::Detail)
-            && self.wordings_of(found.row).any(|wording| facts.speaks_of(&wording.measures));
+        let is_its_work = matches!(found.terms, Terms::Same | Terms::Compatible) || found.terms == best.terms;
+        let hangs_on_missing_fact = is_its_work && best.open.iter().any(|&fact| self.has_band(found.row, fact));
+        let has_its_measure = self.wordings_of(found.row).any(|wording| facts.speaks_of(&wording.measures));
+        let has_its_live_neighbour =
+            is_its_work && self.wordings_of(found.row).any(|wording| facts.are_both_near_live(&wording.modes));
         let is_outranking = best.row.rule.example && !found.row.rule.example;
         let has_its_terms = found.terms == Terms::Same && (best.terms != Terms::Same || is_outranking);
         found.score
             >= best.score
-                * if has_its_terms {
+                * if has_its_terms || has_its_live_neighbour {
                     CLOSE_BY_TERMS
                 } else if hangs_on_missing_fact || has_its_measure {
                     CLOSE_BY_BAND
@@ -85,17 +92,16 @@ impl GradingTable {
                 }
     }
 
-    /// A rule that lists its terms is judged by those, and a mild row for other work would be a confident low grade.
-    fn can_decide(&self, found: &RowMatch<'_>) -> bool {
-        let is_other_work = match found.terms {
+    /// A mild row for other work would be a confident low grade, however alike the words are.
+    fn is_for_other_work(&self, found: &RowMatch<'_>) -> bool {
+        match found.terms {
             Terms::NeighbouringPlant => self.is_mild(found.row.rank),
             Terms::OtherAct => self.is_mildest(found.row.rank),
             _ => false,
-        };
-        !found.row.lists_terms() && !is_other_work
+        }
     }
 
-    fn wordings_of(&self, row: &Row) -> impl Iterator<Item = &Wording> {
+    pub(super) fn wordings_of(&self, row: &Row) -> impl Iterator<Item = &Wording> {
         self.wordings[row.wordings.clone()].iter()
     }
 

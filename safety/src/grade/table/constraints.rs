@@ -134,6 +134,13 @@ impl<'t, 'a: 't> Facts<'t, 'a> {
         wanted.iter().map(|mode| self.mode(mode)).max().unwrap_or(Meets::Yes)
     }
 
+    /// Whether the task is beside live plant, and these modes say so too, as 一回停电、一回带电 does by naming both.
+    pub fn are_both_near_live(&self, modes: &[String]) -> bool {
+        let names = |kind: NamedNodeRef<'_>| modes.iter().any(|mode| self.vocabulary.is_a(mode, kind.as_str()));
+        self.task.modes.iter().any(|word| self.is_a(word.term, term::NEAR_LIVE))
+            && (names(term::NEAR_LIVE) || names(term::DE_ENERGISED) && names(term::NOT_DE_ENERGISED))
+    }
+
     fn mode(&self, wanted: &str) -> Meets {
         let has = |mode: &str| self.task.modes.iter().any(|word| self.vocabulary.is_a(&word.term.iri, mode));
         let wants_dead = self.vocabulary.is_a(wanted, term::DE_ENERGISED.as_str());

@@ -8,6 +8,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use tailboard_reader::{Task, Word};
 
+use super::constraints::Facts;
 use super::{GradingTable, Query, Row, Ruling};
 use crate::grade::compare::voltage;
 
@@ -86,7 +87,12 @@ impl GradingTable {
 
     /// Whether a clause that no row covers could well be the graver part of the job, so that there is no level.
     fn may_be_graver(&self, task: &Task<'_>, ruling: &Ruling<'_>, main: &MainWork<'_, '_>) -> bool {
-        if has_own_voltage(task) && !task.acts.is_empty() && (main.is_mild || voltage(task) > voltage(main.task)) {
+        let is_high_voltage = voltage(task).is_some_and(|voltage| voltage.kilovolts() >= 1.0);
+        if has_own_voltage(task)
+            && is_high_voltage
+            && !task.acts.is_empty()
+            && (main.is_mild || voltage(task) > voltage(main.task))
+        {
             return true;
         }
         let phrase = Query::alone(task).phrase(&self.reader.ontology().vocabulary);
@@ -95,7 +101,14 @@ impl GradingTable {
         if main.row.lists_terms() && self.is_mildest(main.row.rank) && (is_foreign || self.has_strange_words(task)) {
             return true;
         }
-        main.is_mild && is_foreign && is_separate_work(task) && ruling.rank().is_none_or(|rank| rank < main.row.rank)
+        let facts = Facts::new(&self.reader, task);
+        let is_in_main_row =
+            self.wordings_of(main.row).flat_map(|wording| &wording.equipment).any(|iri| facts.has_term(iri));
+        main.is_mild
+            && is_foreign
+            && !is_in_main_row
+            && is_separate_work(task)
+            && ruling.rank().is_none_or(|rank| rank < main.row.rank)
     }
 }
 
@@ -114,7 +127,9 @@ fn queries<'t, 'a>(tasks: &'t [Task<'a>], work: Range<usize>) -> Vec<Query<'t, '
 
 /// The first task if it has a row, or else the first that clearly has one.
 fn main_work(queries: &[Query<'_, '_>], rulings: &[Ruling<'_>]) -> Option<usize> {
-    let covered = (0..rulings.len()).filter(|&at| rulings[at].covered);
+    // A later clause with no act is only plant that is mentioned: 151开关配合.
+    let is_work = |at: usize| queries[at].leads || !queries[at].task.acts.is_empty() || queries[0].task.acts.is_empty();
+    let covered = (0..rulings.len()).filter(|&at| rulings[at].covered && is_work(at));
     covered.min_by_key(|&at| (at > 0, rulings[at].strength < LEAST_FOR_FURTHER_WORK, !queries[at].leads))
 }
 
