@@ -1,10 +1,12 @@
 """The grader's budgets, and its scores beside the plainer methods. The encoders must already be downloaded.
 
-grading.py BINARY                        one grade, a 200-row plan and a stored one of 5,000, over 3,240 graded jobs
+grading.py BINARY                        one grade, a 200-row plan and a stored one of 5,000, over 3,240 graded jobs;
+                                         then the same under a table of 1,000 rows
 grading.py BINARY TASK_DIR [OPTION...]   pools the folds of TASK_DIR, trained with these options of `train grades`
 """
 
 import base64
+import csv
 import itertools
 import json
 import statistics
@@ -15,7 +17,7 @@ from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
 
-from common import Server, Tailboard, jobs_written_apart, milliseconds, write_usual_files
+from common import DATA, Server, Tailboard, jobs_written_apart, milliseconds, write_usual_files
 
 GRADE = "query ($text: String!) { grade(job: {text: $text}) { level reason precedents { level quote { text } } } }"
 KEEP_PLAN = "mutation ($file: FileInput!) { gradePlan(file: $file, keep: true) { id } }"
@@ -26,7 +28,26 @@ def speed(tailboard: Tailboard, scratch: Path) -> None:
     settings = tailboard.workspace / "tailboard.toml"
     settings.write_text(settings.read_text().replace("rules = false", "rules = true"))
     print(f"import of 3,240 jobs: {tailboard.run('import', 'jobs', write_usual_files(scratch)['jobs']).seconds:.1f} s")
-    jobs = jobs_written_apart()
+    time_grades(tailboard, scratch, jobs_written_apart())
+    folder = DATA / "evaluation/table-apart"
+    table = write_long_table(folder, scratch)
+    run = tailboard.run("import", "rules", table)
+    print(f"import of a table of 1,000 rows: {run.seconds:.1f} s, {run.peak_mb:.0f} MB")
+    lines = (folder / "jobs.jsonl").read_text(encoding="utf-8").splitlines()
+    time_grades(tailboard, scratch, [json.loads(line)["text"] for line in lines[:40]])
+
+
+def write_long_table(folder: Path, scratch: Path) -> Path:
+    """The folder's table over and over, each copy under headings of its own."""
+    with (folder / "table.csv").open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    copies = ([n, f"{row[1]}{n // len(rows)}", *row[2:]] for n, row in zip(range(1000), itertools.cycle(rows)))
+    with (scratch / "table.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *copies])
+    return scratch / "table.csv"
+
+
+def time_grades(tailboard: Tailboard, scratch: Path, jobs: list[str]) -> None:
     rows = zip(itertools.product(range(1, 6), jobs), range(200))
     plan = scratch / "plan.csv"
     plan.write_text("作业内容,等级\n" + "".join(f'"{n}号{job}",IV\n' for (n, job), _ in rows), encoding="utf-8")
