@@ -54,10 +54,13 @@ impl GradingTable {
             return Ruling::default();
         }
         let rank = close[0].row.rank;
+        let is_other_plant =
+            close.iter().all(|found| matches!(found.terms, Terms::OtherPlant | Terms::NeighbouringPlant));
+        // A faint likeness to work on other plant is not even a floor.
+        if is_other_plant && best.score < LEAST_IF_OTHER_PLANT {
+            return Ruling::default();
+        }
         let least = match () {
-            () if close.iter().all(|found| matches!(found.terms, Terms::OtherPlant | Terms::NeighbouringPlant)) => {
-                LEAST_IF_OTHER_PLANT
-            }
             () if best.terms == Terms::Same => LEAST_IF_SAME_TERMS,
             () if self.is_mild(rank) => LEAST_IF_MILD,
             () => LEAST,
