@@ -109,8 +109,8 @@ impl Facts<'_, '_> {
         ])?;
         let has_wording = rule.wording.iter().all(|words| task.wording.contains(&fold(words)));
         // A rule for 带电作业 as such is not meant for a job that says nothing of its mode.
-        let is_meant = row.lists_work()
-            || !open.contains(&Fact::Position) && !(open.contains(&Fact::Mode) && task.modes.is_empty());
+        let says_nothing_of_it = open.contains(&Fact::Position) || open.contains(&Fact::Mode) && task.modes.is_empty();
+        let is_meant = row.lists_work() || !says_nothing_of_it;
         (has_wording && is_meant && !self.is_excepted(row)).then_some(open)
     }
 
