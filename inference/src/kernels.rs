@@ -2,18 +2,13 @@
 //! The instruction set is chosen at run time.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use candle_core::{Device, Tensor};
 use rayon::prelude::*;
 use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_tensor::AsView;
 use rten_tensor::{Matrix, MatrixLayout};
 use rten_vecmath::{Exp, MinMax, Sum, SumSquareSub};
-
-/// The multiplications from which a product repays the copy to a GPU and back.
-const GPU_WORK: usize = 1 << 27;
 
 /// Runs `work` compiled for the widest vectors that the processor has. The closure must be `#[inline(always)]`.
 #[inline(always)]
@@ -48,9 +43,6 @@ pub fn product(a: Matrix<f32>, b: Matrix<f32>) -> Vec<f32> {
 
 /// `a · b`, plus `bias` on every row. A row's result does not depend on the other rows.
 pub fn affine(a: Matrix<f32>, b: Matrix<f32>, bias: Option<&[f32]>) -> Vec<f32> {
-    if let Some(device) = gpu().filter(|_| a.rows() * a.cols() * b.cols() >= GPU_WORK) {
-        return affine_on(device, a, b, bias).expect("the GPU multiplies two matrices");
-    }
     let mut out = vec![0.0; a.rows() * b.cols()];
     if out.is_empty() {
         return out;
@@ -72,30 +64,6 @@ pub fn add_product(a: Matrix<f32>, b: Matrix<f32>, out: &mut [f32]) {
 fn accumulate(a: Matrix<f32>, b: GemmInputB<f32>, out: &mut [f32]) {
     let options = GemmOptions { beta: 1.0, ..Default::default() };
     GemmExecutor::<f32>::new().gemm(out, GemmInputA::Unpacked(a), b, options).expect("the shapes agree");
-}
-
-/// The GPU of a build with the `cuda` feature, on a machine that has one.
-fn gpu() -> Option<&'static Device> {
-    static GPU: LazyLock<Option<Device>> = LazyLock::new(|| Device::new_cuda(0).ok());
-    if cfg!(feature = "cuda") { GPU.as_ref() } else { None }
-}
-
-/// [`affine`] by candle, on any device.
-pub fn affine_on(
-    device: &Device,
-    a: Matrix<f32>,
-    b: Matrix<f32>,
-    bias: Option<&[f32]>,
-) -> candle_core::Result<Vec<f32>> {
-    let upload = |matrix: Matrix<f32>| match matrix.transposed().data() {
-        Some(values) => Tensor::from_slice(values, (matrix.cols(), matrix.rows()), device)?.t(),
-        None => Tensor::from_vec(matrix.to_vec(), (matrix.rows(), matrix.cols()), device),
-    };
-    let mut product = upload(a)?.matmul(&upload(b)?)?;
-    if let Some(bias) = bias {
-        product = product.broadcast_add(&Tensor::new(bias, device)?)?;
-    }
-    product.flatten_all()?.to_vec1()
 }
 
 /// A right-hand matrix laid out once for many products.

@@ -1,6 +1,7 @@
 //! Each custom operation against a plain twin and against finite differences.
 
 use candle_core::{Device, Tensor};
+use rten_tensor::{AsView, Matrix, MatrixLayout};
 use tailboard_inference::nn::{self, Adapter, Bags, Init, Linear, Params, Pass};
 use tailboard_inference::testing::{assert_gradients, random};
 use tailboard_inference::{Result, kernels};
@@ -17,11 +18,9 @@ fn linear() {
 fn the_products_of_rten_and_of_candle_agree() {
     let (a, b, bias) = (values(&random(&[7, 40], 1)), values(&random(&[9, 20], 2)), [0.5; 9]);
     let (a, b) = (kernels::block(&a, 40, 1..7, 10..30), kernels::matrix(&b, 20).transposed());
-    assert_close(
-        &kernels::affine(a, b, Some(&bias)),
-        &kernels::affine_on(&Device::Cpu, a, b, Some(&bias)).unwrap(),
-        1e-5,
-    );
+    let tensor = |matrix: Matrix<f32>| Tensor::from_vec(matrix.to_vec(), (matrix.rows(), matrix.cols()), &Device::Cpu);
+    let by_candle = (tensor(a).unwrap().matmul(&tensor(b).unwrap()).unwrap() + 0.5).unwrap();
+    assert_close(&kernels::affine(a, b, Some(&bias)), &values(&by_candle), 1e-5);
 }
 
 #[test]
