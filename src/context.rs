@@ -39,7 +39,7 @@ impl Context {
     }
 
     pub fn open(&self) -> Result<Workspace> {
-        Ok(Workspace::open(self.folder(), self.options())?)
+        Ok(tailboard_safety::open(self.folder(), self.options())?)
     }
 
     pub fn read(&self) -> Result<Reading> {

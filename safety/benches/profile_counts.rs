@@ -10,7 +10,7 @@ use serde_json::json;
 use tailboard_kg::{Column, Group, Rows};
 use tailboard_ontology::ns::tb;
 use tailboard_safety::profile::{ProfileFilter, profile};
-use tailboard_safety::{Actor, Options, Reading, Role, Workspace, query};
+use tailboard_safety::{Actor, Options, Reading, Role, query};
 
 /// As in the binary.
 #[global_allocator]
@@ -48,7 +48,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         eprintln!("skipped: benches/profiles.py runs this benchmark");
         return Ok(());
     };
-    let reading = Workspace::open(Path::new(&folder), Options::default())?.read(&Actor::new("bench", Role::Reader))?;
+    let reading =
+        tailboard_safety::open(Path::new(&folder), Options::default())?.read(&Actor::new("bench", Role::Reader))?;
     let groupings: Vec<&str> = groupings.split(' ').collect();
     let row = |group: &Group| {
         json!([group.key.iter().map(|id| id.map(|id| reading.text(id))).collect::<Vec<_>>(), group.count])

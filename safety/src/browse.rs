@@ -1,20 +1,15 @@
 //! Lists of records: by a filter, a page at a time, or by likeness to a text.
 
-use std::cmp::Reverse;
-
 use async_graphql::InputObject;
-use itertools::Itertools;
-use jiff::civil::Date;
 use oxrdf::LiteralRef;
 use rustc_hash::FxHashSet;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Voltage, message};
 
-use crate::calendar::day;
-use crate::paging::{PageInfo, Paging, bad_cursor};
 use crate::query::search;
 use crate::records::RecordKind;
+pub use crate::records::page;
 use crate::{Error, Reading, Result, analyse, extract};
 
 /// Which records to list. Every condition that is given must hold.
@@ -80,32 +75,6 @@ pub fn select(reading: &Reading, kind: RecordKind, filter: &RecordFilter) -> Res
     }
     reading.keep_within(&mut records, filter.from.as_deref(), filter.to.as_deref())?;
     Ok(records)
-}
-
-impl Reading {
-    /// Keeps the records dated within a period, given by its first and last day. An open period keeps the undated too.
-    pub(crate) fn keep_within(&self, records: &mut Vec<TermId>, from: Option<&str>, to: Option<&str>) -> Result<()> {
-        let (from, to) = (from.map(day).transpose()?, to.map(day).transpose()?);
-        if from.is_some() || to.is_some() {
-            let period = from.unwrap_or(Date::MIN)..=to.unwrap_or(Date::MAX);
-            let date = |record| self.value(record, tb::DATE)?.parse::<Date>().ok();
-            records.retain(|&record| date(record).is_some_and(|date| period.contains(&date)));
-        }
-        Ok(())
-    }
-}
-
-/// One page of the records. The latest come first, and the undated last.
-pub fn page(reading: &Reading, records: &[TermId], paging: &Paging) -> Result<(Vec<TermId>, PageInfo)> {
-    // A record's place is its date, if any, and its IRI, so it holds when records come and go.
-    let after = paging.place()?;
-    let after = after.as_ref().map(|after| after.split_once(' ').ok_or_else(bad_cursor));
-    let after = after.transpose()?.map(|(date, iri)| (Reverse(date), iri));
-    let place = |&at: &TermId| ((Reverse(reading.value(at, tb::DATE).unwrap_or_default()), reading.text(at)), at);
-    let later = records.iter().map(place).filter(|(place, _)| after.is_none_or(|at| *place > at));
-    let mut shown: Vec<_> = later.k_smallest(paging.wanted().min(records.len())).collect();
-    let info = paging.cut(&mut shown, |((Reverse(date), iri), _)| format!("{date} {iri}"));
-    Ok((shown.into_iter().map(|(_, record)| record).collect(), info))
 }
 
 /// The records nearest in meaning to a text, with the cosine, nearest first.

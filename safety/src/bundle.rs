@@ -9,7 +9,7 @@ use tailboard_inference::hub::{self, BUNDLED, Origin};
 use tailboard_text::{Language, Progress};
 
 use crate::records::RecordKind;
-use crate::{Actor, Error, Options, Result, Role, Workspace, analyse};
+use crate::{Actor, Error, Options, Result, Role, analyse};
 
 const LANGUAGES: [Language; 2] = [Language::Chinese, Language::English];
 
@@ -38,7 +38,7 @@ pub fn bundle(folder: &Path, program: &Path, options: Options, progress: &dyn Pr
     let cache = draft.path().join(BUNDLED);
 
     // A new workspace asks for exactly the models that the bundle's first one will.
-    let workspace = Workspace::init(&draft.path().join("workspace"), options)?;
+    let workspace = crate::init(&draft.path().join("workspace"), options)?;
     let reading = workspace.read(&Actor::new("bundle", Role::Admin))?;
     let encoders: Vec<_> = LANGUAGES.into_iter().map(|language| workspace.encoder_name(language)).dedup().collect();
     for name in &encoders {
@@ -49,7 +49,7 @@ pub fn bundle(folder: &Path, program: &Path, options: Options, progress: &dyn Pr
         let encoder = workspace.encoder(language, progress)?;
         models.push(analyse::cold_start_model(&reading, language, &encoder, progress)?);
         for kind in RecordKind::ALL {
-            models.extend(workspace.starter_extractor(kind, language, &encoder, progress)?);
+            models.extend(crate::extract::starter_extractor(&workspace, kind, language, &encoder, progress)?);
         }
     }
     models.iter().try_for_each(|model| model.copy_to(&cache))?;

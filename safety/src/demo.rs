@@ -33,9 +33,9 @@ pub fn prepare(
     progress: &dyn Progress,
 ) -> Result<Workspace> {
     let workspace = if Workspace::exists(folder) {
-        Workspace::open(folder, options)?
+        crate::open(folder, options)?
     } else {
-        Workspace::init_with(folder, options, &settings::for_demo())?
+        Workspace::init(folder, options, &settings::for_demo(), crate::upgrade::UPGRADES)?
     };
     if !workspace.settings().demo {
         let message = format!("{} is a workspace of its own; give the demo another folder with -w", folder.display());

@@ -1,29 +1,19 @@
 //! Throwaway workspaces for the tests of this crate and those above it. Nothing here needs a download.
 
 use tailboard_text::Silent;
+use tailboard_workspace::testing;
+pub use tailboard_workspace::testing::{admin, reader, row};
 use tempfile::TempDir;
 
 use crate::batch::{Batch, Stored};
-use crate::records::{Identities, RecordKind, Row};
-use crate::{Actor, Assets, Options, Reading, Role, Workspace, settings};
+use crate::records::{Identities, Row};
+use crate::upgrade::UPGRADES;
+use crate::{Assets, Reading, Workspace};
 
-/// A workspace with a tiny encoder, in a folder that goes when this does.
+/// A workspace with a tiny encoder, whose imports are read as the use cases read them. Its folder goes when this does.
 pub struct TestWorkspace {
     pub workspace: Workspace,
     pub folder: TempDir,
-}
-
-pub fn admin() -> Actor {
-    Actor::new("admin", Role::Admin)
-}
-
-pub fn reader() -> Actor {
-    Actor::new("reader", Role::Reader)
-}
-
-/// A row with only a text.
-pub fn row(kind: RecordKind, text: &str) -> Row {
-    Row { kind, text: text.to_owned(), violated: (kind == RecordKind::Violation).then_some(true), ..Row::default() }
 }
 
 impl TestWorkspace {
@@ -38,13 +28,8 @@ impl TestWorkspace {
     }
 
     pub fn new(assets: Assets, example_rules: bool) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let encoder = folder.path().join("encoder");
-        std::fs::create_dir(&encoder).unwrap();
-        tailboard_inference::testing::write_tiny_encoder(&encoder);
-        let options = Options { assets, encoder: Some(encoder.to_string_lossy().into_owned()), language: None };
-        let settings = settings::adopting(example_rules);
-        Self { workspace: Workspace::init_with(&folder.path().join("workspace"), options, &settings).unwrap(), folder }
+        let testing::TestWorkspace { workspace, folder } = testing::TestWorkspace::new(assets, example_rules, UPGRADES);
+        Self { workspace, folder }
     }
 
     /// The latest commit, as a reader sees it.

@@ -2,7 +2,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use tailboard_safety::Workspace;
 
 use crate::context::Context;
 
@@ -14,7 +13,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let folder = args.dir.as_deref().unwrap_or(context.folder());
-    Workspace::init(folder, context.options())?;
+    tailboard_safety::init(folder, context.options())?;
     let folder = folder.display().to_string();
     context.print(&json!({ "workspace": folder }), |_| {
         format!("Made the workspace {folder}. Next: tailboard -w {folder} import violations|jobs|accidents FILE")

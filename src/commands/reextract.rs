@@ -1,6 +1,6 @@
 use anyhow::Result;
-use tailboard_safety::extract::reextract;
 use tailboard_safety::records::RecordKind;
+use tailboard_safety::reextract::reextract;
 
 use super::extract::Kind;
 use crate::context::Context;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use tailboard_ingest::export::{Sheet, Value, to_xlsx};
-use tailboard_safety::{Actor, Options, Role, Workspace};
+use tailboard_safety::{Actor, Options, Role};
 
 use crate::harness::Tailboard;
 
@@ -35,7 +35,7 @@ fn sheet(name: &str, rows: &[&str]) -> Sheet {
 
 /// Every term that a reader's view holds. Queries, GraphQL, the console and exports all read through that view.
 fn within_a_reader_s_reach(tailboard: &Tailboard) -> String {
-    let workspace = Workspace::open(&tailboard.workspace, Options::default()).unwrap();
+    let workspace = tailboard_safety::open(&tailboard.workspace, Options::default()).unwrap();
     let reading = workspace.read(&Actor::new("reader", Role::Reader)).unwrap();
     let named = reading.view.quads(None, None, None, None).flatten();
     let terms: Vec<_> =

@@ -5,7 +5,8 @@ use askama::Template;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tailboard_ingest::export::to_csv;
-use tailboard_safety::query::{self, Body, QueryLanguage, Questions, Request, SchemaName, SchemaRole};
+use tailboard_safety::explore::{SchemaName, SchemaRole, schema_names};
+use tailboard_safety::query::{self, Body, QueryLanguage, Questions, Request};
 use tailboard_safety::{Reading, Result, explore};
 use tailboard_text::message;
 
@@ -231,7 +232,7 @@ impl SchemaPage {
 pub(super) async fn schema(caller: Caller, web::Query(editor): web::Query<Editor>) -> Reply {
     let ui = Ui::new(&caller, "/query");
     if editor.lang != Dialect::GraphQl {
-        return page(&SchemaPage { ui, names: caller.read(query::schema_names).await?, types: Vec::new() });
+        return page(&SchemaPage { ui, names: caller.read(schema_names).await?, types: Vec::new() });
     }
     let defined = |definition: &str| {
         let heading = definition.lines().find(|line| line.ends_with(" {") && !line.starts_with(char::is_whitespace))?;

@@ -3,9 +3,9 @@
 use async_graphql::{Context, InputObject, Object, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tailboard_ingest::{Mapping, Source};
-use tailboard_safety::batch::ImportEntry;
 use tailboard_safety::grade::KnowledgeOptions;
 use tailboard_safety::import::{ImportOptions, Recipe, import_records};
+use tailboard_safety::imports::ImportEntry;
 use tailboard_safety::knowledge::{KnowledgeKind, import_knowledge};
 use tailboard_safety::records::RecordKind;
 use tailboard_safety::undo::{Undone, undo};

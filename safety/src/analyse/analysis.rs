@@ -8,7 +8,8 @@ use tailboard_reader::personal::mask;
 use tailboard_reader::report::{Case, Section};
 use tailboard_text::{Language, Progress, Span, Voltage, message};
 
-use crate::extract::{CauseFinding, Entity, EvidenceFinding, Extraction, Findings, findings};
+use crate::cause_name::CauseName;
+use crate::extract::{CauseFinding, Entity, EvidenceFinding, Extraction, Findings};
 use crate::records::{History, RecordKind, Review, Row};
 use crate::{Error, Reading, Result};
 
@@ -40,15 +41,6 @@ pub struct Analysis {
     pub cases: Vec<Analysis>,
     /// Synthetic data of the demo.
     pub sample: bool,
-}
-
-/// One node of the cause taxonomy.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct CauseName {
-    /// Its IRI.
-    pub id: String,
-    pub code: String,
-    pub label: String,
 }
 
 /// A cause and its place in the taxonomy.
@@ -168,7 +160,7 @@ pub fn analyse(reading: &Reading, text: &str, models: bool, progress: &dyn Progr
         row(if parts.len() > 1 { case.span.slice(&text) } else { &text }, case.title.map(|title| title.slice(&text)))
     };
     let rows: Vec<Row> = parts.iter().map(case).collect();
-    let found = findings(reading, &rows.iter().collect::<Vec<_>>(), models, progress)?;
+    let found = super::read_rows(reading, &rows.iter().collect::<Vec<_>>(), models, progress)?;
     let mut cases: Vec<_> = rows.iter().zip(&found).map(|(row, found)| Analysis::new(reading, row, found)).collect();
     if cases.len() == 1 {
         return Ok(cases.remove(0));

@@ -104,7 +104,7 @@ pub fn retrain(
 
     let (workspace, own_rows) = (&reading.workspace, rows.len());
     rows.extend(starter_examples(reading, language)?);
-    let entities = workspace.starter_examples(RecordKind::Accident, language)?.into_iter();
+    let entities = crate::extract::starter_examples(workspace, RecordKind::Accident, language)?.into_iter();
     rows.extend(entities.map(|row| Example {
         text: row.text,
         entities: Some(row.annotation.entities),

@@ -13,8 +13,8 @@ mod tests;
 mod weighing;
 
 pub use analysis::{
-    AnalysedCause, Analysis, CauseEvidence, CauseName, CausePath, Directness, MAX_REPORT_CHARS, analyse,
-    analyse_document, analysis_of,
+    AnalysedCause, Analysis, CauseEvidence, CausePath, Directness, MAX_REPORT_CHARS, analyse, analyse_document,
+    analysis_of,
 };
 use itertools::Itertools;
 pub use learning::{
@@ -36,12 +36,27 @@ pub use weighing::CUES;
 
 pub(crate) use self::models::cold_start_model;
 use self::models::{Classifiers, Modelled};
+pub use crate::cause_name::CauseName;
 use crate::extract::{CauseFinding, Findings};
 use crate::records::Row;
 use crate::{Error, Reading, Result};
 
+/// All that is read from each row, which are all of one kind: of an accident also its facts and causes.
+pub(crate) fn read_rows(
+    reading: &Reading,
+    rows: &[&Row],
+    models: bool,
+    progress: &dyn Progress,
+) -> Result<Vec<Findings>> {
+    let mut found = crate::extract::findings(reading, rows, models, progress)?;
+    if rows.first().is_some_and(|row| row.kind == crate::records::RecordKind::Accident) {
+        read_reports(reading, rows, &mut found, models, progress)?;
+    }
+    if progress.cancelled() { Err(crate::Error::Cancelled) } else { Ok(found) }
+}
+
 /// Adds each accident's facts and causes to what has been found in it.
-pub(crate) fn read_reports(
+fn read_reports(
     reading: &Reading,
     rows: &[&Row],
     found: &mut [Findings],

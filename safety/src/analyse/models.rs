@@ -1,6 +1,6 @@
 //! The classifiers of a workspace: its own where it has trained one, and otherwise the cold-start model.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use tailboard_inference::causes::{Classifier, Example, Label, LabelPath, Material, Prediction, REVISION, Settings};
@@ -93,7 +93,7 @@ pub(crate) fn cold_start_model(
 ) -> Result<ModelFolder> {
     let labels = labels(&reading.ontology.taxonomy, language);
     let wordings = serde_json::to_string(&labels).expect("plain data");
-    let inputs = [REVISION, encoder.identity(), &wordings, reading.workspace.starter_causes(language)];
+    let inputs = [REVISION, encoder.identity(), &wordings, starter_causes(&reading.workspace, language)];
     let outline = by_passage(reading)?;
     let train = |folder: &Path| {
         progress.note("Training the cold-start model of causes; it is reused until the taxonomy changes");
@@ -166,7 +166,7 @@ pub(super) fn entity_terms(ontology: &Ontology) -> Vec<Term> {
 /// The starter sentences whose causes the workspace's taxonomy still has. A code that now has another name and
 /// another definition is another cause.
 pub(super) fn starter_examples(reading: &Reading, language: Language) -> Result<Vec<Example>> {
-    let file = reading.workspace.starter_causes(language);
+    let file = starter_causes(&reading.workspace, language);
     if file.is_empty() {
         return Ok(Vec::new());
     }
@@ -182,16 +182,7 @@ pub(super) fn starter_examples(reading: &Reading, language: Language) -> Result<
     Ok(rows.into_iter().filter_map(relabel).collect())
 }
 
-impl Workspace {
-    /// Where the workspace's own classifier of causes is, or would be.
-    pub fn classifier_folder(&self, language: Language) -> PathBuf {
-        self.folder().join("models").join(format!("causes-{}", language.tag()))
-    }
-
-    fn starter_causes(&self, language: Language) -> &'static str {
-        self.options()
-            .assets
-            .get(language.pick("data/starter/causes.jsonl", "data/starter/causes-en.jsonl"))
-            .unwrap_or_default()
-    }
+fn starter_causes(workspace: &Workspace, language: Language) -> &'static str {
+    let file = language.pick("data/starter/causes.jsonl", "data/starter/causes-en.jsonl");
+    workspace.options().assets.get(file).unwrap_or_default()
 }

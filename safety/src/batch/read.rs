@@ -4,7 +4,6 @@
 //! import is committed. The same import, started again, takes it from there.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -13,12 +12,10 @@ use tailboard_inference::folder::replace;
 use tailboard_inference::training::fill;
 use tailboard_text::{Language, Progress, Silent};
 
-use crate::extract::{self, Findings};
-use crate::records::{History, Row, digest};
+use crate::analyse;
+use crate::records::{Findings, History, Row, digest};
 use crate::vectors::NewVectors;
-use crate::{Error, Reading, Result, Workspace};
-
-const UNFINISHED: &str = "unfinished";
+use crate::{Error, Reading, Result};
 
 /// The encoder still remembers this much text, so findings and vectors share one pass through it.
 const BYTES_AT_ONCE: usize = 40_000;
@@ -50,7 +47,7 @@ pub(crate) fn read_rows(
         let read = || {
             // The first group may download an encoder or train a starter model, which take stages of their own.
             let inner = if index == 0 { progress } else { &Silent };
-            let found = extract::findings(reading, &unread, models, inner)?;
+            let found = analyse::read_rows(reading, &unread, models, inner)?;
             Ok((found, NewVectors::encode(reading, &texts, language, inner)?))
         };
         let (found, encoded) = match &kept {
@@ -82,7 +79,7 @@ impl Kept {
         let trained = workspace.folder().join("models").metadata().and_then(|folder| folder.modified()).ok();
         let encoders = [Language::Chinese, Language::English].map(|language| workspace.encoder_name(language));
         let conditions = (env!("CARGO_PKG_VERSION"), reading.versions.ontology, trained, encoders, language.tag());
-        Self { folder: workspace.folder().join(UNFINISHED).join(what), conditions: format!("{conditions:?}") }
+        Self { folder: workspace.unfinished_folder(what), conditions: format!("{conditions:?}") }
     }
 
     fn or_read(&self, unread: &[&Row], texts: &[&str], read: impl FnOnce() -> Result<Group>) -> Result<Group> {
@@ -103,17 +100,6 @@ impl Kept {
 fn load(path: &Path) -> Option<Group> {
     let (json, vectors): (String, _) = postcard::from_bytes(&fs::read(path).ok()?).ok()?;
     Some((serde_json::from_str(&json).ok()?, vectors))
-}
-
-impl Workspace {
-    /// Drops what unfinished imports of `what` have read, or with an empty name what any has.
-    pub(crate) fn forget_unfinished(&self, what: &str) -> Result<()> {
-        let folder = self.folder().join(UNFINISHED).join(what);
-        match fs::remove_dir_all(&folder) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io(&folder)(error)),
-            _ => Ok(()),
-        }
-    }
 }
 
 #[cfg(test)]
@@ -168,7 +154,7 @@ mod tests {
         assert_eq!(watch.encoding_stages.into_inner(), 0);
         for (record, row) in &batch.rows {
             assert!(test.read().has_vector(&row.text).unwrap());
-            let found = extract::extraction_of(&test.read(), record).unwrap();
+            let found = crate::extract::extraction_of(&test.read(), record).unwrap();
             assert!(found.entities.iter().any(|entity| entity.text == "安全帽"));
         }
         assert!(!test.workspace.folder().join("unfinished/violations").exists());
@@ -182,6 +168,6 @@ mod tests {
         let record = reading.text(reading.records(RecordKind::Violation)[0]).to_owned();
         fs::create_dir_all(test.workspace.folder().join("unfinished/violations")).unwrap();
         erase(&test.workspace, &admin(), Erasure::Record(&record), false).unwrap();
-        assert!(!test.workspace.folder().join(UNFINISHED).exists());
+        assert!(!test.workspace.unfinished_folder("").exists());
     }
 }

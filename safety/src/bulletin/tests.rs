@@ -17,7 +17,7 @@ fn a_month_is_counted_described_and_written_for_word() {
     std::fs::write(&settings, "[profiles]\ncontractor_points = 18\nbureau_points = 20").unwrap();
     let (folder, options) = (test.workspace.folder().to_owned(), test.workspace.options().clone());
     drop(test.workspace);
-    let reading = crate::Workspace::open(&folder, options).unwrap().read(&admin()).unwrap();
+    let reading = crate::open(&folder, options).unwrap().read(&admin()).unwrap();
 
     let found = bulletin(&reading, None, None).unwrap();
     assert_eq!(

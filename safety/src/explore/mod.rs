@@ -2,11 +2,13 @@
 
 mod neighbours;
 mod node;
+mod schema;
 mod search;
 mod subgraph;
 #[cfg(test)]
 mod tests;
 
+pub use self::schema::{SchemaName, SchemaRole, schema_names};
 pub use neighbours::{Links, MAX_NEIGHBOURS, NeighbourFilter, Neighbourhood, neighbours};
 pub use node::{GraphNode, NodeKind};
 pub use search::search;

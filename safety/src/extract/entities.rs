@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_text::{Progress, Span};
 
 use super::{Findings, Mention, findings, require_text};
-use crate::fuse::Device;
+use crate::records::Device;
 use crate::records::{RecordKind, Review, Row};
 use crate::{Reading, Result};
 

@@ -1,28 +1,29 @@
-//! Reading records' texts: entities and relations, the work they are about, typical violations and accident causes.
+//! Reading records' texts: entities and relations, the work they are about and typical violations.
 
 mod entities;
 mod evaluate;
-mod findings;
+pub(crate) mod join;
 mod models;
-mod reextract;
 mod retrain;
 mod terms;
 mod typical;
 
 pub use entities::{Entity, EntityRelation, Extraction, extract, extraction_of};
 pub use evaluate::{ExtractionScores, evaluate};
-pub use findings::{BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
 use itertools::Itertools;
+pub use models::extractor;
+pub(crate) use models::{starter_examples, starter_extractor};
 use rayon::prelude::*;
-pub use reextract::{Reextracted, reextract};
-pub(crate) use reextract::{rematch, reread};
 pub(crate) use retrain::install;
 pub use retrain::{Retrained, Retraining, retrain};
 use tailboard_reader::Reader;
 use tailboard_text::{Folded, Progress, message};
-pub use terms::{DICTIONARY, names_station, work_terms, work_voltage};
+pub use terms::{DICTIONARY, work_terms, work_voltage};
 
 pub(crate) use self::typical::TypicalMatcher;
+pub use crate::records::{
+    BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding,
+};
 use crate::records::{RecordKind, Row};
 use crate::{Error, Reading, Result};
 
@@ -43,7 +44,7 @@ pub fn require_text(what: &str, text: &str) -> Result<()> {
     }
 }
 
-/// The findings of each row, which are all of one kind. Without `models`, nothing here needs an encoder.
+/// The entities, work and typical violations of each row, which are all of one kind. Without `models`, nothing here needs an encoder.
 pub(crate) fn findings(
     reading: &Reading,
     rows: &[&Row],
@@ -58,10 +59,7 @@ pub(crate) fn findings(
     if models {
         models::read(reading, rows, &mut found, progress)?;
     }
-    rows.par_iter().zip(&mut found).for_each(|(row, found)| crate::fuse::link_devices(ontology, row, found));
-    if rows.first().is_some_and(|row| row.kind == RecordKind::Accident) {
-        crate::analyse::read_reports(reading, rows, &mut found, models, progress)?;
-    }
+    rows.par_iter().zip(&mut found).for_each(|(row, found)| join::link_devices(ontology, row, found));
     if progress.cancelled() { Err(Error::Cancelled) } else { Ok(found) }
 }
 

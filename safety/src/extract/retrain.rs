@@ -70,12 +70,12 @@ pub fn retrain(
     }
     let workspace = &reading.workspace;
     // A forced model must be able to replace one that no longer loads.
-    let current = match reading.extractor(kind, language, progress) {
+    let current = match crate::extract::extractor(reading, kind, language, progress) {
         Err(_) if force => None,
         current => current?.filter(|_| !dev.is_empty()).map(|model| model.evaluate(&dev, progress)).transpose()?,
     };
 
-    rows.extend(workspace.starter_examples(kind, language)?);
+    rows.extend(crate::extract::starter_examples(workspace, kind, language)?);
     terms.extend(listed_terms(&reading.ontology, language));
     let stored = reading.records(kind).into_iter().filter_map(|record| reading.value(record, tb::TEXT));
     corpus.extend(stored.take(CORPUS_TEXTS).map(str::to_owned));

@@ -1,13 +1,11 @@
 //! What the vocabulary alone finds in a text.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use tailboard_ontology::{Kind, Ontology, Term};
-use tailboard_reader::{STATION_SUFFIXES, TermMention};
-use tailboard_text::{Folded, Span, Voltage, VoltageMention, voltages};
+use tailboard_reader::TermMention;
+use tailboard_text::{Folded, Voltage, voltages};
 
 use super::Mention;
+use crate::devices::names_station;
 use crate::records::{RecordKind, Review};
 
 /// The producer of mentions that are a label of the vocabulary.
@@ -38,15 +36,6 @@ pub fn work_terms<'a>(terms: &[TermMention<'a>]) -> impl Iterator<Item = &'a Ter
         _ => false,
     };
     terms.iter().filter(describes_work).map(|found| found.term)
-}
-
-/// Whether a voltage is only part of a station's name: the 220kV of 220kV东郊变电站10kV开关柜.
-pub fn names_station(text: &Folded, voltage: &VoltageMention) -> bool {
-    static STATION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(r"^[\p{{Han}}×*&&[^主配压箱站]]{{0,5}}(?:{STATION_SUFFIXES}|站(?:[^用内]|$))"))
-            .expect("a fixed pattern")
-    });
-    STATION.is_match(text.slice(Span::new(voltage.span.end, voltage.span.end + 12)))
 }
 
 /// The voltage of the work that a text describes: the first that it states, a station's only if there is no other.

@@ -9,9 +9,9 @@ use tailboard_ontology::ns::{mint, skos, tb};
 use tailboard_text::{Language, Progress, Silent, fold, message};
 
 use super::proposals::{Spelling, spellings};
-use crate::batch::{Batch, ImportEntry};
-use crate::extract::reread;
-use crate::undo::undo;
+use crate::batch::Batch;
+use crate::imports::ImportEntry;
+use crate::reextract::reread;
 use crate::{Actor, Error, Reading, Result, Role, Workspace};
 
 const MERGE: &str = "merge";
@@ -87,7 +87,7 @@ pub fn merge(
     for refusal in
         [in_force(&reading, REFUSED_MERGE, variant, into)?, in_force(&reading, REFUSED_MERGE, into, variant)?].concat()
     {
-        undo(workspace, actor, refusal)?;
+        take_back(workspace, actor, refusal)?;
     }
     Ok(MergeDecision { id, records: relink(workspace, actor, &batch.source, progress)? })
 }
@@ -103,7 +103,7 @@ pub fn keep_apart(workspace: &Workspace, actor: &Actor, variant: &str, into: &st
     let all = spellings(&reading);
     let source = [&find(&all, variant)?.text, ARROW, &find(&all, into)?.text].concat();
     for merged in in_force(&reading, MERGE, variant, into)? {
-        undo(workspace, actor, merged)?;
+        take_back(workspace, actor, merged)?;
     }
     let facts = vec![Triple::new(mint(PAIRS, &source), KEPT_APART, Literal::new_simple_literal(&source))];
     let batch = Batch { what: REFUSED_MERGE.into(), source, facts, ..Batch::default() };
@@ -116,6 +116,12 @@ fn in_force(reading: &Reading, what: &str, variant: &str, into: &str) -> Result<
     let entries =
         reading.imports()?.into_iter().filter(|entry| !entry.undone && entry.what == what && entry.source == source);
     Ok(entries.map(|entry| entry.id).collect())
+}
+
+/// Undoes a merge or a refusal.
+fn take_back(workspace: &Workspace, actor: &Actor, id: u64) -> Result<()> {
+    let (_, entry) = workspace.commit(actor, &format!("undo import {id}"), |edit| edit.undo_import(id))?;
+    after_undo(workspace, actor, &entry)
 }
 
 /// Unlinks the mentions of an import that was undone, if it was a merge.

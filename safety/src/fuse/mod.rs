@@ -1,19 +1,14 @@
-//! Fusion: which term or device a mention names, and which unlisted spellings are the same thing.
+//! Fusion: which unlisted spellings are the same thing.
 //!
 //! The vocabulary's synonyms join by themselves. Every other merge is proposed, decided by a person, and can be undone.
 
-mod device;
 mod guard;
-mod mentions;
 mod merge;
 mod proposals;
 #[cfg(test)]
 mod tests;
 
 use async_graphql::SimpleObject;
-pub(crate) use device::stations;
-pub use device::{Device, devices, station_name};
-pub(crate) use mentions::{join, link_devices};
 pub use merge::{MergeDecision, keep_apart, merge};
 pub(crate) use merge::{after_undo, kept_apart};
 pub use proposals::{MergeProposal, propose_merges};

@@ -2,6 +2,8 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::{Annotation, Entity, Folded, Silent, Span};
 
 use super::*;
+use crate::devices::devices;
+use crate::extract::join::join;
 use crate::extract::{self, Findings};
 use crate::records::{RecordKind, Row};
 use crate::testing::{TestWorkspace, admin, row};
@@ -112,7 +114,7 @@ fn a_mistyping_is_proposed_merged_and_unmerged() {
 #[test]
 fn reading_again_leaves_decisions_alone() {
     let test = workspace_with(&[("安全帽", "File")]);
-    extract::reextract(&test.workspace, &admin(), &RecordKind::ALL, true, &Silent).unwrap();
+    crate::reextract::reextract(&test.workspace, &admin(), &RecordKind::ALL, true, &Silent).unwrap();
     let reading = test.read();
     assert_eq!(
         reading.pairs(tb::ENTITY_TYPE).iter().map(|&(_, name)| reading.text(name)).collect::<Vec<_>>(),

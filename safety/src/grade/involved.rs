@@ -13,8 +13,9 @@ use tailboard_text::{Folded, fold, message};
 
 use super::compare::voltage;
 use super::stated_links::stated_links;
+use crate::devices::devices;
 use crate::extract::require_text;
-use crate::fuse::{devices, station_name};
+use crate::records::station_name;
 use crate::records::{Quote, RecordKind};
 use crate::{Error, Reading, Result};
 

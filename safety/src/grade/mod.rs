@@ -8,6 +8,7 @@ mod explain;
 mod history;
 mod involved;
 mod knowledge;
+mod moves;
 mod operations;
 mod procedures;
 mod replay;
@@ -17,6 +18,7 @@ pub mod standalone;
 mod stated_links;
 mod table;
 mod unknown_words;
+pub(crate) mod wordings;
 
 use std::sync::Arc;
 
@@ -37,12 +39,14 @@ pub use self::history::refit;
 pub(crate) use self::history::refit_after_import;
 pub use self::involved::*;
 pub use self::knowledge::*;
+pub use self::moves::GradeMove;
+pub(crate) use self::moves::grade_moves;
 pub(crate) use self::procedures::measures_for;
 pub use self::replay::*;
 pub use self::request::*;
 pub use self::similar::*;
+pub use self::table::GradingTable;
 use self::table::Ruling;
-pub use self::table::{GradingSettings, GradingTable};
 use crate::{Error, Reading, Result};
 
 /// The most tasks that one ticket may hold.

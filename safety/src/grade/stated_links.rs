@@ -8,8 +8,9 @@ use tailboard_text::Folded;
 
 use super::DeviceLink;
 use crate::Reading;
-use crate::fuse::{station_name, stations};
+use crate::devices::stations;
 use crate::records::RecordKind;
+use crate::records::station_name;
 
 /// Each link with its station, if its record or its words give one: those of procedures, then the latest tickets'.
 pub(super) fn stated_links(reading: &Reading) -> Vec<(Option<String>, DeviceLink)> {

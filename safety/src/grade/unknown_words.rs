@@ -127,7 +127,9 @@ fn extracted_terms<'a>(reading: &'a Reading, text: &str, known: &[Span]) -> Resu
         return Ok(Vec::new());
     }
     // Without its encoder the workspace still grades, as it still finds precedents.
-    let Ok(Some(extractor)) = reading.extractor(RecordKind::Job, language, &Silent) else { return Ok(Vec::new()) };
+    let Ok(Some(extractor)) = crate::extract::extractor(reading, RecordKind::Job, language, &Silent) else {
+        return Ok(Vec::new());
+    };
     let spellings = reading.cached_for_ontology("", || Ok(Spellings::new(&ontology.vocabulary)))?;
     let nearest = |entity: &tailboard_text::Entity| {
         let fits = spellings.0.fits(&characters(entity.span.slice(text)));

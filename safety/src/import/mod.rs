@@ -4,6 +4,8 @@ pub(crate) mod fields;
 pub(crate) mod gate;
 mod identity;
 mod recipe;
+#[cfg(test)]
+mod record_tests;
 mod report;
 mod rows;
 #[cfg(test)]

@@ -9,8 +9,8 @@ use tailboard_text::message;
 
 use super::folder::{self, Texts};
 use super::{OntologyDiff, applied, checked, imported};
-use crate::batch::ImportEntry;
 use crate::commit::Edit;
+use crate::imports::ImportEntry;
 use crate::records::from_json;
 use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
 
@@ -27,7 +27,7 @@ struct Rewrite {
 pub fn apply(workspace: &Workspace, actor: &Actor) -> Result<OntologyDiff> {
     actor.require(Role::Editor)?;
     // Files that could not be read when the workspace was opened may still be those of an earlier release.
-    crate::upgrade::follow_starter(workspace)?;
+    tailboard_workspace::starter::follow_starter(workspace)?;
     let reading = workspace.read(actor)?;
     let graph = checked(&reading, &folder::read(workspace)?)?.graph();
     let mut diff = OntologyDiff::new(&reading, &graph)?;

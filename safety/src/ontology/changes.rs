@@ -10,14 +10,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::ns::{owl, skos, tb};
-use tailboard_ontology::{Level, Ontology, abbreviated};
+use tailboard_ontology::{Ontology, abbreviated};
 use tailboard_reader::Reader;
 
-use crate::grade::GradingTable;
 use tailboard_text::{Dictionary, Folded, fold};
 
 use super::{applied, imported};
-use crate::records::RecordKind;
+use crate::grade::{GradeMove, grade_moves};
 use crate::{Reading, Result};
 
 /// What applying the ontology's files changes.
@@ -57,21 +56,6 @@ pub struct ResourceChange {
     /// Each as a property and a value, in Turtle.
     pub added: Vec<String>,
     pub removed: Vec<String>,
-}
-
-/// A stored job to which the rules would give another level.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct GradeMove {
-    /// The job's IRI.
-    pub record: String,
-    pub text: String,
-    /// The level that a person gave it, which does not change.
-    pub given: Option<String>,
-    /// Its level by rule; null when no rule covers it.
-    pub before: Option<String>,
-    pub after: Option<String>,
-    /// The floor drops, or goes altogether.
-    pub milder: bool,
 }
 
 impl OntologyDiff {
@@ -131,35 +115,6 @@ fn resource_changes(before: &Graph, after: &Graph, language: &str) -> Vec<Resour
         ResourceChange { resource, label, change, added: lines(&added), removed: lines(&removed) }
     });
     changes.collect()
-}
-
-/// The stored jobs to which the two readings' rules give different levels, those that become milder first.
-pub(crate) fn grade_moves(before: &Reading, after: &Reading) -> Result<Vec<GradeMove>> {
-    let (old, new) = ((GradingTable::read(before)?, before.scale()?), (GradingTable::read(after)?, after.scale()?));
-    let jobs = before.records(RecordKind::Job);
-    let moves = jobs.par_iter().filter_map(|&job| {
-        let text = before.value(job, tb::TEXT)?;
-        let [was, is] =
-            [&old, &new].map(|(table, scale)| scale.and_then(|scale| scale.levels.get(table.floor_of(text)?)));
-        let rank = |level: Option<&Level>| level.map_or(i64::from(u32::MAX), |level| level.rank as i64);
-        // The old level is placed on the new scale, so that inserting a level moves no job.
-        let was_now = was.map(|was| after.ontology.level(&was.iri).map_or(was, |(_, level)| level));
-        let steps = rank(is) - rank(was_now);
-        let name = |level: Option<&Level>| level.map(|level| level.name.clone());
-        let given = before.value(job, tb::LEVEL).and_then(|iri| before.ontology.level(iri)).map(|(_, level)| level);
-        (was.map(|level| &level.iri) != is.map(|level| &level.iri)).then(|| {
-            let (record, milder) = (before.text(job).into(), steps > 0);
-            (
-                -steps,
-                GradeMove { record, text: text.into(), given: name(given), before: name(was), after: name(is), milder },
-            )
-        })
-    });
-    let moves = moves
-        .collect::<Vec<_>>()
-        .into_iter()
-        .sorted_by(|(a, first), (b, second)| (a, &first.text).cmp(&(b, &second.text)));
-    Ok(moves.map(|(_, moved)| moved).collect())
 }
 
 /// The folded spellings that do not name the same term in both. A merge alone changes none: it resolves when queried.

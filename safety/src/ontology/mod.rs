@@ -4,7 +4,6 @@
 
 mod apply;
 mod changes;
-pub(crate) mod folder;
 mod sheets;
 #[cfg(test)]
 mod tests;
@@ -18,13 +17,13 @@ use tailboard_text::message;
 
 pub use self::apply::apply;
 pub(crate) use self::apply::{restore_files, revert};
-pub(crate) use self::changes::grade_moves;
-pub use self::changes::{ChangeKind, GradeMove, OntologyDiff, ResourceChange};
-use self::folder::Texts;
+pub use self::changes::{ChangeKind, OntologyDiff, ResourceChange};
 pub use self::sheets::{ConceptImport, ConceptKind, ConceptOptions, concept_sheet, import_concepts};
+pub use crate::grade::GradeMove;
 use crate::reading::ontology_graph;
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result, graphs};
+use tailboard_workspace::ontology_folder::{self as folder, Texts};
 
 /// The outcome of checking the workspace's ontology files.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]

@@ -34,7 +34,6 @@ pub use self::overruling::{Overruling, OverrulingFilter, OverrulingKind, Overrul
 pub use self::precedent::make_precedent;
 pub use self::stored::{ChangedJob, PlanChanges, PlanEntry, keep_plan, remove_plan, stored_plans};
 pub(crate) use self::upgrade::upgrade;
-pub use self::wordings::approved_wordings;
 use crate::commit::Edit;
 use crate::{Error, Reading, Result};
 

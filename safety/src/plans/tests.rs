@@ -332,9 +332,9 @@ fn what_the_first_release_stored_stays_with_what_it_was_made_on() {
         Ok(())
     });
     stored.unwrap();
-    upgrade(workspace).unwrap();
+    upgrade(workspace, &crate::testing::admin()).unwrap();
     let commit = office.0.read().commit_id();
-    upgrade(workspace).unwrap();
+    upgrade(workspace, &crate::testing::admin()).unwrap();
     assert_eq!(office.0.read().commit_id(), commit);
 
     let listed = office.listed(None);
@@ -401,7 +401,7 @@ fn a_wording_is_approved_by_two_accounts_and_can_be_withdrawn() {
     let office = Office::new("II");
     let request = OverruleRequest { row: Some("R4".into()), everywhere: true, ..OverruleRequest::default() };
     let wording = office.decide("a", &job_with_candidates(&office), request);
-    let approved = || approved_wordings(&office.0.read()).unwrap();
+    let approved = || crate::grade::wordings::approved_wordings(&office.0.read()).unwrap();
     assert!(wording.state == AwaitingConfirmation && approved().is_empty());
     office.confirm("b", &wording).unwrap();
     assert_eq!(approved(), [("主变检修".to_owned(), "rule:R4".to_owned())]);

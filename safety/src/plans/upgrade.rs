@@ -8,7 +8,7 @@ use super::file::{Line, PlanFile, filled, planned_job};
 use super::job::StoredJob;
 use super::{JobFacts, Overruling, OverrulingState, PlanTable, Step, StepKind, decode, issuing, load, stored};
 use crate::commit::Edit;
-use crate::{Actor, Result, Role, Workspace, brief, calendar};
+use crate::{Actor, Result, Workspace, brief, calendar};
 
 const OLD_OVERRULINGS: &str = "overrulings";
 const OLD_PLAN: (&str, &[u8]) = ("plan", b"1");
@@ -35,13 +35,13 @@ struct OldRow {
 }
 
 /// Moves the old plan and overrulings to today's tables in one commit. With none to move it writes nothing.
-pub(crate) fn upgrade(workspace: &Workspace) -> Result<()> {
+pub(crate) fn upgrade(workspace: &Workspace, actor: &Actor) -> Result<()> {
     let snapshot = workspace.store().snapshot()?;
     if snapshot.get(OLD_PLAN.0, OLD_PLAN.1)?.is_none() && snapshot.last(OLD_OVERRULINGS, &[u8::MAX], 1)?.is_empty() {
         return Ok(());
     }
     drop(snapshot);
-    workspace.commit(&Actor::new("upgrade", Role::Admin), "give planned jobs their identities", |edit| {
+    workspace.commit(actor, "give planned jobs their identities", |edit| {
         move_overrulings(edit)?;
         move_plan(edit)
     })

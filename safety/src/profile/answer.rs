@@ -4,7 +4,7 @@ use async_graphql::{Enum, SimpleObject};
 use serde::{Deserialize, Serialize};
 
 use super::{Behaviour, ProfileFilter};
-use crate::analyse::CauseName;
+use crate::cause_name::CauseName;
 use crate::paging::PageInfo;
 use crate::records::Record;
 

@@ -11,7 +11,7 @@ use tailboard_ontology::ns::tb;
 
 use tailboard_text::{Silent, Span};
 
-use crate::analyse::CauseName;
+use crate::cause_name::CauseName;
 use crate::extract::{self, Findings};
 use crate::records::{History, Quote, Row};
 use crate::{Reading, Result};

@@ -11,7 +11,7 @@ use tailboard_ontology::ns::tb;
 use super::ledger::{intersection, sorted};
 use super::selection::Selection;
 use super::{BEHAVIOURS, BehaviourCount, DangerousViolation, Gaps, UnrecordedCause};
-use crate::analyse::CauseName;
+use crate::cause_name::CauseName;
 use crate::records::RecordKind;
 
 /// A frequent violation is in at least this many records, and in one of this many.

@@ -38,7 +38,6 @@ mod units;
 mod violators;
 
 use itertools::Itertools;
-use serde::Deserialize;
 
 pub use self::answer::*;
 pub use self::behaviours::{
@@ -54,39 +53,13 @@ pub(crate) use self::ledger::field_order;
 use self::selection::Selection;
 pub(crate) use self::units::Units;
 use crate::paging::Paging;
-use crate::{Reading, Result, browse};
+use crate::{Reading, Result, records};
 
 const BEHAVIOURS: usize = 10;
 /// How many codes, key terms and company-wide behaviours a profile lists.
 const TOP: usize = 5;
 /// The values that a distribution lists before it sums up the rest.
 const LISTED_VALUES: usize = 50;
-
-/// The workspace's thresholds, from `[profiles]` in its settings.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ProfileSettings {
-    small_sample: usize,
-    habitual_violations: std::num::NonZeroUsize,
-    habitual_months: std::num::NonZeroU8,
-    smallest_cell: usize,
-    /// The points in a calendar year at which a bulletin names a bureau, and a contractor.
-    pub(crate) bureau_points: Option<f64>,
-    pub(crate) contractor_points: Option<f64>,
-}
-
-impl Default for ProfileSettings {
-    fn default() -> Self {
-        Self {
-            small_sample: 30,
-            habitual_violations: 3.try_into().expect("not zero"),
-            habitual_months: 12.try_into().expect("not zero"),
-            smallest_cell: 5,
-            bureau_points: None,
-            contractor_points: None,
-        }
-    }
-}
 
 /// The whole profile of the records that `filter` selects.
 pub fn profile(reading: &Reading, filter: &ProfileFilter) -> Result<Profile> {
@@ -161,7 +134,7 @@ pub fn records_page(
 ) -> Result<ProfileRecords> {
     let selection = Selection::new(reading, filter)?;
     let all = if inspections { &selection.records } else { &selection.violations };
-    let (page, page_info) = browse::page(reading, all, paging)?;
+    let (page, page_info) = records::page(reading, all, paging)?;
     let records = page.into_iter().map(|record| reading.record(reading.text(record))).try_collect()?;
     Ok(ProfileRecords { scope: selection.scope(), total: all.len(), records, page_info })
 }

@@ -12,8 +12,8 @@ use serde::Serialize;
 use tailboard_kg::{Rights, Staged, lexical_form};
 
 use super::write::{USERS_BASE, UserRights};
-use crate::batch::ImportEntry;
 use crate::commit::Edit;
+use crate::imports::ImportEntry;
 use crate::{Actor, Error, Result, Role, Workspace};
 
 /// For each import that wrote outside a graph of its own, those quads as N-Quads in pieces.

@@ -3,8 +3,7 @@
 mod export;
 mod import;
 mod parameter;
-mod property_graph;
-mod reference;
+pub(crate) mod property_graph;
 mod reserved;
 mod saved;
 pub(crate) mod search;
@@ -20,7 +19,7 @@ use serde_json::{Map, Value};
 use sparesults::QueryResultsFormat;
 use spargebra::SparqlParser;
 use spargebra::algebra::QueryDataset;
-use tailboard_kg::{Format, Query, QueryError};
+use tailboard_kg::{Format, Query};
 use tailboard_ontology::ns::PREFIXES;
 use tailboard_text::message;
 
@@ -28,7 +27,6 @@ pub use self::export::{Exported, Scope, export_neo4j, export_rdf};
 pub use self::import::{RdfImport, import_rdf};
 pub(crate) use self::import::{forget_rdf, undo_rdf};
 pub use self::parameter::{Argument, Arguments, Parameter, ParameterType};
-pub use self::reference::{SchemaName, SchemaRole, schema_names};
 pub use self::saved::{Bilingual, Body, Question, Questions, Wording};
 pub(crate) use self::search::{matching, occurs};
 pub use self::write::{GraphWrite, USERS_BASE, Written, read_graph, update, write_graph};
@@ -96,44 +94,6 @@ impl Request {
     }
 }
 
-/// The workspace's limits on queries, from `[queries]` in its settings.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct QuerySettings {
-    seconds: Option<u64>,
-    memory_mib: Option<usize>,
-    rows: Option<usize>,
-}
-
-impl QuerySettings {
-    pub fn limits(&self) -> Limits {
-        let usual = Limits::default();
-        Limits {
-            time: self.seconds.map_or(usual.time, std::time::Duration::from_secs),
-            memory: self.memory_mib.map_or(usual.memory, |mib| mib.saturating_mul(1 << 20)),
-            rows: self.rows.unwrap_or(usual.rows),
-            ..usual
-        }
-    }
-}
-
-impl From<QueryError> for Error {
-    fn from(error: QueryError) -> Self {
-        match error {
-            QueryError::Refused(reason) => Self::Forbidden(reason),
-            QueryError::Timeout(_) | QueryError::Memory(_) => {
-                Self::Stopped(message!("查询超过时间或内存上限，已停止（{error}）", "{error}"))
-            }
-            _ => cannot_run(error),
-        }
-    }
-}
-
-/// A parser's or the engine's own words, which are English.
-fn cannot_run(cause: impl std::fmt::Display) -> Error {
-    Error::Invalid(message!("查询无法运行：{cause}", "{cause}"))
-}
-
 /// A parser that knows the project's prefixes.
 fn parser() -> SparqlParser {
     let declare = |parser: SparqlParser, &(prefix, iri): &(&str, &str)| parser.with_prefix(prefix, iri);
@@ -152,7 +112,7 @@ fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &A
         let reading = with_profiles.as_ref().unwrap_or(reading);
         let schema = property_graph::schema(plans::with_graph_if_named(reading, text)?.as_ref().unwrap_or(reading))?;
         let translated = tailboard_cypher::translate(text, &schema, arguments);
-        return Ok(Query::from_algebra(translated.map_err(cannot_run)?)?);
+        return Ok(Query::from_algebra(translated.map_err(Error::cannot_run)?)?);
     }
     let mut query = Query::parse(text, parser())?;
     for (name, argument) in arguments {

@@ -10,7 +10,7 @@ use tailboard_ontology::ns::{field, mint, profile, skos, tb};
 use crate::{Reading, Result, graphs};
 
 /// Every actor has the same default graph, so all share one schema.
-pub(super) fn schema(reading: &Reading) -> Result<Arc<Schema>> {
+pub(crate) fn schema(reading: &Reading) -> Result<Arc<Schema>> {
     let language = reading.workspace.settings().language.pick("zh", "en");
     let has = |name: NamedNode| reading.view.id(&name).is_some_and(|graph| reading.view.has_graph(graph));
     let build = || {

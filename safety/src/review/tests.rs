@@ -160,7 +160,7 @@ fn a_corrected_match_is_kept_and_learnt_until_its_record_is_undone() {
         [("安全帽佩戴不规范", Some(1.0))]
     );
     assert_eq!([matched(&test, alike), matched(&test, "没戴安全帽")], [["V002"], ["V001"]]);
-    crate::extract::reextract(&test.workspace, &admin(), &[RecordKind::Violation], false, &Silent).unwrap();
+    crate::reextract::reextract(&test.workspace, &admin(), &[RecordKind::Violation], false, &Silent).unwrap();
     assert_eq!(crate::profile::behaviours_of(&test.read(), &record).unwrap(), corrected);
 
     crate::undo::undo(&test.workspace, &admin(), import).unwrap();

@@ -12,11 +12,13 @@ use tailboard_ontology::ns::{mint, skos, tb, tv};
 use tailboard_text::{Language, Silent, fold, message};
 
 use crate::analyse::{named, require_leaf};
-use crate::batch::{Batch, ImportEntry};
-use crate::extract::{TypicalMatcher, rematch, require_text};
+use crate::batch::Batch;
+use crate::extract::{TypicalMatcher, require_text};
+use crate::imports::ImportEntry;
 use crate::matcher::Matcher;
 use crate::profile::BehaviourCount;
 use crate::records::Quote;
+use crate::reextract::rematch;
 use crate::{Actor, Error, Reading, Result, Role, Workspace};
 
 const ADOPTED: &str = "typical violation";

@@ -9,11 +9,11 @@ use tailboard_ontology::ns::PREFIXES;
 use tailboard_ontology::{OntologyFiles, parse_turtle, starter_files, starter_graph, write_turtle};
 use tempfile::TempDir;
 
-use super::starter::first_release;
-use crate::batch::ImportEntry;
-use crate::ontology::folder::Texts;
+use crate::imports::ImportEntry;
 use crate::testing::admin;
 use crate::{Error, Options, Workspace, graphs, ontology};
+use tailboard_workspace::ontology_folder::Texts;
+use tailboard_workspace::starter::first_release;
 
 /// Three rows as the first release cut them, with their voltage cells at the head of the wording.
 const FRAGMENTS: &str = "
@@ -69,7 +69,7 @@ fn released(edit: impl FnOnce(&mut Texts)) -> TempDir {
 
 fn open(folder: &Path, queries: &[(&str, &'static str)]) -> Workspace {
     let assets = queries.iter().map(|(name, text)| (format!("queries/{name}"), *text)).collect();
-    Workspace::open(folder, Options { assets, ..Options::default() }).unwrap()
+    crate::open(folder, Options { assets, ..Options::default() }).unwrap()
 }
 
 fn replace(texts: &mut Texts, path: &str, old: &str, new: &str) {

@@ -1,6 +1,5 @@
 //! Looking after the store: its log, backups, and erasure.
 
-mod backup;
 mod erase;
 mod redact;
 mod remask;
@@ -10,11 +9,11 @@ mod tests;
 use async_graphql::SimpleObject;
 use serde::Serialize;
 
-pub use self::backup::{Backup, backup, restore};
 pub use self::erase::{Erased, Erasure, erase};
 pub(crate) use self::remask::mask_again;
 use crate::calendar::instant;
 use crate::{Reading, Result, Role};
+pub use tailboard_workspace::backup::{Backup, backup, restore};
 
 /// One commit.
 #[derive(Clone, Debug, PartialEq, Serialize, SimpleObject)]

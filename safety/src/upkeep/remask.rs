@@ -8,9 +8,9 @@ use tailboard_reader::personal::{MASK, Masker, mask};
 
 use super::erase::{Erased, mask_documents};
 use super::redact::Redactor;
-use crate::batch::ImportEntry;
 use crate::commit::Edit;
 use crate::import::gate::unit_name;
+use crate::imports::ImportEntry;
 use crate::records::{History, Identities, Row};
 use crate::{Actor, Result, Workspace, graphs};
 

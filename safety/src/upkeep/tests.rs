@@ -110,7 +110,7 @@ fn a_restored_workspace_gives_the_same_answers() {
 
     let elsewhere = test.folder.path().join("新");
     assert_eq!(restore(&elsewhere, &admin(), &file, false).unwrap(), made);
-    let restored = Workspace::open(&elsewhere, workspace.options().clone()).unwrap();
+    let restored = crate::open(&elsewhere, workspace.options().clone()).unwrap();
     assert!(restored.settings().adopt_example_rules && !store_holds(&restored, "adopt_example_rules"));
     assert!(matches!(restore(workspace.folder(), &admin(), &file, false), Err(Error::Conflict(_))));
     assert!(

@@ -34,7 +34,7 @@ impl Answer<'_> {
             to,
         };
         let (reading, mut found) = (self.reading, analyse::select(self.reading, &filter)?);
-        if let Some(station) = self.get("station").map(|name| crate::fuse::station_name(&name)) {
+        if let Some(station) = self.get("station").map(|name| crate::records::station_name(&name)) {
             let parts = [tb::STATION, tb::TITLE, tb::TEXT];
             found.retain(|&at| {
                 parts.iter().any(|&part| reading.value(at, part).is_some_and(|text| text.contains(&station)))

@@ -8,8 +8,8 @@ use tailboard_text::{Folded, Language, fold, voltages};
 
 use super::further_rules::reworded;
 use super::rule_rows::as_exclusion;
-use super::rules::RULES;
 use super::voltage_cell::voltages_of_cell;
+use crate::imports::RULES;
 use crate::{Actor, Reading, Result, Workspace, graphs};
 
 /// Rewrites each imported table in place, so that its import can still be undone.

@@ -9,8 +9,9 @@ use tailboard_text::{Folded, fold, message};
 
 use super::{KnowledgeImport, KnowledgeOptions, Place, STATION_HEADERS, describe, known_origin};
 use crate::batch::Batch;
-use crate::fuse::{devices, station_name};
+use crate::devices::devices;
 use crate::records::digest;
+use crate::records::station_name;
 use crate::{Actor, Reading, Result, Role, Workspace};
 
 const BASE: &str = "https://tailboard.example/device/";

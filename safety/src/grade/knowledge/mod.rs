@@ -36,13 +36,13 @@ pub use self::procedures::import_procedures;
 pub use self::regulations::import_regulations;
 pub use self::rule_list::{RuleEntry, rules, rules_sheet};
 pub use self::rule_trial::{MisgradedRow, NewWord};
-pub(crate) use self::rules::RULES;
 pub use self::rules::import_rules;
 pub(crate) use self::voltage_cell::voltages_of_cell;
-use crate::batch::{Batch, ImportEntry};
+use crate::batch::Batch;
+use crate::grade::GradeMove;
 use crate::import::Rejection;
 use crate::import::gate::Gate;
-use crate::ontology::GradeMove;
+use crate::imports::ImportEntry;
 use crate::{Error, Reading, Result};
 
 const STATION_HEADERS: &str = "变电站|厂站|变电站名称|厂站名称|站名|substation";

@@ -2,11 +2,9 @@
 
 use async_graphql::SimpleObject;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::Sheet;
-use tailboard_ontology::{GradingRule, Level, Scale};
-use tailboard_text::Language;
+use tailboard_ontology::{GradingRule, Level};
 
 use super::voltage_cell::cell_of_voltages;
 use crate::grade::{RuleCitation, cite};
@@ -14,40 +12,6 @@ use crate::{Reading, Result};
 
 /// Stands in a heading's cell that is empty, since a blank one would be filled from the row above.
 const NO_HEADING: &str = "—";
-
-impl Reading {
-    /// The rules that grade, each with its level; none until the workspace has a scale.
-    pub fn rules_in_force(&self) -> Result<Vec<(&GradingRule, &Level)>> {
-        let adopts_examples = self.workspace.settings().adopt_example_rules;
-        Ok(self.scale()?.map(|scale| in_force(&self.ontology.rules, scale, adopts_examples)).unwrap_or_default())
-    }
-}
-
-/// Those of `rules` that grade on `scale`. A shipped example needs adopting, and gives way to a row that revises it.
-fn in_force<'a>(
-    rules: &'a [GradingRule],
-    scale: &'a Scale,
-    adopts_examples: bool,
-) -> Vec<(&'a GradingRule, &'a Level)> {
-    let on_scale = |rule: &'a GradingRule| Some((rule, scale.levels.iter().find(|level| level.iri == rule.level)?));
-    let is_shipped = |rule: &GradingRule| rule.example && rule.row.is_none();
-    let mut found = rules.iter().filter(|rule| adopts_examples || !is_shipped(rule)).filter_map(on_scale).collect_vec();
-    let (examples, own): (Vec<&GradingRule>, Vec<_>) =
-        found.iter().map(|(rule, _)| *rule).partition(|rule| rule.example);
-    if examples.is_empty() {
-        return found;
-    }
-    let own_works: FxHashSet<String> = own.iter().map(|rule| rule.work(Language::Chinese)).collect();
-    let revises = |rule: &GradingRule, example: &GradingRule| {
-        rule.code == example.code && (rule.example || example.label.both().contains(&rule.label.zh.as_str()))
-    };
-    let is_revised = |example: &GradingRule| {
-        [Language::Chinese, Language::English].iter().any(|&language| own_works.contains(&example.work(language)))
-            || is_shipped(example) && rules.iter().any(|rule| rule.row.is_some() && revises(rule, example))
-    };
-    found.retain(|(rule, _)| !rule.example || !is_revised(rule));
-    found
-}
 
 /// A rule in force.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]

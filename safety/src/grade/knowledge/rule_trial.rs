@@ -14,7 +14,7 @@ use tailboard_text::{is_han, message};
 use super::{KnowledgeImport, Place};
 use crate::batch::Batch;
 use crate::grade::GradingTable;
-use crate::ontology::grade_moves;
+use crate::grade::grade_moves;
 use crate::reading::ontology_graph_without;
 use crate::{Reading, Result, graphs};
 

@@ -12,11 +12,9 @@ use super::rule_list::conditions_line;
 use super::rule_rows::read_sheet;
 use super::{KnowledgeImport, KnowledgeOptions, Place, RowChange, RowReading, rule_columns};
 use crate::batch::Batch;
+use crate::imports::RULES;
 use crate::records::digest;
 use crate::{Actor, Error, Reading, Result, Role, Workspace};
-
-/// What the list of imports calls a grading table.
-pub(crate) const RULES: &str = "rules";
 
 /// A row that was read.
 struct ReadRow {

@@ -31,11 +31,10 @@ pub(super) use self::query::Query;
 pub(super) use self::row::Row;
 use self::row::Wording;
 use self::terms::Terms;
-pub use self::vectors::GradingSettings;
 use self::vectors::RowVectors;
 use super::Fact;
+use crate::grade::wordings::approved_wordings;
 use crate::matcher::Matcher;
-use crate::plans::approved_wordings;
 use crate::{Reading, Result};
 
 /// How many rows a task lists as candidates.

@@ -5,7 +5,6 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde::Deserialize;
 use tailboard_inference::Encoder;
 use tailboard_inference::grades::{Embedding, Grader, Job, Material, Settings};
 use tailboard_inference::training::Preset;
@@ -14,15 +13,8 @@ use tailboard_text::{Language, Silent};
 
 use super::{GradingTable, Query};
 use crate::grade::operations::{GraphBuilder, nodes};
+use crate::settings::GradingSettings;
 use crate::{Error, Reading, Result};
-
-/// The `[grading]` table of `tailboard.toml`: each vector's share of a row's similarity. The n-grams have the rest.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct GradingSettings {
-    sentence_vectors: f32,
-    structure_vectors: f32,
-}
 
 pub(super) struct RowVectors {
     shares: [f32; 2],

@@ -80,7 +80,7 @@ pub fn import_concepts(
     options: &ConceptOptions,
 ) -> Result<ConceptImport> {
     actor.require(Role::Editor)?;
-    crate::upgrade::follow_starter(workspace)?;
+    tailboard_workspace::starter::follow_starter(workspace)?;
     let reading = workspace.read(actor)?;
     let texts = folder::read(workspace)?;
     let parse =

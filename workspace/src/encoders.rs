@@ -1,0 +1,53 @@
+//! The workspace's encoders, and where its own models lie.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tailboard_inference::training::Preset;
+use tailboard_inference::{Encoder, default_encoder};
+use tailboard_text::{Language, Progress};
+
+use crate::records::RecordKind;
+use crate::{Result, Workspace};
+
+/// The layers behind sentence vectors.
+pub const DEPTH: usize = 6;
+
+/// The encoder depth of a preset. The quick preset's is that of the sentence vectors, whose pass it shares.
+pub fn depth_of(preset: Preset) -> usize {
+    if preset == Preset::Quick { DEPTH } else { usize::MAX }
+}
+
+impl Workspace {
+    /// The hub name or folder of the encoder for texts in `language`.
+    pub fn encoder_name(&self, language: Language) -> String {
+        let encoders = &self.settings().encoders;
+        let set = match language {
+            Language::Chinese => &encoders.zh,
+            Language::English => &encoders.en,
+        };
+        // A folder in the settings is relative to the workspace, wherever the command runs.
+        let locate = |name: &String| match self.folder().join(name) {
+            folder if folder.is_dir() => folder.to_string_lossy().into_owned(),
+            _ => name.clone(),
+        };
+        let chosen = self.options().encoder.clone().or_else(|| set.as_ref().map(locate));
+        chosen.unwrap_or_else(|| default_encoder(language).to_owned())
+    }
+
+    /// Where the workspace's own extractor for these records is, or would be.
+    pub fn extractor_folder(&self, kind: RecordKind, language: Language) -> PathBuf {
+        self.folder().join("models").join(format!("entities-{}-{}", kind.name(), language.tag()))
+    }
+
+    /// Where the workspace's own classifier of causes is, or would be.
+    pub fn classifier_folder(&self, language: Language) -> PathBuf {
+        self.folder().join("models").join(format!("causes-{}", language.tag()))
+    }
+
+    /// The encoder for texts in `language`, loaded once.
+    pub fn encoder(&self, language: Language, progress: &dyn Progress) -> Result<Arc<Encoder>> {
+        let name = self.encoder_name(language);
+        self.cache().get(&name, 0, || Ok(Encoder::load(&name, DEPTH, progress)?))
+    }
+}
