@@ -13,8 +13,10 @@ pub mod kernels;
 pub mod lexicon;
 pub mod masked;
 pub mod nn;
+mod ridge;
 #[doc(hidden)]
 pub mod testing;
+pub mod tfidf;
 pub mod training;
 
 pub use encoder::Encoder;

@@ -5,7 +5,8 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tailboard_inference::grades::{key, rarity};
+use tailboard_inference::grades::key;
+use tailboard_inference::tfidf::{Frequencies, Postings, mass};
 use tailboard_ontology::{Term, Vocabulary};
 use tailboard_text::{Folded, fold, is_han};
 
@@ -99,6 +100,13 @@ impl Phrase {
         self.0.is_empty()
     }
 
+    /// The features times their rarity, in a fixed order, so that sums do not depend on how the phrase was built.
+    fn weighed(&self, frequencies: &Frequencies) -> Vec<(u64, f32)> {
+        let mut weighed = frequencies.weigh(self.0.iter().map(|(&feature, &weight)| (feature, weight)));
+        weighed.sort_unstable_by_key(|(feature, _)| *feature);
+        weighed
+    }
+
     /// Tells whether the feature now weighs more than it did.
     fn add(&mut self, feature: u64, weight: f32) -> bool {
         let held = self.0.entry(feature).or_default();
@@ -121,19 +129,10 @@ pub struct Fit {
     pub of_wording: f32,
 }
 
-/// The wordings that have one feature.
-#[derive(Default)]
-struct Holders {
-    rarity: f32,
-    /// Each wording's position, and the feature's weight in it.
-    weights: Vec<(u32, f32)>,
-}
-
 /// Stored wordings, indexed by their features.
 pub struct Matcher {
-    holders: FxHashMap<u64, Holders>,
-    /// The number of texts that the wordings are of.
-    texts: usize,
+    frequencies: Frequencies,
+    postings: Postings,
     /// Each wording's sum of squared weights.
     masses: Vec<f32>,
 }
@@ -145,43 +144,25 @@ impl Matcher {
 
     /// For wordings of which several in a row are of one text, so that they make its words no commoner.
     pub fn grouped(wordings: &[Phrase], text_of: impl Fn(usize) -> usize) -> Self {
-        let mut holders = FxHashMap::<_, Holders>::default();
-        for (at, wording) in wordings.iter().enumerate() {
-            for (&feature, &weight) in &wording.0 {
-                holders.entry(feature).or_default().weights.push((at as u32, weight));
-            }
-        }
-        let texts = (0..wordings.len()).map(&text_of).dedup().count();
-        for held in holders.values_mut() {
-            held.rarity = rarity(texts, held.weights.iter().map(|&(at, _)| text_of(at as usize)).dedup().count());
-            held.weights.iter_mut().for_each(|(_, weight)| *weight *= held.rarity);
-        }
-        let mut matcher = Self { holders, texts, masses: Vec::new() };
-        matcher.masses = wordings.iter().map(|wording| mass(&matcher.weighed(wording))).collect();
-        matcher
-    }
-
-    fn rarity(&self, feature: u64) -> f32 {
-        self.holders.get(&feature).map_or_else(|| rarity(self.texts, 0), |held| held.rarity)
-    }
-
-    /// The features times their rarity, in a fixed order, so that sums do not depend on how the phrase was built.
-    fn weighed(&self, phrase: &Phrase) -> Vec<(u64, f32)> {
-        let features = phrase.0.iter().map(|(&feature, weight)| (feature, weight * self.rarity(feature)));
-        features.sorted_unstable_by_key(|(feature, _)| *feature).collect()
+        let texts = (0..wordings.len()).chunk_by(|&at| text_of(at));
+        let features = texts.into_iter().map(|(_, own)| own.flat_map(|at| wordings[at].0.keys().copied()).unique());
+        let frequencies = Frequencies::count(features);
+        let weighed = wordings.iter().map(|wording| wording.weighed(&frequencies)).collect_vec();
+        let masses = weighed.iter().map(|wording| mass(wording)).collect();
+        Self { frequencies, postings: Postings::new(weighed), masses }
     }
 
     /// `text` with only a `share` of the weight of what no wording has, for texts that are full of names and asides.
     pub fn discounting_unknown(&self, text: &Phrase, share: f32) -> Phrase {
-        let kept = |feature| if self.holders.contains_key(feature) { 1.0 } else { share };
+        let kept = |feature: &u64| if self.frequencies.holders(*feature) > 0 { 1.0 } else { share };
         Phrase(text.0.iter().map(|(feature, weight)| (*feature, weight * kept(feature))).collect())
     }
 
     /// The share of a text that some wording holds.
     pub fn known_share(&self, text: &Phrase) -> f32 {
-        let mut weighed = self.weighed(text);
+        let mut weighed = text.weighed(&self.frequencies);
         let whole = mass(&weighed);
-        weighed.retain(|(feature, _)| self.holders.contains_key(feature));
+        weighed.retain(|(feature, _)| self.frequencies.holders(*feature) > 0);
         mass(&weighed) / whole.max(f32::MIN_POSITIVE)
     }
 
@@ -194,14 +175,12 @@ impl Matcher {
 
     /// Those [fits](Self::fits) whose similarity is over `floor`, which spares sorting the rest.
     pub fn fits_above(&self, text: &Phrase, floor: f32) -> Vec<Fit> {
-        let weighed = self.weighed(text);
+        let weighed = text.weighed(&self.frequencies);
         let (mut products, mut shared) = (vec![0.0; self.masses.len()], vec![0.0; self.masses.len()]);
-        for (feature, own) in &weighed {
-            for &(at, theirs) in self.holders.get(feature).into_iter().flat_map(|held| &held.weights) {
-                products[at as usize] += own * theirs;
-                shared[at as usize] += own.min(theirs).powi(2);
-            }
-        }
+        self.postings.shared(&weighed).for_each(|(at, own, theirs)| {
+            products[at] += own * theirs;
+            shared[at] += own.min(theirs).powi(2);
+        });
         let own_mass = mass(&weighed);
         let fit = |wording: usize| Fit {
             wording,
@@ -212,10 +191,6 @@ impl Matcher {
         let fits = products.iter().positions(|&product| product > 0.0).map(fit).filter(|fit| fit.similarity > floor);
         fits.sorted_by(|a, b| b.similarity.total_cmp(&a.similarity)).collect()
     }
-}
-
-fn mass(weighed: &[(u64, f32)]) -> f32 {
-    weighed.iter().map(|(_, weight)| weight * weight).sum()
 }
 
 #[cfg(test)]
@@ -240,7 +215,9 @@ mod tests {
         let wordings = WORDINGS.map(|text| Phrase::of(&vocabulary, text));
         let (matcher, text) = (Matcher::new(&wordings), Phrase::of(&vocabulary, "互感器检验及基础魑魅"));
         let dot = |a: &Phrase, b: &Phrase| -> f32 {
-            let product = |(key, own): (&u64, &f32)| own * b.0.get(key).unwrap_or(&0.0) * matcher.rarity(*key).powi(2);
+            let product = |(key, own): (&u64, &f32)| {
+                own * b.0.get(key).unwrap_or(&0.0) * matcher.frequencies.rarity(*key).powi(2)
+            };
             a.0.iter().map(product).sum()
         };
         let fits = matcher.fits(&text);

@@ -1,6 +1,6 @@
 //! The classifier of accident causes: label paths, each with the sentences behind it.
 //!
-//! What a report asserts is cut into passages, and two models score every passage: a [kernel] model over n-grams and
+//! What a report asserts is cut into passages, and two models score every passage: a `kernel` model over n-grams and
 //! frozen vectors, and the prompted [network] of the EG-HPT paper. A label's score is the best of its passages' mixed
 //! scores, so its evidence is what decided it.
 
@@ -10,8 +10,7 @@ mod deletion;
 mod examples;
 #[doc(hidden)]
 pub mod graph;
-#[doc(hidden)]
-pub mod kernel;
+mod kernel;
 #[doc(hidden)]
 pub mod losses;
 mod network;

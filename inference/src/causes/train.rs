@@ -92,7 +92,7 @@ fn fit_kernel(sets: &[&Prepared], tree: &Tree, settings: &Settings) -> Result<(K
         }
         targets
     };
-    Ok(Kernel::fit(views, tree.len(), settings, attribute))
+    Kernel::fit(views, tree.len(), settings, attribute)
 }
 
 /// The dev rows, and the search for a rule on them.

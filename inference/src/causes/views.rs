@@ -18,7 +18,7 @@ const GRAM_BITS: u32 = 24;
 #[derive(Clone)]
 pub(super) struct View {
     /// Each n-gram with one plus the logarithm of its count.
-    pub grams: Vec<(u32, f32)>,
+    pub grams: Vec<(u64, f32)>,
     pub vector: Vec<f32>,
 }
 
@@ -56,8 +56,8 @@ impl Views {
 }
 
 /// Single words and pairs, where a word is a Chinese character or the stem of a run of other letters.
-fn grams(sentences: impl Iterator<Item = String>) -> Vec<(u32, f32)> {
-    let mut counts: BTreeMap<u32, f32> = BTreeMap::new();
+fn grams(sentences: impl Iterator<Item = String>) -> Vec<(u64, f32)> {
+    let mut counts: BTreeMap<u64, f32> = BTreeMap::new();
     for sentence in sentences {
         let chars: Vec<char> = fold(&sentence).chars().collect();
         let spelt = |c: &char| c.is_alphanumeric() && !is_han(*c);
@@ -76,8 +76,8 @@ fn grams(sentences: impl Iterator<Item = String>) -> Vec<(u32, f32)> {
 }
 
 /// The same on every machine, since models store it.
-fn hash(words: &[&[char]]) -> u32 {
+fn hash(words: &[&[char]]) -> u64 {
     let values = words.iter().flat_map(|word| word.iter().map(|&c| u64::from(c)).chain([0]));
     let mixed = values.fold(1_u64, |sum, value| (sum.rotate_left(23) ^ value).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-    (mixed >> (64 - GRAM_BITS)) as u32
+    mixed >> (64 - GRAM_BITS)
 }

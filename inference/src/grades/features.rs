@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_text::{Dictionary, Folded, is_han, quantities, voltages};
 
 use super::Job;
+use crate::tfidf::Frequencies;
 
 /// A Latin word counts by its first letters, so that "burn" and "burned" nearly meet.
 const STEM: usize = 5;
@@ -23,11 +24,6 @@ pub fn key(words: &[&str]) -> u64 {
         bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
     // Its low bits alone are weak, and they choose a bucket.
     hash ^ (hash >> 32)
-}
-
-/// The inverse document frequency of a feature that `holders` of `texts` texts have: 1 if all do, and most if none does.
-pub fn rarity(texts: usize, holders: usize) -> f32 {
-    ((1 + texts) as f32 / (1 + holders) as f32).ln() + 1.0
 }
 
 /// Values by key, in the order of the keys.
@@ -150,11 +146,31 @@ static DEGREES: LazyLock<Dictionary<&str>> = LazyLock::new(|| {
 
 /// How rare each n-gram is among the graded jobs, and how long these are.
 #[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(from = "StoredWording", into = "StoredWording")]
 pub(super) struct Wording {
-    jobs: u32,
-    counts: BTreeMap<u64, u32>,
+    grams: Frequencies,
     /// The mean and the spread of the logarithm of a text's length.
     length: (f32, f32),
+}
+
+/// A [`Wording`] as a model's folder has it, in an order that never changes.
+#[derive(Deserialize, Serialize)]
+struct StoredWording {
+    jobs: usize,
+    counts: BTreeMap<u64, u32>,
+    length: (f32, f32),
+}
+
+impl From<StoredWording> for Wording {
+    fn from(StoredWording { jobs, counts, length }: StoredWording) -> Self {
+        Self { grams: Frequencies { texts: jobs, holders: counts.into_iter().collect(), unseen: 0 }, length }
+    }
+}
+
+impl From<Wording> for StoredWording {
+    fn from(Wording { grams, length }: Wording) -> Self {
+        Self { jobs: grams.texts, counts: grams.holders.into_iter().collect(), length }
+    }
 }
 
 fn log_length(text: &str) -> f32 {
@@ -163,36 +179,27 @@ fn log_length(text: &str) -> f32 {
 
 impl Wording {
     pub fn fit(jobs: &[Job]) -> Self {
-        let mut keys: Vec<u64> = jobs.par_iter().flat_map_iter(|job| grams(&job.text).concat()).collect();
-        keys.par_sort_unstable();
-        let counts = keys.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect();
+        let grams = Frequencies::count(jobs.par_iter().map(|job| grams(&job.text).concat()).collect::<Vec<_>>());
         let lengths: Vec<f32> = jobs.par_iter().map(|job| log_length(&job.text)).collect();
         let mean = lengths.iter().sum::<f32>() / lengths.len() as f32;
         let variance = lengths.iter().map(|length| (length - mean).powi(2)).sum::<f32>() / lengths.len() as f32;
-        Self { jobs: jobs.len() as u32, counts, length: (mean, variance.sqrt().max(0.25)) }
-    }
-
-    fn rarity(&self, key: u64) -> f32 {
-        rarity(self.jobs as usize, self.counts.get(&key).map_or(0, |&count| count as usize))
+        Self { grams, length: (mean, variance.sqrt().max(0.25)) }
     }
 
     /// A vector of length 1, half single tokens and half pairs. Unseen n-grams weigh most, so a strange text is near none.
     pub fn vector(&self, text: &str) -> Sparse {
         let grams = grams(text);
         let halves = grams.iter().filter(|keys| !keys.is_empty()).count() as f32;
-        let weighed = grams.iter().flat_map(|keys| {
-            let length = (halves * keys.iter().map(|&key| self.rarity(key).powi(2)).sum::<f32>()).sqrt();
-            keys.iter().map(move |&key| (key, self.rarity(key) / length))
-        });
-        Sparse::summed(weighed.collect())
+        let weighed = grams.iter().flat_map(|keys| self.grams.unit_vector(keys.iter().map(|&key| (key, 1.0))));
+        Sparse::summed(weighed.map(|(key, weight)| (key, weight / halves.sqrt())).collect())
     }
 
     /// The share of a text's tokens, by rarity, that some graded job has.
     pub fn known_share(&self, text: &str) -> f32 {
         let [singles, _] = grams(text);
-        let known = singles.iter().filter(|key| self.counts.contains_key(key));
-        known.map(|&key| self.rarity(key)).sum::<f32>()
-            / singles.iter().map(|&key| self.rarity(key)).sum::<f32>().max(1.0)
+        let known = singles.iter().filter(|&&key| self.grams.holders(key) > 0);
+        known.map(|&key| self.grams.rarity(key)).sum::<f32>()
+            / singles.iter().map(|&key| self.grams.rarity(key)).sum::<f32>().max(1.0)
     }
 
     /// Degree words, whether quantities are bounded above or below, and the text's length.

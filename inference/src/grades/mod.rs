@@ -19,7 +19,7 @@ use tailboard_text::Progress;
 
 pub use self::clusters::Clusters;
 use self::features::{Sparse, Wording};
-pub use self::features::{canonical, key, rarity};
+pub use self::features::{canonical, key};
 pub use self::graph::{Node, NodeKind, OperationGraph, Relation};
 pub use self::index::Index;
 use self::meaning::Meaning;
@@ -113,7 +113,7 @@ impl Grader {
             clusters: Clusters::default(),
         };
         progress.stage("Weighing precedents", 0);
-        grader.ridge = Ridge::fit(jobs.len(), |at| grader.evidence(&jobs[at]), ranks, levels);
+        grader.ridge = Ridge::fit(jobs.len(), |at| grader.evidence(&jobs[at]), ranks, levels)?;
 
         let first_dev = jobs.len() - dev.min(jobs.len() - 1);
         let mut embeddings = grader.embed_all(jobs);

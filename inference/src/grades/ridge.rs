@@ -10,7 +10,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::features::Sparse;
+use crate::Result;
 use crate::kernels::{self, sigmoid};
+use crate::ridge::{Solution, System};
 
 /// One system of equations has at most this many jobs. More are dealt into several, whose solutions are averaged.
 const PART: usize = 1_500;
@@ -42,7 +44,15 @@ struct Calibration {
 }
 
 impl Ridge {
-    pub fn fit(count: usize, evidence: impl Fn(usize) -> Evidence + Sync, ranks: &[usize], levels: usize) -> Self {
+    pub fn fit(
+        count: usize,
+        evidence: impl Fn(usize) -> Evidence + Sync,
+        ranks: &[usize],
+        levels: usize,
+    ) -> Result<Self> {
+        if levels < 2 {
+            return Ok(Self::default());
+        }
         let used = count.saturating_sub(PART * PARTS)..count;
         let parts = used.len().div_ceil(PART);
         let shares: Vec<f32> = (1..levels)
@@ -56,21 +66,22 @@ impl Ridge {
                 (1..levels).map(|k| rows.iter().map(|&row| f32::from(u8::from(ranks[row] < k))).collect()).collect();
             let gram = gram(&jobs);
             let attempt = |&penalty: &f32| {
-                let (weights, held_out) = solve(&gram, penalty, &targets, &shares);
+                let [weights, held_out] = solve(&gram, penalty, &targets, &shares)?;
                 let calibrations = OWN_SHARES.map(|own_share| Calibration::fit(own_share, &held_out, &targets));
                 let (error, calibration) =
                     calibrations.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("three shares");
-                (error, penalty, weights, calibration)
+                Ok((error, penalty, weights, calibration))
             };
             let penalties = chosen.map_or(PENALTIES.to_vec(), |penalty| vec![penalty]);
-            let best = penalties.par_iter().map(attempt).min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
+            let attempts = penalties.par_iter().map(attempt).collect::<Result<Vec<_>>>()?;
+            let best = attempts.into_iter().min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
             let (_, penalty, weights, calibration) = best.expect("at least one penalty");
             if chosen.replace(penalty).is_none() {
                 ridge.calibration = calibration;
             }
             ridge.add(&jobs, &weights, 1.0 / parts as f32);
         }
-        ridge
+        Ok(ridge)
     }
 
     /// Folds the precedents' weights into weights of their features, which gives the same sums.
@@ -101,61 +112,29 @@ impl Ridge {
     }
 }
 
-/// The dot product of every pair, plus 1 for the intercept, as the rows of a lower triangle.
-fn gram(jobs: &[Evidence]) -> Vec<Vec<f32>> {
-    let row = |at: usize| {
+/// `[jobs, jobs]`, whose lower triangle has the dot product of every pair, plus 1 for the intercept.
+fn gram(jobs: &[Evidence]) -> Vec<f32> {
+    let mut gram = vec![0.0; jobs.len().pow(2)];
+    gram.par_chunks_mut(jobs.len()).enumerate().for_each(|(at, row)| {
         kernels::vectorised(
             #[inline(always)]
             || {
-                let (own, mut row) = (jobs[at].sparse.probe(), Vec::with_capacity(at + 1));
-                for other in &jobs[..=at] {
-                    row.push(1.0 + own.dot(&other.sparse) + kernels::dot(&jobs[at].dense, &other.dense));
+                let own = jobs[at].sparse.probe();
+                for (product, other) in row.iter_mut().zip(&jobs[..=at]) {
+                    *product = 1.0 + own.dot(&other.sparse) + kernels::dot(&jobs[at].dense, &other.dense);
                 }
-                row
             },
-        )
-    };
-    (0..jobs.len()).into_par_iter().map(row).collect()
+        );
+    });
+    gram
 }
 
 /// For each threshold, each job's weight and the score that it would get if it were left out.
-fn solve(gram: &[Vec<f32>], penalty: f32, targets: &[Vec<f32>], shares: &[f32]) -> (Vec<Vec<f32>>, Vec<Vec<f32>>) {
-    let inverse = kernels::vectorised(
-        #[inline(always)]
-        || inverse_factor(gram, penalty),
-    );
-    let mut diagonal = vec![0.0; gram.len()];
-    inverse.iter().for_each(|row| diagonal.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value));
-    let threshold = |(targets, share): (&Vec<f32>, &f32)| {
-        let centred: Vec<f32> = targets.iter().map(|target| target - share).collect();
-        let mut weights = vec![0.0; gram.len()];
-        inverse.iter().for_each(|row| kernels::add_scaled(&mut weights, row, kernels::dot(row, &centred[..row.len()])));
-        let held_out = (0..gram.len()).map(|at| centred[at] - weights[at] / diagonal[at]).collect();
-        (weights, held_out)
-    };
-    targets.iter().zip(shares).map(threshold).unzip()
-}
-
-/// The inverse of the Cholesky factor of `gram + penalty · I`, a lower triangle like it.
-#[inline(always)]
-fn inverse_factor(gram: &[Vec<f32>], penalty: f32) -> Vec<Vec<f32>> {
-    let (mut factor, mut inverse): (Vec<Vec<f32>>, Vec<Vec<f32>>) = (Vec::new(), Vec::new());
-    for (at, products) in gram.iter().enumerate() {
-        let (mut row, mut inverted) = (Vec::with_capacity(at + 1), vec![0.0; at + 1]);
-        for (earlier, product) in factor.iter().zip(products) {
-            row.push((product - kernels::dot(&row, &earlier[..row.len()])) / earlier[row.len()]);
-        }
-        // In exact arithmetic the pivot's square is never below the penalty.
-        let pivot = (products[at] + penalty - kernels::dot(&row, &row)).max(penalty).sqrt();
-        for (earlier, value) in inverse.iter().zip(&row) {
-            kernels::add_scaled(&mut inverted, earlier, -value / pivot);
-        }
-        inverted[at] = pivot.recip();
-        row.push(pivot);
-        factor.push(row);
-        inverse.push(inverted);
-    }
-    inverse
+fn solve(gram: &[f32], penalty: f32, targets: &[Vec<f32>], shares: &[f32]) -> Result<[Vec<Vec<f32>>; 2]> {
+    let by_job = (0..targets[0].len()).flat_map(|job| targets.iter().map(move |targets| targets[job])).collect();
+    let Solution { weights, left_out } = System::new(gram.to_vec(), penalty)?.solve(by_job, shares);
+    let of_threshold = |values: &[f32], k: usize| values.iter().skip(k).step_by(shares.len()).copied().collect();
+    Ok([weights, left_out].map(|values| (0..shares.len()).map(|k| of_threshold(&values, k)).collect()))
 }
 
 impl Calibration {

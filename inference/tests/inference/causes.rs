@@ -2,12 +2,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tailboard_inference::causes::graph::{Graph, GraphAttention};
-use tailboard_inference::causes::kernel::invert;
 use tailboard_inference::causes::losses::{self, Contrast};
 use tailboard_inference::causes::{
     Classifier, Example, LabelPath, Losses, Material, Outline, Passages, Prediction, Scores, Sentence, Settings,
 };
-use tailboard_inference::kernels::{matrix, product};
 use tailboard_inference::nn::{Params, Pass};
 use tailboard_inference::testing::{assert_gradients, random};
 use tailboard_inference::training::{Preset, Schedule};
@@ -164,17 +162,6 @@ fn zmlce_is_the_published_formula() {
     let logits = random(&[1, 3], 1);
     let (s, loss) = (values(&logits), losses::zmlce(&logits, &[1.0, 0.0, 0.0], &[0, 0, 0]).unwrap());
     assert_close(&values(&loss), &[(1.0 + s[1].exp() + s[2].exp()).ln() + (1.0 + (-s[0]).exp()).ln()], 1e-5);
-}
-
-#[test]
-fn the_block_inverse_is_an_inverse() {
-    for size in [1, 2, 7, 37] {
-        let root = values(&random(&[size, 5], size as u64));
-        let mut square = product(matrix(&root, 5), matrix(&root, 5).transposed());
-        square.iter_mut().step_by(size + 1).for_each(|own| *own += 0.5);
-        let identity: Vec<f32> = (0..size * size).map(|at| f32::from(at % (size + 1) == 0)).collect();
-        assert_close(&product(matrix(&square, size), matrix(&invert(&square, size), size)), &identity, 1e-3);
-    }
 }
 
 #[test]

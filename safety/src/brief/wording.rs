@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use tailboard_inference::tfidf::rarity;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Dictionary, Folded, fold, is_han};
@@ -24,11 +25,8 @@ pub(super) fn alike(reading: &Reading, kind: RecordKind, text: &str) -> Vec<Term
         (record, texts.map(held).fold(0u64, |all, set| all | set))
     };
     let records: Vec<(TermId, u64)> = reading.records(kind).into_par_iter().map(shared).collect();
-    let rarity = |word: usize| {
-        let holders = records.iter().filter(|(_, set)| set >> word & 1 == 1).count();
-        ((1 + records.len()) as f64 / (1 + holders) as f64).ln() + 1.0
-    };
-    let weights: Vec<f64> = (0..words.len()).map(rarity).collect();
+    let holders = |word: usize| records.iter().filter(|(_, set)| set >> word & 1 == 1).count();
+    let weights: Vec<f64> = (0..words.len()).map(|word| rarity(records.len(), holders(word))).collect();
     let weigh = |set: u64| {
         weights.iter().enumerate().filter(|(word, _)| set >> word & 1 == 1).map(|(_, weight)| weight).sum::<f64>()
     };

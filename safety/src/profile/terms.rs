@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tailboard_inference::tfidf::rarity;
 use tailboard_kg::{Column, TermId};
 use tailboard_ontology::ns::tb;
 
@@ -43,7 +44,7 @@ impl<'a> Documents<'a> {
         let all = counts.values().sum();
         own.best_terms(&counts, |term, count| {
             let frequency = self.frequencies.get(term).copied().unwrap_or(0);
-            Some(ratio(count, all) * (ratio(1 + self.count, 1 + frequency).ln() + 1.0))
+            Some(ratio(count, all) * rarity(self.count, frequency))
         })
     }
 }

@@ -6,7 +6,6 @@ use tailboard_inference::causes::{Classifier, Decision, Evaluation, Example, Lab
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::read_json_rows;
 use tailboard_safety::analyse::{CauseRetraining, CausesRetrained, hold_out, retrain, starter_outline, starter_terms};
-use tailboard_safety::depth_of;
 use tailboard_text::Language;
 
 use super::{Common, verdict};
@@ -50,7 +49,7 @@ pub fn run(context: &Context, Args { common, force }: Args) -> Result<()> {
         None => hold_out(rows),
     };
     let language = Language::of(rows.iter().map(|row| row.text.as_str()));
-    let encoder = common.encoder(context, language, depth_of(common.preset), &progress)?;
+    let encoder = common.encoder(context, language, &progress)?;
     let outline = starter_outline()?;
     let settings = common.adjust(Settings::new(common.preset, &rows, &encoder, &outline)?)?;
     let material = Material { rows: &rows, dev: &dev, labels: &[], terms: &starter_terms()? };

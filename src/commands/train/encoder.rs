@@ -5,7 +5,6 @@ use tailboard_inference::masked::{Settings, adapt};
 use tailboard_ingest::annotations::read_tasks;
 use tailboard_ingest::{Source, list_files, read_document};
 use tailboard_reader::personal::mask;
-use tailboard_safety::depth_of;
 use tailboard_text::Language;
 
 use super::Common;
@@ -35,7 +34,7 @@ pub fn run(context: &Context, Args { common }: Args) -> Result<()> {
         }
     }
     let (texts, progress): (Vec<&str>, _) = (texts.iter().map(String::as_str).collect(), Terminal::new());
-    let encoder = common.encoder(context, Language::of(texts.iter().copied()), depth_of(common.preset), &progress)?;
+    let encoder = common.encoder(context, Language::of(texts.iter().copied()), &progress)?;
     let settings = common.adjust(Settings::new(common.preset, &encoder))?;
     context.print(&adapt(&texts, &encoder, &settings, out, &progress)?, |done| {
         let (tokens, before, after) = (done.tokens, done.loss_before, done.loss_after);

@@ -5,7 +5,6 @@ use serde::Serialize;
 use tailboard_inference::entities::{Evaluation, Extractor, Material, Settings, Term, hold_out};
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::read_annotations;
-use tailboard_safety::depth_of;
 use tailboard_safety::extract::{Retrained, Retraining, retrain};
 use tailboard_text::{Annotated, Language, Progress};
 
@@ -65,7 +64,7 @@ pub fn run(context: &Context, Args { common, kind, force, lexicon, corpus }: Arg
         None => hold_out(rows),
     };
     let language = Language::of(rows.iter().map(|row| row.text.as_str()));
-    let encoder = common.encoder(context, language, depth_of(common.preset), &progress)?;
+    let encoder = common.encoder(context, language, &progress)?;
     let settings = common.adjust(Settings::new(common.preset, &rows, &encoder)?)?;
     let material = Material { rows: &rows, dev: &dev, terms: &terms, corpus: &corpus };
     let model = Extractor::train(material, &encoder, &settings, out, &progress)?;

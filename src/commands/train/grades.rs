@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use serde::Serialize;
 use tailboard_inference::grades::Settings;
-use tailboard_inference::training::Preset;
 use tailboard_ingest::Source;
 use tailboard_ingest::annotations::read_json_rows;
 use tailboard_safety::grade::refit;
@@ -52,8 +51,7 @@ pub fn run(context: &Context, Args { common, scale, no_models }: Args) -> Result
     ensure!(!rows.is_empty(), "there are no rows to learn from");
     let settings = common.adjust(Settings::new(common.preset))?;
     let language = Language::of(rows.iter().map(|row| row.text.as_str()));
-    let depth = if common.preset == Preset::Paper { 12 } else { 6 };
-    let encoder = (!no_models).then(|| common.encoder(context, language, depth, &progress)).transpose()?;
+    let encoder = (!no_models).then(|| common.encoder(context, language, &progress)).transpose()?;
     let (folder, model) = RowReader::new(encoder)?.train([&rows, &dev], &levels(&scale), &settings, out, &progress)?;
     let trained = Trained {
         model: out,

@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tailboard_inference::training::Preset;
 use tailboard_inference::{Encoder, default_encoder};
+use tailboard_safety::depth_of;
 use tailboard_text::{Language, Progress};
 
 pub use self::causes::labelled_reports;
@@ -78,16 +79,10 @@ pub struct Common {
 }
 
 impl Common {
-    /// The encoder that was asked for, or else that of the texts' language, at `--depth` or else `depth`.
-    pub fn encoder(
-        &self,
-        context: &Context,
-        language: Language,
-        depth: usize,
-        progress: &dyn Progress,
-    ) -> Result<Encoder> {
+    /// The encoder that was asked for, or else that of the texts' language, at `--depth` or else the preset's.
+    pub fn encoder(&self, context: &Context, language: Language, progress: &dyn Progress) -> Result<Encoder> {
         let name = context.encoder.as_deref().unwrap_or(default_encoder(language));
-        Ok(Encoder::load(name, self.depth.unwrap_or(depth), progress)?)
+        Ok(Encoder::load(name, self.depth.unwrap_or(depth_of(self.preset)), progress)?)
     }
 
     /// A preset's settings with the options applied. A name is looked for at any level of the settings.
