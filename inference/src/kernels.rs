@@ -6,7 +6,6 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_tensor::AsView;
 use rten_tensor::{Matrix, MatrixLayout};
 use rten_vecmath::{Exp, MinMax, Sum, SumSquareSub};
 
