@@ -1,4 +1,4 @@
-"""Times the store beside its peers, and prints the tables of docs/store.md.
+"""Times the store beside its peers, and prints the tables of docs/speed.md.
 
 Needs `pip install pyoxigraph maplib` and Debian's virtuoso-opensource-7-bin.
 """

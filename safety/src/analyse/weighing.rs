@@ -16,7 +16,7 @@ pub const CUES: &str = "cues";
 const FEW: usize = 6;
 const AMONG_FEW: f32 = 0.35;
 const AMONG_MANY: f32 = 0.7;
-/// The terms of a logistic regression, in log odds. `docs/causes.md` says what they were fitted to.
+/// The terms of a logistic regression, in log odds. `docs/scores.md` says what they were fitted to.
 const BASE: f32 = -4.0;
 const FOR_WORDING: f32 = 3.8;
 const FOR_MODEL_SCORE: f32 = 9.0;

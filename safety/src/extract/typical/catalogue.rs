@@ -1,6 +1,6 @@
 //! The typical violations' wordings, and the one that some words come nearest to.
 //!
-//! The constants were tuned on development descriptions; docs/violations.md has the measurements.
+//! The constants were tuned on development descriptions; docs/scores.md has the measurements.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
