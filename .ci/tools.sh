@@ -1,5 +1,12 @@
 # shellcheck shell=bash
-# Sourced by the checks, from the repository's root, to install what they need.
+# Sourced by the checks, from the repository's root, to install what they need and to say what they skip.
+
+# have_data PATH WHAT: whether outside data is there. If not, WHAT is skipped, and .ci/run repeats that at its end.
+have_data() {
+    [ -d "$1" ] && return
+    echo "SKIPPED $2: there is no $1" | tee -a "${TAILBOARD_SKIPPED:-/dev/null}"
+    return 1
+}
 
 # need_python PACKAGE...: puts a virtual environment with these packages on PATH.
 need_python() {

@@ -7,7 +7,7 @@ need_debian libreoffice-writer-nogui libreoffice-calc-nogui fonts-wqy-microhei
 python3 .ci/checks/office_files.py target/debug/tailboard
 
 data=../shared/data
-[ -d "$data" ] || { echo "skipped the public data sets: $data is absent"; exit 0; }
+have_data $data "imports of the public data sets" || exit 0
 workspace=$(mktemp -d)
 trap 'rm -rf "$workspace"' EXIT
 target/debug/tailboard init "$workspace" >/dev/null

@@ -1,12 +1,11 @@
 #!/usr/bin/env bash
 # The real encoders against candle-transformers, and the starter extractors against the dictionary alone.
 set -euo pipefail
+source .ci/tools.sh
 
 cargo test --workspace --test inference -- --ignored the_default_encoders
-if [ -d ../shared/data/maintnorm ]; then
+if have_data ../shared/data/maintnorm "the aligner on MaintNorm"; then
     cargo test --workspace --test inference -- --ignored --nocapture maintnorm
-else
-    echo "skipped the aligner's check: there is no ../shared"
 fi
 
 workspace=$(mktemp -d)

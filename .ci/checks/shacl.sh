@@ -7,5 +7,5 @@ need_python pyshacl
 python .ci/checks/shacl_peer.py target/debug/tailboard
 
 suite=$PWD/../shared/conformance/shacl-core
-[ -d "$suite" ] || { echo "skipped the W3C suite: $suite is absent"; exit 0; }
+have_data "$suite" "the W3C SHACL suite" || exit 0
 SHACL_SUITE=$suite cargo test --workspace --test shacl -- --ignored --nocapture the_core_suite
