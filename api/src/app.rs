@@ -6,9 +6,9 @@ use std::time::Instant;
 use actix_cors::Cors;
 use actix_web::body::MessageBody;
 use actix_web::dev::{ServiceFactory, ServiceRequest, ServiceResponse};
-use actix_web::http::header;
+use actix_web::http::{Method, header};
 use actix_web::middleware::{Condition, DefaultHeaders, Next, from_fn};
-use actix_web::{App, HttpMessage, HttpResponse, web};
+use actix_web::{App, HttpMessage, HttpRequest, HttpResponse, web};
 use serde_json::json;
 use tailboard_safety::Workspace;
 use tailboard_text::message;
@@ -32,6 +32,7 @@ fn routes(routes: &mut web::ServiceConfig) {
     console::routes(routes);
     crate::sparql::routes(routes);
     crate::graphql::routes(routes);
+    crate::mcp::routes(routes);
 }
 
 /// What all workers share.
@@ -44,6 +45,8 @@ pub(crate) struct State {
     pub writes: Lane,
     /// Narrow, as each password hash takes 19 MiB.
     pub sign_ins: Lane,
+    /// For `/metrics`, which must answer when every other queue is full.
+    pub scrapes: Lane,
     pub tasks: Tasks,
     pub sessions: Sessions,
     pub sent_forms: SentForms,
@@ -62,13 +65,25 @@ impl State {
             models: Lane::new("model requests", cores.div_ceil(2).max(2), options.model_queue),
             writes: Lane::new("changes", 2, 64),
             sign_ins: Lane::new("sign-ins", 2, 32),
+            scrapes: Lane::new("requests for metrics", 1, 32),
             tasks: Tasks::default(),
-            sessions: Sessions::new(),
+            sessions: Sessions::new(options.clock.clone()),
             sent_forms: SentForms::default(),
             throttle: Throttle::default(),
             metrics: Metrics::default(),
             options,
         }
+    }
+
+    /// Whether clients reach the server by HTTPS.
+    fn is_secure(&self) -> bool {
+        self.options.tls.is_some() || self.options.behind_tls_proxy
+    }
+
+    /// The server's address as this request reached it, for links that leave the console.
+    pub fn origin(&self, request: &HttpRequest) -> String {
+        let connection = request.connection_info();
+        format!("{}://{}", if self.is_secure() { "https" } else { connection.scheme() }, connection.host())
     }
 }
 
@@ -79,6 +94,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub(crate) fn app(
     state: web::Data<State>,
+    cookie_name: String,
 ) -> App<
     impl ServiceFactory<
         ServiceRequest,
@@ -88,8 +104,7 @@ pub(crate) fn app(
         InitError = (),
     >,
 > {
-    let options = &state.options;
-    let secure = options.tls.is_some() || options.behind_tls_proxy;
+    let (options, secure) = (&state.options, state.is_secure());
     // A request meets these from the last to the first.
     App::new()
         .app_data(state.clone())
@@ -101,7 +116,7 @@ pub(crate) fn app(
         .wrap(from_fn(guard::guard))
         .wrap(from_fn(console::error_pages))
         .wrap(from_fn(language::of_messages))
-        .wrap(state.sessions.middleware(secure))
+        .wrap(state.sessions.middleware(cookie_name, secure))
         .wrap(Condition::new(!options.origins.is_empty(), cors(&options.origins)))
         .wrap(headers(secure))
         .wrap(from_fn(observe))
@@ -111,6 +126,7 @@ pub(crate) fn app(
 fn cors(origins: &[String]) -> Cors {
     let cors = Cors::default().allowed_methods(["GET", "HEAD", "POST", "PUT", "DELETE"]).max_age(3600);
     let cors = cors.allowed_headers([header::AUTHORIZATION, header::CONTENT_TYPE, header::ACCEPT]).expose_any_header();
+    let cors = cors.allowed_headers(crate::mcp::HEADERS);
     origins.iter().fold(cors, |cors, origin| cors.allowed_origin(origin))
 }
 
@@ -125,26 +141,55 @@ fn headers(secure: bool) -> DefaultHeaders {
     if secure { headers.add((header::STRICT_TRANSPORT_SECURITY, "max-age=15552000")) } else { headers }
 }
 
-/// Logs and counts a request by its route's pattern: a path or a query may hold users' text or a sign-in code.
+/// The status that nginx, too, logs for a request whose client left before the answer.
+const CLIENT_LEFT: u16 = 499;
+
+/// One request, which is logged and counted when this is dropped: after its answer, or when its client leaves.
+struct Observation {
+    state: web::Data<State>,
+    start: Instant,
+    method: Method,
+    /// The route's pattern: a path or a query may hold users' text or a sign-in code.
+    route: String,
+    address: Option<String>,
+    status: u16,
+    actor: Option<String>,
+}
+
+impl Drop for Observation {
+    fn drop(&mut self) {
+        let time = self.start.elapsed();
+        tracing::info!(
+            method = self.method.as_str(),
+            route = self.route,
+            status = self.status,
+            ms = time.as_micros() as f64 / 1000.0,
+            actor = self.actor,
+            address = self.address,
+            "request"
+        );
+        self.state.metrics.count(std::mem::take(&mut self.route), self.status, time);
+    }
+}
+
 async fn observe(
     state: web::Data<State>,
     request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    let start = Instant::now();
-    let route = request.match_pattern().unwrap_or_else(|| "other".to_owned());
-    let response = next.call(request).await?;
-    let (request, status, time) = (response.request(), response.status().as_u16(), start.elapsed());
-    tracing::info!(
-        method = request.method().as_str(),
-        route,
-        status,
-        ms = time.as_micros() as f64 / 1000.0,
-        actor = request.extensions().get::<Caller>().map(|caller| caller.actor.name.as_str()),
-        address = request.peer_addr().map(|peer| peer.ip().to_string()),
-        "request"
-    );
-    state.metrics.count(route, status, time);
+    let mut seen = Observation {
+        state,
+        start: Instant::now(),
+        method: request.method().clone(),
+        route: request.match_pattern().unwrap_or_else(|| "other".to_owned()),
+        address: request.peer_addr().map(|peer| peer.ip().to_string()),
+        status: CLIENT_LEFT,
+        actor: None,
+    };
+    let response = next.call(request).await;
+    let response = response.inspect_err(|error| seen.status = error.as_response_error().status_code().as_u16())?;
+    seen.status = response.status().as_u16();
+    seen.actor = response.request().extensions().get::<Caller>().map(|caller| caller.actor.name.clone());
     Ok(response)
 }
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
+use tailboard_kg::Interrupt;
 use tailboard_safety::{Actor, Reading, Result, Workspace};
 use tailboard_text::{Language, Progress, message};
 
-use crate::ApiError;
 use crate::app::State;
 use crate::lane::Lane;
 use crate::tasks::Task;
+use crate::{ApiError, ServerOptions};
 
 /// Who made a request, and the ways to run a use case for them off the worker threads.
 ///
@@ -26,9 +27,17 @@ pub struct Caller {
     /// Empty for a caller with a token, who needs none.
     pub csrf: String,
     pub(crate) state: Arc<State>,
+    /// Raised once the client no longer waits for the answer.
+    pub(crate) gone: Interrupt,
 }
 
 impl Caller {
+    /// The only caller of a process that listens on no port. It has the server's queues and limits.
+    pub(crate) fn without_server(workspace: Workspace, actor: Actor) -> Self {
+        let (language, state) = (workspace.language(), Arc::new(State::new(workspace, ServerOptions::default())));
+        Self { actor, language, csrf: String::new(), state, gone: Interrupt::default() }
+    }
+
     /// Runs a query on the latest commit, as the caller may see it.
     pub async fn read<T: Send + 'static>(
         &self,
@@ -90,13 +99,23 @@ impl Caller {
         Ok(self.workspace().read(&self.actor)?.in_language(self.language))
     }
 
-    async fn read_in<T: Send + 'static>(
+    /// Runs work that changes nothing. Its queries stop when the client goes.
+    pub(crate) async fn while_waiting<T: Send + 'static>(
+        &self,
+        lane: &Lane,
+        work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+    ) -> Result<T, ApiError> {
+        let gone = self.gone.clone();
+        lane.run(move || gone.watch(work)).await
+    }
+
+    pub(crate) async fn read_in<T: Send + 'static>(
         &self,
         lane: &Lane,
         work: impl FnOnce(&Reading) -> Result<T> + Send + 'static,
     ) -> Result<T, ApiError> {
         let caller = self.clone();
-        lane.run(move || Ok(work(&caller.reading()?)?)).await
+        self.while_waiting(lane, move || Ok(work(&caller.reading()?)?)).await
     }
 }
 

@@ -15,6 +15,7 @@ use tailboard_safety::accounts::{Credential, authenticate};
 use tailboard_text::message;
 
 use crate::app::State;
+use crate::deadline::Waiting;
 use crate::{ApiError, Caller, language, sign_in};
 
 /// All that is served without credentials.
@@ -32,7 +33,8 @@ pub(crate) async fn guard(
     mut request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
-    match admit(state.into_inner(), &mut request).await {
+    let waiting = Waiting::default();
+    match admit(state.into_inner(), &mut request, &waiting).await {
         Ok(()) => Ok(next.call(request).await?.map_into_boxed_body()),
         Err(error) => {
             let response = refusal(request.request(), &error);
@@ -42,7 +44,7 @@ pub(crate) async fn guard(
     }
 }
 
-async fn admit(state: Arc<State>, request: &mut ServiceRequest) -> Result<(), ApiError> {
+async fn admit(state: Arc<State>, request: &mut ServiceRequest, waiting: &Waiting) -> Result<(), ApiError> {
     let changes = !request.method().is_safe();
     // Browsers resend Basic credentials by themselves, so this holds for tokens too.
     if changes && is_from_another_site(&state, request.request()) {
@@ -58,12 +60,12 @@ async fn admit(state: Arc<State>, request: &mut ServiceRequest) -> Result<(), Ap
             (session.credential, session.csrf)
         }
     };
-    let workspace = state.workspace.clone();
-    let actor = state.credentials.run(move || Ok(authenticate(&workspace, &credential)?)).await?;
+    let (workspace, now) = (state.workspace.clone(), state.options.clock.now());
+    let actor = state.credentials.run(move || Ok(authenticate(&workspace, &credential, now)?)).await?;
     let actor = actor.ok_or_else(unauthenticated)?;
     let (language, expected) = (language::chosen(&state, request.request()), csrf.clone());
     // Before the last check, so that its refusal can be shown as a page.
-    request.extensions_mut().insert(Caller { actor, language, csrf, state });
+    request.extensions_mut().insert(Caller { actor, language, csrf, state, gone: waiting.0.clone() });
     if changes && !expected.is_empty() && !carries(request, &expected).await? {
         return Err(ApiError::new(
             StatusCode::FORBIDDEN,

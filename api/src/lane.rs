@@ -30,7 +30,7 @@ impl Lane {
         let place = Arc::clone(&self.places).try_acquire_owned().map_err(|_| ApiError::busy(self.name))?;
         let thread = Arc::clone(&self.threads).acquire_owned().await.map_err(ApiError::internal)?;
         let language = messages::language();
-        // The permits go with the work, which runs on even if its client has left.
+        // The permits go with the work, which outlives this future if its client leaves.
         let held = move || {
             let _permits = (place, thread);
             messages::in_language(language, work)

@@ -31,7 +31,11 @@ pub(crate) async fn of_messages(
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
     let language = if wants_page(request.request()) { chosen(&state, request.request()) } else { Language::English };
-    // A worker takes many requests in turns, so it is set for each turn.
-    let mut response = pin!(async { next.call(request).await });
-    poll_fn(|context| messages::in_language(language, || response.as_mut().poll(context))).await
+    speaking(language, async { next.call(request).await }).await
+}
+
+/// Runs a future with its messages in `language`. A worker takes many requests in turns, so it is set for each turn.
+pub(crate) async fn speaking<T>(language: Language, work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    poll_fn(|context| messages::in_language(language, || work.as_mut().poll(context))).await
 }

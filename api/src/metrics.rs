@@ -61,7 +61,7 @@ pub(crate) async fn show(caller: Caller) -> Result<HttpResponse, ApiError> {
     for lane in [&state.queries, &state.models, &state.writes, &state.sign_ins] {
         lines.push(format!("tailboard_queue{{of={:?}}} {}", lane.name, lane.load()));
     }
-    let held = caller.read(|reading| Ok(stats(reading))).await?;
+    let held = caller.read_in(&state.scrapes, |reading| Ok(stats(reading))).await?;
     for (name, value) in [
         ("running_tasks", state.tasks.running() as u64),
         ("records", (held.violations + held.jobs + held.accidents) as u64),

@@ -14,13 +14,13 @@ use actix_web::http::header::{self, HeaderMap};
 use actix_web::http::{Method, StatusCode};
 use actix_web::middleware::Next;
 use actix_web::web::{self, Bytes};
-use actix_web::{HttpMessage, HttpResponse};
+use actix_web::{HttpMessage, HttpResponse, rt};
 use tailboard_safety::Error;
-use tailboard_text::message;
+use tailboard_text::{message, messages};
 
 use crate::app::{State, lock};
 use crate::guard::{FORM_HEAD_BYTES, peek};
-use crate::{ApiError, Caller, console};
+use crate::{ApiError, Caller, console, language};
 
 /// How many forms are remembered, of all sessions together.
 const REMEMBERED: usize = 10_000;
@@ -81,7 +81,16 @@ pub(crate) async fn once(
     let Some(fingerprint) = fingerprint(&mut request).await? else {
         return Ok(next.call(request).await?.map_into_boxed_body());
     };
-    let slot = state.sent_forms.slot(fingerprint);
+    // A second click closes the first one's connection. The first must still run to its end, to leave its answer.
+    let answer = answer_once(state.sent_forms.slot(fingerprint), request, next);
+    rt::spawn(language::speaking(messages::language(), answer)).await.map_err(ApiError::internal)?
+}
+
+async fn answer_once(
+    slot: Slot,
+    request: ServiceRequest,
+    next: Next<impl MessageBody + 'static>,
+) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let mut outcome = slot.lock().await;
     match &*outcome {
         Outcome::Fresh => {}
@@ -96,7 +105,7 @@ pub(crate) async fn once(
             return Ok(request.into_response(response.map_into_boxed_body()));
         }
     }
-    // Should the connection drop, the change still runs to its end on another thread.
+    // Should the handler fail without an answer, the change may have been made.
     *outcome = Outcome::Spent;
     let response = next.call(request).await?.map_into_boxed_body();
     let is_download = response.headers().contains_key(header::CONTENT_DISPOSITION);

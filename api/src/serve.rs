@@ -12,9 +12,10 @@ use actix_web::{HttpServer, rt, web};
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tailboard_safety::accounts::first_link;
+use tailboard_safety::accounts::{first_link, realm};
 use tailboard_safety::{Error, Result, Workspace};
 
+use crate::Clock;
 use crate::app::{State, app};
 
 /// How long requests under way may take to finish at a shutdown.
@@ -43,12 +44,20 @@ pub struct ServerOptions {
     pub origins: Vec<String>,
     /// How many requests may wait for a model before more get a 503.
     pub model_queue: usize,
+    pub clock: Clock,
 }
 
 impl Default for ServerOptions {
     fn default() -> Self {
-        let host = Ipv4Addr::LOCALHOST.into();
-        Self { host, port: 8080, tls: None, behind_tls_proxy: false, origins: Vec::new(), model_queue: 16 }
+        Self {
+            host: Ipv4Addr::LOCALHOST.into(),
+            port: 8080,
+            tls: None,
+            behind_tls_proxy: false,
+            origins: Vec::new(),
+            model_queue: 16,
+            clock: Clock::default(),
+        }
     }
 }
 
@@ -58,6 +67,7 @@ pub struct Server {
     pub url: String,
     /// A one-time link to the first admin's account, for as long as no admin has a password.
     pub sign_in_link: Option<String>,
+    cookie_name: String,
     listener: TcpListener,
     tls: Option<ServerConfig>,
     state: web::Data<State>,
@@ -76,7 +86,16 @@ impl Server {
         }
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         let sign_in_link = first_link(&workspace)?.map(|invitation| format!("{url}{}", invitation.link));
-        Ok(Self { url, sign_in_link, listener, tls, state: web::Data::new(State::new(workspace, options)) })
+        // Browsers share cookies among a host's ports. Servers in containers may even listen on the same port.
+        let cookie_name = format!("tailboard-{}-{}", realm(&workspace)?, address.port());
+        Ok(Self {
+            url,
+            sign_in_link,
+            cookie_name,
+            listener,
+            tls,
+            state: web::Data::new(State::new(workspace, options)),
+        })
     }
 
     /// Serves until Ctrl-C or a termination signal.
@@ -93,8 +112,12 @@ impl Server {
     fn serve(self, stop: Option<Pin<Box<dyn Future<Output = ()> + Send>>>) -> io::Result<()> {
         let state = self.state.clone();
         let served = rt::System::new().block_on(async move {
-            let mut server = HttpServer::new(move || app(state.clone())).shutdown_timeout(SHUTDOWN_SECONDS);
+            let cookie_name = self.cookie_name;
+            let mut server =
+                HttpServer::new(move || app(state.clone(), cookie_name.clone())).shutdown_timeout(SHUTDOWN_SECONDS);
             server = server.tcp_nodelay(true).keep_alive(PATIENCE).client_request_timeout(PATIENCE);
+            // Otherwise a closed connection counts as half closed, and its request runs on.
+            server = server.h1_allow_half_closed(false);
             if let Some(stop) = stop {
                 server = server.shutdown_signal(stop);
             }
@@ -110,7 +133,7 @@ impl Server {
 }
 
 /// An origin as browsers send it.
-fn origin(text: &str) -> Result<String> {
+pub(crate) fn origin(text: &str) -> Result<String> {
     let uri = text.parse::<Uri>().ok().filter(|uri| uri.path() == "/" && uri.query().is_none());
     match uri.as_ref().and_then(|uri| uri.scheme_str().zip(uri.authority())) {
         Some((scheme @ ("http" | "https"), host)) if !text.contains('*') => {

@@ -10,8 +10,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use tailboard_safety::accounts::{Credential, secret};
 
-use crate::ApiError;
 use crate::app::lock;
+use crate::{ApiError, Clock};
 
 /// A shift and its handover.
 const LIFE: SignedDuration = SignedDuration::from_hours(14);
@@ -27,18 +27,19 @@ pub(crate) struct SignedIn {
 
 pub(crate) struct Sessions {
     key: Key,
+    clock: Clock,
     /// Sessions that were signed out before their time, so that a copy of the cookie is of no use.
     ended: Mutex<HashMap<String, Timestamp>>,
 }
 
 impl Sessions {
-    pub fn new() -> Self {
-        Self { key: Key::generate(), ended: Mutex::default() }
+    pub fn new(clock: Clock) -> Self {
+        Self { key: Key::generate(), clock, ended: Mutex::default() }
     }
 
-    pub fn middleware(&self, secure: bool) -> SessionMiddleware<CookieSessionStore> {
+    pub fn middleware(&self, cookie_name: String, secure: bool) -> SessionMiddleware<CookieSessionStore> {
         SessionMiddleware::builder(CookieSessionStore::default(), self.key.clone())
-            .cookie_name(if secure { "__Host-tailboard" } else { "tailboard" }.to_owned())
+            .cookie_name(if secure { format!("__Host-{cookie_name}") } else { cookie_name })
             .cookie_secure(secure)
             .cookie_http_only(true)
             .cookie_same_site(SameSite::Lax)
@@ -46,18 +47,18 @@ impl Sessions {
     }
 
     pub fn begin(&self, session: &Session, credential: Credential) -> Result<(), ApiError> {
-        let signed_in = SignedIn { credential, csrf: secret(), until: Timestamp::now() + LIFE };
+        let signed_in = SignedIn { credential, csrf: secret(), until: self.clock.now() + LIFE };
         session.insert(ENTRY, signed_in).map_err(ApiError::internal)
     }
 
     pub fn current(&self, session: &Session) -> Option<SignedIn> {
         let signed_in: SignedIn = session.get(ENTRY).ok()??;
-        (Timestamp::now() < signed_in.until && !lock(&self.ended).contains_key(&signed_in.csrf)).then_some(signed_in)
+        (self.clock.now() < signed_in.until && !lock(&self.ended).contains_key(&signed_in.csrf)).then_some(signed_in)
     }
 
     pub fn end(&self, session: &Session) {
         if let Some(signed_in) = self.current(session) {
-            let (mut ended, now) = (lock(&self.ended), Timestamp::now());
+            let (mut ended, now) = (lock(&self.ended), self.clock.now());
             ended.retain(|_, until| now < *until);
             ended.insert(signed_in.csrf, signed_in.until);
         }

@@ -33,6 +33,8 @@ struct Page {
     /// Set on the password page.
     account: Option<accounts::Account>,
     csrf: String,
+    /// The code of the sign-in link that led to the password page.
+    code: Option<String>,
 }
 
 impl Page {
@@ -54,6 +56,25 @@ impl Page {
 
     fn refuse(self, status: StatusCode, chinese: &str, english: &str) -> Result<HttpResponse, ApiError> {
         Self { problem: Some(self.say(chinese, english).to_owned()), ..self }.respond(status)
+    }
+
+    /// The password page of the account that a link's code invites, if the link works.
+    async fn inviting(self, state: &State, code: String) -> Result<Self, ApiError> {
+        let (workspace, now, sent) = (state.workspace.clone(), state.options.clock.now(), code.clone());
+        let account = state.sign_ins.run(move || Ok(accounts::invited_account(&workspace, &sent, now)?)).await?;
+        Ok(Self { code: account.is_some().then_some(code), account, ..self })
+    }
+
+    fn refuse_link(self) -> Result<HttpResponse, ApiError> {
+        Self { account: None, code: None, ..self }.refuse(
+            StatusCode::UNAUTHORIZED,
+            "此链接已用过或已过期。请用密码登录，或向管理员索取新链接。",
+            "This link has been used or has lapsed. Sign in with your password, or ask an admin for a new link.",
+        )
+    }
+
+    fn refuse_differing_passwords(self) -> Result<HttpResponse, ApiError> {
+        self.refuse(StatusCode::BAD_REQUEST, "两次输入的新密码不一致。", "The two new passwords differ.")
     }
 
     fn ask_to_wait(self, wait: std::time::Duration) -> Result<HttpResponse, ApiError> {
@@ -96,36 +117,55 @@ pub(crate) fn local(next: &str) -> &str {
 async fn show(
     state: web::Data<State>,
     request: HttpRequest,
-    session: Session,
     web::Query(fields): web::Query<Fields>,
 ) -> Result<HttpResponse, ApiError> {
     let page = Page { language: language::chosen(&state, &request), next: fields.next, ..Page::default() };
     let Some(code) = fields.code else { return page.respond(StatusCode::OK) };
-    let workspace = state.workspace.clone();
-    let Some(credential) = state.sign_ins.run(move || Ok(accounts::redeem_link(&workspace, &code)?)).await? else {
-        return page.refuse(
-            StatusCode::UNAUTHORIZED,
-            "此链接已用过或已过期，请向管理员索取新链接。",
-            "This link has been used or has lapsed. Ask an admin for a new one.",
-        );
-    };
-    state.sessions.begin(&session, credential)?;
-    Ok(redirect("/password"))
+    // Chat programs fetch a link to preview it, so only the page's button spends it.
+    let page = page.inviting(&state, code).await?;
+    if page.account.is_some() { page.respond(StatusCode::OK) } else { page.refuse_link() }
+}
+
+/// Sets the password of a link's account, and signs in to it.
+async fn redeem_link(
+    state: &State,
+    session: &Session,
+    page: Page,
+    Fields { new, again, .. }: Fields,
+) -> Result<HttpResponse, ApiError> {
+    let Some(code) = page.code.clone() else { return page.refuse_link() };
+    if new != again {
+        return page.refuse_differing_passwords();
+    }
+    let (workspace, now) = (state.workspace.clone(), state.options.clock.now());
+    match state.sign_ins.run(move || Ok(accounts::redeem_link(&workspace, &code, &new, now)?)).await {
+        Ok(Some(credential)) => {
+            state.sessions.begin(session, credential)?;
+            Ok(redirect("/"))
+        }
+        Ok(None) => page.refuse_link(),
+        Err(error) => Page { problem: Some(error.message), ..page }.respond(error.status),
+    }
 }
 
 async fn sign_in(
     state: web::Data<State>,
     request: HttpRequest,
     session: Session,
-    web::Form(Fields { next, name, password, .. }): web::Form<Fields>,
+    web::Form(mut fields): web::Form<Fields>,
 ) -> Result<HttpResponse, ApiError> {
-    let page = Page { language: language::chosen(&state, &request), next, ..Page::default() };
+    let page = Page { language: language::chosen(&state, &request), next: fields.next.clone(), ..Page::default() };
+    if let Some(code) = fields.code.take() {
+        return redeem_link(&state, &session, page.inviting(&state, code).await?, fields).await;
+    }
+    let Fields { name, password, .. } = fields;
     let address = request.peer_addr().map(|peer| peer.ip());
     if let Err(wait) = state.throttle.attempt(&name, address, Instant::now()) {
         return page.ask_to_wait(wait);
     }
-    let (workspace, claimed) = (state.workspace.clone(), name.clone());
-    let Some(credential) = state.sign_ins.run(move || Ok(accounts::sign_in(&workspace, &claimed, &password)?)).await?
+    let (workspace, claimed, now) = (state.workspace.clone(), name.clone(), state.options.clock.now());
+    let Some(credential) =
+        state.sign_ins.run(move || Ok(accounts::sign_in(&workspace, &claimed, &password, now)?)).await?
     else {
         return page.refuse(StatusCode::UNAUTHORIZED, "账号或密码不对。", "The name or the password is wrong.");
     };
@@ -166,7 +206,7 @@ async fn set_password(
 ) -> Result<HttpResponse, ApiError> {
     let (page, state) = (password_page(&caller, &session).await?, &caller.state);
     if new != again {
-        return page.refuse(StatusCode::BAD_REQUEST, "两次输入的新密码不一致。", "The two new passwords differ.");
+        return page.refuse_differing_passwords();
     }
     let address = request.peer_addr().map(|peer| peer.ip());
     if let Err(wait) = state.throttle.attempt(&caller.actor.name, address, Instant::now()) {

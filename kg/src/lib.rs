@@ -34,6 +34,6 @@ pub use changes::{Changes, Staged};
 pub use count::{Column, Group, Rows};
 pub use dictionary::{TermId, lexical_form};
 pub use error::Error;
-pub use sparql::{Answer, Format, Limits, Query, QueryError, Rights, Solutions, Unrestricted, Update};
+pub use sparql::{Answer, Format, Interrupt, Limits, Query, QueryError, Rights, Solutions, Unrestricted, Update};
 pub use store::{Commit, Entry, FORMAT, Snapshot, Store};
 pub use view::{Access, View};

@@ -19,7 +19,7 @@ pub enum Command {
     List,
     /// Give an account another role
     Role { name: String, role: Role },
-    /// Stop an account's sessions and tokens, and its signing in
+    /// End an account's sessions and tokens, and stop its signing in
     Disable { name: String },
     /// Let a disabled account sign in again
     Enable { name: String },
@@ -44,7 +44,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
 }
 
 fn invite(Invitation { account, link }: &Invitation) -> String {
-    format!("{} signs in once, within 24 hours, at the server's address followed by\n{link}", account.name)
+    format!("{} chooses a password, within 24 hours, at the server's address followed by\n{link}", account.name)
 }
 
 fn list(accounts: &[Account]) -> String {

@@ -22,6 +22,7 @@ mod grade;
 mod import;
 mod init;
 mod log;
+mod mcp;
 mod model;
 mod ontology;
 mod predict;
@@ -158,8 +159,11 @@ pub enum Command {
     /// Answer a question in Chinese or English
     Ask(ask::Args),
 
-    /// Serve GraphQL, SPARQL, Cypher and the console
+    /// Serve GraphQL, SPARQL, Cypher, MCP and the console
     Serve(serve::Args),
+
+    /// Give a chat model read-only tools, by MCP on standard input and output
+    Mcp(mcp::Args),
 
     /// Make, list and revoke tokens for programs
     #[command(subcommand)]
@@ -213,6 +217,7 @@ impl Command {
             Self::Causes(command) => causes::run(context, command),
             Self::Ask(args) => ask::run(context, args),
             Self::Serve(args) => serve::run(context, args),
+            Self::Mcp(args) => mcp::run(context, args),
             Self::Token(command) => token::run(context, command),
             Self::Account(command) => account::run(context, command),
             Self::Completions(args) => completions::run(args),

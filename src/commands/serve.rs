@@ -52,6 +52,7 @@ pub fn serve(context: &Context, workspace: Workspace, args: Args) -> Result<()> 
         behind_tls_proxy: args.behind_tls_proxy,
         origins: args.allow_origin,
         model_queue: args.model_queue.into(),
+        ..ServerOptions::default()
     };
     if !options.host.is_loopback() && options.tls.is_none() && !options.behind_tls_proxy {
         eprintln!("warning: without --tls-cert, passwords and tokens cross the network unencrypted");
@@ -64,8 +65,15 @@ pub fn serve(context: &Context, workspace: Workspace, args: Args) -> Result<()> 
         let first = language.pick("管理员登录链接（仅可用一次）：", "Sign in as admin, once, at");
         server.sign_in_link.iter().fold(serving, |text, link| format!("{text}\n{first} {link}"))
     })?;
-    let ours = Targets::new().with_default(args.log.min(LevelFilter::WARN)).with_target("tailboard", args.log);
+    log_to_standard_error(args.log);
+    Ok(server.run()?)
+}
+
+/// As JSON lines. Libraries log only their warnings and errors.
+pub fn log_to_standard_error(level: LevelFilter) {
+    let ours = Targets::new().with_default(level.min(LevelFilter::WARN)).with_target("tailboard", level);
+    // The MCP library's warnings quote the requests, which hold users' text.
+    let ours = ours.with_target("rmcp", LevelFilter::OFF);
     let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false).with_writer(io::stderr);
     tracing_subscriber::registry().with(lines).with(ours).init();
-    Ok(server.run()?)
 }

@@ -13,10 +13,10 @@ pub enum Command {
         /// reader, editor or admin
         #[arg(long)]
         role: Role,
-        /// What it is for; the log of changes shows this
+        /// What it is for, in any words; the log of changes shows this
         #[arg(long)]
         name: Option<String>,
-        /// The account that it acts as
+        /// The account that it acts as, and ends with [default: none]
         #[arg(long)]
         account: Option<String>,
         /// How long it works [default: until it is revoked]
@@ -40,11 +40,11 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::List => context.print(&tokens(&context.read()?)?, |tokens| {
             let rows = tokens.iter().cloned().map(|token| {
-                let [name, account, expires] =
-                    [token.name, token.account, token.expires].map(Option::unwrap_or_default);
-                [token.id, token.role.to_string(), name, account, token.created, expires]
+                let [name, expires] = [token.name, token.expires].map(Option::unwrap_or_default);
+                let account = token.account.unwrap_or_else(|| "no account".to_owned());
+                [token.id, token.role.to_string(), name, account, token.created_by, token.created, expires]
             });
-            table(&["id", "role", "name", "account", "created", "expires"], rows)
+            table(&["id", "role", "name", "account", "made by", "created", "expires"], rows)
         }),
         Command::Revoke { id } => {
             let revoked = revoke_token(&context.open()?, &context.actor(), &id)?;

@@ -47,14 +47,36 @@ impl FromStr for Role {
 /// Who makes a call.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Actor {
-    /// What the commit log calls them.
+    /// What the commit log calls them: an account, `local:USER`, or `token:PURPOSE`. A token that an account made has
+    /// its accounts in front, as in `li/token:permits`, so that whatever it wrote can be traced to them.
     pub name: String,
     pub role: Role,
+    /// A token that no account made. Anybody may be behind it, an overruling's own author too.
+    is_anonymous: bool,
 }
 
 impl Actor {
     pub fn new(name: impl Into<String>, role: Role) -> Self {
-        Self { name: name.into(), role }
+        Self { name: name.into(), role, is_anonymous: false }
+    }
+
+    pub(crate) fn anonymous(name: String, role: Role) -> Self {
+        Self { name, role, is_anonymous: true }
+    }
+
+    /// The accounts that answer for this actor. A token's maker comes last.
+    pub(crate) fn accounts(&self) -> impl Iterator<Item = &str> {
+        accounts_in(&self.name)
+    }
+
+    /// Whether one person is behind both this actor and the actor called `name`, as an account is behind its tokens.
+    pub fn is_same_person(&self, name: &str) -> bool {
+        self.name == name || accounts_in(name).any(|other| self.accounts().any(|own| own == other))
+    }
+
+    /// Whether this actor can be the second account for what the actor called `author` decided.
+    pub fn may_confirm(&self, author: &str) -> bool {
+        !self.is_anonymous && !self.is_same_person(author)
     }
 
     /// Refuses an actor below `role`.
@@ -68,4 +90,9 @@ impl Actor {
             "this needs the {needed} role, and {name} has the {held} role"
         )))
     }
+}
+
+/// The accounts in an actor's name. An account's own name holds neither a slash nor a colon.
+fn accounts_in(name: &str) -> impl Iterator<Item = &str> {
+    name.split('/').take_while(|part| !part.contains(':'))
 }

@@ -33,8 +33,7 @@ struct AccountsPage {
 async fn present(caller: &Caller, request: &HttpRequest, secret: Option<Secret>, problem: Option<String>) -> Reply {
     let (accounts, tokens) =
         caller.read(|reading| Ok((accounts::accounts(reading)?, accounts::tokens(reading)?))).await?;
-    let connection = request.connection_info().clone();
-    let origin = format!("{}://{}", connection.scheme(), connection.host());
+    let origin = caller.state.origin(request);
     page(&AccountsPage { ui: Ui::new(caller, "/accounts"), accounts, tokens, secret, origin, problem })
 }
 

@@ -12,7 +12,7 @@ use super::ui::{Reply, Ui, field, filled, link, or_problem, page};
 use crate::{ApiError, Caller};
 
 /// What the field of a saved question's parameter starts with.
-const PARAMETER: &str = "p.";
+pub(crate) const PARAMETER: &str = "p.";
 
 #[derive(Template)]
 #[template(path = "console/ask.html")]

@@ -31,7 +31,8 @@ mod upload;
 mod violations;
 
 use actix_web::web;
-pub(crate) use ui::{error_pages, language_cookie};
+pub(crate) use ask::PARAMETER;
+pub(crate) use ui::{error_pages, language_cookie, link};
 pub(crate) use upload::{MAX_FORM_BYTES, MAX_UPLOAD_MIB};
 
 pub(crate) fn routes(routes: &mut web::ServiceConfig) {

@@ -134,7 +134,7 @@ impl Ui {
     }
 }
 
-pub(super) fn link(path: &str, query: impl Serialize) -> String {
+pub(crate) fn link(path: &str, query: impl Serialize) -> String {
     match serde_urlencoded::to_string(query).unwrap_or_default().as_str() {
         "" => path.to_owned(),
         query => format!("{path}?{query}"),

@@ -1,14 +1,14 @@
 //! What the resolvers of one request share: its caller, its snapshot and its budget.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
 use async_graphql::{Context, Result, SelectionField};
 use tailboard_safety::paging::Paging;
 use tailboard_safety::{Actor, Error, Reading, Workspace};
-use tailboard_text::{Progress, message};
+use tailboard_text::Progress;
 
 use super::limits::too_costly;
+use crate::deadline::Deadline;
 use crate::{ApiError, Caller};
 
 /// About how many values one answer may hold.
@@ -19,35 +19,13 @@ const MAX_FIRST: usize = 1000;
 pub(super) struct Call {
     caller: Caller,
     reading: Reading,
-    started: Instant,
+    deadline: Deadline,
     values: AtomicUsize,
 }
 
 impl Call {
     pub fn new(caller: Caller) -> Result<Self, ApiError> {
-        Ok(Self { reading: caller.reading()?, caller, started: Instant::now(), values: AtomicUsize::new(0) })
-    }
-
-    fn check_time(&self) -> Result<(), Error> {
-        let limit = self.reading.workspace.settings().queries.limits().time;
-        if self.started.elapsed() > limit {
-            return Err(Error::Stopped(message!(
-                "请求超过 {limit:?} 的时间上限，已停止",
-                "the request was stopped at the time limit of {limit:?}"
-            )));
-        }
-        Ok(())
-    }
-}
-
-/// Long work is cancelled once the request's time is spent.
-impl Progress for Call {
-    fn stage(&self, _: &str, _: u64) {}
-
-    fn advance(&self, _: u64) {}
-
-    fn cancelled(&self) -> bool {
-        self.check_time().is_err()
+        Ok(Self { deadline: Deadline::new(&caller), reading: caller.reading()?, caller, values: AtomicUsize::new(0) })
     }
 }
 
@@ -99,17 +77,13 @@ impl Resolving for Context<'_> {
         if call.values.fetch_add(values, Ordering::Relaxed) + values > MAX_VALUES {
             return Err(too_costly(format!("the answer would pass {MAX_VALUES} values; ask for less")).into());
         }
-        call.check_time()?;
+        call.deadline.check()?;
         Ok(&call.reading)
     }
 
     fn within_time<T>(&self, work: impl FnOnce(&Reading, &dyn Progress) -> Result<T, Error>) -> Result<T> {
-        let call = self.data_unchecked::<Call>();
-        let outcome = work(self.reading()?, call);
-        if matches!(outcome, Err(Error::Cancelled)) {
-            call.check_time()?;
-        }
-        Ok(outcome?)
+        let reading = self.reading()?;
+        Ok(self.data_unchecked::<Call>().deadline.run(|progress| work(reading, progress))?)
     }
 
     fn paging(&self, first: usize, after: Option<String>, skip: usize, list: &str) -> Paging {

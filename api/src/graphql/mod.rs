@@ -16,7 +16,7 @@ mod records;
 mod review;
 mod tasks;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use actix_web::http::{Method, StatusCode};
 use actix_web::{HttpRequest, HttpResponse, web};
@@ -26,8 +26,7 @@ use tailboard_safety::{Actor, Error, Role, Workspace};
 
 use self::call::Call;
 use self::limits::{Admitted, Work};
-use crate::app::State;
-use crate::{ApiError, Caller, ServerOptions};
+use crate::{ApiError, Caller};
 
 const READERS_BODY_BYTES: usize = 4 << 20;
 /// Editors send files, in Base64.
@@ -128,8 +127,7 @@ pub async fn execute(caller: &Caller, request: Request) -> Result<Response, ApiE
 
 /// Answers a request without a server, and waits for any task that it starts.
 pub fn execute_locally(workspace: Workspace, actor: Actor, query: &str, variables: serde_json::Value) -> Response {
-    let (language, state) = (workspace.language(), Arc::new(State::new(workspace, ServerOptions::default())));
-    let caller = Caller { actor, language, csrf: String::new(), state };
+    let caller = Caller::without_server(workspace, actor);
     let admitted = limits::admit(Request::new(query).variables(Variables::from_json(variables)));
     let response = admitted.and_then(|admitted| answer(caller.clone(), admitted));
     caller.state.tasks.wait();
@@ -141,13 +139,13 @@ async fn in_its_lane<T: Send + 'static>(
     admitted: Admitted,
     finish: impl FnOnce(Response) -> T + Send + 'static,
 ) -> Result<T, ApiError> {
-    let lane = match admitted.work {
-        Work::Query => &caller.state.queries,
-        Work::Model => &caller.state.models,
-        Work::Change => &caller.state.writes,
-    };
-    let caller = caller.clone();
-    lane.run(move || answer(caller, admitted).map(finish)).await
+    let (state, answering) = (&caller.state, caller.clone());
+    let (work, respond) = (admitted.work, move || answer(answering, admitted).map(finish));
+    match work {
+        Work::Query => caller.while_waiting(&state.queries, respond).await,
+        Work::Model => caller.while_waiting(&state.models, respond).await,
+        Work::Change => state.writes.run(respond).await,
+    }
 }
 
 fn answer(caller: Caller, admitted: Admitted) -> Result<Response, ApiError> {

@@ -1,16 +1,20 @@
 //! A running server, and a client for it.
 
+use std::fs;
 use std::thread::{self, JoinHandle};
 
 use serde_json::Value;
 use tailboard_api::{Server, ServerOptions};
-use tailboard_safety::Role;
 use tailboard_safety::accounts::{create_account, create_token};
 use tailboard_safety::testing::{TestWorkspace, admin};
+use tailboard_safety::{Actor, Role};
+
 use tokio::sync::oneshot;
 use ureq::http::{HeaderMap, Request};
+use ureq::tls::TlsConfig;
 
 pub const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+pub const PASSWORD: &str = "long-enough";
 
 /// It stops when it is dropped.
 pub struct TestServer {
@@ -46,26 +50,35 @@ impl TestServer {
         Self { test, url, sign_in_link, running: Some((stop, thread)) }
     }
 
+    /// On an empty workspace whose time limit is this many seconds.
+    pub fn with_time_limit(seconds: u64) -> Self {
+        let TestWorkspace { workspace, folder } = TestWorkspace::empty();
+        fs::write(workspace.folder().join("tailboard.toml"), format!("[queries]\nseconds = {seconds}\n")).unwrap();
+        let workspace = tailboard_safety::open(workspace.folder(), workspace.options().clone()).unwrap();
+        Self::new(TestWorkspace { workspace, folder })
+    }
+
     /// A client with no credentials.
     pub fn stranger(&self) -> Client {
         Client { url: self.url.clone(), headers: Vec::new() }
     }
 
+    /// A token as the command line makes it.
     pub fn token(&self, role: Role) -> String {
-        create_token(&self.test.workspace, &admin(), role.into()).unwrap().token
+        create_token(&self.test.workspace, &Actor::new("local:test", Role::Admin), role.into()).unwrap().token
     }
 
     /// A client with a new token.
     pub fn client(&self, role: Role) -> Client {
-        self.stranger().with("authorization", &format!("Bearer {}", self.token(role)))
+        self.stranger().bearing(&self.token(role))
     }
 
     /// A browser that is signed in to a new account, and its CSRF token.
     pub fn browser(&self, name: &str, role: Role) -> (Client, String) {
         let link = create_account(&self.test.workspace, &admin(), name, role).unwrap().link;
-        let browser = self.stranger().with("cookie", self.stranger().get(&link).cookie());
-        let page = browser.get("/password").body;
-        (browser, page.split_once(r#"name="csrf" value=""#).unwrap().1[..64].to_owned())
+        let browser = self.stranger().with("cookie", self.stranger().redeem(&link, PASSWORD).cookie());
+        let csrf = browser.csrf();
+        (browser, csrf)
     }
 }
 
@@ -82,6 +95,21 @@ impl Client {
         let mut client = self.clone();
         client.headers.push((name.to_owned(), value.to_owned()));
         client
+    }
+
+    pub fn bearing(&self, token: &str) -> Self {
+        self.with("authorization", &format!("Bearer {token}"))
+    }
+
+    /// Presses the button on the page of a sign-in link.
+    pub fn redeem(&self, link: &str, password: &str) -> Reply {
+        let code = link.split_once("code=").unwrap().1;
+        self.send("POST", "/sign-in", &[FORM], format!("code={code}&new={password}&again={password}"))
+    }
+
+    /// The CSRF token of a browser that is signed in to an account.
+    pub fn csrf(&self) -> String {
+        self.get("/password").body.split_once(r#"name="csrf" value=""#).unwrap().1[..64].to_owned()
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -122,7 +150,7 @@ impl Client {
 
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Reply {
         let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
-        let agent = config.build().new_agent();
+        let agent = config.tls_config(TlsConfig::builder().disable_verification(true).build()).build().new_agent();
         let own = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request =

@@ -10,6 +10,7 @@ use tailboard_safety::testing::TestWorkspace;
 
 use crate::graphql::import;
 use crate::harness::{Client, FORM, Reply, TestServer};
+use crate::mcp;
 
 const ROLES: [Role; 3] = [Reader, Editor, Admin];
 const OPEN: [&str; 2] = ["/health", "/sign-in"];
@@ -23,6 +24,7 @@ const REQUESTS: &[(&str, &str, &str, Role)] = &[
     ("GET", "/metrics", "", Reader),
     ("GET", "/graphql", "query={me{name}}", Reader),
     ("GET", "/graphql/schema", "", Reader),
+    ("POST", "/mcp", "", Reader),
     ("GET", "/sparql", "query=ASK{}", Reader),
     ("POST", "/sparql", "update=INSERT+DATA{<a:a><a:b>1}", Editor),
     ("GET", "/cypher", "query=RETURN+1", Reader),
@@ -140,6 +142,7 @@ fn send(client: &Client, method: &str, route: &str, pairs: &str) -> Reply {
         route.split('/').map(|part| if part.starts_with('{') { "1" } else { part }).collect::<Vec<_>>().join("/");
     let pairs = pairs.replace('{', "%7B").replace('}', "%7D");
     match method {
+        "POST" if route == "/mcp" => mcp::send(client, "tools/list", json!({})),
         "POST" => client.send(method, &path, &[FORM], pairs),
         _ => client.send(method, &format!("{path}?{pairs}"), &[("content-type", "text/turtle")], "<a:a> <a:b> 1 ."),
     }
@@ -169,7 +172,7 @@ fn every_route_with_every_role_and_with_none() {
             for &(method, route, pairs, least) in REQUESTS {
                 let status = send(client, method, route, pairs).status;
                 let refused = role < least || *kind == "token" && route == "/password";
-                if (status == 403) != refused || matches!(status, 401 | 405 | 500) {
+                if (status == 403) != refused || matches!(status, 401 | 405 | 500) || route == "/mcp" && status != 200 {
                     faults.push(format!("{role}'s {kind}: {method} {route} gave {status}"));
                 }
             }
@@ -231,6 +234,13 @@ fn only_an_admin_reaches_personal_details() {
         r#"SELECT ?o { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } FILTER(isLiteral(?o) && LANG(?o) = "") }"#;
     let seen_by_admin = get(&server.client(Admin), "/sparql", ("query", every_graph)).body;
     assert!(PERSONAL.iter().all(|detail| seen_by_admin.contains(detail)), "the details are stored");
+
+    // A model reads as a reader, whoever's token it holds.
+    let graphs = "SELECT ?o { GRAPH ?g { ?s ?p ?o } FILTER (CONTAINS(STR(?g), 'restricted')) }";
+    assert!(get(&server.client(Admin), "/sparql", ("query", graphs)).body.contains(PERSONAL[0]));
+    assert_eq!(mcp::call(&server.client(Admin), "query", json!({ "text": graphs }))["total_rows"], 0);
+    let record = mcp::call(&server.client(Admin), "record", json!({ "iri": id })).to_string();
+    assert!(record.contains("未戴安全帽") && !PERSONAL.iter().any(|detail| record.contains(detail)), "{record}");
 
     for role in [Reader, Editor] {
         let (client, id) = (server.client(role), id.as_str().unwrap());

@@ -4,8 +4,10 @@
 //! its work copies our terms and all its tables hold them, so the terms themselves report to a meter, which stops
 //! the query by unwinding to [`metered`].
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::QueryError;
@@ -32,6 +34,7 @@ impl Default for Limits {
 enum Stop {
     Time,
     Memory,
+    Interrupted,
 }
 
 struct Meter {
@@ -47,6 +50,35 @@ thread_local! {
     static METER: Meter = const {
         Meter { deadline: Cell::new(None), steps: Cell::new(0), room: Cell::new(i64::MAX), term_bytes: Cell::new(0) }
     };
+    static INTERRUPT: RefCell<Option<Interrupt>> = const { RefCell::new(None) };
+}
+
+/// Stops queries from another thread, once nobody waits for their answers. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// Stops the queries that it watches, now and later.
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`Self::raise`] was called.
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// Runs `work`, and watches every query that it evaluates on this thread.
+    pub fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Restore(Option<Interrupt>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                INTERRUPT.set(self.0.take());
+            }
+        }
+        let _restore = Restore(INTERRUPT.replace(Some(self.clone())));
+        work()
+    }
 }
 
 const STEPS_PER_CLOCK_READING: u32 = 128;
@@ -64,6 +96,9 @@ pub(super) fn out_of_memory() -> ! {
 pub(super) fn check_time() {
     if METER.with(|meter| meter.deadline.get()).is_some_and(|deadline| Instant::now() > deadline) {
         stop(Stop::Time);
+    }
+    if INTERRUPT.with_borrow(|interrupt| interrupt.as_ref().is_some_and(Interrupt::is_raised)) {
+        stop(Stop::Interrupted);
     }
 }
 
@@ -143,6 +178,7 @@ pub(super) fn metered<T>(
         Err(match payload.downcast_ref() {
             Some(Stop::Time) => QueryError::Timeout(limits.time),
             Some(Stop::Memory) => QueryError::Memory(limits.memory),
+            Some(Stop::Interrupted) => QueryError::Failed("the query was interrupted".into()),
             None => QueryError::Failed("the query engine failed on this query".into()),
         })
     })

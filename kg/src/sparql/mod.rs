@@ -23,7 +23,7 @@ pub use self::answer::{Answer, Format, Solutions};
 use self::bind::Binding;
 use self::columns::Selection;
 use self::dataset::{Terms, select_graphs};
-pub use self::limits::Limits;
+pub use self::limits::{Interrupt, Limits};
 use self::tree::Node;
 pub use self::update::{Rights, Unrestricted, Update};
 use crate::{View, lexical_form};

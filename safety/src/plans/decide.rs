@@ -268,12 +268,18 @@ pub fn review_overruling(workspace: &Workspace, actor: &Actor, id: u64, verdict:
     if found.present.state != AwaitingConfirmation {
         return Err(found.refusal("已不需要确认", "awaits no confirmation"));
     }
-    let (state, step) = match (verdict, found.held.author == actor.name) {
+    let (state, step) = match (verdict, actor.is_same_person(&found.held.author)) {
         (Verdict::Accepted, true) => {
             return Err(Error::Forbidden(message!(
                 "改级 {id} 由 {} 提出，须由另一个账号确认",
                 "{} made overruling {id}, so another account must confirm it",
                 found.held.author
+            )));
+        }
+        (Verdict::Accepted, false) if !actor.may_confirm(&found.held.author) => {
+            return Err(Error::Forbidden(message!(
+                "这个令牌不是由账号创建的，不能确认改级，请登录账号确认",
+                "no account made this token, so it cannot confirm an overruling; sign in to confirm it"
             )));
         }
         (Verdict::Rejected, true) => return withdraw_overruling(workspace, actor, id),

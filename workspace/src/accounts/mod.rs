@@ -9,7 +9,9 @@ use async_graphql::SimpleObject;
 use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-pub use sign_in::{Credential, MIN_PASSWORD_CHARS, authenticate, first_link, redeem_link, set_password, sign_in};
+pub use sign_in::{
+    Credential, MIN_PASSWORD_CHARS, authenticate, first_link, invited_account, redeem_link, set_password, sign_in,
+};
 use tailboard_kg::Snapshot;
 use tailboard_text::{fold, message};
 pub use tokens::{NewToken, Token, TokenRequest, create_token, revoke_token, tokens};
@@ -34,7 +36,7 @@ pub struct Account {
     pub created: String,
 }
 
-/// An account with the code that signs its owner in once, to choose a password.
+/// An account with the link by which its owner chooses a password.
 #[derive(Clone, Debug, Serialize, SimpleObject)]
 pub struct Invitation {
     pub account: Account,
@@ -109,6 +111,13 @@ pub fn own_account(reading: &Reading) -> Result<Option<Account>> {
     Ok(Stored::find(&reading.snapshot, &reading.actor.name)?.as_ref().map(Stored::shown))
 }
 
+/// Eight digits that tell this workspace's accounts from another's. They come from the nanosecond at which the first
+/// account was made, which never changes, as no account is ever deleted.
+pub fn realm(workspace: &Workspace) -> Result<String> {
+    let first = Stored::all(&workspace.store().snapshot()?)?.iter().map(|account| account.created).min();
+    Ok(fingerprint(&first.map(|at| at.to_string()).unwrap_or_default())[..8].to_owned())
+}
+
 /// Makes an account. Its owner chooses the password, so no admin ever knows it.
 pub fn create_account(workspace: &Workspace, actor: &Actor, name: &str, role: Role) -> Result<Invitation> {
     actor.require(Role::Admin)?;
@@ -121,7 +130,7 @@ pub fn create_account(workspace: &Workspace, actor: &Actor, name: &str, role: Ro
     })
 }
 
-/// Changes an account's role, or disables or enables it. A disabled account's sessions end and its tokens stop working.
+/// Changes an account's role, or disables or enables it. Disabling ends its sessions, link and tokens for good.
 pub fn update_account(
     workspace: &Workspace,
     actor: &Actor,
@@ -134,7 +143,7 @@ pub fn update_account(
         let mut account = Stored::get(&edit.before.snapshot, name)?;
         account.role = role.unwrap_or(account.role);
         account.disabled = disabled.unwrap_or(account.disabled);
-        if account.name == actor.name && (account.disabled || account.role < Role::Admin) {
+        if actor.is_same_person(&account.name) && (account.disabled || account.role < Role::Admin) {
             return Err(Error::Conflict(message!(
                 "不能停用自己的账号或降低自己的权限，请另一位管理员操作",
                 "you cannot disable or demote your own account; ask another admin"
@@ -142,6 +151,7 @@ pub fn update_account(
         }
         if account.disabled {
             (account.epoch, account.link) = (secret(), None);
+            tokens::revoke_all_of(edit, &account.name)?;
         }
         account.save(edit);
         Ok(account.shown())
@@ -165,7 +175,7 @@ pub fn reset_account(workspace: &Workspace, actor: &Actor, name: &str) -> Result
     })
 }
 
-/// Names have no colon, so none can pass for a token's (`token:…`) or the command line's (`local:…`).
+/// Names have no colon or slash, so none can pass for a token's (`li/token:…`) or the command line's (`local:…`).
 fn checked_name(name: &str) -> Result<&str> {
     let name = name.trim();
     let allowed = |c: char| c.is_alphanumeric() || "._-@".contains(c);

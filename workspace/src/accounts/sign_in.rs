@@ -7,9 +7,11 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tailboard_kg::Snapshot;
 use tailboard_text::message;
 
-use super::{Invitation, Stored, fingerprint, secret, tokens};
+use super::{Account, Invitation, Stored, fingerprint, secret, tokens};
+use crate::commit::Edit;
 use crate::{Actor, Error, Result, Role, Workspace};
 
 /// The shortest password allowed.
@@ -43,11 +45,11 @@ impl From<Stored> for Credential {
     }
 }
 
-/// Who a credential stands for now, if anyone.
-pub fn authenticate(workspace: &Workspace, credential: &Credential) -> Result<Option<Actor>> {
+/// Who a credential stands for at the time `now`, if anyone.
+pub fn authenticate(workspace: &Workspace, credential: &Credential, now: Timestamp) -> Result<Option<Actor>> {
     let snapshot = workspace.store().snapshot()?;
     match &credential.0 {
-        Proof::Token { hash } => tokens::actor(&snapshot, hash),
+        Proof::Token { hash } => tokens::actor(&snapshot, hash, now),
         Proof::Account { name, epoch } => {
             let account = Stored::find(&snapshot, name)?.filter(|held| !held.disabled && held.epoch == *epoch);
             Ok(account.map(|account| Actor::new(account.name, account.role)))
@@ -56,9 +58,9 @@ pub fn authenticate(workspace: &Workspace, credential: &Credential) -> Result<Op
 }
 
 /// Checks a name and a password. As with Basic authentication, a token passes as the password of any name.
-pub fn sign_in(workspace: &Workspace, name: &str, password: &str) -> Result<Option<Credential>> {
+pub fn sign_in(workspace: &Workspace, name: &str, password: &str, now: Timestamp) -> Result<Option<Credential>> {
     let token = Credential::token(password);
-    if authenticate(workspace, &token)?.is_some() {
+    if authenticate(workspace, &token, now)?.is_some() {
         return Ok(Some(token));
     }
     let account = Stored::find(&workspace.store().snapshot()?, name)?.filter(|account| !account.disabled);
@@ -66,37 +68,37 @@ pub fn sign_in(workspace: &Workspace, name: &str, password: &str) -> Result<Opti
     Ok(account.filter(|_| right).map(Credential::from))
 }
 
-/// Uses up the code of a sign-in link.
-pub fn redeem_link(workspace: &Workspace, code: &str) -> Result<Option<Credential>> {
-    let (hash, now) = (fingerprint(code), Timestamp::now());
-    let invited = |account: &Stored| account.link.as_ref().is_some_and(|(held, until)| *held == hash && now < *until);
-    // Looked up first without the write lock, which a wrong code must not be able to take.
-    let Some(account) = Stored::all(&workspace.store().snapshot()?)?.into_iter().find(invited) else { return Ok(None) };
-    workspace.commit(&on_own_account(&account.name), "sign in by a link", |edit| {
-        let Some(account) = Stored::find(&edit.before.snapshot, &account.name)?.filter(invited) else {
-            return Ok(None);
-        };
-        let account = Stored { link: None, ..account };
-        account.save(edit);
-        Ok(Some(account.into()))
+/// The account whose sign-in link holds `code`, while that link works. Looking spends nothing.
+pub fn invited_account(workspace: &Workspace, code: &str, now: Timestamp) -> Result<Option<Account>> {
+    Ok(invited(&workspace.store().snapshot()?, code, now)?.as_ref().map(Stored::shown))
+}
+
+fn invited(snapshot: &Snapshot, code: &str, now: Timestamp) -> Result<Option<Stored>> {
+    let hash = fingerprint(code);
+    let holds = |account: &Stored| account.link.as_ref().is_some_and(|(held, until)| *held == hash && now < *until);
+    Ok(Stored::all(snapshot)?.into_iter().find(holds))
+}
+
+/// Spends a sign-in link and sets its account's password in one commit, so that the account is never left with neither.
+pub fn redeem_link(workspace: &Workspace, code: &str, password: &str, now: Timestamp) -> Result<Option<Credential>> {
+    // Looked up first, as a wrong code must cost neither a hash nor the write lock.
+    let Some(account) = invited(&workspace.store().snapshot()?, code, now)? else { return Ok(None) };
+    require_length(password)?;
+    let password = hash(password);
+    workspace.commit(&on_own_account(&account.name), "set a password by a link", |edit| {
+        let Some(account) = invited(&edit.before.snapshot, code, now)? else { return Ok(None) };
+        Ok(Some(save_password(edit, account, password)))
     })
 }
 
-/// Sets the actor's own password, given the present one if there is any. Every earlier session of the account ends.
+/// Changes the actor's own password, given the present one.
 pub fn set_password(workspace: &Workspace, actor: &Actor, present: &str, new: &str) -> Result<Credential> {
-    if new.chars().count() < MIN_PASSWORD_CHARS {
-        return Err(Error::Invalid(message!(
-            "密码至少要 {MIN_PASSWORD_CHARS} 个字符",
-            "a password needs at least {MIN_PASSWORD_CHARS} characters"
-        )));
-    }
+    require_length(new)?;
     let seen = Stored::get(&workspace.store().snapshot()?, &actor.name)?;
-    // Or a token with few rights could take over the account that it belongs to.
-    actor.require(seen.role)?;
-    if seen.password.is_some() && !verify(present, seen.password.as_deref()) {
+    if !verify(present, seen.password.as_deref()) {
         return Err(Error::Forbidden("the present password is wrong".into()));
     }
-    let password = Some(hash(new));
+    let password = hash(new);
     workspace.commit(&on_own_account(&actor.name), "set a password", |edit| {
         let account = Stored::get(&edit.before.snapshot, &actor.name)?;
         if account.epoch != seen.epoch {
@@ -105,10 +107,25 @@ pub fn set_password(workspace: &Workspace, actor: &Actor, present: &str, new: &s
                 "the account was changed meanwhile; sign in again"
             )));
         }
-        let account = Stored { password, link: None, epoch: secret(), ..account };
-        account.save(edit);
-        Ok(account.into())
+        Ok(save_password(edit, account, password))
     })
+}
+
+/// Every earlier session of the account ends, and so does its link.
+fn save_password(edit: &mut Edit<'_>, account: Stored, hashed: String) -> Credential {
+    let account = Stored { password: Some(hashed), link: None, epoch: secret(), ..account };
+    account.save(edit);
+    account.into()
+}
+
+fn require_length(password: &str) -> Result<()> {
+    if password.chars().count() >= MIN_PASSWORD_CHARS {
+        return Ok(());
+    }
+    Err(Error::Invalid(message!(
+        "密码至少要 {MIN_PASSWORD_CHARS} 个字符",
+        "a password needs at least {MIN_PASSWORD_CHARS} characters"
+    )))
 }
 
 /// A link to the account `admin`, for as long as no admin has a password to sign in with.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_kg::Snapshot;
 use tailboard_text::{message, messages};
 
-use super::{Stored, checked_name, decode, encode, fingerprint, secret};
+use super::{Stored, decode, encode, fingerprint, secret};
 use crate::calendar::instant;
 use crate::commit::Edit;
 use crate::{Actor, Error, Reading, Result, Role, Workspace};
@@ -14,14 +14,15 @@ use crate::{Actor, Error, Reading, Result, Role, Workspace};
 /// Keyed by the token's hash.
 const TABLE: &str = "tokens";
 const ID_DIGITS: usize = 12;
+const MAX_PURPOSE_CHARS: usize = 200;
 
 /// What a token is made from.
 #[derive(Clone, Debug, InputObject)]
 pub struct TokenRequest {
     pub role: Role,
-    /// What it is for, such as the program that will hold it.
+    /// What it is for, in any words up to 200 characters.
     pub name: Option<String>,
-    /// The account that it acts as, and never has more rights than.
+    /// The account that it acts for, and never has more rights than. By default, the maker's.
     pub account: Option<String>,
     /// How long it works. Without this, until it is revoked.
     pub days: Option<u16>,
@@ -34,7 +35,12 @@ pub struct Token {
     pub id: String,
     pub role: Role,
     pub name: Option<String>,
+    /// The account that it acts for, and ends with. Null if it has none.
     pub account: Option<String>,
+    /// The account that made it, with which it ends too. Null for a token from the command line or from the first
+    /// release, which confirms no overruling.
+    #[serde(default)]
+    pub maker: Option<String>,
     pub created_by: String,
     /// As an RFC 3339 instant.
     pub created: String,
@@ -57,15 +63,34 @@ impl From<Role> for TokenRequest {
     }
 }
 
-/// Makes a token. Only admins may: a token is an identity, and could confirm its maker's own overruling.
+impl Token {
+    /// The account that it acts for, then its maker if that is another.
+    fn accounts(&self) -> impl Iterator<Item = &str> {
+        let other_maker = self.maker.as_ref().filter(|_| self.maker != self.account);
+        self.account.iter().chain(other_maker).map(String::as_str)
+    }
+
+    fn actor(&self, role: Role) -> Actor {
+        let label = format!("token:{}", self.name.as_ref().unwrap_or(&self.id));
+        match self.maker {
+            Some(_) => Actor::new(self.accounts().chain([label.as_str()]).collect::<Vec<_>>().join("/"), role),
+            None => Actor::anonymous(self.account.clone().unwrap_or(label), role),
+        }
+    }
+}
+
+/// Makes a token, which belongs to the admin who makes it. One that a token makes belongs to that token's maker.
 pub fn create_token(workspace: &Workspace, actor: &Actor, request: TokenRequest) -> Result<NewToken> {
     actor.require(Role::Admin)?;
-    let name = request.name.as_deref().map(checked_name).transpose()?.map(str::to_owned);
+    let name = purpose(request.name.as_deref().unwrap_or_default())?;
     let token = format!("tb_{}", secret());
     let hash = fingerprint(&token);
     let id = hash[..ID_DIGITS].to_owned();
     workspace.commit(actor, &format!("create the token {id}"), |edit| {
         let account = request.account.map(|name| Stored::get(&edit.before.snapshot, &name)).transpose()?;
+        let maker =
+            actor.accounts().last().map(|name| Stored::find(&edit.before.snapshot, name)).transpose()?.flatten();
+        let account = account.or_else(|| maker.clone());
         if let Some(account) = account.as_ref().filter(|account| account.role < request.role) {
             return Err(Error::Invalid(message!(
                 "账号 {} 只有{}权限",
@@ -80,6 +105,7 @@ pub fn create_token(workspace: &Workspace, actor: &Actor, request: TokenRequest)
             role: request.role,
             name,
             account: account.map(|account| account.name),
+            maker: maker.map(|maker| maker.name),
             created_by: actor.name.clone(),
             created: instant(now),
             expires: request.days.map(|days| instant(now + SignedDuration::from_hours(24 * i64::from(days)))),
@@ -87,6 +113,19 @@ pub fn create_token(workspace: &Workspace, actor: &Actor, request: TokenRequest)
         edit.put(TABLE, hash.as_bytes(), &encode(&details));
         Ok(NewToken { token, details })
     })
+}
+
+/// A purpose on one line, since it becomes part of the token's name in logs and on sheets.
+fn purpose(text: &str) -> Result<Option<String>> {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let line = words.collect::<Vec<_>>().join(" ");
+    if line.chars().count() > MAX_PURPOSE_CHARS {
+        return Err(Error::Invalid(message!(
+            "用途最多 {MAX_PURPOSE_CHARS} 个字",
+            "a token's purpose has at most {MAX_PURPOSE_CHARS} characters"
+        )));
+    }
+    Ok(Some(line).filter(|line| !line.is_empty()))
 }
 
 /// Every token that has not been revoked, oldest first.
@@ -110,7 +149,7 @@ pub fn revoke_token(workspace: &Workspace, actor: &Actor, id: &str) -> Result<To
 }
 
 pub(super) fn revoke_all_of(edit: &mut Edit<'_>, account: &str) -> Result<()> {
-    revoke_where(edit, |token| token.account.as_deref() == Some(account)).map(drop)
+    revoke_where(edit, |token| token.accounts().any(|own| own == account)).map(drop)
 }
 
 fn revoke_where(edit: &mut Edit<'_>, chosen: impl Fn(&Token) -> bool) -> Result<Vec<Token>> {
@@ -126,15 +165,16 @@ fn revoke_where(edit: &mut Edit<'_>, chosen: impl Fn(&Token) -> bool) -> Result<
 }
 
 /// Who the token with this hash stands for, if it still works.
-pub(super) fn actor(snapshot: &Snapshot, hash: &str) -> Result<Option<Actor>> {
+pub(super) fn actor(snapshot: &Snapshot, hash: &str, now: Timestamp) -> Result<Option<Actor>> {
     let Some(bytes) = snapshot.get(TABLE, hash.as_bytes())? else { return Ok(None) };
     let token: Token = decode(&bytes)?;
-    if token.expires.is_some_and(|at| !at.parse().is_ok_and(|at: Timestamp| at > Timestamp::now())) {
+    if token.expires.as_ref().is_some_and(|at| !at.parse().is_ok_and(|at: Timestamp| at > now)) {
         return Ok(None);
     }
-    let Some(account) = token.account else {
-        return Ok(Some(Actor::new(format!("token:{}", token.name.unwrap_or(token.id)), token.role)));
-    };
-    let account = Stored::find(snapshot, &account)?.filter(|account| !account.disabled);
-    Ok(account.map(|account| Actor::new(account.name, account.role.min(token.role))))
+    let mut role = token.role;
+    for name in token.accounts() {
+        let Some(account) = Stored::find(snapshot, name)?.filter(|account| !account.disabled) else { return Ok(None) };
+        role = role.min(account.role);
+    }
+    Ok(Some(token.actor(role)))
 }
