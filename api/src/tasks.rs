@@ -10,8 +10,6 @@ use async_graphql::Enum;
 use jiff::Timestamp;
 use serde::Serialize;
 use tailboard_safety::accounts::secret;
-use tailboard_safety::import::ImportReport;
-use tailboard_safety::knowledge::Imported;
 use tailboard_safety::{Actor, Error, Role};
 use tailboard_text::{Progress, messages};
 
@@ -65,14 +63,6 @@ impl Task {
     /// What the work returned, once it is done and if that is a `T`.
     pub fn result<T: Any>(&self) -> Option<&T> {
         self.outcome.get()?.as_ref().ok()?.downcast_ref()
-    }
-
-    /// The report of an import of records, or of a reference table, which has the same form.
-    pub fn import_report(&self) -> Option<&ImportReport> {
-        match self.result::<Imported>() {
-            Some(Imported::Reference(report)) => Some(report),
-            _ => self.result(),
-        }
     }
 
     pub fn error(&self) -> Option<&ApiError> {

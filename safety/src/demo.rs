@@ -6,10 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use tailboard_ingest::{Mapping, Source};
 use tailboard_text::Progress;
 
-use crate::grade::{self, Grade, JobRequest, KnowledgeOptions};
-use crate::import::{ImportOptions, import_records};
+use crate::grade::{Grade, JobRequest};
+use crate::import::{Files, ImportKind, ImportOptions, KnowledgeKind, import_files};
 use crate::plans::{self, OverruleRequest, OverrulingFilter};
-use crate::profile::import::{Reference, import_reference};
 use crate::records::RecordKind;
 use crate::{Actor, Error, Options, Result, Workspace, brief, settings};
 
@@ -21,8 +20,15 @@ const OVERRULED_JOB: &str = "110kV线路保护更换，线路停电";
 const OVERRULED_FOR: &str = "示例：同屏装有运行中的保护，图纸与现场不符，提高一级管控";
 
 /// The files of `data/demo`, in the order in which they are imported.
-const FILES: [&str; 7] =
-    ["procedures.csv", "links.csv", "violations.csv", "units.csv", "roster.csv", "jobs.csv", "accidents.csv"];
+const FILES: [(&str, ImportKind); 7] = [
+    ("procedures.csv", ImportKind::Knowledge(KnowledgeKind::Procedures)),
+    ("links.csv", ImportKind::Knowledge(KnowledgeKind::Links)),
+    ("violations.csv", ImportKind::Records(RecordKind::Violation)),
+    ("units.csv", ImportKind::Knowledge(KnowledgeKind::Units)),
+    ("roster.csv", ImportKind::Knowledge(KnowledgeKind::Roster)),
+    ("jobs.csv", ImportKind::Records(RecordKind::Job)),
+    ("accidents.csv", ImportKind::Records(RecordKind::Accident)),
+];
 
 /// Opens the demo in `folder`, first making whatever of it is missing. It never writes to any other workspace.
 pub fn prepare(
@@ -42,10 +48,12 @@ pub fn prepare(
         return Err(Error::Conflict(message));
     }
     let done = workspace.read(actor)?.imports()?;
-    for name in FILES.into_iter().filter(|name| !done.iter().any(|import| import.source == *name)) {
+    let options = ImportOptions { models, sample: true, ..ImportOptions::default() };
+    for (name, kind) in FILES.into_iter().filter(|(name, _)| !done.iter().any(|import| import.source == *name)) {
         let text = workspace.options().assets.get(&format!("data/demo/{name}"));
         let text = text.ok_or_else(|| Error::NotFound(format!("this build has no demo file {name}")))?;
-        import(&workspace, actor, &[Source::new(name, text.as_bytes().to_vec())?], models, progress)?;
+        let file = [Source::new(name, text.as_bytes().to_vec())?];
+        import_files(&workspace, actor, kind, Files::Given(&file), &options, progress)?;
     }
     if let Some(text) = workspace.options().assets.get("data/demo/plan.csv")
         && plans::stored_plans(&workspace.read(actor)?)?.is_empty()
@@ -69,24 +77,4 @@ fn overrule_last_week(workspace: &Workspace, actor: &Actor, progress: &dyn Progr
     let briefing = Some(brief::issue_at(workspace, &actor, briefing, at)?.id);
     let request = OverruleRequest { briefing, level, reason: OVERRULED_FOR.to_owned(), ..OverruleRequest::default() };
     plans::overrule_at(workspace, &actor, &request, crate::calendar::instant(at)).map(drop)
-}
-
-fn import(workspace: &Workspace, actor: &Actor, files: &[Source], models: bool, progress: &dyn Progress) -> Result<()> {
-    let records = |kind| {
-        let options = ImportOptions { models, sample: true, ..ImportOptions::default() };
-        import_records(workspace, actor, kind, files, &options, progress).map(drop)
-    };
-    let reference = |what| import_reference(workspace, actor, what, files, &Mapping::default(), false).map(drop);
-    let sample = KnowledgeOptions { sample: true, ..KnowledgeOptions::default() };
-    match files[0].name() {
-        "units.csv" => reference(Reference::Units),
-        "roster.csv" => reference(Reference::Roster),
-
-        "procedures.csv" => grade::import_procedures(workspace, actor, files, &sample).map(drop),
-        "links.csv" => grade::import_links(workspace, actor, files, &sample).map(drop),
-        "violations.csv" => records(RecordKind::Violation),
-        "jobs.csv" => records(RecordKind::Job),
-        "accidents.csv" => records(RecordKind::Accident),
-        other => unreachable!("{other} is not among the demo's files"),
-    }
 }

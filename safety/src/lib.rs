@@ -4,7 +4,6 @@
 
 pub mod analyse;
 pub mod ask;
-pub mod batch;
 pub mod brief;
 pub mod browse;
 pub mod bulletin;
@@ -18,7 +17,6 @@ pub mod extract;
 pub mod fuse;
 pub mod grade;
 pub mod import;
-pub mod knowledge;
 pub mod matcher;
 pub mod ontology;
 pub mod plans;
@@ -34,6 +32,7 @@ pub mod undo;
 mod upgrade;
 pub mod upkeep;
 
+pub use tailboard_import::batch;
 pub use tailboard_workspace::encoders::depth_of;
 pub use tailboard_workspace::{
     Actor, Assets, Error, Options, Reading, Result, Role, Settings, Workspace, accounts, calendar, graphs, imports,

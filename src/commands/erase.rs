@@ -30,7 +30,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     };
     context.print(&erase(&context.open()?, &context.actor(), erasure, !args.yes)?, |erased| {
         let (records, triples, documents) = (erased.records.len(), erased.triples, erased.documents);
-        let places = format!("{records} records, {triples} other triples and {documents} stored documents");
+        let mappings = erased.mappings;
+        let places = format!(
+            "{records} records, {triples} other triples, {documents} stored documents and {mappings} saved mappings"
+        );
         let list: String = erased.records.iter().map(|record| format!("  {}\n", abbreviate(record))).collect();
         if erased.dry_run {
             format!("This would change {places}.\n{list}Nothing was changed. It cannot be undone; to do it, add --yes.")

@@ -31,6 +31,7 @@ mod query;
 mod reextract;
 mod serve;
 mod stats;
+mod table_args;
 mod token;
 mod train;
 mod undo;

@@ -84,10 +84,16 @@ fn write_out(context: &Context, file: Option<PathBuf>, only: Option<Part>) -> Re
     context.print(&json!({ "file": file.display().to_string() }), |_| format!("Wrote {}.", file.display()))
 }
 
-pub fn readable(diff: &OntologyDiff) -> String {
+fn readable(diff: &OntologyDiff) -> String {
     if diff.changes.is_empty() {
         return "No change.".into();
     }
+    let outcome = diff.id.map(|id| format!("Applied. `tailboard undo {id}` takes it back."));
+    changes(diff) + outcome.as_deref().unwrap_or("Nothing is applied yet.")
+}
+
+/// Each resource that changes, and what follows for jobs, models and records.
+pub fn changes(diff: &OntologyDiff) -> String {
     let mut text = String::new();
     for change in &diff.changes {
         let kind = format!("{:?}", change.change).to_lowercase();
@@ -108,9 +114,7 @@ pub fn readable(diff: &OntologyDiff) -> String {
             diff.records_to_reread
         );
     }
-    text + &diff
-        .id
-        .map_or("Nothing is applied yet.".into(), |id| format!("Applied. `tailboard undo {id}` takes it back."))
+    text
 }
 
 /// How many stored jobs a change of the rules moves, and which.

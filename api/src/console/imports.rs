@@ -6,17 +6,14 @@ use actix_multipart::form::text::Text;
 use actix_web::web;
 use askama::Template;
 use serde::Deserialize;
-use tailboard_safety::grade::KnowledgeOptions;
-use tailboard_safety::import::{ImportOptions, Recipe, import_records};
+use tailboard_safety::import::{Files, ImportKind, ImportOptions, Recipe, import_files};
 use tailboard_safety::imports::ImportEntry;
-use tailboard_safety::knowledge::{KnowledgeKind, import_knowledge};
-use tailboard_safety::records::RecordKind;
 use tailboard_safety::undo::Undone;
 use tailboard_safety::{Reading, Role};
 
-use super::ui::{Reply, Ui, filled, page, see_other};
+use super::ui::{Reply, Ui, page, see_other};
 use super::upload;
-use crate::{ApiError, Caller};
+use crate::Caller;
 
 #[derive(Template)]
 #[template(path = "console/imports.html")]
@@ -63,16 +60,9 @@ pub(super) async fn list(caller: Caller) -> Reply {
     present(&caller, None).await
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(untagged)]
-enum Kind {
-    Records(RecordKind),
-    Knowledge(KnowledgeKind),
-}
-
 #[derive(MultipartForm)]
 pub(super) struct Upload {
-    kind: Text<Kind>,
+    kind: Text<ImportKind>,
     file: Vec<Bytes>,
     columns: Option<Text<String>>,
     sheet: Option<Text<String>>,
@@ -88,27 +78,19 @@ pub(super) struct Upload {
 
 pub(super) async fn start(caller: Caller, MultipartForm(form): MultipartForm<Upload>) -> Reply {
     caller.actor.require(Role::Editor)?;
-    let mapping = upload::mapping(&form.columns, &form.sheet)?;
-    let scale = Some(upload::list(&form.scale)).filter(|levels| !levels.is_empty());
-    let (sources, dry_run) = (upload::sources(form.file)?, form.load.is_none());
-    let task = match *form.kind {
-        Kind::Records(kind) => {
-            let dates = filled(upload::text(&form.dates)).map(|order| order.parse());
-            let dates = dates.transpose().map_err(ApiError::invalid)?;
-            let (factors, personal) = (upload::list(&form.factors), upload::list(&form.personal));
-            let recipe = Recipe { scale, factors, personal, dates, mapping };
-            let options = ImportOptions { recipe, dry_run, models: form.no_models.is_none(), sample: false };
-            caller.start("import", move |workspace, actor, progress| {
-                import_records(workspace, actor, kind, &sources, &options, progress)
-            })
-        }
-        Kind::Knowledge(kind) => {
-            let options = KnowledgeOptions { mapping, scale, replace: form.replace.is_some(), dry_run, sample: false };
-            caller.start("import", move |workspace, actor, _| {
-                import_knowledge(workspace, actor, kind, &sources, &options)
-            })
-        }
+    let recipe = Recipe {
+        scale: Some(upload::list(&form.scale)).filter(|levels| !levels.is_empty()),
+        factors: upload::list(&form.factors),
+        personal: upload::list(&form.personal),
+        mapping: upload::mapping(&form.columns, &form.sheet, &form.dates)?,
     };
+    let (kind, sources) = (*form.kind, upload::sources(form.file)?);
+    let models = matches!(kind, ImportKind::Records(_)) && form.no_models.is_none();
+    let options =
+        ImportOptions { recipe, dry_run: form.load.is_none(), replace: form.replace.is_some(), models, sample: false };
+    let task = caller.start("import", move |workspace, actor, progress| {
+        import_files(workspace, actor, kind, Files::Given(&sources), &options, progress)
+    });
     see_other(&format!("/imports/{}", task?.id))
 }
 

@@ -109,12 +109,13 @@ pub(super) struct Upload {
     file: Vec<Bytes>,
     columns: Option<Text<String>>,
     sheet: Option<Text<String>>,
+    dates: Option<Text<String>>,
     /// The id of the plan that it revises, any other word to store it, or nothing only to grade it.
     keep: Option<Text<String>>,
 }
 
 pub(super) async fn start(caller: Caller, MultipartForm(form): MultipartForm<Upload>) -> Reply {
-    let (mapping, language) = (upload::mapping(&form.columns, &form.sheet)?, caller.language);
+    let (mapping, language) = (upload::mapping(&form.columns, &form.sheet, &form.dates)?, caller.language);
     let keep = upload::text(&form.keep).to_owned();
     caller.actor.require(if keep.is_empty() { Role::Reader } else { Role::Editor })?;
     let source = upload::sources(form.file)?.pop();

@@ -45,8 +45,13 @@ pub(super) fn list(field: &Option<Text<String>>) -> Vec<String> {
     text(field).split([',', '，', '、']).filter_map(super::ui::filled).collect()
 }
 
-/// One `FIELD=COLUMN` on each line, and the only sheet to read.
-pub(super) fn mapping(columns: &Option<Text<String>>, sheet: &Option<Text<String>>) -> Result<Mapping, ApiError> {
+/// One `FIELD=COLUMN` on each line, the only sheet to read, and the order of dates.
+pub(super) fn mapping(
+    columns: &Option<Text<String>>,
+    sheet: &Option<Text<String>>,
+    dates: &Option<Text<String>>,
+) -> Result<Mapping, ApiError> {
     let mapping = Mapping::parse(text(columns).lines().filter_map(super::ui::filled)).map_err(Error::from)?;
-    Ok(Mapping { sheet: super::ui::filled(text(sheet)), ..mapping })
+    let dates = super::ui::filled(text(dates)).map(|order| order.parse()).transpose().map_err(ApiError::invalid)?;
+    Ok(Mapping { sheet: super::ui::filled(text(sheet)), dates, ..mapping })
 }

@@ -3,10 +3,8 @@
 use async_graphql::{Context, InputObject, Object, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tailboard_ingest::{Mapping, Source};
-use tailboard_safety::grade::KnowledgeOptions;
-use tailboard_safety::import::{ImportOptions, Recipe, import_records};
+use tailboard_safety::import::{Files, ImportKind, ImportOptions, KnowledgeKind, Recipe, import_files};
 use tailboard_safety::imports::ImportEntry;
-use tailboard_safety::knowledge::{KnowledgeKind, import_knowledge};
 use tailboard_safety::records::RecordKind;
 use tailboard_safety::undo::{Undone, undo};
 use tailboard_safety::upkeep::{self, LogEntry};
@@ -40,11 +38,14 @@ pub(super) struct MappingInput {
     columns: Vec<String>,
     /// The one sheet of a workbook to read.
     sheet: Option<String>,
+    /// How to read dates such as 03/04/2025: `day-first`, `month-first` or `year-first`.
+    dates: Option<String>,
 }
 
 impl MappingInput {
     pub fn mapping(self) -> Result<Mapping, Error> {
-        Ok(Mapping { sheet: self.sheet, ..Mapping::parse(self.columns)? })
+        let dates = self.dates.map(|order| order.parse()).transpose().map_err(Error::Invalid)?;
+        Ok(Mapping { sheet: self.sheet, dates, ..Mapping::parse(self.columns)? })
     }
 }
 
@@ -63,7 +64,7 @@ struct ImportInput {
     /// More columns to mask.
     #[graphql(default)]
     personal: Vec<String>,
-    /// How to read dates such as 03/04/2025: `day-first`, `month-first` or `year-first`.
+    /// The same as `mapping.dates`.
     dates: Option<String>,
     /// Report what would happen, and store nothing.
     #[graphql(default)]
@@ -82,7 +83,10 @@ struct KnowledgeInput {
     mapping: MappingInput,
     /// The levels of a grading table, most severe first.
     scale: Option<Vec<String>>,
-    /// Take back the earlier imports of rules, procedures or links. Of terms and causes, retire those not listed.
+    /// More columns to mask.
+    #[graphql(default)]
+    personal: Vec<String>,
+    /// Take the place of the earlier imports of this kind. Of terms and causes, retire those not listed.
     #[graphql(default)]
     replace: bool,
     /// Report what would happen, and store nothing.
@@ -124,33 +128,40 @@ pub(super) struct ImportMutations;
 impl ImportMutations {
     /// Starts an import of records. The task's `importReport` has the outcome. For editors.
     async fn import_records(&self, ctx: &Context<'_>, input: ImportInput) -> Result<TaskNode> {
-        ctx.caller().actor.require(Role::Editor)?;
         let ImportInput { kind, files, mapping, scale, factors, personal, dates, dry_run, models } = input;
-        let dates = dates.map(|order| order.parse()).transpose().map_err(Error::Invalid)?;
-        let recipe = Recipe { scale, factors, personal, dates, mapping: mapping.mapping()? };
-        let options = ImportOptions { recipe, dry_run, models, ..ImportOptions::default() };
-        let sources = files.into_iter().map(FileInput::source).collect::<Result<Vec<_>, _>>()?;
-        let task = ctx.caller().start("import", move |workspace, actor, progress| {
-            import_records(workspace, actor, kind, &sources, &options, progress)
-        });
-        Ok(TaskNode(task?))
+        let mapping = MappingInput { dates: dates.or(mapping.dates), ..mapping }.mapping()?;
+        let recipe = Recipe { scale, factors, personal, mapping };
+        start(
+            ctx,
+            ImportKind::Records(kind),
+            files,
+            ImportOptions { recipe, dry_run, models, ..ImportOptions::default() },
+        )
     }
 
-    /// Starts an import of knowledge. Its outcome is the task's `knowledgeReport` for rules, procedures and links,
-    /// `conceptReport` for the taxonomy and terms, and `importReport` for the rest. For editors.
+    /// Starts an import of knowledge. The task's `importReport` has the outcome. For editors.
     async fn import_knowledge(&self, ctx: &Context<'_>, input: KnowledgeInput) -> Result<TaskNode> {
-        ctx.caller().actor.require(Role::Editor)?;
-        let KnowledgeInput { kind, files, mapping, scale, replace, dry_run } = input;
-        let options = KnowledgeOptions { mapping: mapping.mapping()?, scale, replace, dry_run, sample: false };
-        let sources = files.into_iter().map(FileInput::source).collect::<Result<Vec<_>, _>>()?;
-        let task = ctx
-            .caller()
-            .start("import", move |workspace, actor, _| import_knowledge(workspace, actor, kind, &sources, &options));
-        Ok(TaskNode(task?))
+        let KnowledgeInput { kind, files, mapping, scale, personal, replace, dry_run } = input;
+        let recipe = Recipe { scale, personal, mapping: mapping.mapping()?, ..Recipe::default() };
+        start(
+            ctx,
+            ImportKind::Knowledge(kind),
+            files,
+            ImportOptions { recipe, replace, dry_run, ..ImportOptions::default() },
+        )
     }
 
     /// Takes an import back, with all that was derived from it. For editors.
     async fn undo(&self, ctx: &Context<'_>, id: u64) -> Result<Undone> {
         ctx.change(|workspace, actor| undo(workspace, actor, id))
     }
+}
+
+fn start(ctx: &Context<'_>, kind: ImportKind, files: Vec<FileInput>, options: ImportOptions) -> Result<TaskNode> {
+    ctx.caller().actor.require(Role::Editor)?;
+    let sources = files.into_iter().map(FileInput::source).collect::<Result<Vec<_>, _>>()?;
+    let task = ctx.caller().start("import", move |workspace, actor, progress| {
+        import_files(workspace, actor, kind, Files::Given(&sources), &options, progress)
+    });
+    Ok(TaskNode(task?))
 }

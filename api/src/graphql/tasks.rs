@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use async_graphql::{Context, Object, Result, SimpleObject};
 use tailboard_safety::calendar::instant;
-use tailboard_safety::grade::{KnowledgeImport, Replay};
+use tailboard_safety::grade::Replay;
 use tailboard_safety::import::ImportReport;
-use tailboard_safety::knowledge::Imported;
-use tailboard_safety::ontology::ConceptImport;
 use tailboard_safety::plans::Plan;
 
 use super::call::Resolving;
@@ -65,19 +63,19 @@ impl TaskNode {
         self.0.error().map(|error| TaskError { code: error.code.to_owned(), message: error.message.clone() })
     }
 
-    /// The outcome of `importRecords`, or of `importKnowledge` for totals, a roster or units.
+    /// The outcome of `importRecords` or `importKnowledge`.
     async fn import_report(&self) -> Option<&ImportReport> {
-        self.0.import_report()
+        self.0.result()
     }
 
-    /// The outcome of `importKnowledge` for rules, procedures or links.
-    async fn knowledge_report(&self) -> Option<&KnowledgeImport> {
-        if let Imported::Rows(report) = self.0.result::<Imported>()? { Some(report) } else { None }
+    /// Another name for `importReport`.
+    async fn knowledge_report(&self) -> Option<&ImportReport> {
+        self.0.result()
     }
 
-    /// The outcome of `importKnowledge` for the taxonomy or terms.
-    async fn concept_report(&self) -> Option<&ConceptImport> {
-        if let Imported::Concepts(report) = self.0.result::<Imported>()? { Some(report) } else { None }
+    /// Another name for `importReport`.
+    async fn concept_report(&self) -> Option<&ImportReport> {
+        self.0.result()
     }
 
     /// The outcome of `gradePlan`.

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tailboard_ingest::{Mapping, Source, export};
-use tailboard_safety::grade::{KnowledgeOptions, import_rules};
+use tailboard_safety::import::KnowledgeKind;
 use tailboard_safety::plans::{self, OverruleRequest};
 use tailboard_safety::records::{Verdict, digest};
-use tailboard_safety::testing::{TestWorkspace, admin};
+use tailboard_safety::testing::{TestWorkspace, admin, on_scale};
 use tailboard_safety::{Actor, Role};
 use tailboard_text::{Language, Silent};
 
@@ -77,10 +77,8 @@ impl Run {
         self.model.table = [self.dice.below(5), self.dice.below(5)];
         let rows: String =
             WORKS.iter().zip(self.model.table).map(|(work, at)| format!("{work},{}\n", LEVELS[at])).collect();
-        let scale = Some(LEVELS.map(String::from).into());
-        let options = KnowledgeOptions { scale, replace: true, ..KnowledgeOptions::default() };
-        import_rules(&self.server.test.workspace, &admin(), &[csv(format!("作业内容,风险等级\n{rows}"))], &options)
-            .unwrap();
+        let table = format!("作业内容,风险等级\n{rows}");
+        self.server.test.load(KnowledgeKind::Rules, "rules.csv", table, &on_scale(&LEVELS, true)).unwrap();
     }
 
     /// Two or three of the jobs, in any order.

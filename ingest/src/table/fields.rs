@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
+use tailboard_text::date::DateOrder;
 use tailboard_text::{fold, message};
 
 use super::Table;
@@ -94,6 +95,9 @@ pub struct Mapping {
     /// The only sheet to read.
     #[serde(default)]
     pub sheet: Option<String>,
+    /// The order of day and month, where a column does not settle it.
+    #[serde(default)]
+    pub dates: Option<DateOrder>,
 }
 
 impl Mapping {

@@ -29,6 +29,7 @@ pub use selection::{AccidentFilter, select};
 pub use statistics::{
     CauseCount, CauseCounts, CauseGroup, CausePair, Grouping, commonest, commonest_by, together, unquoted,
 };
+use tailboard_import::batch::TextReader;
 use tailboard_reader::Reader;
 use tailboard_reader::report::{FactFinder, Failings, Sentence};
 use tailboard_text::{Language, Progress};
@@ -40,6 +41,11 @@ pub use crate::cause_name::CauseName;
 use crate::extract::{CauseFinding, Findings};
 use crate::records::Row;
 use crate::{Error, Reading, Result};
+
+/// What an import reads its records with.
+pub fn text_reader(models: bool) -> TextReader {
+    TextReader { findings: read_rows, models }
+}
 
 /// All that is read from each row, which are all of one kind: of an accident also its facts and causes.
 pub(crate) fn read_rows(

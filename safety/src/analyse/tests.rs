@@ -153,7 +153,7 @@ fn small_workspace() -> TestWorkspace {
 
 fn add_knowledge(test: &TestWorkspace, turtle: &str) {
     let knowledge = tailboard_ontology::parse_turtle("test", turtle).unwrap().into_iter().collect();
-    Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin(), false, &Silent).unwrap();
+    Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin()).unwrap();
 }
 
 #[test]

@@ -7,8 +7,8 @@ use tailboard_text::{Language, Silent, Span};
 use super::evidence::ENOUGH_VIOLATIONS;
 use super::watch::RECORDS_TO_ADD;
 use super::*;
-use crate::grade::{KnowledgeImport, KnowledgeOptions};
-use crate::knowledge::{Imported, KnowledgeKind, import_knowledge};
+use crate::grade::ImportReport;
+use crate::import::{ImportOptions, ImportReport, KnowledgeKind};
 use crate::records::{RecordKind, Row};
 use crate::testing::{TestWorkspace, admin, row};
 use crate::undo::undo;
@@ -77,12 +77,8 @@ fn hazards(briefing: &Briefing) -> Vec<&str> {
     briefing.watch.iter().map(|watch| watch.title.as_str()).collect()
 }
 
-fn load(test: &TestWorkspace, kind: KnowledgeKind, name: &str, bytes: impl Into<Vec<u8>>) -> KnowledgeImport {
-    let source = Source::new(name, bytes.into()).unwrap();
-    match import_knowledge(&test.workspace, &admin(), kind, &[source], &KnowledgeOptions::default()).unwrap() {
-        Imported::Rows(report) => report,
-        other => panic!("{other:?}"),
-    }
+fn load(test: &TestWorkspace, kind: KnowledgeKind, name: &str, bytes: impl Into<Vec<u8>>) -> ImportReport {
+    test.load(kind, name, bytes, &ImportOptions::default()).unwrap()
 }
 
 #[test]

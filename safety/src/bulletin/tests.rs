@@ -1,8 +1,8 @@
 use jiff::civil::date;
-use tailboard_ingest::{Mapping, Source};
+use tailboard_ingest::Source;
 
 use super::*;
-use crate::profile::import::{Reference, import_reference};
+use crate::import::{ImportOptions, KnowledgeKind, import_knowledge};
 use crate::records::{RecordKind, Row};
 use crate::testing::{TestWorkspace, admin, row};
 
@@ -47,7 +47,7 @@ fn a_citys_bulletin_has_the_accidents_of_its_counties_and_aliases() {
     let test = TestWorkspace::with_ledger();
     let units = "单位,别名,上级单位\n松风供电局,松风局,\n梅岭供电局,,松风供电局\n";
     let source = Source::new("units.csv", units.as_bytes().to_vec()).unwrap();
-    import_reference(&test.workspace, &admin(), Reference::Units, &[source], &Mapping::default(), false).unwrap();
+    import_knowledge(&test.workspace, &admin(), KnowledgeKind::Units, &[source], &ImportOptions::default()).unwrap();
     test.import(["松风供电局", "松风局", "梅岭供电局", "竹溪供电局"].map(|bureau| Row {
         bureau: Some(bureau.into()),
         date: Some(date(2026, 11, 9)),

@@ -83,7 +83,7 @@ pub fn merge(
     }
     let source = [&from.text, ARROW, &target.text].concat();
     let batch = Batch { what: MERGE.into(), source, knowledge, ..Batch::default() };
-    let id = batch.store(workspace, actor, false, &Silent)?.id;
+    let id = batch.store(workspace, actor)?.id;
     for refusal in
         [in_force(&reading, REFUSED_MERGE, variant, into)?, in_force(&reading, REFUSED_MERGE, into, variant)?].concat()
     {
@@ -107,7 +107,7 @@ pub fn keep_apart(workspace: &Workspace, actor: &Actor, variant: &str, into: &st
     }
     let facts = vec![Triple::new(mint(PAIRS, &source), KEPT_APART, Literal::new_simple_literal(&source))];
     let batch = Batch { what: REFUSED_MERGE.into(), source, facts, ..Batch::default() };
-    Ok(MergeDecision { id: batch.store(workspace, actor, false, &Silent)?.id, records: 0 })
+    Ok(MergeDecision { id: batch.store(workspace, actor)?.id, records: 0 })
 }
 
 /// The ids of the decisions of one kind that are in force on a pair.

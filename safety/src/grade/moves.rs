@@ -1,30 +1,14 @@
 //! The stored jobs whose level would move under other rules or another vocabulary.
 
-use async_graphql::SimpleObject;
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use tailboard_import::GradeMove;
 use tailboard_ontology::Level;
 use tailboard_ontology::ns::tb;
 
 use super::GradingTable;
 use crate::records::RecordKind;
 use crate::{Reading, Result};
-
-/// A stored job to which the rules would give another level.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct GradeMove {
-    /// The job's IRI.
-    pub record: String,
-    pub text: String,
-    /// The level that a person gave it, which does not change.
-    pub given: Option<String>,
-    /// Its level by rule; null when no rule covers it.
-    pub before: Option<String>,
-    pub after: Option<String>,
-    /// The floor drops, or goes altogether.
-    pub milder: bool,
-}
 
 /// The stored jobs to which the two readings' rules give different levels, those that become milder first.
 pub(crate) fn grade_moves(before: &Reading, after: &Reading) -> Result<Vec<GradeMove>> {

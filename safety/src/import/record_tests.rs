@@ -24,7 +24,7 @@ fn triples(reading: &Reading) -> BTreeSet<[String; 3]> {
 fn store_as(test: &TestWorkspace, id: &str, row: Row) -> (String, Stored) {
     let iri = Identities::new(&test.read()).unwrap().by_id(row.kind, id);
     let batch = Batch { rows: vec![(iri.clone(), row)], ..Batch::default() };
-    (iri, batch.store(&test.workspace, &admin(), false, &Silent).unwrap())
+    (iri, batch.store_records(&test.workspace, &admin(), crate::analyse::text_reader(false), &Silent).unwrap())
 }
 
 fn decide(test: &TestWorkspace, record: &str, subject: Subject, verdict: Verdict) -> Result<()> {
@@ -123,7 +123,7 @@ fn a_reader_cannot_write() {
     let test = TestWorkspace::empty();
     let stored = test.import([violation("未验电")]);
     assert!(matches!(undo(&test.workspace, &reader(), stored.id), Err(Error::Forbidden(_))));
-    assert!(matches!(Batch::default().store(&test.workspace, &reader(), false, &Silent), Err(Error::Forbidden(_))));
+    assert!(matches!(Batch::default().store(&test.workspace, &reader()), Err(Error::Forbidden(_))));
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn an_unreadable_ontology_is_never_stored() {
         Triple::new(term.clone(), oxrdf::vocab::rdf::TYPE, tb::TERM_CLASS),
         Triple::new(term, tb::GENERAL, Literal::from(true)),
     ];
-    let refused = Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin(), false, &Silent);
+    let refused = Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin());
     assert!(matches!(refused, Err(Error::Ontology(_))));
     assert!(test.read().imports().unwrap().is_empty());
 }
@@ -144,7 +144,7 @@ fn vectors_come_and_go_with_their_records_and_survive_a_restart() {
     let TestWorkspace { workspace, folder: _folder } = TestWorkspace::empty();
     let iri = Identities::new(&workspace.read(&admin()).unwrap()).unwrap().by_id(RecordKind::Job, "1");
     let batch = Batch { rows: vec![(iri, row(RecordKind::Job, "母差保护更换"))], ..Batch::default() };
-    let stored = batch.store(&workspace, &admin(), true, &Silent).unwrap();
+    let stored = batch.store_records(&workspace, &admin(), crate::analyse::text_reader(true), &Silent).unwrap();
     let (folder, options) = (workspace.folder().to_owned(), workspace.options().clone());
     drop(workspace);
 

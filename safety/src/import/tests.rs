@@ -1,6 +1,8 @@
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tailboard_ingest::Mapping;
+use tailboard_ontology::Scale;
 use tailboard_reader::personal::is_personal_header;
 use tailboard_text::{Silent, Voltage};
 
@@ -187,8 +189,15 @@ fn a_folder_loads_around_its_unreadable_files() {
         ("d.txt", "事故经过\t直接原因\n登杆坠落。\t未系安全带。"),
     ];
     files.iter().for_each(|(name, text)| std::fs::write(folder.join(name), text).unwrap());
-    let report =
-        import_paths(&test.workspace, &admin(), Accident, &[folder], &ImportOptions::default(), &Silent).unwrap();
+    let report = import_files(
+        &test.workspace,
+        &admin(),
+        ImportKind::Records(Accident),
+        Files::OnDisk(&[folder]),
+        &ImportOptions::default(),
+        &Silent,
+    )
+    .unwrap();
     assert!(matches!(&report.skipped[..], [only] if only.file.ends_with("b.pdf")));
     let found = records(&test, Accident);
     assert_eq!(found[0].text, "登杆坠落。\n直接原因\n未系安全带。");

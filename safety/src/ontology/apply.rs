@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use tailboard_ontology::abbreviated;
 use tailboard_text::message;
 
+use super::changes::diff_to;
 use super::folder::{self, Texts};
 use super::{OntologyDiff, applied, checked, imported};
 use crate::commit::Edit;
@@ -30,7 +31,7 @@ pub fn apply(workspace: &Workspace, actor: &Actor) -> Result<OntologyDiff> {
     tailboard_workspace::starter::follow_starter(workspace)?;
     let reading = workspace.read(actor)?;
     let graph = checked(&reading, &folder::read(workspace)?)?.graph();
-    let mut diff = OntologyDiff::new(&reading, &graph)?;
+    let mut diff = diff_to(&reading, &graph)?;
     if !diff.changes.is_empty() {
         diff.id =
             Some(workspace.commit(actor, "apply the ontology", |edit| {

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use async_graphql::{Enum, SimpleObject};
 use itertools::Itertools;
 use oxrdf::{Graph, NamedOrBlankNodeRef, TermRef, TripleRef};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
+use tailboard_import::{ChangeKind, OntologyDiff, ResourceChange};
 use tailboard_ontology::ns::{owl, skos, tb};
 use tailboard_ontology::{Ontology, abbreviated};
 use tailboard_reader::Reader;
@@ -16,68 +15,28 @@ use tailboard_reader::Reader;
 use tailboard_text::{Dictionary, Folded, fold};
 
 use super::{applied, imported};
-use crate::grade::{GradeMove, grade_moves};
+use crate::grade::grade_moves;
 use crate::{Reading, Result};
 
-/// What applying the ontology's files changes.
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct OntologyDiff {
-    /// What `undo` takes; null when nothing was stored.
-    pub id: Option<u64>,
-    pub changes: Vec<ResourceChange>,
-    /// The stored jobs whose level by rule moves, those that become milder first.
-    pub jobs: Vec<GradeMove>,
-    /// The models that were trained on labels or terms that change.
-    pub stale_models: Vec<String>,
-    /// The records whose text holds a spelling that is new, gone or now another term's. `reextract` reads them again.
-    pub records_to_reread: usize,
-}
-
-/// What happens to a resource.
-#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ChangeKind {
-    Added,
-    Removed,
-    /// It stays, for the records that refer to it, and is given to no new one.
-    Retired,
-    /// It now stands for another.
-    Merged,
-    Changed,
-}
-
-/// One term, cause, rule or other resource that changes.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct ResourceChange {
-    /// As a prefixed name where it has one.
-    pub resource: String,
-    pub label: Option<String>,
-    pub change: ChangeKind,
-    /// Each as a property and a value, in Turtle.
-    pub added: Vec<String>,
-    pub removed: Vec<String>,
-}
-
-impl OntologyDiff {
-    pub(super) fn new(reading: &Reading, files: &Graph) -> Result<Self> {
-        let changes = resource_changes(&applied(reading), files, reading.language.pick("zh", "en"));
-        if changes.is_empty() {
-            return Ok(Self::default());
-        }
-        let mut whole = imported(reading);
-        whole.extend(files);
-        // Only for calls that cache nothing: caches are keyed by the stored ontology's version.
-        let ontology = Arc::new(Ontology::from_graph(&whole)?);
-        let after = Reading { reader: Arc::new(Reader::new(Arc::clone(&ontology))?), ontology, ..reading.clone() };
-        let respelt = respelt(&reading.ontology, &after.ontology);
-        Ok(Self {
-            id: None,
-            changes,
-            jobs: grade_moves(reading, &after)?,
-            stale_models: stale_models(reading, &after.ontology, !respelt.is_empty()),
-            records_to_reread: records_holding(reading, &respelt)?,
-        })
+/// What making `files` the ontology would change.
+pub(super) fn diff_to(reading: &Reading, files: &Graph) -> Result<OntologyDiff> {
+    let changes = resource_changes(&applied(reading), files, reading.language.pick("zh", "en"));
+    if changes.is_empty() {
+        return Ok(OntologyDiff::default());
     }
+    let mut whole = imported(reading);
+    whole.extend(files);
+    // Only for calls that cache nothing: caches are keyed by the stored ontology's version.
+    let ontology = Arc::new(Ontology::from_graph(&whole)?);
+    let after = Reading { reader: Arc::new(Reader::new(Arc::clone(&ontology))?), ontology, ..reading.clone() };
+    let respelt = respelt(&reading.ontology, &after.ontology);
+    Ok(OntologyDiff {
+        id: None,
+        changes,
+        jobs: grade_moves(reading, &after)?,
+        stale_models: stale_models(reading, &after.ontology, !respelt.is_empty()),
+        records_to_reread: records_holding(reading, &respelt)?,
+    })
 }
 
 fn resource_changes(before: &Graph, after: &Graph, language: &str) -> Vec<ResourceChange> {

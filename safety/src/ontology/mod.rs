@@ -17,12 +17,13 @@ use tailboard_text::message;
 
 pub use self::apply::apply;
 pub(crate) use self::apply::{restore_files, revert};
-pub use self::changes::{ChangeKind, OntologyDiff, ResourceChange};
-pub use self::sheets::{ConceptImport, ConceptKind, ConceptOptions, concept_sheet, import_concepts};
-pub use crate::grade::GradeMove;
+use self::changes::diff_to;
+pub(crate) use self::sheets::Concepts;
+pub use self::sheets::{ConceptKind, concept_sheet};
 use crate::reading::ontology_graph;
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result, graphs};
+pub use tailboard_import::{ChangeKind, GradeMove, OntologyDiff, ResourceChange};
 use tailboard_workspace::ontology_folder::{self as folder, Texts};
 
 /// The outcome of checking the workspace's ontology files.
@@ -67,7 +68,7 @@ pub fn check(reading: &Reading) -> Result<OntologyCheck> {
 
 /// What applying the files would change. It fails if they have errors.
 pub fn diff(reading: &Reading) -> Result<OntologyDiff> {
-    OntologyDiff::new(reading, &checked(reading, &folder::read(&reading.workspace)?)?.graph())
+    diff_to(reading, &checked(reading, &folder::read(&reading.workspace)?)?.graph())
 }
 
 /// The ontology in force, with what imports added, as Turtle that is the same text for the same triples.

@@ -6,6 +6,7 @@ use tailboard_ontology::ns::PREFIXES;
 use tailboard_text::Folded;
 
 use super::*;
+use crate::import::{ImportOptions, ImportReport, KnowledgeKind, import_knowledge};
 use crate::records::RecordKind::{Job, Violation};
 use crate::testing::{TestWorkspace, admin, row};
 use crate::undo::undo;
@@ -15,10 +16,13 @@ fn write(test: &TestWorkspace, turtle: &str) {
     fs::write(test.workspace.folder().join("ontology/own.ttl"), format!("{prefixes}\n{turtle}")).unwrap();
 }
 
-fn import(test: &TestWorkspace, kind: ConceptKind, bytes: impl Into<Vec<u8>>, replace: bool) -> ConceptImport {
-    let options = ConceptOptions { replace, ..ConceptOptions::default() };
-    import_concepts(&test.workspace, &admin(), kind, &[Source::new("own.csv", bytes.into()).unwrap()], &options)
-        .unwrap()
+fn knowledge(kind: ConceptKind) -> KnowledgeKind {
+    if kind == ConceptKind::Terms { KnowledgeKind::Terms } else { KnowledgeKind::Taxonomy }
+}
+
+fn import(test: &TestWorkspace, kind: ConceptKind, bytes: impl Into<Vec<u8>>, replace: bool) -> ImportReport {
+    let options = ImportOptions { replace, ..ImportOptions::default() };
+    test.load(knowledge(kind), "own.csv", bytes, &options).unwrap()
 }
 
 #[test]
@@ -134,16 +138,19 @@ fn plain_skos_imports_as_a_taxonomy() {
     let turtle =
         "@prefix s: <http://www.w3.org/2004/02/skos/core#> . <own:a> a s:Concept ; s:notation 'A' ; s:prefLabel '人' .
         <own:b> a s:Concept ; s:notation 'A1' ; s:prefLabel '疲劳' ; s:broader <own:a> .";
-    let options = ConceptOptions { replace: true, ..ConceptOptions::default() };
+    let options = ImportOptions { replace: true, ..ImportOptions::default() };
     let sources = [Source::new("own.ttl", turtle.into()).unwrap()];
-    assert_eq!(import_concepts(&test.workspace, &admin(), ConceptKind::Taxonomy, &sources, &options).unwrap().added, 2);
+    assert_eq!(
+        import_knowledge(&test.workspace, &admin(), KnowledgeKind::Taxonomy, &sources, &options).unwrap().added,
+        2
+    );
     assert_eq!(test.read().ontology.taxonomy.leaves().map(|leaf| &leaf.iri).collect_vec(), ["own:b"]);
 }
 
 fn import_turtle(test: &TestWorkspace, kind: ConceptKind, turtle: &str) {
     let prefixes = PREFIXES.iter().map(|(name, base)| format!("@prefix {name}: <{base}> . ")).join("");
     let sources = [Source::new("own.ttl", (prefixes + turtle).into()).unwrap()];
-    import_concepts(&test.workspace, &admin(), kind, &sources, &ConceptOptions::default()).unwrap();
+    import_knowledge(&test.workspace, &admin(), knowledge(kind), &sources, &ImportOptions::default()).unwrap();
 }
 
 #[test]

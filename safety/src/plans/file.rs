@@ -4,16 +4,16 @@ use async_graphql::SimpleObject;
 use itertools::Itertools;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use tailboard_ingest::{Field, Mapping, Source, Table, read_tables};
-use tailboard_text::date::{DateReader, is_month_only};
-use tailboard_text::message;
+use tailboard_import::records::fields;
+use tailboard_import::{Failure, Files, Import, ImportOptions, Importer, Recipe, TableFile, Wording};
+use tailboard_ingest::{Field, Mapping, Source, Table};
+use tailboard_text::date::{DateOrder, DateReader, is_month_only};
+use tailboard_text::{Silent, message};
 
 use super::JobFacts;
 use super::job::StoredJob;
 use crate::grade::JobRequest;
-use crate::import::fields;
-use crate::import::gate::mask_tables;
-use crate::records::{Identities, RecordKind};
+use crate::records::RecordKind;
 use crate::{Error, Reading, Result, calendar};
 
 /// The most rows that one plan may hold.
@@ -63,8 +63,12 @@ pub(super) fn filled(cell: &str) -> Option<String> {
     Some(cell.trim().to_owned()).filter(|cell| !cell.is_empty())
 }
 
-impl PlanFile {
-    pub fn read(reading: &Reading, source: &Source, mapping: &Mapping) -> Result<Self> {
+impl Importer for PlanFile {
+    fn what(&self) -> &'static str {
+        "plan"
+    }
+
+    fn fields(&self, reading: &Reading) -> Vec<Field> {
         let widened =
             |field: Field| if field.name() == "unit" { field.or("责任单位|工作班组|班组") } else { field };
         let mut fields = fields::of(RecordKind::Job, &reading.ontology).into_iter().map(widened).collect_vec();
@@ -72,25 +76,40 @@ impl PlanFile {
         fields.push(
             Field::new("trade", "专业|作业专业|专业类别|所属专业|专业类型|专业分类|trade").or("discipline|specialty"),
         );
-        let mut found = read_tables(source, &fields, mapping)?;
-        let count: usize = found.tables.iter().map(|table| table.rows.len()).sum();
+        fields
+    }
+
+    fn wording(&self) -> Wording {
+        Wording::Labels
+    }
+
+    fn read_tables(&mut self, import: &mut Import<'_>, file: TableFile) -> Result<(), Failure> {
+        let count = file.rows();
         if count > MAX_PLAN_ROWS {
-            return Err(Error::Invalid(message!(
-                "{} 有 {count} 行，一份计划最多 {MAX_PLAN_ROWS} 行",
-                "{} has {count} rows; a plan may have {MAX_PLAN_ROWS}",
-                source.name()
-            )));
+            let too_long = message!(
+                "这份计划有 {count} 行，最多只能有 {MAX_PLAN_ROWS} 行",
+                "the file has {count} rows; a plan may have {MAX_PLAN_ROWS}"
+            );
+            return Err(Error::Invalid(too_long).into());
         }
-        found.tables.iter_mut().for_each(|table| table.file = source.file_name().into());
-        mask_tables(&mut found, &Identities::new(reading)?)?;
-        let mut plan = Self { name: found.tables[0].file.clone(), warnings: found.warnings, ..Self::default() };
-        let today = calendar::today();
-        found.tables.into_iter().for_each(|table| plan.add(table, today));
+        let (tables, today) = (import.masked(file)?, calendar::today());
+        (self.name, self.warnings) = (tables[0].file.clone(), import.report.warnings.clone());
+        tables.into_iter().for_each(|table| self.add(table.into_inner(), import.options.recipe.mapping.dates, today));
+        Ok(())
+    }
+}
+
+impl PlanFile {
+    /// A plan takes an import's steps up to masking. Grading it is its preview, and keeping it its commit.
+    pub fn read(reading: &Reading, source: &Source, mapping: &Mapping) -> Result<Self> {
+        let recipe = Recipe { mapping: mapping.clone(), ..Recipe::default() };
+        let (mut plan, options) = (Self::default(), ImportOptions { recipe, ..ImportOptions::default() });
+        Import::read(reading, &mut plan, Files::Given(std::slice::from_ref(source)), &options, &Silent)?;
         Ok(plan)
     }
 
-    fn add(&mut self, table: Table, today: Date) {
-        let dates = table.dates("date", None).inspect_err(|error| self.warnings.push(error.to_string()));
+    fn add(&mut self, table: Table, order: Option<DateOrder>, today: Date) {
+        let dates = table.dates("date", order).inspect_err(|error| self.warnings.push(error.to_string()));
         let dates = dates.unwrap_or_default();
         let mut undated = Vec::new();
         for row in &table.rows {

@@ -35,7 +35,12 @@ pub fn make_precedent(workspace: &Workspace, actor: &Actor, id: &str, progress: 
         scale: reading.scale()?.cloned(),
         ..Batch::default()
     };
-    let stored = batch.store(workspace, actor, other_jobs_had_models(&reading)?, progress)?;
+    let stored = batch.store_records(
+        workspace,
+        actor,
+        crate::analyse::text_reader(other_jobs_had_models(&reading)?),
+        progress,
+    )?;
     if !stored.repeated {
         workspace.commit(actor, "make a job a precedent", |edit| {
             let step = Step::now(StepKind::MadePrecedent, actor, stored.id, &level.name);

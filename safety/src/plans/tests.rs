@@ -4,7 +4,7 @@ use tailboard_text::Silent;
 
 use super::OverrulingState::{AwaitingConfirmation, InForce, Superseded, Withdrawn};
 use super::*;
-use crate::grade::{self, Correction, JobRequest, KnowledgeOptions};
+use crate::grade::{self, Correction, JobRequest};
 use crate::query::{self, QueryLanguage};
 use crate::records::{RecordKind, Verdict};
 use crate::testing::{TestWorkspace, admin};
@@ -39,10 +39,10 @@ impl Office {
     }
 
     fn rules(&self, rows: &str) {
-        let scale = Some(["I", "II", "III", "IV", "V"].map(String::from).into());
-        let options = KnowledgeOptions { scale, replace: true, ..KnowledgeOptions::default() };
-        let table = csv("rules.csv", &format!("作业内容,风险等级\n{rows}"));
-        grade::import_rules(&self.0.workspace, &admin(), &[table], &options).unwrap();
+        let options = crate::testing::on_scale(&["I", "II", "III", "IV", "V"], true);
+        self.0
+            .load(crate::import::KnowledgeKind::Rules, "rules.csv", format!("作业内容,风险等级\n{rows}"), &options)
+            .unwrap();
     }
 
     fn keep(&self, name: &str, rows: &str) -> Result<PlanEntry> {

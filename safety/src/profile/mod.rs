@@ -22,7 +22,7 @@ mod field;
 mod filter;
 mod gaps;
 mod graph;
-pub mod import;
+pub(crate) mod import;
 mod ledger;
 mod rates;
 mod resolve;

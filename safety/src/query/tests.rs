@@ -124,7 +124,9 @@ fn nearest_records_need_every_vector() {
     let jobs = ["主变保护更换", "线路带电接火", "电缆沟清理"].map(|text| row(RecordKind::Job, text));
     let rows =
         jobs.into_iter().zip(1..).map(|(row, id)| (format!("{}job-{id}", tailboard_ontology::ns::record::BASE), row));
-    Batch { rows: rows.collect(), ..Batch::default() }.store(&test.workspace, &admin(), true, &Silent).unwrap();
+    Batch { rows: rows.collect(), ..Batch::default() }
+        .store_records(&test.workspace, &admin(), crate::analyse::text_reader(true), &Silent)
+        .unwrap();
     let query = "SELECT ?r (?s > 0.99 AS ?same) { ?r a tb:Job ; tb:nearestTo '线路带电接火' ; tb:nearestCount 2 ; tb:similarity ?s } ORDER BY DESC(?s)";
     let found = lines(ask(&test.read(), query));
     assert_eq!((found.len(), found[0].as_str()), (2, "record:job-2 true"));

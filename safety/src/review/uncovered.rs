@@ -9,7 +9,7 @@ use oxrdf::{Literal, NamedNode, Triple};
 use serde::{Deserialize, Serialize};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::{mint, skos, tb, tv};
-use tailboard_text::{Language, Silent, fold, message};
+use tailboard_text::{Language, fold, message};
 
 use crate::analyse::{named, require_leaf};
 use crate::batch::Batch;
@@ -136,7 +136,7 @@ pub fn adopt(workspace: &Workspace, actor: &Actor, new: &NewTypical) -> Result<A
         knowledge.push(Triple::new(iri.clone(), tb::CAUSE, NamedNode::new_unchecked(cause)));
     }
     let batch = Batch { what: ADOPTED.into(), source: format!("{code} {name}"), knowledge, ..Batch::default() };
-    let id = batch.store(workspace, actor, false, &Silent)?.id;
+    let id = batch.store(workspace, actor)?.id;
 
     let after = workspace.read(actor)?;
     rematch(&after, group.records.iter().filter_map(|&record| after.node(reading.text(record))))?;

@@ -6,6 +6,7 @@ use std::mem::take;
 use itertools::Itertools;
 use oxrdf::{Literal, LiteralRef, QuadRef, TermRef};
 use serde::Serialize;
+use tailboard_import::Recipe;
 use tailboard_kg::{Commit, lexical_form};
 use tailboard_ontology::ns::tb;
 use tailboard_reader::personal::{Masker, mask_all};
@@ -38,6 +39,8 @@ pub struct Erased {
     pub triples: usize,
     /// Issued briefings and other stored documents that were masked.
     pub documents: usize,
+    /// Saved mappings that were removed, as a column or the mapping itself is named after the person.
+    pub mappings: usize,
     /// Whether this was only a preview.
     pub dry_run: bool,
 }
@@ -58,10 +61,14 @@ pub fn erase(workspace: &Workspace, actor: &Actor, erasure: Erasure<'_>, dry_run
         if dry_run { Err(Error::Cancelled) } else { Ok(()) }
     });
     match outcome {
-        Ok(()) => workspace.forget_unfinished("").map(|()| erased),
-        Err(Error::Cancelled) => Ok(erased),
-        Err(error) => Err(error),
+        Ok(()) => workspace.forget_unfinished("")?,
+        Err(Error::Cancelled) => {}
+        Err(error) => return Err(error),
     }
+    if let Erasure::Person(name) = erasure {
+        erased.mappings = Recipe::erase(workspace, |text| text.contains(name.trim()), dry_run)?;
+    }
+    Ok(erased)
 }
 
 /// The quads of the named graphs, but for the applied ontology files, which hold no records.

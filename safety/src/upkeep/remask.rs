@@ -9,10 +9,10 @@ use tailboard_reader::personal::{MASK, Masker, mask};
 use super::erase::{Erased, mask_documents};
 use super::redact::Redactor;
 use crate::commit::Edit;
-use crate::import::gate::unit_name;
 use crate::imports::ImportEntry;
 use crate::records::{History, Identities, Row};
 use crate::{Actor, Result, Workspace, graphs};
+use tailboard_import::gate::unit_name;
 
 /// Hides what today's masking finds in stored records, units, documents and the list of imports, and moves workers'
 /// pseudonyms out of readers' reach. No star is taken back, and every original stays in the restricted graph.

@@ -18,7 +18,7 @@ use crate::progress::Terminal;
 #[derive(clap::Args)]
 pub struct Args {
     /// The job, as its ticket words it
-    #[arg(required_unless_present = "plan", conflicts_with_all = ["plan", "Rows"])]
+    #[arg(required_unless_present = "plan", conflicts_with_all = ["plan", "TableArgs", "Rows"])]
     text: Option<String>,
     #[command(flatten)]
     corrections: Corrections,

@@ -2,29 +2,26 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Subcommand;
-use tailboard_ingest::{Mapping, Source, export};
+use tailboard_ingest::{Source, export};
 use tailboard_safety::Reading;
 use tailboard_safety::plans::{self, JobFacts, Plan, PlanChanges, PlanEntry, PlanFilter, PlanRow, PlanStatus};
 use tailboard_text::Language;
 
 use super::{level_or_floor, sample_notice};
+use crate::commands::table_args::TableArgs;
 use crate::context::Context;
 use crate::output::{harmless, table};
 use crate::progress::Terminal;
 
 #[derive(clap::Args)]
-#[group(id = "of_plan", conflicts_with = "Corrections")]
+#[group(skip)]
 #[command(next_help_heading = "A work plan")]
 pub struct Args {
-    /// Grade each row of this CSV or Excel file
-    #[arg(long, value_name = "FILE")]
+    /// Grade each row of this CSV or Excel file. Fields: text, level, voltage, mode, trade, date, station and unit
+    #[arg(long, value_name = "FILE", conflicts_with = "Corrections")]
     plan: Option<PathBuf>,
-    /// Read a field (text, level, voltage, mode, trade, date, station, unit) from a column
-    #[arg(long, value_name = "FIELD=COLUMN", requires = "plan")]
-    map: Vec<String>,
-    /// Read only this sheet
-    #[arg(long, value_name = "NAME", requires = "plan")]
-    sheet: Option<String>,
+    #[command(flatten)]
+    table: TableArgs,
     /// Store the plan; it revises one of the same file name with which it shares a job
     #[arg(long, requires = "plan")]
     store: bool,
@@ -78,7 +75,7 @@ pub fn run(context: &Context, reading: &Reading, args: Args, rows: Rows) -> Resu
     if let Some(out) = &rows.out {
         ensure!(out.canonicalize().ok() != Some(path.canonicalize()?), "--out would overwrite the plan itself");
     }
-    let mapping = Mapping { sheet: args.sheet, ..Mapping::parse(&args.map)? };
+    let mapping = args.table.mapping()?;
     if !args.store && args.revise.is_none() {
         return rows.print(context, reading, plans::grade_plan(reading, &source, &mapping, &Terminal::new())?);
     }

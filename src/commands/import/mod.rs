@@ -1,12 +1,12 @@
 //! `import`: one subcommand for each thing that can be loaded.
 
-mod knowledge;
+mod files;
 mod rdf;
-mod records;
+mod report;
 
 use anyhow::Result;
 use clap::Subcommand;
-use tailboard_safety::knowledge::KnowledgeKind;
+use tailboard_safety::import::KnowledgeKind;
 use tailboard_safety::records::RecordKind;
 
 use crate::context::Context;
@@ -14,50 +14,50 @@ use crate::context::Context;
 #[derive(Subcommand)]
 pub enum What {
     /// A ledger of violations, or of inspections with and without one
-    Violations(records::Args),
+    Violations(files::Records),
 
     /// Jobs with the risk levels that people gave them
-    Jobs(records::Args),
+    Jobs(files::Records),
 
     /// Accident reports: documents, a folder of them, or a table with one report in each row
-    Accidents(records::Args),
+    Accidents(files::Records),
 
     /// Numbers of inspections by unit and month, which give a ledger of violations its rates
     ///
     /// Fields: bureau, unit, year, month, inspections and any factor.
-    Totals(knowledge::Args),
+    Totals(files::Args),
 
     /// Staff identifiers with birth year and qualification
     ///
     /// Fields: id, birth_year and qualification.
-    Roster(knowledge::Args),
+    Roster(files::Args),
 
     /// Bureaus and contractors with their aliases and the unit above each
     ///
     /// Fields: unit, alias and parent.
-    Units(knowledge::Args),
+    Units(files::Args),
 
     /// A grading table: the work, its voltage and its level in each row
-    Rules(knowledge::Rules),
+    Rules(files::Rules),
 
     /// Control measures, each with the work that it is for, from tables or from text, Markdown, DOCX and PDF
-    Procedures(knowledge::Replacing),
+    Procedures(files::Replacing),
 
     /// Links between the devices of a station
-    Links(knowledge::Replacing),
+    Links(files::Replacing),
 
     /// Codes and circulars, cut into numbered clauses, from text, Markdown, Word and PDF
-    Regulations(knowledge::Replacing),
+    Regulations(files::Replacing),
 
     /// Safety distances, which take the place of the examples
     ///
     /// Fields: table, voltage and metres.
-    Distances(knowledge::Replacing),
+    Distances(files::Replacing),
 
     /// What each risk level obliges people to do, such as who must be on site
     ///
     /// Fields: level, who and text.
-    Duties(knowledge::Replacing),
+    Duties(files::Replacing),
 
     /// RDF files, into graphs of your own
     Rdf(rdf::Args),
@@ -65,19 +65,19 @@ pub enum What {
     /// The tree of accident causes, from a spreadsheet such as `ontology export` writes, or SKOS in Turtle
     ///
     /// Fields: name, code, parent, cues, definition and more.
-    Taxonomy(knowledge::Replacing),
+    Taxonomy(files::Replacing),
 
     /// Terms of the trade and their synonyms, from a spreadsheet such as `ontology export` writes, or SKOS in Turtle
     ///
     /// Fields: name, parent, kind, synonyms and more.
-    Terms(knowledge::Replacing),
+    Terms(files::Replacing),
 }
 
 pub fn run(context: &Context, what: What) -> Result<()> {
     match what {
-        What::Violations(args) => records::run(context, RecordKind::Violation, args),
-        What::Jobs(args) => records::run(context, RecordKind::Job, args),
-        What::Accidents(args) => records::run(context, RecordKind::Accident, args),
+        What::Violations(args) => args.run(context, RecordKind::Violation),
+        What::Jobs(args) => args.run(context, RecordKind::Job),
+        What::Accidents(args) => args.run(context, RecordKind::Accident),
         What::Rules(args) => args.run(context),
         What::Procedures(args) => args.run(context, KnowledgeKind::Procedures),
         What::Links(args) => args.run(context, KnowledgeKind::Links),

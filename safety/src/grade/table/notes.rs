@@ -5,7 +5,7 @@ use tailboard_reader::Task;
 
 use super::constraints::Facts;
 use crate::grade::NoteOutcome;
-use crate::grade::knowledge::level_clauses::LevelClauses;
+use crate::grade::rules::level_clauses::LevelClauses;
 use crate::{Reading, Result};
 
 /// The rank that the table's notes raise a task's to, and what became of each note.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use oxrdf::vocab::rdf;
 use oxrdf::{Graph, Literal, NamedNode, NamedNodeRef, NamedOrBlankNodeRef, Term, TermRef, TripleRef};
 use rustc_hash::{FxHashMap, FxHashSet};
+use tailboard_import::{Masked, Rejection, yes_or_no};
 use tailboard_ingest::{Row, Table};
 use tailboard_ontology::abbreviated;
 use tailboard_ontology::ns::{PREFIXES, hfacs, mint, owl, skos, tb, term};
@@ -13,7 +14,6 @@ use tailboard_text::{fold, is_han, message};
 
 use super::ConceptKind;
 use super::columns::{self, Column, Holds, LEVELS, is_current, literals};
-use crate::import::{Rejection, yes_or_no};
 use crate::records::digest;
 
 pub(super) struct Draft {
@@ -27,7 +27,7 @@ pub(super) struct Draft {
 
 /// A row, and the concept that it is about.
 struct Entry<'a> {
-    table: &'a Table,
+    table: &'a Masked<Table>,
     row: &'a Row,
     node: NamedNode,
     /// A row that gives an id says all there is in its columns. Any other only adds.
@@ -40,23 +40,10 @@ impl Draft {
         graph: &Graph,
         kind: ConceptKind,
         stated: &Graph,
-        tables: &[Table],
+        tables: &[Masked<Table>],
         replace: bool,
     ) -> (Self, Vec<Rejection>) {
         let mut rejected = BTreeMap::new();
-        let rejection = |table: &Table, row, cells: &[String], reason| Rejection {
-            row,
-            reason,
-            file: table.place(),
-            cells: cells.into(),
-        };
-        for table in tables {
-            let bad = table
-                .bad_rows
-                .iter()
-                .map(|bad| ((table.place(), bad.number), rejection(table, bad.number, &bad.cells, bad.reason.clone())));
-            rejected.extend(bad);
-        }
         loop {
             let mut draft = Self::start(graph, kind, replace);
             draft.take_over(stated);
@@ -82,7 +69,7 @@ impl Draft {
                 return (draft, rejected.into_values().collect());
             }
             for (table, row, reason) in failed {
-                rejected.insert((table.place(), row.number), rejection(table, row.number, &row.cells, reason));
+                rejected.insert((table.place(), row.number), Rejection::new(table, row.number, &row.cells, reason));
             }
         }
     }
@@ -184,7 +171,7 @@ impl Draft {
         node
     }
 
-    fn identify<'a>(&mut self, table: &'a Table, row: &'a Row) -> Result<Entry<'a>, String> {
+    fn identify<'a>(&mut self, table: &'a Masked<Table>, row: &'a Row) -> Result<Entry<'a>, String> {
         let [id, code, own_name] = ["id", "code", "name"].map(|field| table.get(row, field));
         let mut path = LEVELS
             .iter()

@@ -6,46 +6,29 @@ mod units;
 
 use std::collections::BTreeMap;
 
-use async_graphql::Enum;
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
 use oxrdf::{Literal, NamedNode, NamedNodeRef, Triple};
-use serde::{Deserialize, Serialize};
-use tailboard_ingest::{Field, Mapping, Row, Source, Table, read_tables};
+use tailboard_import::{Failure, Import, Importer, Overwrite, TableFile, Wording};
+use tailboard_ingest::{Field, Mapping, Row, Table};
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::{mint, record};
-use tailboard_reader::personal::{mask, mask_all};
-use tailboard_text::Silent;
 
-use crate::batch::Batch;
-use crate::import::gate::{mask_tables, source_names};
-use crate::import::{ColumnUse, ImportReport, Overwrite, Rejection, TableMapping};
-use crate::records::{Identities, digest};
-use crate::{Actor, Reading, Result, Role, Workspace, graphs};
-
-/// A table that profiles read beside the ledger.
-#[derive(Clone, Copy, Debug, Deserialize, Enum, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reference {
-    /// The number of inspections by unit and month.
-    Totals,
-    /// Staff identifiers with birth year and qualification. Only an admin can read them back.
-    Roster,
-    /// Units with their aliases and the unit above each.
-    Units,
-}
+use crate::records::digest;
+use crate::{Reading, Result, graphs};
 
 /// One kind of reference table. Its rows gather into entries, each of which replaces any earlier one with its key.
 trait Reader: Sized {
     type Key: Ord;
     type Entry: PartialEq;
-    const WHAT: &str;
+    const WHAT: &'static str;
+    /// It is read as it stands, and goes to the restricted graph.
     const IS_PERSONAL: bool = false;
 
     fn new(reading: &Reading) -> Result<Self>;
     fn fields(&self) -> Vec<Field>;
     /// Refuses a table that cannot be read at all.
-    fn begin(&mut self, _table: &Table) -> Result<()> {
+    fn begin(&mut self, _table: &Table, _mapping: &Mapping) -> Result<()> {
         Ok(())
     }
     /// Adds a row to the entries, or gives the reason to reject it and leaves them as they were.
@@ -54,87 +37,81 @@ trait Reader: Sized {
     /// What a replacement changes, without personal details.
     fn change(key: &Self::Key, old: &Self::Entry, new: &Self::Entry) -> (String, String);
     fn triples(key: &Self::Key, entry: &Self::Entry) -> Vec<Triple>;
-    fn warnings(self, entries: &BTreeMap<Self::Key, Self::Entry>) -> Vec<String>;
+    fn warnings(&self, entries: &BTreeMap<Self::Key, Self::Entry>) -> Vec<String>;
 }
 
-/// Imports reference tables as one commit, which `undo` takes back.
-pub fn import_reference(
-    workspace: &Workspace,
-    actor: &Actor,
-    what: Reference,
-    sources: &[Source],
-    mapping: &Mapping,
-    dry_run: bool,
-) -> Result<ImportReport> {
-    actor.require(Role::Editor)?;
-    let reading = workspace.read(actor)?;
-    match what {
-        Reference::Totals => import::<totals::Totals>(&reading, sources, mapping, dry_run),
-        Reference::Roster => import::<roster::Roster>(&reading, sources, mapping, dry_run),
-        Reference::Units => import::<units::UnitList>(&reading, sources, mapping, dry_run),
+/// The importer of any reference table.
+struct Keyed<R: Reader> {
+    reader: R,
+    entries: BTreeMap<R::Key, R::Entry>,
+}
+
+fn keyed<R: Reader + 'static>(reading: &Reading) -> Result<Box<dyn Importer>> {
+    Ok(Box::new(Keyed { reader: R::new(reading)?, entries: BTreeMap::new() }))
+}
+
+pub fn totals(reading: &Reading) -> Result<Box<dyn Importer>> {
+    keyed::<totals::Totals>(reading)
+}
+
+pub fn roster(reading: &Reading) -> Result<Box<dyn Importer>> {
+    keyed::<roster::Roster>(reading)
+}
+
+pub fn units(reading: &Reading) -> Result<Box<dyn Importer>> {
+    keyed::<units::UnitList>(reading)
+}
+
+impl<R: Reader> Importer for Keyed<R> {
+    fn what(&self) -> &'static str {
+        R::WHAT
     }
-}
 
-fn import<R: Reader>(reading: &Reading, sources: &[Source], mapping: &Mapping, dry_run: bool) -> Result<ImportReport> {
-    let (mut reader, mut entries) = (R::new(reading)?, BTreeMap::new());
-    let mut report = ImportReport { dry_run, ..ImportReport::default() };
-    let identities = Identities::new(reading)?;
-    for source in sources {
-        let mut found = read_tables(source, &reader.fields(), mapping)?;
+    fn fields(&self, _: &Reading) -> Vec<Field> {
+        self.reader.fields()
+    }
+
+    /// Units are masked as a ledger's are, so that the two still meet.
+    fn wording(&self) -> Wording {
+        Wording::Labels
+    }
+
+    fn is_replaceable(&self) -> bool {
+        false
+    }
+
+    fn read_tables(&mut self, import: &mut Import<'_>, file: TableFile) -> Result<(), Failure> {
         if R::IS_PERSONAL {
-            // A roster's identifiers are read as they stand, and only their pseudonyms are kept.
-            found.warnings.iter_mut().for_each(|warning| *warning = mask(warning).into_owned());
-        } else {
-            // Units are masked as a ledger's are, so that the two still meet.
-            mask_tables(&mut found, &identities)?;
+            return Ok(import.read_restricted_rows(file, |table, row| self.reader.read(table, row, &mut self.entries))?);
         }
-        report.warnings.append(&mut found.warnings);
-        for table in &found.tables {
-            reader.begin(table)?;
-            let unread = table.bad_rows.iter().map(|row| (row.number, &row.cells, row.reason.clone()));
-            let refused = table
-                .rows
-                .iter()
-                .filter_map(|row| Some((row.number, &row.cells, reader.read(table, row, &mut entries).err()?)));
-            for (row, cells, reason) in unread.chain(refused).sorted() {
-                let cells = cells.iter().map(|cell| if R::IS_PERSONAL { mask_all(cell) } else { cell.clone() });
-                let file = mask(&table.place()).into_owned();
-                report.rejected.push(Rejection { row, reason, file, cells: cells.collect() });
-            }
-            report.tables.push(mapping_of(table));
-        }
-    }
-    for (key, entry) in &entries {
-        match reader.stored(key) {
-            None => report.added += 1,
-            Some(stored) if stored == *entry => report.unchanged += 1,
-            Some(stored) => {
-                let (record, change) = R::change(key, &stored, entry);
-                report.overwritten.push(Overwrite { record, file: None, row: None, changes: vec![change] });
+        for table in import.masked(file)? {
+            self.reader.begin(&table, &import.options.recipe.mapping)?;
+            for row in &table.rows {
+                if let Err(reason) = self.reader.read(&table, row, &mut self.entries) {
+                    import.reject(&table, row, reason);
+                }
             }
         }
+        Ok(())
     }
-    report.updated = report.overwritten.len();
-    report.warnings.extend(reader.warnings(&entries));
-    if !dry_run && !entries.is_empty() {
-        let source = source_names(sources);
-        let mut batch = Batch { what: R::WHAT.into(), source, ..Batch::default() };
-        *if R::IS_PERSONAL { &mut batch.restricted } else { &mut batch.facts } =
-            entries.iter().flat_map(|(key, entry)| R::triples(key, entry)).collect();
-        report.id = Some(batch.store(&reading.workspace, &reading.actor, false, &Silent)?.id);
-    }
-    Ok(report)
-}
 
-fn mapping_of(table: &Table) -> TableMapping {
-    let column = |(at, name): (usize, &String)| {
-        let field = table.fields.iter().find(|&(_, &held)| held == at).map_or("not stored", |(field, _)| field);
-        ColumnUse { column: name.clone(), read_as: field.to_owned() }
-    };
-    TableMapping {
-        place: mask(&table.place()).into_owned(),
-        rows: table.rows.len() + table.bad_rows.len(),
-        columns: table.columns.iter().enumerate().map(column).collect(),
+    fn validate(&mut self, import: &mut Import<'_>) -> Result<()> {
+        let Import { batch, report, .. } = import;
+        for (key, entry) in &self.entries {
+            match self.reader.stored(key) {
+                None => report.added += 1,
+                Some(stored) if stored == *entry => report.unchanged += 1,
+                Some(stored) => {
+                    let (record, change) = R::change(key, &stored, entry);
+                    report.overwritten.push(Overwrite { record, file: None, row: None, changes: vec![change] });
+                }
+            }
+        }
+        report.updated = report.overwritten.len();
+        report.warnings.extend(self.reader.warnings(&self.entries));
+        *if R::IS_PERSONAL { &mut batch.restricted } else { &mut batch.facts } =
+            self.entries.iter().flat_map(|(key, entry)| R::triples(key, entry)).collect();
+        Ok(())
     }
 }
 

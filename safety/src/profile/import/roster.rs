@@ -11,10 +11,10 @@ use tailboard_text::date::DateReader;
 use tailboard_text::{fold, message};
 
 use super::Reader;
-use crate::import::is_placeholder;
 use crate::profile::violators::{QUALIFIED, Staff, UNQUALIFIED, staff_node, workers};
 use crate::records::Identities;
 use crate::{Reading, Result};
+use tailboard_import::is_placeholder;
 
 const YOUNGEST: i16 = 14;
 const OLDEST: i16 = 100;
@@ -28,7 +28,7 @@ pub(super) struct Roster {
 impl Reader for Roster {
     type Key = String;
     type Entry = Staff;
-    const WHAT: &str = "roster";
+    const WHAT: &'static str = "roster";
     const IS_PERSONAL: bool = true;
 
     fn new(reading: &Reading) -> Result<Self> {
@@ -97,7 +97,7 @@ impl Reader for Roster {
             .collect()
     }
 
-    fn warnings(self, entries: &BTreeMap<String, Staff>) -> Vec<String> {
+    fn warnings(&self, entries: &BTreeMap<String, Staff>) -> Vec<String> {
         let mut workers = workers(&self.reading).peekable();
         let none_match = workers.peek().is_some() && !workers.any(|(_, worker)| entries.contains_key(worker));
         let warning = message!(

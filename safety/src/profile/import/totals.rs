@@ -5,16 +5,17 @@ use itertools::Itertools;
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, Triple};
 use regex::Regex;
-use tailboard_ingest::{Field, Row, Table};
+use tailboard_ingest::{Field, Mapping, Row, Table};
 use tailboard_ontology::ns::{mint, part, tb};
 use tailboard_text::date::{DateReader, is_month_only};
 use tailboard_text::{fold, message};
 
 use super::{Reader, node};
-use crate::import::{coded_fields, is_placeholder};
 use crate::profile::ledger::Ledger;
 use crate::profile::units::some_of;
 use crate::{Error, Reading, Result};
+use tailboard_import::is_placeholder;
+use tailboard_import::records::fields::coded_fields;
 
 /// The inspections of one unit and month, by the crew's unit and the factors' values where a file has those.
 type Parts = BTreeMap<BTreeMap<String, String>, usize>;
@@ -34,7 +35,7 @@ impl Reader for Totals {
     /// The unit, and the month as YYYY-MM.
     type Key = (String, String);
     type Entry = Parts;
-    const WHAT: &str = "totals";
+    const WHAT: &'static str = "totals";
 
     fn new(reading: &Reading) -> Result<Self> {
         let ledger = Ledger::of(reading)?;
@@ -70,8 +71,8 @@ impl Reader for Totals {
         own.into_iter().chain(coded_fields(&self.reading.ontology).filter(is_factor)).collect()
     }
 
-    fn begin(&mut self, table: &Table) -> Result<()> {
-        self.dates = table.dates("month", None)?;
+    fn begin(&mut self, table: &Table, mapping: &Mapping) -> Result<()> {
+        self.dates = table.dates("month", mapping.dates)?;
         let month = |(at, name): (usize, &String)| {
             let first = DateReader::default().read(name).ok().filter(|date| is_month_only(name) || date.day() == 1)?;
             Some((at, first.strftime("%Y-%m").to_string()))
@@ -145,7 +146,7 @@ impl Reader for Totals {
         parts.iter().flat_map(total).collect()
     }
 
-    fn warnings(self, entries: &BTreeMap<Self::Key, Parts>) -> Vec<String> {
+    fn warnings(&self, entries: &BTreeMap<Self::Key, Parts>) -> Vec<String> {
         let units = &self.ledger.units;
         let holders: BTreeSet<&str> = entries.keys().map(|(unit, _)| unit.as_str()).collect();
         let is_known =

@@ -8,10 +8,10 @@ use tailboard_ontology::ns::{skos, tb};
 use tailboard_text::{fold, message};
 
 use super::{Reader, node};
-use crate::import::gate::ALIAS_SEPARATORS;
-use crate::import::is_placeholder;
 use crate::profile::units::{ListedUnit, Units, listed};
 use crate::{Reading, Result};
+use tailboard_import::gate::ALIAS_SEPARATORS;
+use tailboard_import::is_placeholder;
 
 pub(super) struct UnitList {
     stored: BTreeMap<String, ListedUnit>,
@@ -22,7 +22,7 @@ pub(super) struct UnitList {
 impl Reader for UnitList {
     type Key = String;
     type Entry = ListedUnit;
-    const WHAT: &str = "units";
+    const WHAT: &'static str = "units";
 
     fn new(reading: &Reading) -> Result<Self> {
         Ok(Self { stored: listed(reading), spellings: FxHashMap::default() })
@@ -104,9 +104,9 @@ impl Reader for UnitList {
         node(tb::UNIT_CLASS, "unit", values.collect())
     }
 
-    fn warnings(mut self, entries: &BTreeMap<String, ListedUnit>) -> Vec<String> {
-        self.stored.extend(entries.clone());
-        let units = Units::new(&self.stored, &[], &[]);
+    fn warnings(&self, entries: &BTreeMap<String, ListedUnit>) -> Vec<String> {
+        let listed = self.stored.clone().into_iter().chain(entries.clone()).collect();
+        let units = Units::new(&listed, &[], &[]);
         let spellings = entries
             .iter()
             .flat_map(|(name, unit)| unit.aliases.iter().chain([name]).map(move |spelling| (spelling, name)));

@@ -79,7 +79,7 @@ fn bureaus_rank_by_rate_with_their_counties_and_small_samples_do_not() {
     let test = TestWorkspace::empty();
     let groups = [("甲局", 30, 70), ("丙县供电局", 10, 10), ("乙供电局", 20, 20), ("戊供电局", 9, 1)];
     test.import(groups.into_iter().flat_map(|(bureau, violations, clean)| inspections(bureau, violations, clean, &[])));
-    reference(&test, Reference::Units, UNITS);
+    reference(&test, KnowledgeKind::Units, UNITS);
     let bureaus = whole(&test).bureaus;
     assert_eq!(
         summary(&bureaus),

@@ -7,11 +7,11 @@ use jiff::civil::{Date, date};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use tailboard_ingest::{Mapping, Source};
+use tailboard_ingest::Source;
 
-use super::import::{Reference, import_reference};
 use super::*;
 use crate::import::ImportReport;
+use crate::import::{ImportOptions, KnowledgeKind, import_knowledge};
 use crate::records::{Identities, RecordKind, Row};
 use crate::testing::{TestWorkspace, admin, row};
 
@@ -34,9 +34,9 @@ fn inspections(bureau: &str, violations: usize, clean: usize, attributes: &[(&st
     (0..violations + clean).map(|at| inspection(bureau, date(2026, 3, 9), text(at), attributes)).collect()
 }
 
-fn reference(test: &TestWorkspace, what: Reference, csv: &str) -> ImportReport {
+fn reference(test: &TestWorkspace, what: KnowledgeKind, csv: &str) -> ImportReport {
     let source = Source::new("reference.csv", csv.as_bytes().to_vec()).unwrap();
-    import_reference(&test.workspace, &admin(), what, &[source], &Mapping::default(), false).unwrap()
+    import_knowledge(&test.workspace, &admin(), what, &[source], &ImportOptions::default()).unwrap()
 }
 
 /// Two years of inspections with every kind of gap and a roster, and the rows imported.
@@ -71,10 +71,10 @@ fn varied() -> (TestWorkspace, Vec<Row>) {
     });
     let rows: Vec<Row> = rows.collect();
     test.import(rows.clone());
-    reference(&test, Reference::Units, UNITS);
+    reference(&test, KnowledgeKind::Units, UNITS);
     let staff = (0..190)
         .map(|at| format!("G{at},{},{}\n", [2000, 1970][at % 2], ["工作负责人", "无"][random.random_range(0..2)]));
-    reference(&test, Reference::Roster, &format!("工号,出生年份,资质\n{}", String::from_iter(staff)));
+    reference(&test, KnowledgeKind::Roster, &format!("工号,出生年份,资质\n{}", String::from_iter(staff)));
     (test, rows)
 }
 

@@ -15,7 +15,7 @@ fn ledger() -> TestWorkspace {
         (row.unit, row.attributes) = (Some("丁电力".into()), [("operating_unit".into(), "外单位".into())].into());
     }
     test.import(rows.into_iter().chain(vec![inspection("甲供电局", date(2026, 4, 2), "未验电", &[]); 5]));
-    reference(&test, Reference::Units, UNITS);
+    reference(&test, KnowledgeKind::Units, UNITS);
     test
 }
 
@@ -28,7 +28,7 @@ fn totals_rate_only_the_violations_that_they_cover() {
     let test = ledger();
     let report = reference(
         &test,
-        Reference::Totals,
+        KnowledgeKind::Totals,
         "单位,月份,检查次数\n甲局,2026年3月,300\n乙供电局,2026-03,\"1,000\"\n丁电力,2026-03,50\n乙供电局,2026-04,-1\n乙供电局,2026-05,900\n",
     );
     assert_eq!((report.added, report.rejected.iter().map(|row| row.row).collect_vec()), (4, vec![5]));
@@ -50,8 +50,9 @@ fn totals_rate_only_the_violations_that_they_cover() {
 #[test]
 fn later_totals_replace_earlier_ones_until_they_are_undone() {
     let test = ledger();
-    let totals =
-        |count| reference(&test, Reference::Totals, &format!("供电局,年份,月份,检查次数\n乙供电局,2026,3月,{count}\n"));
+    let totals = |count| {
+        reference(&test, KnowledgeKind::Totals, &format!("供电局,年份,月份,检查次数\n乙供电局,2026,3月,{count}\n"))
+    };
     let first = totals(100);
     assert_eq!((totals(100).id, totals(100).unchanged), (first.id, 1));
     assert_eq!(totals(20).overwritten[0].changes, ["inspections: 100 → 20"]);
@@ -67,7 +68,7 @@ fn totals_may_have_a_column_for_each_month_and_a_factor() {
     let test = ledger();
     reference(
         &test,
-        Reference::Totals,
+        KnowledgeKind::Totals,
         "供电局,单位性质,2026年3月,2026年4月\n乙供电局,本单位,200,10\n乙供电局,外包单位,40,\n",
     );
     let found =
@@ -83,7 +84,7 @@ fn totals_may_have_a_column_for_each_month_and_a_factor() {
 fn a_list_of_units_cannot_loop_or_share_an_alias() {
     let report = reference(
         &TestWorkspace::empty(),
-        Reference::Units,
+        KnowledgeKind::Units,
         "单位,别名,上级单位\n甲,一局,乙\n乙,,一局\n丙,一局,\n甲,A局,\n甲,,丙\n",
     );
     assert_eq!((report.added, report.rejected.iter().map(|row| row.row).collect_vec()), (1, vec![3, 4, 6]));
@@ -110,7 +111,7 @@ fn violators_are_counted_in_the_window_with_small_cells_hidden() {
     let staff = (0..14).map(|worker| format!("张三,Ｇ{worker},{},工作许可人\n", born(worker)));
     let report = reference(
         &test,
-        Reference::Roster,
+        KnowledgeKind::Roster,
         &format!("姓名,工号,出生年份,资质\n{}李四,G99,2999,无\n", String::from_iter(staff)),
     );
     assert_eq!((report.added, &report.rejected[0].cells[..2]), (14, &["**".to_owned(), "***".to_owned()][..]));
@@ -155,7 +156,7 @@ fn a_rates_count_opens_onto_as_many_records() {
     test.import(days.into_iter().flat_map(|(bureau, month, count)| {
         (1..=count).map(move |day| inspection(bureau, date(2026, month, day), "未验电", &[]))
     }));
-    reference(&test, Reference::Totals, "供电局,月份,检查次数\n甲供电局,2026-03,50\n");
+    reference(&test, KnowledgeKind::Totals, "供电局,月份,检查次数\n甲供电局,2026-03,50\n");
     let found = whole(&test);
     let (bureau, month) = (found.bureaus.shares.iter().find(|it| it.rate.is_some()).unwrap(), &found.trend.months[0]);
     for (own, count, rate, all) in

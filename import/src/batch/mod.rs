@@ -7,11 +7,10 @@ use rustc_hash::FxHashMap;
 use tailboard_ontology::Scale;
 use tailboard_text::{Progress, Silent};
 
-use crate::analyse;
-use crate::commit::Edit;
-use crate::imports::ImportEntry;
-use crate::records::{History, Row, digest};
-use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
+use tailboard_workspace::commit::Edit;
+use tailboard_workspace::imports::ImportEntry;
+use tailboard_workspace::records::{Findings, History, Row, digest};
+use tailboard_workspace::{Actor, Error, Reading, Result, Role, Workspace, graphs};
 
 /// What one import read from its files.
 #[derive(Debug, Default)]
@@ -32,6 +31,23 @@ pub struct Batch {
     pub restricted: Vec<Triple>,
     /// It takes the place of the imports of its kind that are in force, which hold no records.
     pub replace: bool,
+}
+
+/// What reads the texts of records before they are stored. The use cases supply it, as they have the models.
+#[derive(Clone, Copy)]
+pub struct TextReader {
+    pub findings: FindingsOfRows,
+    /// With the models, or else with the dictionary alone.
+    pub models: bool,
+}
+
+/// Gives the findings of each row, with the models or without.
+pub type FindingsOfRows = fn(&Reading, &[&Row], bool, &dyn Progress) -> Result<Vec<Findings>>;
+
+impl TextReader {
+    fn read(self, reading: &Reading, rows: &[&Row], progress: &dyn Progress) -> Result<Vec<Findings>> {
+        (self.findings)(reading, rows, self.models, progress)
+    }
 }
 
 /// What storing a batch does to the records.
@@ -64,12 +80,29 @@ impl Batch {
         Ok(effect)
     }
 
-    /// Extracts from the new rows, with the models or the dictionary alone, and commits everything or nothing.
-    pub fn store(&self, workspace: &Workspace, actor: &Actor, models: bool, progress: &dyn Progress) -> Result<Stored> {
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+            && [&self.knowledge, &self.facts, &self.restricted].iter().all(|triples| triples.is_empty())
+    }
+
+    /// Commits a batch that holds no records.
+    pub fn store(&self, workspace: &Workspace, actor: &Actor) -> Result<Stored> {
+        let findings: FindingsOfRows = |_, _, _, _| unreachable!("records are stored by `store_records`");
+        self.store_records(workspace, actor, TextReader { findings, models: false }, &Silent)
+    }
+
+    /// Reads the texts of the new rows, and commits everything or nothing.
+    pub fn store_records(
+        &self,
+        workspace: &Workspace,
+        actor: &Actor,
+        reader: TextReader,
+        progress: &dyn Progress,
+    ) -> Result<Stored> {
         actor.require(Role::Editor)?;
         let reading = workspace.read(actor)?;
         let rows = self.standing_rows();
-        let (mut findings, vectors) = read::read_rows(&reading, &self.what, &rows, models, progress)?;
+        let (mut findings, vectors) = read::read_rows(&reading, &self.what, &rows, reader, progress)?;
         let digest = self.digest();
 
         progress.stage("storing", rows.len() as u64);
@@ -98,9 +131,9 @@ impl Batch {
                         history.findings.insert(source, findings);
                     } else if !history.findings.contains_key(&source) {
                         // The import that had read this row was undone meanwhile.
-                        history.findings.extend(
-                            analyse::read_rows(before, &[row], models, &Silent)?.pop().map(|found| (source, found)),
-                        );
+                        history
+                            .findings
+                            .extend(reader.read(before, &[row], &Silent)?.pop().map(|found| (source, found)));
                     }
                     Ok(())
                 })?;
@@ -124,7 +157,7 @@ impl Batch {
     }
 
     /// Those of `imports` that it would take the place of.
-    pub(crate) fn replaced<'a>(&self, imports: &'a [ImportEntry]) -> Vec<&'a ImportEntry> {
+    pub fn replaced<'a>(&self, imports: &'a [ImportEntry]) -> Vec<&'a ImportEntry> {
         imports.iter().filter(|entry| self.replace && entry.what == self.what && !entry.undone).collect()
     }
 

@@ -1,12 +1,11 @@
 //! The control measures of a document: a 作业指导书 with its table of hazards, or headings with measures under them.
 
 use regex::Regex;
-use tailboard_ingest::{Block, Source, read_blocks};
-use tailboard_reader::personal::mask;
+use tailboard_import::{Masked, Place};
+use tailboard_ingest::Block;
 use tailboard_text::{Folded, fold};
 
 use super::procedures::{Measure, names_work};
-use super::{Place, file_name};
 use crate::{Reading, Result};
 
 /// A longer line is no heading, and a longer cell no header.
@@ -42,11 +41,15 @@ struct Document<'a> {
 }
 
 /// The rows of a document's tables of measures. Only if it has no such table are its paragraphs taken for measures.
-pub(super) fn measures_in(reading: &Reading, source: &Source) -> Result<Vec<Measure>> {
+pub(super) fn measures_in(
+    reading: &Reading,
+    file: Masked<String>,
+    blocks: &Masked<Vec<Block>>,
+) -> Result<Vec<Measure>> {
     let cues = |template| reading.ontology.phrasebook.regex(template);
     let mut document = Document {
         reading,
-        file: file_name(source),
+        file: file.into_inner(),
         title_words: cues("<<procedure-title>>")?,
         work_header: cues("<<procedure-work>>")?,
         hazard_header: cues("<<procedure-hazard>>")?,
@@ -59,10 +62,10 @@ pub(super) fn measures_in(reading: &Reading, source: &Source) -> Result<Vec<Meas
         in_tables: Vec::new(),
         in_paragraphs: Vec::new(),
     };
-    for block in read_blocks(source)? {
+    for block in blocks.iter() {
         match block {
-            Block::Paragraph(text) => mask(&text).split('\n').for_each(|line| document.paragraph(line.trim())),
-            Block::Table(rows) => document.table(&rows),
+            Block::Paragraph(text) => text.split('\n').for_each(|line| document.paragraph(line.trim())),
+            Block::Table(rows) => document.table(rows),
         }
     }
     Ok(if document.in_tables.is_empty() { document.in_paragraphs } else { document.in_tables })
@@ -105,7 +108,7 @@ impl Document<'_> {
         let (mut columns, mut work, mut hazard) = (None, String::new(), String::new());
         for cells in rows {
             self.line += 1;
-            let cells: Vec<_> = cells.iter().map(|cell| mask(cell.trim()).into_owned()).collect();
+            let cells: Vec<_> = cells.iter().map(|cell| cell.trim().to_owned()).collect();
             if let Some(header) = self.columns(&cells) {
                 columns = Some(header);
             } else if let Some(Columns { work: work_at, hazard: hazard_at, measure }) = columns {

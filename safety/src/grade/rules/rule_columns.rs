@@ -9,7 +9,7 @@ use tailboard_ingest::{Field, Mapping, Table, header_key};
 use tailboard_ontology::Phrasebook;
 
 use crate::Result;
-use crate::import::fields::GRID_RISK;
+use tailboard_import::records::fields::GRID_RISK;
 
 /// The fields that can word the work, from the coarsest to the finest.
 const WORDINGS: [&str; 5] = ["kind", "item", "step", "text", "label"];

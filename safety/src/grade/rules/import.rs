@@ -2,19 +2,20 @@
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tailboard_ingest::Source;
+use tailboard_import::{Failure, Import, Importer, Place, RowChange, RowReading, TableFile};
+use tailboard_ingest::Field;
 use tailboard_ontology::ns::rule;
 use tailboard_ontology::{GradingRule, Level, Scale, TableNote};
 use tailboard_text::{Language, message};
 
 use super::further_rules::further_rules;
+use super::rule_columns;
 use super::rule_list::conditions_line;
 use super::rule_rows::read_sheet;
-use super::{KnowledgeImport, KnowledgeOptions, Place, RowChange, RowReading, rule_columns};
-use crate::batch::Batch;
+use super::rule_trial::try_out;
 use crate::imports::RULES;
 use crate::records::digest;
-use crate::{Actor, Error, Reading, Result, Role, Workspace};
+use crate::{Error, Reading, Result};
 
 /// A row that was read.
 struct ReadRow {
@@ -22,97 +23,100 @@ struct ReadRow {
     rule: GradingRule,
 }
 
-/// Imports grading tables as one commit.
-///
-/// A row that contradicts a rule in force fails the whole import, since only the user knows which is out of date.
-pub fn import_rules(
-    workspace: &Workspace,
-    actor: &Actor,
-    sources: &[Source],
-    options: &KnowledgeOptions,
-) -> Result<KnowledgeImport> {
-    actor.require(Role::Editor)?;
-    let reading = workspace.read(actor)?;
-    let scale = reading.scale_for_import(options.scale.as_deref())?;
-    let mut report = KnowledgeImport::default();
-    let (rows, notes) = read_files(&reading, &scale, sources, options, &mut report)?;
-    let held = HeldRules::new(&reading)?;
-    if !options.replace {
-        held.require_scale(&reading, &scale)?;
-        held.require_agreement(&scale, &rows)?;
-    }
-    report.warnings.extend(contradictions(&scale, &rows));
-
-    let (mut rules, mut seen) = (Vec::<(&Place, GradingRule)>::new(), FxHashSet::default());
-    for ReadRow { place, rule } in &rows {
-        let standing = held.same(rule);
-        let stored = match standing {
-            // A rule that is there already keeps its code and origin, unless its table is being replaced by another.
-            Some(standing) if !options.replace || rule.origin == standing.origin => standing.clone(),
-            _ => named(&reading, rule, place, options.sample),
-        };
-        let is_first = seen.insert(stored.iri.clone());
-        // The rules of the ontology's files stay there.
-        let is_imported = stored.row.is_some();
-        let further = further_rules(&reading, &scale, &stored, level_of(&scale, &stored))?;
-        let row_rules = [stored].into_iter().chain(further).collect_vec();
-        let earlier = held.earlier(rule).filter(|_| standing.is_none());
-        let change = match earlier {
-            Some(_) => RowChange::Changed,
-            None if standing.is_some() || !is_first => RowChange::Unchanged,
-            None => RowChange::New,
-        };
-        report.count(RowReading {
-            file: place.file.clone(),
-            row: place.row,
-            text: rule.label.zh.clone(),
-            read_as: row_rules.iter().map(|rule| read_as(&reading, rule, level_of(&scale, rule))).collect(),
-            change,
-            was: earlier.map(|(rule, level)| read_as(&reading, rule, level)),
-        });
-        if is_first && is_imported {
-            rules.extend(row_rules.into_iter().map(|rule| (place, rule)));
-        }
-    }
-    if options.replace {
-        report.removed = held.left_out(&rows).map(|(rule, level)| read_as(&reading, rule, level)).collect();
-    }
-    report.scale = scale.levels.iter().map(|level| level.name.clone()).collect();
-    report.notes = notes.iter().map(|note| note.wording.clone()).collect();
-    let of_rules = rules.iter().flat_map(|(_, rule)| rule.triples());
-    let knowledge = of_rules.chain(notes.iter().flat_map(TableNote::triples)).collect();
-    let batch = Batch {
-        what: RULES.into(),
-        knowledge,
-        scale: Some(scale.clone()),
-        replace: options.replace,
-        ..Batch::default()
-    };
-    report.try_out(&reading, &batch, &scale, &rules, options.dry_run)?;
-    report.store(&reading, batch, sources, options)
+/// The importer of grading tables.
+pub(crate) struct GradingTables {
+    scale: Scale,
+    rows: Vec<ReadRow>,
+    notes: Vec<TableNote>,
 }
 
-fn read_files(
-    reading: &Reading,
-    scale: &Scale,
-    sources: &[Source],
-    options: &KnowledgeOptions,
-    report: &mut KnowledgeImport,
-) -> Result<(Vec<ReadRow>, Vec<TableNote>)> {
-    let fields = rule_columns::fields(&reading.ontology.phrasebook);
-    let (mut rows, mut notes) = (Vec::new(), Vec::new());
-    for source in sources {
-        for table in report.tables(source, &fields, &options.mapping)? {
-            let sheet = read_sheet(reading, scale, &table, &options.mapping)?;
-            for row in sheet.rejected {
-                report.reject(&Place::of(&table, row.number), &row.text, &row.reason);
-            }
-            rows.extend(sheet.rules.into_iter().map(|(row, rule)| ReadRow { place: Place::of(&table, row), rule }));
-            notes
-                .extend(sheet.notes.into_iter().map(|(row, line)| note(reading, scale, &Place::of(&table, row), line)));
-        }
+impl Importer for GradingTables {
+    fn what(&self) -> &'static str {
+        RULES
     }
-    Ok((rows, notes.into_iter().unique_by(|note| note.iri.clone()).collect()))
+
+    fn fields(&self, reading: &Reading) -> Vec<Field> {
+        rule_columns::fields(&reading.ontology.phrasebook)
+    }
+
+    fn read_tables(&mut self, import: &mut Import<'_>, file: TableFile) -> Result<(), Failure> {
+        let reading = import.reading;
+        for table in import.masked(file)? {
+            let sheet = read_sheet(reading, &self.scale, &table, &import.options.recipe.mapping)?;
+            sheet.rejected.into_iter().for_each(|(row, reason)| import.reject(&table, &row, reason));
+            let place = |row| Place::of(&table, row);
+            self.rows.extend(sheet.rules.into_iter().map(|(row, rule)| ReadRow { place: place(row), rule }));
+            self.notes.extend(sheet.notes.into_iter().map(|(row, line)| note(reading, &self.scale, &place(row), line)));
+        }
+        Ok(())
+    }
+
+    /// A row that contradicts a rule in force fails the whole import, since only the user knows which is out of date.
+    fn validate(&mut self, import: &mut Import<'_>) -> Result<()> {
+        let (reading, Self { scale, rows, notes }) = (import.reading, &*self);
+        let held = HeldRules::new(reading)?;
+        if import.options.replace {
+            import.report.removed = held.left_out(rows).map(|(rule, level)| read_as(reading, rule, level)).collect();
+        } else {
+            held.require_scale(reading, scale)?;
+            held.require_agreement(scale, rows)?;
+        }
+        import.report.warnings.extend(contradictions(scale, rows));
+        import.report.scale = scale.levels.iter().map(|level| level.name.clone()).collect();
+        let notes = notes.iter().unique_by(|note| &note.iri).collect_vec();
+        import.report.notes = notes.iter().map(|note| note.wording.clone()).collect();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let rules = self.rules_to_store(import, &held)?;
+        let of_rules = rules.iter().flat_map(|(_, rule)| rule.triples());
+        import.batch.knowledge = of_rules.chain(notes.into_iter().flat_map(TableNote::triples)).collect();
+        import.batch.scale = Some(scale.clone());
+        try_out(import, scale, &rules)
+    }
+}
+
+impl GradingTables {
+    pub fn on(scale: Scale) -> Self {
+        Self { scale, rows: Vec::new(), notes: Vec::new() }
+    }
+
+    /// The rules that the rows give, each with its row. It reports how every row stands to the rules in force.
+    fn rules_to_store(&self, import: &mut Import<'_>, held: &HeldRules<'_>) -> Result<Vec<(&Place, GradingRule)>> {
+        let (reading, options, scale) = (import.reading, import.options, &self.scale);
+        let (mut rules, mut seen) = (Vec::<(&Place, GradingRule)>::new(), FxHashSet::default());
+        for ReadRow { place, rule } in &self.rows {
+            let standing = held.same(rule);
+            let stored = match standing {
+                // A rule that is there already keeps its code and origin, unless its table is being replaced by another.
+                Some(standing) if !options.replace || rule.origin == standing.origin => standing.clone(),
+                _ => named(reading, rule, place, options.sample),
+            };
+            let is_first = seen.insert(stored.iri.clone());
+            // The rules of the ontology's files stay there.
+            let is_imported = stored.row.is_some();
+            let further = further_rules(reading, scale, &stored, level_of(scale, &stored))?;
+            let row_rules = [stored].into_iter().chain(further).collect_vec();
+            let earlier = held.earlier(rule).filter(|_| standing.is_none());
+            let change = match earlier {
+                Some(_) => RowChange::Changed,
+                None if standing.is_some() || !is_first => RowChange::Unchanged,
+                None => RowChange::New,
+            };
+            import.report.count(RowReading {
+                file: place.file.clone(),
+                row: place.row,
+                text: rule.label.zh.clone(),
+                read_as: row_rules.iter().map(|rule| read_as(reading, rule, level_of(scale, rule))).collect(),
+                change,
+                was: earlier.map(|(rule, level)| read_as(reading, rule, level)),
+            });
+            if is_first && is_imported {
+                rules.extend(row_rules.into_iter().map(|rule| (place, rule)));
+            }
+        }
+        Ok(rules)
+    }
 }
 
 fn note(reading: &Reading, scale: &Scale, place: &Place, wording: String) -> TableNote {

@@ -3,15 +3,12 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use async_graphql::SimpleObject;
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use tailboard_ingest::export::Sheet;
+use tailboard_import::{Import, MisgradedRow, NewWord, Place};
 use tailboard_ontology::{GradingRule, Ontology, Scale};
-use tailboard_text::{is_han, message};
+use tailboard_text::is_han;
 
-use super::{KnowledgeImport, Place};
 use crate::batch::Batch;
 use crate::grade::GradingTable;
 use crate::grade::grade_moves;
@@ -21,54 +18,18 @@ use crate::{Reading, Result, graphs};
 /// Fewer characters are a stray, and more are a phrase that no other text will repeat.
 const WORD_LENGTHS: std::ops::RangeInclusive<usize> = 2..=8;
 
-/// A row whose own wording, taken as a job, does not get the row's level.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct MisgradedRow {
-    pub file: String,
-    pub row: usize,
-    /// The job that was graded.
-    pub text: String,
-    pub level: String,
-    /// The level that it gets, if any.
-    pub graded: Option<String>,
-}
-
-/// A word of a grading table that the vocabulary lacks.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
-pub struct NewWord {
-    pub word: String,
-    /// How many rows have it.
-    pub rows: usize,
-}
-
-impl KnowledgeImport {
-    /// Notes what storing `batch`, which holds these rows on this scale, does to grades. Only a preview tries the jobs.
-    pub(super) fn try_out(
-        &mut self,
-        reading: &Reading,
-        batch: &Batch,
-        scale: &Scale,
-        rows: &[(&Place, GradingRule)],
-        is_preview: bool,
-    ) -> Result<()> {
-        let draft = after_import(reading, batch, scale)?;
-        let table = GradingTable::read(&draft)?;
-        self.misgraded =
-            rows.par_iter().filter_map(|(place, rule)| misgraded(&draft, &table, scale, place, rule)).collect();
-        self.new_words = new_words(reading, rows);
-        if is_preview {
-            self.jobs = grade_moves(reading, &draft)?;
-        }
-        Ok(())
+/// Notes what storing the batch, which holds these rows on this scale, does to grades. Only a preview tries the jobs.
+pub(super) fn try_out(import: &mut Import<'_>, scale: &Scale, rows: &[(&Place, GradingRule)]) -> Result<()> {
+    let Import { reading, batch, report, options, .. } = import;
+    let draft = after_import(reading, batch, scale)?;
+    let table = GradingTable::read(&draft)?;
+    report.misgraded =
+        rows.par_iter().filter_map(|(place, rule)| misgraded(&draft, &table, scale, place, rule)).collect();
+    report.new_words = new_words(reading, rows);
+    if options.dry_run {
+        report.diff.jobs = grade_moves(reading, &draft)?;
     }
-
-    /// The new words as a sheet that `import terms` reads, once each word to keep has a kind or a broader term.
-    pub fn new_words_sheet(&self) -> Sheet {
-        let headers = [message!("术语", "term"), message!("类别", "kind"), message!("上位词", "broader")];
-        let mut sheet = Sheet::new(message!("新词", "new words"), headers);
-        self.new_words.iter().for_each(|new| sheet.push([new.word.as_str(), "", ""]));
-        sheet
-    }
+    Ok(())
 }
 
 /// The reading with the ontology as it will be. It is only for calls that cache nothing by the ontology's version.

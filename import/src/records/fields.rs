@@ -4,7 +4,7 @@ use itertools::Itertools;
 use tailboard_ingest::{Field, Mapping};
 use tailboard_ontology::Ontology;
 
-use crate::records::RecordKind;
+use tailboard_workspace::records::RecordKind;
 
 /// Further headers for the starter ontology's code lists, beside their labels: exact ones, then vaguer ones.
 const CODED: [(&str, &str, &str); 9] = [
@@ -18,10 +18,10 @@ const CODED: [(&str, &str, &str); 9] = [
     ("problem_type", "问题类别|问题分类", ""),
     ("violation_type", "违章类别|违章分类|违章种类", "violation category"),
 ];
-pub(crate) const GRID_RISK: &str = "电网风险等级|电网风险级别|电网风险|grid risk level|grid risk";
+pub const GRID_RISK: &str = "电网风险等级|电网风险级别|电网风险|grid risk level|grid risk";
 const JOB_TEXT: &str = "作业内容|工作内容|工作任务|作业任务|job description|work description|job text";
 
-pub(crate) fn of(kind: RecordKind, ontology: &Ontology) -> Vec<Field> {
+pub fn of(kind: RecordKind, ontology: &Ontology) -> Vec<Field> {
     let bureau = Field::new("bureau", "供电局|所属供电局|地市局|地市公司|地市单位|市公司|供电公司|所属局|分局|bureau");
     let mut fields = match kind {
         RecordKind::Violation => violations(bureau, ontology),
@@ -100,7 +100,7 @@ fn violations(bureau: Field, ontology: &Ontology) -> Vec<Field> {
 }
 
 /// A field for each of the ontology's code lists.
-pub(crate) fn coded_fields(ontology: &Ontology) -> impl Iterator<Item = Field> {
+pub fn coded_fields(ontology: &Ontology) -> impl Iterator<Item = Field> {
     ontology.code_lists.iter().map(|list| {
         let (_, exact, vague) = CODED.into_iter().find(|(field, ..)| *field == list.field).unwrap_or_default();
         let field = Field::new(&list.field, &list.label.both().into_iter().chain([exact]).join("|")).or(vague);

@@ -14,13 +14,13 @@ use tailboard_ontology::Scale;
 use tailboard_reader::Reader;
 use tailboard_reader::personal::{Masker, mask_all};
 use tailboard_text::date::{DateError, DateReader, is_month_only};
-use tailboard_text::{Voltage, fold, is_han, message};
+use tailboard_text::{Voltage, is_han, message};
 
-use super::gate::{Gate, HASHED_FIELDS, Personal, unit_name};
 use super::identity::{Canon, is_running_header, is_running_number};
-use super::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping};
-use crate::Error;
-use crate::records::{Identities, RecordKind, Row};
+use crate::gate::{Gate, HASHED_FIELDS, Personal, unit_name};
+use crate::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_placeholder, yes_or_no};
+use tailboard_workspace::Error;
+use tailboard_workspace::records::{Identities, RecordKind, Row};
 
 /// How many row numbers a warning lists.
 const LISTED_ROWS: usize = 20;
@@ -122,7 +122,7 @@ impl<'a> TableReader<'a> {
         } else {
             TimeZone::UTC.to_datetime(Timestamp::now()).date().saturating_add(grace.days())
         };
-        let (dates, canon) = (table.dates("date", recipe.dates)?, Canon::new(table, recipe.dates));
+        let (dates, canon) = (table.dates("date", recipe.mapping.dates)?, Canon::new(table, recipe.mapping.dates));
         let (masker, sample) = (&gate.masker, options.sample);
         let units = table.rows.iter().flat_map(|row| ["bureau", "unit"].map(|field| table.get(row, field))).unique();
         let units = units.map(|name| (name, unit_name(masker, identities, name))).collect();
@@ -412,23 +412,4 @@ fn hide(row: &mut Row, name: &str, original: &str, masked: Cow<'_, str>) -> Stri
         row.personal.insert(name.into(), original.into());
     }
     masked.into_owned()
-}
-
-/// What people and programs write in a cell that has no value.
-pub(crate) fn is_placeholder(cell: &str) -> bool {
-    cell.chars().all(|c| "-—/\\".contains(c))
-        || ["n/a", "#n/a", "null", "nan"].iter().any(|word| cell.eq_ignore_ascii_case(word))
-}
-
-/// Reads 是 and 否, 1 and 0, and their like.
-pub(crate) fn yes_or_no(cell: &str) -> Option<bool> {
-    match fold(cell).trim_end_matches(['.', '。']) {
-        "是" | "有" | "违章" | "有违章" | "存在" | "不合格" | "√" | "✓" | "y" | "yes" | "true" | "t" => {
-            Some(true)
-        }
-        "否" | "无" | "none" | "未违章" | "不违章" | "×" | "n" | "no" | "false" | "f" => Some(false),
-        other => {
-            other.parse::<f64>().ok().filter(|count| *count >= 0.0 && count.fract() == 0.0).map(|count| count > 0.0)
-        }
-    }
 }

@@ -1,27 +1,31 @@
 //! What an import tells its user. Everything here is masked.
 
-use std::collections::BTreeMap;
+mod effects;
+mod rows;
+
+use std::fmt;
 
 use async_graphql::SimpleObject;
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use tailboard_ingest::Table;
 use tailboard_ingest::export::{Sheet, Value};
-use tailboard_ontology::{Ontology, Scale};
-use tailboard_text::message;
+use tailboard_workspace::records::Attribute;
 
-use crate::records::{Attribute, Row};
+pub use self::effects::{ChangeKind, GradeMove, MisgradedRow, NewWord, OntologyDiff, ResourceChange};
+pub use self::rows::{Place, RowChange, RowReading};
+use crate::Masked;
 
-/// What an import did, or in a dry run would do.
+/// What an import did, or in a dry run would do. A list that its kind has no use for is empty.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct ImportReport {
     /// What `undo` takes; null when nothing was stored.
     pub id: Option<u64>,
     pub dry_run: bool,
-    /// New records.
+    /// Rows that brought something new.
     pub added: usize,
     /// Rows that the workspace already held.
     pub unchanged: usize,
-    /// Records that a row replaced.
+    /// Records, rules or terms that a row replaced or revised.
     pub updated: usize,
     /// Rows that were not loaded.
     pub rejected: Vec<Rejection>,
@@ -33,10 +37,24 @@ pub struct ImportReport {
     pub overwritten: Vec<Overwrite>,
     /// How each table's columns were read.
     pub tables: Vec<TableMapping>,
-    /// The levels that jobs were read on, most severe first.
+    /// The levels that jobs or rules were read on, most severe first.
     pub scale: Vec<String>,
     /// In a dry run, the first records as they would be stored.
     pub first_records: Vec<PreviewRecord>,
+    /// How each row or clause of knowledge was read.
+    pub read: Vec<RowReading>,
+    /// The earlier imports that this one took the place of.
+    pub replaced: Vec<u64>,
+    /// The rules of those imports that this table no longer has.
+    pub removed: Vec<String>,
+    /// The notes under a grading table.
+    pub notes: Vec<String>,
+    /// The rows of a grading table whose own wording gets another level.
+    pub misgraded: Vec<MisgradedRow>,
+    /// Its words that the vocabulary lacks, those of the most rows first.
+    pub new_words: Vec<NewWord>,
+    /// What terms or causes change. In the preview of a grading table, the stored jobs whose level it would move.
+    pub diff: OntologyDiff,
 }
 
 /// A row that was not loaded.
@@ -51,12 +69,30 @@ pub struct Rejection {
     pub cells: Vec<String>,
 }
 
+impl Rejection {
+    pub fn new(table: &Masked<Table>, row: usize, cells: &[String], reason: String) -> Self {
+        Self { row, reason, file: table.place(), cells: cells.into() }
+    }
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", Place { file: self.file.clone(), row: self.row }.worded(), self.reason)
+    }
+}
+
 /// A file that was not loaded.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct SkippedFile {
     pub file: String,
     /// What is wrong, and what to do.
     pub reason: String,
+}
+
+impl fmt::Display for SkippedFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.file, self.reason)
+    }
 }
 
 /// A record that a row replaced.
@@ -84,7 +120,7 @@ pub struct TableMapping {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize, SimpleObject)]
 pub struct ColumnUse {
     pub column: String,
-    /// A field's name, `factor`, `kept`, `personal`, `personal, by its cells` or `running number`.
+    /// A field's name, `no field`, `factor`, `kept`, `personal`, `personal, by its cells` or `running number`.
     pub read_as: String,
 }
 
@@ -96,49 +132,12 @@ pub struct PreviewRecord {
     pub values: Vec<Attribute>,
 }
 
-impl PreviewRecord {
-    pub(super) fn new(number: Option<usize>, row: &Row, scale: Option<&Scale>) -> Self {
-        Self {
-            row: number,
-            values: values(row, scale).into_iter().map(|(name, value)| Attribute { name, value }).collect(),
-        }
-    }
-}
-
-fn values(row: &Row, scale: Option<&Scale>) -> Vec<(String, String)> {
-    let level = scale.and_then(|scale| scale.levels.iter().find(|level| Some(&level.iri) == row.level.as_ref()));
-    let fields = [
-        ("text", Some(row.text.clone()).filter(|text| !text.is_empty())),
-        ("title", row.title.clone()),
-        ("work", row.work.clone()),
-        ("date", row.date.map(|date| date.to_string())),
-        ("bureau", row.bureau.clone()),
-        ("unit", row.unit.clone()),
-        ("station", row.station.clone()),
-        ("voltage", row.voltage.filter(|_| !row.attributes.contains_key("voltage")).map(|voltage| voltage.to_string())),
-        ("level", level.map(|level| level.name.clone())),
-        ("violated", row.violated.map(|violated| violated.to_string())),
-    ];
-    let fields = fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-    fields.chain(row.attributes.clone()).chain(row.cells.clone()).collect()
-}
-
-pub(super) fn changes(before: &Row, after: &Row, ontology: &Ontology, scale: Option<&Scale>) -> Vec<String> {
-    let former_scale = before.level.as_ref().and_then(|level| ontology.level(level)).map(|(scale, _)| scale);
-    let [old, new] =
-        [(before, former_scale), (after, scale)].map(|(row, scale)| BTreeMap::from_iter(values(row, scale)));
-    let shown = |value: Option<&String>| value.map_or(message!("（无）", "(none)"), String::clone);
-    let changed = old.keys().merge(new.keys()).dedup().filter(|name| old.get(*name) != new.get(*name));
-    let changes: Vec<_> =
-        changed.map(|name| format!("{name}: {} → {}", shown(old.get(name)), shown(new.get(name)))).collect();
-    match () {
-        () if !changes.is_empty() => changes,
-        () if before.level != after.level => vec![message!("等级所属的分级标准", "the scale of its level")],
-        () => vec![message!("个人信息", "personal details")],
-    }
-}
-
 impl ImportReport {
+    /// The rows that were read and not rejected.
+    pub fn loaded(&self) -> usize {
+        self.added + self.updated + self.unchanged
+    }
+
     /// The rejected rows with their reasons, in one sheet for each table that had any.
     pub fn rejected_sheets(&self) -> Vec<Sheet> {
         let sheets = self.tables.iter().filter_map(|table| {

@@ -18,15 +18,10 @@ use crate::{Reading, Result};
 pub(super) struct SheetRows {
     /// Each with its row's number. They have no IRI yet, and only such a code and origin as their cells give.
     pub rules: Vec<(usize, GradingRule)>,
-    pub rejected: Vec<RejectedRow>,
+    /// Each with the reason.
+    pub rejected: Vec<(Row, String)>,
     /// The notes under the table, each with its row's number.
     pub notes: Vec<(usize, String)>,
-}
-
-pub(super) struct RejectedRow {
-    pub number: usize,
-    pub text: String,
-    pub reason: String,
 }
 
 /// The words of cells that are no wording, compiled.
@@ -76,7 +71,7 @@ pub(super) fn read_sheet(reading: &Reading, scale: &Scale, table: &Table, mappin
         let wording = reader.wording(&row, written);
         match reader.rule(&row, &wording)? {
             Ok(rule) => sheet.rules.push((row.number, rule)),
-            Err(reason) => sheet.rejected.push(RejectedRow { number: row.number, text: wording, reason }),
+            Err(reason) => sheet.rejected.push((row.clone(), reason)),
         }
         above = Some(row);
     }

@@ -1,24 +1,26 @@
 //! Reading grading tables, and their life in a workspace.
 
 use itertools::Itertools;
-use tailboard_ingest::Source;
+use tailboard_import::{NewWord, RowChange};
 use tailboard_ingest::export::{to_csv, to_xlsx};
 use tailboard_ontology::Scale;
-use tailboard_text::Language;
+use tailboard_text::{Language, Silent};
 
 use super::*;
+use crate::Result;
+use crate::batch::Batch;
 use crate::grade::{JobRequest, grade};
+use crate::import::{ImportOptions, ImportReport, KnowledgeKind};
 use crate::records::RecordKind;
-use crate::testing::{TestWorkspace, admin, row};
+use crate::testing::{TestWorkspace, admin, on_scale, row};
 use crate::undo::undo;
 
-fn options(replace: bool) -> KnowledgeOptions {
-    let scale = Some(["I", "II", "III", "IV", "V"].map(String::from).to_vec());
-    KnowledgeOptions { scale, replace, ..KnowledgeOptions::default() }
+fn options(replace: bool) -> ImportOptions {
+    on_scale(&["I", "II", "III", "IV", "V"], replace)
 }
 
-fn load(test: &TestWorkspace, table: impl Into<Vec<u8>>, options: &KnowledgeOptions) -> Result<KnowledgeImport> {
-    import_rules(&test.workspace, &admin(), &[Source::new("table.csv", table.into()).unwrap()], options)
+fn load(test: &TestWorkspace, table: impl Into<Vec<u8>>, options: &ImportOptions) -> Result<ImportReport> {
+    test.load(KnowledgeKind::Rules, "table.csv", table, options)
 }
 
 /// Each rule in force, with its level.
@@ -124,7 +126,7 @@ fn a_replacement_is_previewed_and_undoing_it_brings_the_earlier_table_back() {
     let first = listed(&test);
     assert!(load(&test, REVISED, &options(false)).unwrap_err().to_string().contains("--replace"));
 
-    let preview = load(&test, REVISED, &KnowledgeOptions { dry_run: true, ..options(true) }).unwrap();
+    let preview = load(&test, REVISED, &ImportOptions { dry_run: true, ..options(true) }).unwrap();
     let changes = preview.read.iter().map(|row| row.change).collect_vec();
     assert_eq!(changes, [RowChange::Changed, RowChange::Unchanged, RowChange::New]);
     assert_eq!(preview.read[0].was.as_deref(), Some("母线保护更换 → II"));
@@ -157,13 +159,13 @@ fn nothing_on_another_scale_puts_the_rules_out_of_force() {
     for test in [TestWorkspace::with_example_rules(), TestWorkspace::empty()] {
         if listed(&test).is_empty() {
             load(&test, FIRST, &options(false)).unwrap();
-            let other = KnowledgeOptions { scale: Some(vec!["高".into(), "低".into()]), ..options(false) };
+            let other = on_scale(&["高", "低"], false);
             assert!(load(&test, "作业内容,等级\n换锁,低\n", &other).unwrap_err().to_string().contains("--replace"));
         }
         let (before, scale) = (listed(&test), Scale::stated(&["高", "中", "低"]).unwrap());
         assert!(test.read().scale_warning(&scale).unwrap().is_some());
         let jobs = Batch { what: "jobs".into(), scale: Some(scale), ..Batch::default() };
-        jobs.store(&test.workspace, &admin(), false, &Silent).unwrap();
+        jobs.store_records(&test.workspace, &admin(), crate::analyse::text_reader(false), &Silent).unwrap();
         assert_eq!(listed(&test), before);
     }
 }
@@ -200,7 +202,7 @@ fn an_example_that_is_lowered_in_the_download_becomes_the_user_s_own_rule() {
     let column = sheet.columns.iter().position(|header| header == "作业风险等级").unwrap();
     sheet.rows[row][column] = "IV".into();
     let report = load(&test, to_csv(&sheet), &options(false)).unwrap();
-    assert_eq!((report.added, report.changed), (0, 1));
+    assert_eq!((report.added, report.updated), (0, 1));
     let after = rules(&test.read()).unwrap();
     let lowered = after.iter().filter(|entry| entry.rule.code == "R017");
     assert_eq!(lowered.map(|entry| (entry.rule.level.as_str(), entry.rule.example)).collect_vec(), [("IV", false)]);
@@ -213,8 +215,8 @@ fn a_preview_lists_the_jobs_that_move_the_rows_that_misgrade_and_the_new_words()
     load(&test, FIRST, &options(false)).unwrap();
     test.import(["接地网开挖", "母差保护更换", "10kV线路巡视"].map(|text| row(RecordKind::Job, text)));
     let table = format!("{REVISED}A5,线路巡视,V\nA6,螭吻更换,III\nA7,螭吻更换,IV\n");
-    let preview = load(&test, table, &KnowledgeOptions { dry_run: true, ..options(true) }).unwrap();
-    let moves = preview.jobs.iter().map(|job| (job.text.as_str(), job.after.as_deref(), job.milder)).collect_vec();
+    let preview = load(&test, table, &ImportOptions { dry_run: true, ..options(true) }).unwrap();
+    let moves = preview.diff.jobs.iter().map(|job| (job.text.as_str(), job.after.as_deref(), job.milder)).collect_vec();
     assert_eq!(moves, [("母差保护更换", Some("III"), true), ("接地网开挖", Some("IV"), false)]);
     let misgraded = preview.misgraded.iter().map(|row| (row.row, row.graded.as_deref())).collect_vec();
     assert_eq!(misgraded, [(7, Some("III"))]);

@@ -1,23 +1,59 @@
 //! The gate that a file's tables pass before anything of them is stored or shown.
 
 use std::mem::take;
+use std::ops::Deref;
 
 use itertools::Itertools;
-use tailboard_ingest::{Source, Table, Tables};
-use tailboard_reader::personal::{MASK, Masker, cells_name_people, is_full_name, is_personal_header, mask, mask_all};
+use tailboard_ingest::{Table, Tables};
+use tailboard_reader::personal::{MASK, Masker, cells_name_people, is_full_name, is_personal_header, mask_all};
 
-use crate::Result;
-use crate::records::Identities;
+use tailboard_workspace::Result;
+use tailboard_workspace::records::Identities;
 
-/// Fields of running text. Any other field holds a label, a code or a number.
+use crate::Recipe;
+
+/// Fields of running text, even in a table of [`Wording::Labels`].
 const PROSE_FIELDS: [&str; 6] = ["text", "title", "work", "causes", "direct_causes", "indirect_causes"];
 const PLACE_FIELDS: [&str; 2] = ["station", "bureau"];
 const UNIT_FIELDS: [&str; 4] = ["unit", "bureau", "alias", "parent"];
 /// Fields that may be read from a personal column, as only a keyed hash of them is kept.
-pub(super) const HASHED_FIELDS: [&str; 2] = ["id", "worker"];
+pub(crate) const HASHED_FIELDS: [&str; 2] = ["id", "worker"];
 
 /// Between the aliases in one cell.
-pub(crate) const ALIAS_SEPARATORS: [char; 8] = ['、', ',', '，', ';', '；', '/', '|', '\n'];
+pub const ALIAS_SEPARATORS: [char; 8] = ['、', ',', '，', ';', '；', '/', '|', '\n'];
+
+/// What has passed the gate. Only this crate can make one, so an importer that holds one cannot have forgotten to mask.
+#[derive(Clone, Debug)]
+pub struct Masked<T>(T);
+
+impl<T> Masked<T> {
+    pub(crate) fn new(masked: T) -> Self {
+        Self(masked)
+    }
+
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+impl<T> Deref for Masked<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// What the cells of a kind's own fields hold, which decides how readily a word in them is taken for a name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wording {
+    /// Running text, in which every name is looked for.
+    Prose,
+    /// Labels, codes and numbers. A name is hidden if it is known from elsewhere in the file, or follows a role.
+    Labels,
+    /// The trade's terms, which can look like names (高阻). Only sure names are hidden.
+    Terms,
+}
 
 /// Why a column counts as personal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,15 +67,16 @@ pub(crate) struct Gate {
     pub masker: Masker,
     /// For each of the file's tables, each column.
     personal: Vec<Vec<Option<Personal>>>,
+    wording: Wording,
 }
 
 impl Gate {
-    /// `personal` and `factors` are the columns that the user has named as personal, and as not so.
-    pub fn new(found: &Tables, personal: &[String], factors: &[String]) -> Result<Self> {
+    /// The recipe has the columns that the user has named as personal, and as factors, which are not so.
+    pub fn new(found: &Tables, recipe: &Recipe, wording: Wording) -> Result<Self> {
         let mut kinds = Vec::new();
         for table in &found.tables {
             let named = |names: &[String]| names.iter().map(|name| table.column(name)).collect::<Result<Vec<_>, _>>();
-            kinds.push(personal_columns(table, &named(personal)?, &named(factors)?));
+            kinds.push(personal_columns(table, &named(&recipe.personal)?, &named(&recipe.factors)?));
         }
         kinds.extend(found.left_out.iter().map(|table| personal_columns(table, &[], &[])));
         let sheets = found.tables.iter().chain(&found.left_out).zip(&kinds).collect_vec();
@@ -56,9 +93,9 @@ impl Gate {
         let naming_people = units.filter(|unit| masker.mask_known(unit) != *unit).collect_vec();
         masker.read(naming_people);
         masker.spare(cells_where(&|_, fields| any_of(fields, &PLACE_FIELDS)));
-        masker.read(cells_where(&|kind, fields| kind.is_none() && is_prose(fields)));
+        masker.read(cells_where(&|kind, fields| kind.is_none() && wording.is_prose(fields)));
         masker.read(sheets.iter().flat_map(|(table, _)| &table.notes).map(|(_, note)| note.as_str()));
-        Ok(Self { masker, personal: kinds })
+        Ok(Self { masker, personal: kinds, wording })
     }
 
     /// Whether a column is personal, given its table's place among the file's tables.
@@ -67,19 +104,20 @@ impl Gate {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.masker.mask(text).into_owned()
+        if self.wording == Wording::Terms { self.masker.mask_sure(text) } else { self.masker.mask(text) }.into_owned()
     }
 
     /// A cell, masked as its column requires.
     fn cell(&self, cell: &str, is_personal: bool, fields: &[&str], identities: &Identities) -> String {
         match fields {
             _ if is_personal => mask_all(cell),
+            _ if self.wording == Wording::Terms => self.mask(cell),
             ["alias"] => {
                 let aliases = cell.split(ALIAS_SEPARATORS);
                 aliases.map(|alias| unit_name(&self.masker, identities, alias.trim())).join("、")
             }
             _ if any_of(fields, &UNIT_FIELDS) => unit_name(&self.masker, identities, cell),
-            _ if is_prose(fields) => self.mask(cell),
+            _ if self.wording.is_prose(fields) => self.mask(cell),
             _ => self.masker.mask_known(cell).into_owned(),
         }
     }
@@ -92,37 +130,48 @@ impl Gate {
         };
         masked.iter().enumerate().map(distinct).collect()
     }
-}
 
-/// Masks all of a file's tables in place, for an import that keeps no originals.
-pub(crate) fn mask_tables(found: &mut Tables, identities: &Identities) -> Result<()> {
-    let gate = Gate::new(found, &[], &[])?;
-    for (position, table) in found.tables.iter_mut().enumerate() {
+    /// Masks all of a table, for an import that keeps no originals. `position` is its place among the file's tables.
+    pub fn table(&self, mut table: Table, position: usize, identities: &Identities) -> Masked<Table> {
         let (mut rows, mut bad_rows) = (take(&mut table.rows), take(&mut table.bad_rows));
         for column in 0..table.columns.len() {
-            let (is_personal, fields) = (gate.personal(position, column).is_some(), fields_in(table, column));
+            let (is_personal, fields) = (self.personal(position, column).is_some(), fields_in(&table, column));
             for cell in rows.iter_mut().map(|row| &mut row.cells[column]) {
-                *cell = gate.cell(cell, is_personal, &fields, identities);
+                *cell = self.cell(cell, is_personal, &fields, identities);
             }
         }
-        // A bad row's cells may lie under the wrong headers, so any of them may be a personal one.
-        let has_personal = gate.personal[position].iter().any(Option::is_some);
-        for row in &mut bad_rows {
-            row.reason = gate.mask(&row.reason);
-            row.cells.iter_mut().for_each(|cell| *cell = gate.cell(cell, has_personal, &[], identities));
+        for section in rows.iter_mut().filter_map(|row| row.section.as_mut()) {
+            *section = self.mask(section).into();
         }
-        (table.rows, table.bad_rows, table.columns) = (rows, bad_rows, gate.headers(table));
-        for name in table.sheet.iter_mut().chain([&mut table.file]) {
-            *name = gate.mask(name);
+        // A bad row's cells may lie under the wrong headers, so any of them may be a personal one.
+        let has_personal = self.personal[position].iter().any(Option::is_some);
+        for row in &mut bad_rows {
+            row.reason = self.mask(&row.reason);
+            row.cells.iter_mut().for_each(|cell| *cell = self.cell(cell, has_personal, &[], identities));
+        }
+        (table.rows, table.bad_rows, table.columns) = (rows, bad_rows, self.headers(&table));
+        let notes = table.notes.iter_mut().map(|(_, note)| note);
+        for text in notes.chain(&mut table.sheet).chain([&mut table.file]) {
+            *text = self.mask(text);
+        }
+        Masked::new(table)
+    }
+}
+
+impl Wording {
+    /// Whether a column with these fields holds running text, as one that is only kept may.
+    fn is_prose(self, fields: &[&str]) -> bool {
+        match self {
+            Self::Prose => !any_of(fields, &PLACE_FIELDS),
+            Self::Labels => fields.is_empty() || any_of(fields, &PROSE_FIELDS),
+            Self::Terms => false,
         }
     }
-    found.warnings.iter_mut().for_each(|warning| *warning = gate.mask(warning));
-    Ok(())
 }
 
 /// A unit's name, masked. A crew that is called after a person gets a keyed mark, so that two such crews are not
 /// counted as one: 赵长贵施工队 becomes `***施工队#3f9a`.
-pub(crate) fn unit_name(masker: &Masker, identities: &Identities, name: &str) -> String {
+pub fn unit_name(masker: &Masker, identities: &Identities, name: &str) -> String {
     let masked = if is_full_name(name) { masker.mask(name) } else { masker.mask_known(name) };
     if masked.starts_with(MASK) && masked != name {
         format!("{masked}#{}", identities.mark(name))
@@ -131,18 +180,8 @@ pub(crate) fn unit_name(masker: &Masker, identities: &Identities, name: &str) ->
     }
 }
 
-/// What an import is listed under: its files' names, masked and without their folders.
-pub(crate) fn source_names<'a>(sources: impl IntoIterator<Item = &'a Source>) -> String {
-    mask(&sources.into_iter().map(Source::file_name).join(", ")).into_owned()
-}
-
 fn any_of(held: &[&str], wanted: &[&str]) -> bool {
     held.iter().any(|field| wanted.contains(field))
-}
-
-/// Whether a column with these fields holds running text, as one that is only kept may.
-fn is_prose(fields: &[&str]) -> bool {
-    fields.is_empty() || any_of(fields, &PROSE_FIELDS)
 }
 
 fn fields_in(table: &Table, column: usize) -> Vec<&str> {

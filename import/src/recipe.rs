@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::Mapping;
-use tailboard_text::date::DateOrder;
+use tailboard_workspace::{Actor, Error, Result, Role, Workspace};
 
-use crate::{Actor, Error, Result, Role, Workspace};
-
+const FOLDER: &str = "mappings";
 const FORMAT_VERSION: u32 = 1;
 
 /// How to read the tables of an import. The default recognises everything by its header.
@@ -21,9 +20,7 @@ pub struct Recipe {
     pub factors: Vec<String>,
     /// Further columns of personal details.
     pub personal: Vec<String>,
-    /// The order of day and month, where a column does not settle it.
-    pub dates: Option<DateOrder>,
-    /// The columns of fields, and the sheet.
+    /// The columns of fields, the sheet and the order of dates.
     #[serde(flatten)]
     pub mapping: Mapping,
 }
@@ -58,16 +55,35 @@ impl Recipe {
         fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, text)).map_err(Error::io(&path))
     }
 
+    /// Removes each saved recipe that `names_them`, and says how many those are. In a dry run they stay.
+    pub fn erase(workspace: &Workspace, names_them: impl Fn(&str) -> bool, dry_run: bool) -> Result<usize> {
+        let mut erased = 0;
+        for path in
+            fs::read_dir(workspace.folder().join(FOLDER)).into_iter().flatten().flatten().map(|file| file.path())
+        {
+            let text = fs::read(&path).map_err(Error::io(&path))?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if names_them(&String::from_utf8_lossy(&text)) || names_them(&name) {
+                erased += 1;
+                if !dry_run {
+                    fs::remove_file(&path).map_err(Error::io(&path))?;
+                }
+            }
+        }
+        Ok(erased)
+    }
+
     /// This recipe, with whatever `newer` states in place of its own.
     #[must_use]
     pub fn overridden_by(mut self, newer: Self) -> Self {
         self.mapping.columns.extend(newer.mapping.columns);
         self.mapping.sheet = newer.mapping.sheet.or(self.mapping.sheet);
+        self.mapping.dates = newer.mapping.dates.or(self.mapping.dates);
         for (columns, added) in [(&mut self.factors, newer.factors), (&mut self.personal, newer.personal)] {
             columns.retain(|column| !added.contains(column));
             columns.extend(added);
         }
-        Self { scale: newer.scale.or(self.scale), dates: newer.dates.or(self.dates), ..self }
+        Self { scale: newer.scale.or(self.scale), ..self }
     }
 }
 
@@ -75,5 +91,5 @@ fn path(workspace: &Workspace, name: &str) -> Result<PathBuf> {
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
         return Err(Error::Invalid("a mapping's name is made of letters, digits, - and _".into()));
     }
-    Ok(workspace.folder().join("mappings").join(format!("{name}.toml")))
+    Ok(workspace.folder().join(FOLDER).join(format!("{name}.toml")))
 }
