@@ -5,8 +5,10 @@ mod fields;
 mod grid;
 mod json;
 mod layout;
+mod ods;
 mod values;
 mod workbook;
+mod xls;
 mod xlsx;
 
 use std::collections::BTreeMap;

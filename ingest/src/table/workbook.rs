@@ -1,26 +1,41 @@
 //! XLSX, XLS and ODS, through calamine.
 
-use std::collections::{BTreeMap, HashMap};
-use std::io::{BufReader, Cursor};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::Cursor;
+use std::rc::Rc;
 
 use calamine::{Data, Dimensions, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
-use quick_xml::events::{BytesStart, Event};
 
 use super::grid::{CellBudget, Grid, Line, clean};
 use super::values::UNCALCULATED;
-use super::xlsx;
-use crate::source::{Archive, OLE_MAGIC};
+use super::{ods, xls, xlsx};
+use crate::source::OLE_MAGIC;
 use crate::{Problem, Source};
+
+/// What calamine does not report of one sheet. Cells are given by row and column, counted from 0.
+#[derive(Default)]
+pub(super) struct Marks {
+    /// As a spreadsheet program numbers them.
+    pub hidden_rows: Vec<usize>,
+    /// In XLSX, the formulas without a calculated value, each as its place among the cell elements, counted from 1.
+    pub uncalculated_ordinals: HashSet<usize>,
+    /// In XLS and ODS, the formats of numbers.
+    pub formats: HashMap<(u32, u32), Rc<str>>,
+    /// In ODS.
+    pub merges: Vec<Dimensions>,
+}
 
 pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
     let bytes = Cursor::new(source.bytes());
-    let (mut merges_by_sheet, mut marks_by_sheet) = (Vec::new(), HashMap::new());
+    let (mut marks_in_order, mut marks_by_sheet) = (Vec::new(), HashMap::new());
     let mut book = if source.bytes().starts_with(OLE_MAGIC) {
-        Sheets::Xls(Xls::new(bytes).map_err(Problem::damaged)?)
+        let book = Xls::new(bytes).map_err(Problem::damaged)?;
+        marks_in_order = xls::marks(source.bytes())?;
+        Sheets::Xls(book)
     } else {
         let mut archive = source.archive()?;
         if archive.index_for_name("content.xml").is_some() {
-            merges_by_sheet = ods_merges(&mut archive)?;
+            marks_in_order = ods::marks(&mut archive)?;
             Sheets::Ods(Ods::new(bytes).map_err(Problem::damaged)?)
         } else {
             marks_by_sheet = xlsx::marks(&mut archive)?;
@@ -34,7 +49,10 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
         if sheet.typ != SheetType::WorkSheet {
             continue;
         }
-        let marks = marks_by_sheet.remove(&sheet.name).unwrap_or_default();
+        let marks = marks_by_sheet
+            .remove(&sheet.name)
+            .or(marks_in_order.get_mut(index).map(std::mem::take))
+            .unwrap_or_default();
         let mut rows = BTreeMap::<u32, Vec<String>>::new();
         let mut put = |(row, column): (u32, u32), text: String| {
             let column = column as usize;
@@ -54,7 +72,7 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
             while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(Problem::damaged)? {
                 ordinal += 1;
                 let format = cells.styles().get(style).and_then(|style| style.number_format.as_ref());
-                let text = if marks.uncalculated.contains(&ordinal) {
+                let text = if marks.uncalculated_ordinals.contains(&ordinal) {
                     UNCALCULATED.into()
                 } else {
                     shown(cell.get_value().clone().into(), format.map_or("", |format| &format.format_code))
@@ -64,9 +82,10 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
         } else {
             let range = book.worksheet_range(&sheet.name).map_err(Problem::damaged)?;
             let (top, left) = range.start().unwrap_or_default();
-            range
-                .used_cells()
-                .try_for_each(|(row, column, value)| put((top + row as u32, left + column as u32), text_of(value)))?;
+            for (row, column, value) in range.used_cells() {
+                let cell = (top + row as u32, left + column as u32);
+                put(cell, shown(value.clone(), marks.formats.get(&cell).map_or("", |format| format)))?;
+            }
         }
         let (merges, counts_from_1904) = match &mut book {
             Sheets::Xlsx(book) => {
@@ -75,7 +94,7 @@ pub(super) fn read(source: &Source) -> Result<Vec<Grid>, Problem> {
             Sheets::Xls(book) => {
                 (book.merge_cells_by_sheet_name(&sheet.name).map_err(Problem::damaged)?, book.has_1904_epoch())
             }
-            _ => (merges_by_sheet.get(index).cloned().unwrap_or_default(), false),
+            _ => (marks.merges, false),
         };
         let lines = rows.into_iter().map(|(row, cells)| Line { number: row as usize + 1, cells }).collect();
         let hidden = sheet.visible != SheetVisible::Visible;
@@ -93,6 +112,7 @@ fn shown(value: Data, format: &str) -> String {
     match value {
         // Excel's Chinese name for its General format, whose G calamine takes for that of an era.
         Data::DateTime(moment) if format.starts_with("G/") => text_of(&Data::Float(moment.as_f64())),
+        Data::Int(number) if is_padded => shown(Data::Float(number as f64), format),
         Data::Float(number) if is_padded && number >= 0.0 => format!("{number:0digits$.0}", digits = format.len()),
         Data::Float(number) if format == "0.00" && (1950.0..2100.0).contains(&number) => format!("{number:.2}"),
         other => text_of(&other),
@@ -115,49 +135,4 @@ fn text_of(value: &Data) -> String {
         other => return other.to_string(),
     };
     stamp.trim_end_matches(" 00:00:00").into()
-}
-
-/// The merged areas of each sheet of an ODS file, which calamine does not report.
-fn ods_merges(archive: &mut Archive) -> Result<Vec<Vec<Dimensions>>, Problem> {
-    let count = |element: &BytesStart, name: &str| {
-        let attribute = element.try_get_attribute(name).ok().flatten();
-        attribute.and_then(|attribute| attribute.value.parse::<u32>().ok()).unwrap_or(1).max(1)
-    };
-    let part = archive.by_name("content.xml").map_err(Problem::damaged)?;
-    let mut reader = quick_xml::Reader::from_reader(BufReader::new(part));
-    let (mut sheets, mut buffer) = (Vec::<Vec<Dimensions>>::new(), Vec::new());
-    let (mut row, mut next_row, mut column) = (0u32, 0u32, 0u32);
-    let mut budget = CellBudget::default();
-    loop {
-        buffer.clear();
-        let element = match reader.read_event_into(&mut buffer).map_err(Problem::damaged)? {
-            Event::Start(element) | Event::Empty(element) => element,
-            Event::Eof => return Ok(sheets),
-            _ => continue,
-        };
-        match element.name().0 {
-            "table:table" => {
-                sheets.push(Vec::new());
-                next_row = 0;
-            }
-            "table:table-row" => {
-                (row, column) = (next_row, 0);
-                next_row = row.saturating_add(count(&element, "table:number-rows-repeated"));
-            }
-            "table:table-cell" | "table:covered-table-cell" => {
-                let last_row = row.saturating_add(count(&element, "table:number-rows-spanned") - 1);
-                let last_column = column.saturating_add(count(&element, "table:number-columns-spanned") - 1);
-                if let Some(merges) = sheets.last_mut().filter(|_| (last_row, last_column) != (row, column)) {
-                    merges.push(Dimensions::new((row, column), (last_row, last_column)));
-                }
-                let repeats = count(&element, "table:number-columns-repeated");
-                column = column.saturating_add(repeats);
-                // calamine expands repeated cells, so they are counted before it runs.
-                if element.try_get_attribute("office:value-type").is_ok_and(|kind| kind.is_some()) {
-                    budget.spend((repeats as usize).saturating_mul((next_row - row) as usize))?;
-                }
-            }
-            _ => {}
-        }
-    }
 }

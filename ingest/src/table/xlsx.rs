@@ -1,21 +1,13 @@
 //! What an XLSX file says of its rows and cells that calamine does not report.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::BufReader;
 
 use quick_xml::events::{BytesStart, Event};
 
+use super::workbook::Marks;
 use crate::Problem;
 use crate::source::Archive;
-
-/// What one sheet hides or lacks.
-#[derive(Default)]
-pub(super) struct Marks {
-    /// As a spreadsheet program numbers them.
-    pub hidden_rows: Vec<usize>,
-    /// The formulas without a calculated value, each as its place among the sheet's cell elements, counted from 1.
-    pub uncalculated: HashSet<usize>,
-}
 
 /// The marks of each sheet, by its name.
 pub(super) fn marks(archive: &mut Archive) -> Result<HashMap<String, Marks>, Problem> {
@@ -54,9 +46,9 @@ fn sheet_marks(archive: &mut Archive, part: &str, awaits_calculation: bool) -> R
                 is_text = attribute(cell, "t").is_some_and(|kind| kind == "str");
             }
             // An empty text is a value that a formula may have.
-            (Some(("f", _)), _) if !is_text => is_formula = marks.uncalculated.insert(cells),
+            (Some(("f", _)), _) if !is_text => is_formula = marks.uncalculated_ordinals.insert(cells),
             (_, Event::Text(value)) if in_value && is_formula && !(awaits_calculation && &**value == "0") => {
-                marks.uncalculated.remove(&cells);
+                marks.uncalculated_ordinals.remove(&cells);
             }
             _ => {}
         }

@@ -209,6 +209,19 @@ fn a_number_is_read_as_its_format_shows_it() {
     assert_eq!(values(&found.tables[0], "text"), ["2025.10", "2025.10", "00047", "110", "1.5"]);
 }
 
+/// The samples are one sheet, saved by LibreOffice in each format.
+#[test]
+fn formats_and_hidden_rows_are_read_in_xls_and_ods_too() {
+    for (name, bytes) in
+        [("a.xls", &include_bytes!("../files/formats.xls")[..]), ("a.ods", include_bytes!("../files/formats.ods"))]
+    {
+        let found = read(name, bytes, &[]).unwrap();
+        let rows: Vec<_> = found.tables[0].rows.iter().map(|row| row.cells.join("|")).collect();
+        assert_eq!(rows, ["甲|2025.10|00047|00047", "乙|1.5|110|100"], "{name}");
+        assert!(found.warnings.concat().contains("all the same: row 3"), "{name}: {:?}", found.warnings);
+    }
+}
+
 #[test]
 fn an_uncalculated_formula_is_no_value_and_a_hidden_row_is_mentioned() {
     let mut book = Workbook::new();
