@@ -108,11 +108,22 @@ impl Tailboard {
 impl Serving {
     /// Posts a body and reads the JSON answer.
     pub fn post(&self, path: &str, token: &str, content_type: &str, body: &str) -> Result<Value, ureq::Error> {
-        let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-        let request = agent.post(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
+        let request =
+            agent(true).post(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
         let text = request.content_type(content_type).send(body)?.body_mut().read_to_string()?;
         Ok(serde_json::from_str(&text).unwrap())
     }
+
+    /// Whatever a GET gives, a refusal included.
+    pub fn get(&self, path: &str, token: &str) -> String {
+        let request =
+            agent(false).get(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
+        String::from_utf8_lossy(&request.call().unwrap().body_mut().read_to_vec().unwrap()).into_owned()
+    }
+}
+
+fn agent(status_is_error: bool) -> ureq::Agent {
+    ureq::Agent::config_builder().proxy(None).http_status_as_error(status_is_error).build().into()
 }
 
 impl Drop for Serving {

@@ -7,7 +7,6 @@ use tailboard_text::{Language, Silent, Span};
 use super::evidence::ENOUGH_VIOLATIONS;
 use super::watch::RECORDS_TO_ADD;
 use super::*;
-use crate::grade::ImportReport;
 use crate::import::{ImportOptions, ImportReport, KnowledgeKind};
 use crate::records::{RecordKind, Row};
 use crate::testing::{TestWorkspace, admin, row};

@@ -2,14 +2,16 @@ use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tailboard_ingest::Mapping;
+use tailboard_ingest::export::{Sheet, to_xlsx};
 use tailboard_ontology::Scale;
 use tailboard_reader::personal::is_personal_header;
+use tailboard_text::date::DateOrder;
 use tailboard_text::{Silent, Voltage};
 
 use super::*;
 use crate::records::RecordKind::{Accident, Job, Violation};
 use crate::records::{History, Record};
-use crate::testing::{TestWorkspace, admin, reader};
+use crate::testing::{TestWorkspace, admin, on_scale, reader};
 
 fn mapped(pairs: &[&str]) -> ImportOptions {
     let scale = Some(["I", "II", "III"].map(String::from).into());
@@ -214,4 +216,81 @@ proptest! {
         prop_assert!(Voltage::from_cell(&cell).is_none_or(|voltage| voltage.kilovolts().is_finite()));
         prop_assert_eq!(is_personal_header(&cell), is_personal_header(&format!(" {cell} ")));
     }
+}
+
+/// A small table of each kind, with the levels that it needs.
+const TABLES: [(ImportKind, &str); 13] = {
+    use ImportKind::{Knowledge, Records};
+    use KnowledgeKind::*;
+    [
+        (Records(Violation), "检查日期,供电局,违章描述\n2025-03-01,甲局,未戴安全帽\n2025-03-02,乙局,未验电"),
+        (Records(Job), "作业内容,风险等级\n主变检修,II\n线路巡视,III"),
+        (Records(Accident), "事故日期,事故经过\n2024-07-09,作业人员未验电即装设接地线而触电"),
+        (Knowledge(Rules), "作业内容,电压等级,风险等级\n主变检修,110kV,II\n线路巡视,,III"),
+        (Knowledge(Duties), "风险等级,管控要求\nII,分管领导到岗"),
+        (Knowledge(Procedures), "作业内容,控制措施\n主变检修,验电后装设接地线"),
+        (Knowledge(Links), "变电站,设备,关系,关联设备\n甲站,主变保护屏,跳闸,101断路器"),
+        (Knowledge(Distances), "适用情形,电压等级,安全距离\n设备不停电,35kV,1.5"),
+        (Knowledge(Terms), "术语,上位词,同义词\n巡线无人车,断路器,巡线小车"),
+        (Knowledge(Taxonomy), "代码,致因\nX9,外部因素"),
+        (Knowledge(Units), "单位,别名,上级单位\n甲局,甲供电局,省公司"),
+        (Knowledge(Totals), "供电局,月份,检查次数\n甲局,2025-03,9"),
+        (Knowledge(Roster), "工号,出生年份\nG1,1990"),
+    ]
+};
+
+/// A table as Excel saves it, as 中文 Windows does under a title, and as Unicode text.
+fn resaved(table: &str) -> [(&'static str, Vec<u8>); 3] {
+    let mut rows = table.lines().map(|line| line.split(','));
+    let mut sheet = Sheet::new("表", rows.next().unwrap());
+    rows.for_each(|row| sheet.push(row));
+    let titled = format!("\u{feff}某公司汇总表\r\n\r\n{}\r\n;;\r\n", table.replace(',', " ;").replace('\n', "\r\n"));
+    let unicode = format!("\u{feff}{}", table.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    [("a.xlsx", to_xlsx(&[sheet]).unwrap()), ("a.csv", titled.into()), ("a.tsv", unicode)]
+}
+
+#[test]
+fn a_resaved_copy_of_any_kind_of_table_brings_nothing_new() {
+    let test = TestWorkspace::empty();
+    for (kind, table) in TABLES {
+        let has_levels = matches!(kind, ImportKind::Records(Job) | ImportKind::Knowledge(KnowledgeKind::Rules));
+        let options = if has_levels { on_scale(&["I", "II", "III"], false) } else { ImportOptions::default() };
+        let load = |name, bytes, dry_run| {
+            let (file, options) = ([Source::new(name, bytes).unwrap()], ImportOptions { dry_run, ..options.clone() });
+            counts(import_files(&test.workspace, &admin(), kind, Files::Given(&file), &options, &Silent))
+        };
+        let rows = table.lines().count() - 1;
+        assert_eq!(load("a.csv", table.into(), false), [rows, 0, 0, 0], "{kind:?}");
+        for (name, bytes) in resaved(table) {
+            assert_eq!(load(name, bytes, true), [0, rows, 0, 0], "{kind:?} as {name}");
+        }
+    }
+}
+
+#[test]
+fn the_order_of_dates_can_be_given_for_totals_too() {
+    let (test, table) = (TestWorkspace::empty(), "供电局,日期,检查次数\n甲局,01/03/2025,9\n");
+    let mut options = ImportOptions::default();
+    assert!(test.load(KnowledgeKind::Totals, "a.csv", table, &options).unwrap_err().to_string().contains("--dates"));
+    options.recipe.mapping.dates = Some(DateOrder::DayFirst);
+    test.load(KnowledgeKind::Totals, "a.csv", table, &options).unwrap();
+    let reading = test.read();
+    assert_eq!(
+        reading.pairs(tailboard_ontology::ns::tb::MONTH).iter().map(|&(_, month)| reading.text(month)).join(" "),
+        "2025-03"
+    );
+}
+
+#[test]
+fn a_document_that_cannot_be_read_stops_a_replacement() {
+    let test = TestWorkspace::empty();
+    let files = [("a.txt", "第一条 作业前应验电。"), ("b.pdf", "%PDF-1.4 cut short")]
+        .map(|(name, text)| Source::new(name, text.into()).unwrap());
+    let load = |replace| {
+        let options = ImportOptions { replace, ..ImportOptions::default() };
+        import_knowledge(&test.workspace, &admin(), KnowledgeKind::Regulations, &files, &options)
+    };
+    let report = load(false).unwrap();
+    assert_eq!((report.added, report.skipped.len()), (1, 1));
+    assert!(load(true).unwrap_err().to_string().contains("b.pdf"));
 }
