@@ -3,7 +3,7 @@ use std::path::Path;
 use anyhow::Result;
 use clap::Subcommand;
 use serde_json::json;
-use tailboard_inference::hub::{self, Origin};
+use tailboard_inference::hub::{self, Hub, Origin};
 use tailboard_inference::{Encoder, default_encoder};
 
 use crate::context::Context;
@@ -23,8 +23,15 @@ pub enum What {
 
 pub fn run(context: &Context, What::Fetch { name, from }: What) -> Result<()> {
     let name = name.as_deref().unwrap_or(default_encoder(context.language.unwrap_or_default()));
-    let (from, progress) = (from.unwrap_or_else(hub::endpoint), Terminal::new());
-    let origin = if from.contains("://") { Origin::Hub(&from) } else { Origin::Folder(Path::new(&from)) };
+    let (mut hub, progress) = (Hub::from_environment(), Terminal::new());
+    let origin = match &from {
+        Some(folder) if !folder.contains("://") => Origin::Folder(Path::new(folder)),
+        Some(mirror) => {
+            hub.address.clone_from(mirror);
+            Origin::Hub(&hub)
+        }
+        None => Origin::Hub(&hub),
+    };
     let folder = hub::fetch(name, origin, &hub::cache_dir()?, &progress)?;
     let encoder = Encoder::load(&folder.to_string_lossy(), usize::MAX, &progress)?;
     let fetched = json!({"name": name, "folder": folder, "identity": encoder.identity(), "layers": encoder.depth()});

@@ -22,7 +22,7 @@ pub(super) const POSITIONS: &str = "embeddings.position_embeddings.weight";
 const IDENTITY_SAMPLE: u64 = 2048;
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Config {
+pub(crate) struct Config {
     #[serde(default)]
     model_type: Option<String>,
     pub hidden_size: usize,
@@ -33,6 +33,7 @@ pub(super) struct Config {
     hidden_act: String,
     layer_norm_eps: Option<f32>,
     pad_token_id: Option<usize>,
+    position_embedding_type: Option<String>,
 }
 
 impl Config {
@@ -49,11 +50,14 @@ impl Config {
         self.model_type.as_deref().unwrap_or("bert")
     }
 
-    fn parse(json: &[u8]) -> Result<Self, String> {
+    pub fn parse(json: &[u8]) -> Result<Self, String> {
         let unsupported = "only the BERT and RoBERTa families are supported";
         let config: Self = serde_json::from_slice(json).map_err(|error| format!("{CONFIG}: {error}; {unsupported}"))?;
         if !["bert", "roberta", "xlm-roberta"].contains(&config.family()) || config.hidden_act != "gelu" {
             return Err(format!("it is a {} model with {}; {unsupported}", config.family(), config.hidden_act));
+        }
+        if let Some(kind) = config.position_embedding_type.as_deref().filter(|kind| *kind != "absolute") {
+            return Err(format!("its position embeddings are {kind}; only absolute ones are supported"));
         }
         let heads = config.num_attention_heads;
         let roomy = config.max_position_embeddings >= config.first_position() + 16;
