@@ -145,6 +145,7 @@ impl Translator<'_> {
                 self.join(values);
                 item
             }
+            Items::Null => self.unwind_written(Vec::new()),
             Items::Written(items) => self.unwind_written(items),
         };
         let value = self.settle(Value::Scalar(item));

@@ -24,6 +24,8 @@ const MAX_SUPPLIED: usize = 100_000;
 
 /// The items of a list.
 pub enum Items {
+    /// `null` in place of the list, which is not the empty list.
+    Null,
     Written(Vec<Scalar>),
     /// The values of a list property, one for each solution of the pattern.
     Stored {
@@ -75,7 +77,7 @@ impl<'a> Translator<'a> {
             ExprKind::Literal(value) => literal(&value.kind, span)?,
             ExprKind::Parameter(parameter) => match self.parameter(&parameter.name, span)? {
                 Parameter::Null => Scalar::new(null(), Kind::Null),
-                Parameter::Value(term) => scalar_of(term),
+                Parameter::Value(term) => self.in_zone(scalar_of(term)),
                 Parameter::List(_) => return unsupported(span, "a list outside IN, UNWIND and size()"),
             },
             ExprKind::Property { expression, key } => {
@@ -197,7 +199,8 @@ impl<'a> Translator<'a> {
         let is_own =
             (!property.alone).then(|| binary(Expression::Equal, call(Function::Lang, [value.clone()]), language));
         let value = if property.language.is_some() { call(Function::Str, [value]) } else { value };
-        (filter(triple(holder, property.predicate.clone(), variable), all(is_own)), Scalar::new(value, property.kind))
+        let value = self.in_zone(Scalar::new(value, property.kind));
+        (filter(triple(holder, property.predicate.clone(), variable), all(is_own)), value)
     }
 
     pub fn property(&mut self, owner: Value, name: &Name) -> Result<Scalar> {
@@ -232,10 +235,11 @@ impl<'a> Translator<'a> {
     pub fn items(&mut self, list: &Expr) -> Result<Items> {
         Ok(Items::Written(match &list.kind {
             ExprKind::Parenthesized(inner) => return self.items(inner),
+            ExprKind::Literal(value) if matches!(value.kind, LiteralKind::Null) => return Ok(Items::Null),
             ExprKind::List(items) => items.iter().map(|item| self.scalar(item)).collect::<Result<_>>()?,
             ExprKind::Parameter(parameter) => match self.parameter(&parameter.name, list.span)? {
-                Parameter::List(terms) => terms.iter().map(scalar_of).collect(),
-                Parameter::Null => Vec::new(),
+                Parameter::List(terms) => terms.iter().map(|term| self.in_zone(scalar_of(term))).collect(),
+                Parameter::Null => return Ok(Items::Null),
                 Parameter::Value(_) => return refuse(list.span, "this parameter is not a list"),
             },
             ExprKind::Function(function) if name_of(function) == "range" && function.arguments.len() == 2 => {

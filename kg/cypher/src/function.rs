@@ -3,33 +3,18 @@
 use open_cypher::Span;
 use open_cypher::ast::{Expr, ExprKind, FunctionInvocation};
 use oxrdf::vocab::xsd;
-use oxrdf::{Literal, NamedNodeRef};
-use oxsdatatypes::{Date, DateTime, Duration};
 use spargebra::algebra::{Expression, Function};
 
 use crate::aggregate::is_aggregate;
 use crate::algebra::{binary, call, cast, choose, constant, null, replace};
 use crate::expression::Items;
+use crate::time::parsed;
 use crate::translator::{Scalar, Translator, Value};
 use crate::{Kind, Result, refuse, unsupported};
 
 /// In lower case, as Cypher ignores the case of functions' names.
 pub fn name_of(function: &FunctionInvocation) -> String {
     function.name.parts.iter().map(|part| part.kind.text.to_lowercase()).collect::<Vec<_>>().join(".")
-}
-
-/// Text as a date, a datetime or a duration. A constant that is none is an error, where a cast would give `null`.
-pub fn parsed(datatype: NamedNodeRef<'_>, text: Expression, span: Span) -> Result<Expression> {
-    let Expression::Literal(literal) = &text else { return Ok(cast(datatype, text)) };
-    let (valid, example) = match datatype {
-        xsd::DATE => (literal.value().parse::<Date>().is_ok(), "2026-03-01"),
-        xsd::DATE_TIME => (literal.value().parse::<DateTime>().is_ok(), "2026-03-01T08:30:00"),
-        _ => (literal.value().parse::<Duration>().is_ok(), "P1Y2M3D"),
-    };
-    if !valid {
-        return refuse(span, format!("{:?} is not {}; write it like {example}", literal.value(), Kind::of(datatype)));
-    }
-    Ok(Literal::new_typed_literal(literal.value(), datatype).into())
 }
 
 fn plus_one(value: Expression) -> Expression {
@@ -76,14 +61,11 @@ impl Translator<'_> {
                 let value = if kind == Kind::String { self.true_or_false(expression) } else { expression };
                 Scalar::new(cast(xsd::BOOLEAN, value), Kind::Boolean)
             }
-            ("date", []) => {
-                let day =
-                    call(Function::SubStr, [call(Function::Str, [call(Function::Now, [])]), constant(1), constant(10)]);
-                Scalar::new(cast(xsd::DATE, day), Kind::Date)
+            ("date", argument @ ([] | [_])) => self.date(argument.first())?,
+            ("datetime", argument @ ([] | [_])) => self.datetime(argument.first())?,
+            ("duration", [text]) => {
+                Scalar::new(parsed(xsd::DURATION, self.scalar(text)?.expression, text.span)?, Kind::Duration)
             }
-            ("date", [value]) => self.temporal(xsd::DATE, value)?,
-            ("datetime", [value]) => self.temporal(xsd::DATE_TIME, value)?,
-            ("duration", [value]) => self.temporal(xsd::DURATION, value)?,
             _ => {
                 let (count, written) =
                     (function.arguments.len(), function.name.span.text(self.text).unwrap_or_default());
@@ -182,9 +164,5 @@ impl Translator<'_> {
         let size = self.share(binary(Expression::Divide, cast(xsd::DOUBLE, call(Function::Round, [scaled])), scale));
         let negative = binary(Expression::Less, exact, constant(0));
         Ok(Scalar::new(choose(negative, Expression::UnaryMinus(Box::new(size.clone())), size), Kind::Float))
-    }
-
-    fn temporal(&mut self, datatype: NamedNodeRef<'_>, value: &Expr) -> Result<Scalar> {
-        Ok(Scalar::new(parsed(datatype, self.scalar(value)?.expression, value.span)?, Kind::of(datatype)))
     }
 }

@@ -16,10 +16,12 @@ mod operator;
 mod pattern;
 mod relationship;
 mod schema;
+mod time;
 mod translator;
 
 use std::collections::BTreeMap;
 
+use jiff::ZonedDateTime;
 use open_cypher::{Span, Token, TokenKind};
 use spargebra::term::GroundTerm;
 
@@ -72,10 +74,13 @@ fn unsupported<T>(span: Span, what: impl std::fmt::Display) -> Result<T> {
 }
 
 /// Translates a query into a `SELECT` whose variables are named as Cypher names its columns.
+///
+/// `now` gives `date()` and `datetime()`, and the zone of datetimes that state none.
 pub fn translate(
     text: &str,
     schema: &Schema,
     parameters: &BTreeMap<String, Parameter>,
+    now: &ZonedDateTime,
 ) -> Result<spargebra::Query, Error> {
     let translation = tokens(text).and_then(|(tokens, size)| {
         let stack = (size + 32) * STACK_PER_TOKEN;
@@ -85,7 +90,7 @@ pub fn translate(
                 let word: String = first.primary_span.text(text).unwrap_or_default().chars().take(20).collect();
                 Refusal(first.primary_span, format!("syntax error at `{word}`: {}", first.message))
             })?;
-            translator::Translator::new(text, &tokens, schema, parameters).program(&parsed.program)
+            translator::Translator::new(text, &tokens, schema, parameters, now).program(&parsed.program)
         })
     });
     match translation {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::iter;
 
 use oxrdf::vocab::rdf;
 use oxrdf::{NamedNode, TermRef};
@@ -16,7 +17,8 @@ pub const NEO4J_OPTIONS: &str = "--multiline-fields=true --array-delimiter=U+001
 /// No text holds it, where many hold the importer's default, a semicolon.
 const ARRAY_DELIMITER: &str = "\u{1f}";
 
-fn heading(property: &Property) -> String {
+/// A column for each of the property's names, so that a query runs there as it is written here.
+fn headings(property: &Property) -> impl Iterator<Item = String> {
     let kind = match property.kind {
         Kind::Boolean => "boolean",
         Kind::Integer => "long",
@@ -25,7 +27,8 @@ fn heading(property: &Property) -> String {
         Kind::DateTime => "datetime",
         _ => "string",
     };
-    format!("{}:{kind}{}", property.name, if property.list { "[]" } else { "" })
+    let brackets = if property.list { "[]" } else { "" };
+    iter::once(&property.name).chain(&property.aliases).map(move |name| format!("{name}:{kind}{brackets}"))
 }
 
 /// The columns of one file: the properties that some of its nodes have.
@@ -45,7 +48,7 @@ impl<'a> Columns<'a> {
     }
 
     fn headings(&self, first: &[&str]) -> Vec<String> {
-        first.iter().map(|&name| name.to_owned()).chain(self.properties.iter().map(|it| heading(it))).collect()
+        first.iter().map(|&name| name.to_owned()).chain(self.properties.iter().flat_map(|it| headings(it))).collect()
     }
 
     fn cells(&self, node: Option<TermId>) -> impl Iterator<Item = String> {
@@ -53,7 +56,8 @@ impl<'a> Columns<'a> {
         for (key, value) in node.into_iter().flat_map(|node| literals(self.schema, node)) {
             self.places.get(&key).into_iter().for_each(|&place| cells[place].push(value));
         }
-        cells.into_iter().map(|values| values.join(ARRAY_DELIMITER))
+        let columns = cells.into_iter().zip(&self.properties);
+        columns.flat_map(|(values, it)| iter::repeat_n(values.join(ARRAY_DELIMITER), 1 + it.aliases.len()))
     }
 }
 
@@ -90,8 +94,9 @@ impl Schema {
         all.sort_unstable();
         all.dedup();
         let mut labels = FxHashMap::<&NamedNode, Vec<&str>>::default();
-        for (label, _) in &self.labels {
-            self.classes(label).iter().for_each(|class| labels.entry(class).or_default().push(label));
+        // Every name of a class but its whole IRI.
+        for (label, family) in self.classes.iter().filter(|(label, family)| family[0].as_str() != *label) {
+            family.iter().for_each(|class| labels.entry(class).or_default().push(label));
         }
         let labels: FxHashMap<_, _> =
             labels.into_iter().filter_map(|(class, names)| Some((view.id(class)?, names))).collect();

@@ -5,7 +5,7 @@ use open_cypher::ast::{BinaryOperator as Operator, Expr, ExprKind, Node, UnaryOp
 use oxrdf::vocab::xsd;
 use spargebra::algebra::{Expression, Function};
 
-use crate::algebra::{all, binary, call, cast, constant, filter, not, null};
+use crate::algebra::{all, binary, call, cast, choose, constant, filter, not, null};
 use crate::expression::Items;
 use crate::translator::{Scalar, Translator, Value};
 use crate::{Kind, Result, refuse, unsupported};
@@ -120,13 +120,20 @@ impl Translator<'_> {
         let item = self.scalar(item)?;
         let item = Scalar::new(self.share(item.expression), item.kind);
         Ok(match self.items(list)? {
+            Items::Null => null(),
+            Items::Written(items) if items.is_empty() => constant(false),
             Items::Written(items) => {
                 let items = items.into_iter().map(|other| comparable(other, item.kind, list.span));
                 Expression::In(Box::new(item.expression.clone()), items.collect::<Result<_>>()?)
             }
             Items::Stored { values, item: stored } => {
+                // A node without the property has `null` for the list, so the answer is unknown, as for a null item.
+                let is_known = all([
+                    Expression::Bound(self.bind(item.expression.clone())),
+                    Expression::Exists(Box::new(values.clone())),
+                ]);
                 let found = filter(values, self.compare(Expression::Equal, item, stored, list.span)?);
-                Expression::Exists(Box::new(found))
+                choose(is_known, Expression::Exists(Box::new(found)), null())
             }
         })
     }
@@ -155,7 +162,10 @@ impl Translator<'_> {
                 Scalar::new(cast(xsd::INTEGER, simply(Expression::Divide, Float).expression), Integer)
             }
             (Operator::Divide, _) if are_numbers => {
-                Scalar::new(binary(Expression::Divide, cast(xsd::DOUBLE, left.expression), right.expression), Float)
+                // SPARQL's floats would give an infinity, which then passes for the largest value.
+                let divisor = self.share(right.expression);
+                let quotient = binary(Expression::Divide, cast(xsd::DOUBLE, left.expression), divisor.clone());
+                Scalar::new(choose(binary(Expression::Equal, divisor, constant(0)), null(), quotient), Float)
             }
             (Operator::Remainder, _) if are_numbers => {
                 let (left, right) = (self.share(left.expression), self.share(right.expression));
@@ -174,7 +184,7 @@ fn comparable(value: Scalar, other: Kind, span: Span) -> Result<Expression> {
         (Kind::Null | Kind::Mixed, _) | (_, Kind::Null | Kind::Mixed) | (Kind::Date, Kind::String) => {
             Ok(value.expression)
         }
-        (Kind::String, Kind::Date) => crate::function::parsed(xsd::DATE, value.expression, span),
+        (Kind::String, Kind::Date) => crate::time::parsed(xsd::DATE, value.expression, span),
         (kind, other) if kind == other || kind.is_number() && other.is_number() => Ok(value.expression),
         (kind, other) => refuse(span, format!("{kind} cannot be compared with {other}")),
     }

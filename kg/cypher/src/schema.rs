@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use oxrdf::vocab::{rdf, rdfs};
 use oxrdf::{NamedNode, NamedNodeRef, TermRef};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -39,8 +40,8 @@ pub struct Naming {
 pub struct Schema {
     pub(crate) view: View,
     /// Each class with its subclasses.
-    classes: BTreeMap<String, Vec<NamedNode>>,
-    /// Each class with its name in an export.
+    pub(crate) classes: BTreeMap<String, Vec<NamedNode>>,
+    /// Each class with the name that is its alone.
     pub(crate) labels: Vec<(String, NamedNode)>,
     pub(crate) properties: Vec<Property>,
     property_names: BTreeMap<String, usize>,
@@ -51,8 +52,10 @@ pub struct Schema {
 /// The literals of one predicate, in one language or in none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Property {
-    /// Its name in an export.
+    /// The name that is its alone.
     pub name: String,
+    /// Further columns in an export: the end of its IRI, and the names that the [`Naming`] gives it.
+    pub aliases: Vec<String>,
     pub predicate: NamedNode,
     /// The language tag of its values.
     pub language: Option<String>,
@@ -237,6 +240,7 @@ impl Schema {
         }
         classes.into_iter().for_each(|iri| schema.add_class(NamedNode::new_unchecked(iri)));
         schema.add_other_names(naming);
+        schema.add_aliases(naming);
         schema
     }
 
@@ -257,7 +261,15 @@ impl Schema {
             let (alone, list) =
                 (!usage.nodes && usage.literals.len() == 1, several || naming.lists.contains(&predicate));
             let language = language.map(String::from);
-            self.properties.push(Property { name, predicate: predicate.clone(), language, alone, kind, list });
+            self.properties.push(Property {
+                name,
+                aliases: Vec::new(),
+                predicate: predicate.clone(),
+                language,
+                alone,
+                kind,
+                list,
+            });
         }
     }
 
@@ -307,6 +319,17 @@ impl Schema {
                 self.property_names.entry(name).or_insert(preferred);
             }
             at += versions.len();
+        }
+    }
+
+    fn add_aliases(&mut self, naming: &Naming) {
+        for (at, property) in self.properties.iter_mut().enumerate() {
+            let given = naming.properties.iter().filter(|(_, iri)| *iri == property.predicate);
+            let bare = given.map(|(name, _)| name.as_str()).chain([local_name(property.predicate.as_str())]);
+            let tagged = |name: &str| property.language.as_ref().map(|tag| format!("{name}_{tag}"));
+            let names = bare.flat_map(|name| [Some(name.to_owned()), tagged(name)]).flatten().unique();
+            let is_alias = |name: &String| *name != property.name && self.property_names.get(name) == Some(&at);
+            property.aliases = names.filter(is_alias).collect();
         }
     }
 

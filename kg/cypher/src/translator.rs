@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
+use jiff::ZonedDateTime;
 use open_cypher::ast::Name;
 use open_cypher::{Span, Token, TokenKind};
 use oxrdf::Variable;
@@ -71,6 +72,7 @@ pub struct Translator<'a> {
     tokens: &'a [Token],
     pub schema: &'a Schema,
     pub parameters: &'a BTreeMap<String, Parameter>,
+    pub now: &'a ZonedDateTime,
     pub pattern: GraphPattern,
     pub scope: Scope,
     /// Begins our own variables, and no column's name.
@@ -87,6 +89,7 @@ impl<'a> Translator<'a> {
         tokens: &'a [Token],
         schema: &'a Schema,
         parameters: &'a BTreeMap<String, Parameter>,
+        now: &'a ZonedDateTime,
     ) -> Self {
         let prefix =
             (0..).map(|number| format!("v{number}_")).find(|prefix| !text.contains(prefix)).unwrap_or_default();
@@ -95,6 +98,7 @@ impl<'a> Translator<'a> {
             tokens,
             schema,
             parameters,
+            now,
             pattern: GraphPattern::default(),
             scope: Scope::default(),
             prefix,

@@ -26,6 +26,7 @@ const DATA: &str = r#"
     :relay a :Term ; :name "保护"@zh ; :partOf :station .   :line a :Term ; :name "线路"@zh ; :partOf :grid .
     :plant a :Term ; :name "设备"@zh ; :partOf :grid .   :station a :Term ; :name "变电站"@zh ; :partOf :grid .
     :grid a :Term ; :name "电网"@zh .
+    :j1 :began "2026-01-10T07:00:00"^^xsd:dateTime .   :j2 :began "2026-01-10T00:00:00Z"^^xsd:dateTime .
     :a :next :b . :b :next :c . :c :next :a, :c .
 "#;
 
@@ -49,7 +50,8 @@ static GRAPH: LazyLock<(View, Schema)> = LazyLock::new(|| {
     loaded.unwrap();
     let view = store.snapshot().unwrap().view(Access::plain);
     let edges = vec![("PROVEN".into(), Edge { from: iri("proof"), to: iri("of") })];
-    let schema = Schema::new(&view, &Naming { language: "zh".into(), edges, ..Naming::default() });
+    let (labels, properties) = (vec![("Task".into(), iri("Job"))], vec![("title".into(), iri("name"))]);
+    let schema = Schema::new(&view, &Naming { language: "zh".into(), edges, labels, properties, ..Naming::default() });
     (view, schema)
 });
 
@@ -70,7 +72,9 @@ fn cypher(text: &str) -> Result<Vec<String>, String> {
         ("term".into(), Parameter::Value(iri("main").into())),
         ("hours".into(), Parameter::List(vec![Literal::from(3).into(), Literal::from(4).into()])),
     ]);
-    let algebra = translate(text, &GRAPH.1, &parameters).map_err(|error| error.to_string())?;
+    // The day is still the 1st in UTC.
+    let now = "2026-03-02T01:30:00+08:00[Asia/Shanghai]".parse().unwrap();
+    let algebra = translate(text, &GRAPH.1, &parameters, &now).map_err(|error| error.to_string())?;
     Ok(rows(&Query::from_algebra(algebra).map_err(|error| error.to_string())?))
 }
 
@@ -98,9 +102,15 @@ fn the_neo4j_files_hold_what_cypher_sees() {
     ]);
     let [nodes, relationships] =
         [nodes, relationships].map(|bytes| String::from_utf8(bytes).unwrap().replace(BASE, ""));
-    let header = "iri:ID,:LABEL,cost:double,day:date,hours:long,name_en:string,name_zh:string,score:double,site:string,\
-                  tag:string[],text:string,label_zh:string\n";
+    let header = "iri:ID,:LABEL,began:datetime,cost:double,day:date,hours:long,name_en:string,title_en:string,\
+                  name_zh:string,title:string,title_zh:string,name:string,score:double,site:string,tag:string[],\
+                  text:string,label_zh:string,label:string\n";
     assert!(nodes.starts_with(header), "{nodes}");
-    assert!(nodes.contains("\nj1,Job\u{1f}Record,,2026-01-10,8,,,,东,a\u{1f}b,更换主变保护,\n"), "{nodes}");
+    for row in [
+        "j1,Job|Record|Task|作业,2026-01-10T07:00:00,,2026-01-10,8,,,,,,,,东,a|b,更换主变保护,,",
+        "main,Term,,,,,main transformer,main transformer,主变,主变,主变,主变,,,,,,",
+    ] {
+        assert!(nodes.lines().any(|line| line == row.replace('|', "\u{1f}")), "{nodes}");
+    }
     assert!(relationships.starts_with(":START_ID,:END_ID,:TYPE,score:double\nf1,line,PROVEN,0.9\n"), "{relationships}");
 }
