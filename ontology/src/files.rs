@@ -7,7 +7,7 @@ use oxrdf::graph::{CanonicalizationAlgorithm, CanonicalizationHashAlgorithm};
 use oxrdf::vocab::rdf;
 use oxrdf::{BlankNode, Graph, NamedNode, NamedOrBlankNode, NamedOrBlankNodeRef, Term, TermRef, Triple};
 use oxttl::TurtleParser;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::SHAPES_FILE;
 use crate::check::Diagnostic;
@@ -15,6 +15,9 @@ use crate::ns::PREFIXES;
 use crate::writer::{Prefixes, describe, write_turtle};
 
 const W3C: &str = "http://www.w3.org/";
+
+/// How many blank nodes may hang together, by nesting or as a list. Comparing graphs recurses through them all.
+const MAX_JOINED_BLANK_NODES: usize = 256;
 
 /// The parsed files of an ontology, in the order of their names.
 #[derive(Debug)]
@@ -166,9 +169,37 @@ impl File {
             fed = bytes.end;
             statements.push(Statement { bytes, triples });
         }
+        if let Some(line) = line_of_too_many_blank_nodes(&statements) {
+            let problem = format!("more than {MAX_JOINED_BLANK_NODES} blank nodes are nested or listed together");
+            return Err(Diagnostic::error(problem, "give some of them IRIs, or split the list").at(Some((name, line))));
+        }
         let prefixes = Prefixes::new(parser.prefixes());
         Ok(Self { name: name.into(), text, prefixes, statements })
     }
+}
+
+/// Where a group of blank nodes passes [`MAX_JOINED_BLANK_NODES`], if one does.
+fn line_of_too_many_blank_nodes(statements: &[Statement]) -> Option<usize> {
+    let (mut neighbours, mut starts) = (FxHashMap::<&BlankNode, Vec<&BlankNode>>::default(), Vec::new());
+    for (triple, line) in statements.iter().flat_map(|statement| &statement.triples) {
+        if let (NamedOrBlankNode::BlankNode(outer), Term::BlankNode(inner)) = (&triple.subject, &triple.object) {
+            neighbours.entry(outer).or_default().push(inner);
+            neighbours.entry(inner).or_default().push(outer);
+            starts.push((outer, *line));
+        }
+    }
+    for (start, line) in starts {
+        let (mut pending, mut joined) = (vec![start], 0);
+        while let Some(node) = pending.pop() {
+            let unvisited = neighbours.remove(node);
+            joined += usize::from(unvisited.is_some());
+            pending.extend(unvisited.into_iter().flatten());
+        }
+        if joined > MAX_JOINED_BLANK_NODES {
+            return Some(line);
+        }
+    }
+    None
 }
 
 fn is_shapes(path: &str) -> bool {
@@ -256,6 +287,19 @@ mod tests {
         let resaved = "_:x <t:q> 1 . <t:a> <t:p> ( 1 2 ), _:x ; a <http://www.w3.org/2002/07/owl#NamedIndividual> .";
         assert_eq!(parse(resaved).graph(), plain);
         assert_eq!(parse(&write_turtle(&plain)).graph(), plain);
+    }
+
+    #[test]
+    fn blank_nodes_nest_only_so_far() {
+        let nested =
+            |open: &str, close: &str, depth| format!("<t:a> <t:p> {}1{} .", open.repeat(depth), close.repeat(depth));
+        assert_eq!(parse(&nested("[ <t:p> ", " ]", 40)).graph().len(), 41);
+        for (open, close) in [("[ <t:p> ", " ]"), ("( ", " )")] {
+            let files = [("a.ttl".to_owned(), nested(open, close, MAX_JOINED_BLANK_NODES + 1))];
+            assert!(
+                format!("{:?}", OntologyFiles::parse(&files.into()).unwrap_err()).contains("blank nodes are nested")
+            );
+        }
     }
 
     #[test]

@@ -1,14 +1,15 @@
 //! The result of a query, and its standard forms.
 
-use std::io;
+use std::io::{self, Write};
 
-use oxrdf::{TermRef, Triple, Variable};
+use oxrdf::{GraphNameRef, TermRef, Triple, Variable};
 use oxrdfio::{RdfFormat, RdfSerializer};
 use sparesults::{QueryResultsFormat, QueryResultsSerializer};
 
 use super::limits::Limits;
-use crate::View;
 use crate::dictionary::{NO_TERM, Segment};
+use crate::rdf::ValidXml;
+use crate::{RdfWriter, View};
 
 /// What a query found.
 #[derive(Clone, Debug)]
@@ -83,6 +84,16 @@ impl Solutions {
         let term = move |id: u32| (id != NO_TERM).then(|| self.segment(id).term(id));
         (0..self.len).map(move |row| self.columns.iter().map(move |column| term(column[row])))
     }
+
+    fn write<W: Write>(&self, format: QueryResultsFormat, output: W) -> io::Result<W> {
+        let serializer = QueryResultsSerializer::from_format(format);
+        let mut writer = serializer.serialize_solutions_to_writer(output, self.variables.clone())?;
+        for row in self.rows() {
+            let cells = self.variables.iter().zip(row);
+            writer.serialize(cells.filter_map(|(variable, term)| Some((variable, term?))))?;
+        }
+        writer.finish()
+    }
 }
 
 /// A standard way to write an answer.
@@ -120,14 +131,11 @@ impl Answer {
             (Self::Boolean(value), Format::Results(format)) => {
                 QueryResultsSerializer::from_format(format).serialize_boolean_to_writer(Vec::new(), *value)
             }
+            (Self::Solutions(solutions), Format::Results(QueryResultsFormat::Xml)) => {
+                Ok(solutions.write(QueryResultsFormat::Xml, ValidXml(Vec::new()))?.0)
+            }
             (Self::Solutions(solutions), Format::Results(format)) => {
-                let serializer = QueryResultsSerializer::from_format(format);
-                let mut writer = serializer.serialize_solutions_to_writer(Vec::new(), solutions.variables.clone())?;
-                for row in solutions.rows() {
-                    let cells = solutions.variables.iter().zip(row);
-                    writer.serialize(cells.filter_map(|(variable, term)| Some((variable, term?))))?;
-                }
-                let mut bytes = writer.finish()?;
+                let mut bytes = solutions.write(format, Vec::new())?;
                 if solutions.truncated && format == QueryResultsFormat::Json {
                     bytes.pop();
                     bytes.extend(br#","truncated":true}"#);
@@ -135,8 +143,10 @@ impl Answer {
                 Ok(bytes)
             }
             (Self::Graph { triples, .. }, Format::Rdf(format)) => {
-                let mut writer = RdfSerializer::from_format(format).for_writer(Vec::new());
-                triples.iter().try_for_each(|triple| writer.serialize_triple(triple))?;
+                let mut writer = RdfWriter::new(RdfSerializer::from_format(format), Vec::new());
+                triples
+                    .iter()
+                    .try_for_each(|triple| writer.write(triple.as_ref().in_graph(GraphNameRef::DefaultGraph)))?;
                 writer.finish()
             }
             _ => {

@@ -8,16 +8,19 @@ mod guard;
 mod limits;
 mod order;
 mod prepare;
+mod syntax;
 mod tree;
 mod update;
 
 use std::time::{Duration, Instant};
 
-use oxrdf::{Triple, Variable};
+use jiff::ZonedDateTime;
+use oxrdf::vocab::xsd;
+use oxrdf::{Literal, Triple, Variable};
 use spareval::{QueryEvaluationError, QueryResults};
-use spargebra::algebra::{GraphPattern, QueryDataset};
+use spargebra::algebra::{Expression, Function, GraphPattern, QueryDataset};
 use spargebra::term::GroundTerm;
-use spargebra::{Query as Algebra, SparqlParser, SparqlSyntaxError};
+use spargebra::{Query as Algebra, SparqlParser};
 
 pub use self::answer::{Answer, Format, Solutions};
 use self::bind::Binding;
@@ -54,24 +57,6 @@ pub enum QueryError {
     /// Its evaluation failed.
     #[error("{0}")]
     Failed(String),
-}
-
-impl QueryError {
-    /// The parser lists every token that could have come next. Only its whole sentences help, and the place itself.
-    fn syntax(text: &str, error: &SparqlSyntaxError) -> Self {
-        let message = error.to_string();
-        let placed = || {
-            let (place, expected) = message.strip_prefix("error at ")?.split_once(": expected ")?;
-            let (line, column) = place.split_once(':')?;
-            let source = text.split('\n').nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
-            let near: String = source.chars().skip(column.parse::<usize>().ok()?.saturating_sub(20)).take(30).collect();
-            let is_sentence = |item: &&str| item.starts_with(char::is_uppercase) && item.split(' ').count() > 2;
-            let reason = expected.trim_start_matches("one of ").split(", ").find(is_sentence);
-            let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-            Some(format!("line {line}: syntax error near `{}`{reason}", near.trim()))
-        };
-        Self::Syntax(placed().unwrap_or_else(|| format!("syntax error: {message}")))
-    }
 }
 
 impl From<QueryEvaluationError> for QueryError {
@@ -125,13 +110,25 @@ fn rewrite<E>(
     })
 }
 
+/// Puts an instant, with its zone's offset, in the place of every `NOW()`.
+fn set_now(pattern: &mut GraphPattern, depth: usize, now: &ZonedDateTime) {
+    let now = Literal::new_typed_literal(now.timestamp().display_with_offset(now.offset()).to_string(), xsd::DATE_TIME);
+    let Ok(()) = limits::with_stack_for(depth, || {
+        Node::Pattern(pattern).walk(&mut |node| {
+            if let Node::Expression(call @ Expression::FunctionCall(Function::Now, _)) = node {
+                *call = now.clone().into();
+            }
+            Ok::<_, std::convert::Infallible>(())
+        })
+    });
+}
+
 impl Query {
     /// Parses a query with the parser's base IRI and prefixes. `SERVICE` is refused.
     pub fn parse(text: &str, parser: SparqlParser) -> Result<Self, QueryError> {
         let outline = guard::check(text, MAX_QUERY_BYTES)?;
         limits::with_stack_for(outline.depth, || {
-            let mut query =
-                Self::from_algebra(parser.parse_query(text).map_err(|error| QueryError::syntax(text, &error))?)?;
+            let mut query = Self::from_algebra(syntax::parse(text, |text| parser.clone().parse_query(text))?)?;
             if outline.selects_all {
                 order_columns_as_written(parts(&mut query.algebra).0);
             }
@@ -154,6 +151,11 @@ impl Query {
     /// Replaces `FROM` and `FROM NAMED`, as the protocol's `default-graph-uri` and `named-graph-uri` do.
     pub fn set_dataset(&mut self, dataset: QueryDataset) {
         self.dataset = Some(dataset);
+    }
+
+    /// Sets what `NOW()` gives, which is otherwise the time of evaluation in UTC.
+    pub fn set_now(&mut self, now: &ZonedDateTime) {
+        set_now(parts(&mut self.algebra).0, self.depth, now);
     }
 
     /// Gives a variable a value everywhere, subqueries included. Several values, or none, fill an `IN (…)` list.

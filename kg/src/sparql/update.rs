@@ -10,7 +10,7 @@ use spargebra::{GraphUpdateOperation as Operation, SparqlParser};
 
 use super::dataset::{Terms, select_graphs};
 use super::limits::{self, Limits};
-use super::{QueryError, guard, prepare, tree};
+use super::{QueryError, guard, prepare, syntax, tree};
 use crate::index::{G, Order};
 use crate::{Access, Changes, View, lexical_form};
 
@@ -82,7 +82,7 @@ impl Update {
     pub fn parse(text: &str, parser: SparqlParser) -> Result<Self, QueryError> {
         let mut depth = guard::check(text, MAX_UPDATE_BYTES)?.depth;
         limits::with_stack_for(depth, || {
-            let mut algebra = parser.parse_update(text).map_err(|error| QueryError::syntax(text, &error))?;
+            let mut algebra = syntax::parse(text, |text| parser.clone().parse_update(text))?;
             for operation in &mut algebra.operations {
                 if let Operation::DeleteInsert { pattern, .. } = operation {
                     depth = depth.max(tree::admit(pattern)?);
@@ -102,6 +102,15 @@ impl Update {
             }
         }
         Ok(())
+    }
+
+    /// Like [`super::Query::set_now`], for every `WHERE`.
+    pub fn set_now(&mut self, now: &jiff::ZonedDateTime) {
+        for operation in &mut self.algebra.operations {
+            if let Operation::DeleteInsert { pattern, .. } = operation {
+                super::set_now(pattern, self.depth, now);
+            }
+        }
     }
 
     /// Like [`super::Query::rewrite`], for every `WHERE`.

@@ -144,7 +144,15 @@ fn large_but_sensible_queries_are_answered() {
 #[test]
 fn a_syntax_error_shows_its_place() {
     let message = |text| run(&view(), text, Limits::default()).unwrap_err().to_string();
-    assert_eq!(message("ASK {\n?值 :p “安全” }"), "line 2: syntax error near `?值 :p “安全” }`");
+    for (text, place) in [
+        ("ASK {\n?值 :p “安全” }", "line 2, column 7: syntax error at `“安全” }`"),
+        ("SELEC ?s { ?s ?p ?o }", "line 1, column 1: syntax error at `SELEC ?s { ?s ?p ?o`"),
+        ("ASK { ?s ?p ?o FILTR(?o) }\nLIMIT 1 # and so on", "line 1, column 16: syntax error at `FILTR(?o) }`"),
+        ("ASK {\r\n FILTER(?o~1) }\r\nLIMIT 1 # and so on", "line 2, column 11: syntax error at `~1) }`"),
+        ("ASK { ?s ?p ?o", "line 1, column 15: syntax error at the end"),
+    ] {
+        assert_eq!(message(text), place);
+    }
     assert!(message("ASK { ?s unknown:p ?o }").ends_with("Prefix not found"));
 }
 

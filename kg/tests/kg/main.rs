@@ -3,6 +3,7 @@
 mod conformance;
 mod counting;
 mod crash;
+mod documents;
 mod limits;
 mod oracle;
 mod storage;
