@@ -93,6 +93,10 @@ impl ResponseError for ApiError {
         if self.status == StatusCode::SERVICE_UNAVAILABLE {
             response.insert_header((header::RETRY_AFTER, "1"));
         }
+        // The only method that a handler itself refuses is a GET that would change something.
+        if self.status == StatusCode::METHOD_NOT_ALLOWED {
+            response.insert_header((header::ALLOW, "POST"));
+        }
         response.json(json!({ "errors": [{ "message": self.message, "extensions": { "code": self.code } }] }))
     }
 }

@@ -35,8 +35,8 @@ pub mod upkeep;
 pub use tailboard_import::batch;
 pub use tailboard_workspace::encoders::depth_of;
 pub use tailboard_workspace::{
-    Actor, Assets, Error, Options, Reading, Result, Role, Settings, Workspace, accounts, calendar, graphs, imports,
-    paging, records, vectors,
+    Actor, Assets, Draft, Error, Options, Reading, Result, Role, Settings, Workspace, accounts, calendar, graphs,
+    imports, paging, records, vectors,
 };
 use tailboard_workspace::{commit, reading, settings};
 pub use upgrade::{init, open};

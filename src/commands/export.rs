@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use oxrdfio::RdfFormat;
+use tailboard_safety::Draft;
 use tailboard_safety::profile::with_profile_graph;
 use tailboard_safety::query::{Exported, Scope, export_neo4j, export_rdf};
 
@@ -60,9 +61,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
         (format, Some(path)) => {
             // An earlier export stays whole until the new one is.
-            let mut draft = tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
-            let exported = export_rdf(&reading, rdf_format(format)?, scope, &mut draft, path)?;
-            draft.persist(path)?;
+            let draft = Draft::within(std::path::absolute(path)?.parent().unwrap_or(path))?;
+            let mut file = tempfile::NamedTempFile::new_in(draft.path())?;
+            let exported = export_rdf(&reading, rdf_format(format)?, scope, &mut file, path)?;
+            file.persist(path)?;
             exported
         }
     };

@@ -69,3 +69,17 @@ def test_a_full_disk_is_named_and_changes_nothing(empty: Tailboard, tmp_path: Pa
     assert b"the disk is full" in done.stderr
     assert empty.run("log").result == before
     assert empty.run("import", "rdf", large).result["added"] == size // 500
+
+
+def test_the_next_backup_removes_a_killed_ones_draft(empty: Tailboard, tmp_path: Path) -> None:
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    # A backup reads the workspace's files once its draft is made, and waits for ever at a pipe.
+    pipe = empty.workspace / "queries/pipe"
+    os.mkfifo(pipe)
+    with subprocess.Popen(empty.command("backup", folder / "monday")) as process, pipe.open("w"):
+        process.kill()
+    pipe.unlink()
+    assert [path.name.rpartition("-")[0] for path in folder.iterdir()] == ["tailboard-draft"]
+    empty.run("backup", folder / "tuesday")
+    assert [path.name for path in folder.iterdir()] == ["tuesday"]

@@ -15,18 +15,8 @@ import virtuoso
 from common import Tailboard
 from conftest import ROOT, table
 
-# Ladybug gives a node one table, and wants the pairs of tables that a relationship joins.
-TABLES = {"ViolationRecord": "Violation", "Job": "Job", "Accident": "Accident", "Term": "Term", "Cause": "Cause"}
-NODE_COLUMNS = {
-    "text:string": "text STRING",
-    "bureau:string": "bureau STRING",
-    "violated:boolean": "violated BOOL",
-    "date:date": "date DATE",
-    "notation:string": "notation STRING",
-    "prefLabel_zh:string": "name STRING",
-    "prefLabel_en:string": "name_en STRING",
-}
-RELATIONSHIPS = ["ABOUT", "BROADER", "NAMES", "CAUSED_BY"]
+# Neo4j's types as Ladybug spells them.
+TYPES = {"string": "STRING", "boolean": "BOOL", "long": "INT64", "double": "DOUBLE", "date": "DATE"}
 
 
 def read(path: Path) -> list[dict[str, str]]:
@@ -34,7 +24,15 @@ def read(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def load_into_ladybug(folder: Path) -> ladybug.Connection:
+def columns(row: dict[str, str], words: set[str]) -> dict[str, str]:
+    """The file's properties that the queries name, each with its declaration."""
+    typed = {heading: heading.split(":") for heading in row}
+    return {it: f"`{name}` {TYPES[kind]}" for it, (name, kind) in typed.items() if name in words and kind in TYPES}
+
+
+def load_into_ladybug(folder: Path, queries: str) -> ladybug.Connection:
+    """Loads what the queries name, under the export's own names. Ladybug gives a node one table, and no labels."""
+    words = set(re.findall(r"\w+", queries))
     connection = ladybug.Connection(
         ladybug.Database(str(folder / "ladybug"), buffer_pool_size=256 << 20, max_num_threads=1)
     )
@@ -46,20 +44,23 @@ def load_into_ladybug(folder: Path) -> ladybug.Connection:
         connection.execute(f"COPY {name} FROM '{folder / 'rows.csv'}' ({options})")
 
     nodes, table_of = read(folder / "nodes.csv"), {}
-    for label, name in TABLES.items():
+    declared = columns(nodes[0], words)
+    for label in sorted(set(re.findall(r"\(\w*:(\w+)", queries))):
         members = [node for node in nodes if label in node[":LABEL"].split("\x1f")]
-        table_of |= {node["iri:ID"]: name for node in members}
-        connection.execute(f"CREATE NODE TABLE {name}(iri STRING PRIMARY KEY, {', '.join(NODE_COLUMNS.values())})")
-        copy(name, [[node[column] for column in ["iri:ID", *NODE_COLUMNS]] for node in members])
+        assert members, f"the export lacks the label {label}"
+        table_of |= {node["iri:ID"]: label for node in members}
+        connection.execute(f"CREATE NODE TABLE {label}(iri STRING PRIMARY KEY, {', '.join(declared.values())})")
+        copy(label, [[node[column] for column in ["iri:ID", *declared]] for node in members])
     relationships = read(folder / "relationships.csv")
-    for name in RELATIONSHIPS:
+    declared = columns(relationships[0], words)
+    for name in sorted(set(re.findall(r"\[\w*:(\w+)", queries))):
         pairs = defaultdict(list)
         for row in relationships:
             start, end = row[":START_ID"], row[":END_ID"]
             if row[":TYPE"] == name and start in table_of and end in table_of:
-                pairs[table_of[start], table_of[end]].append([start, end, row["negation:string"]])
-        ends = ", ".join(f"FROM {start} TO {end}" for start, end in pairs)
-        connection.execute(f"CREATE REL TABLE {name}({ends}, negation STRING)")
+                pairs[table_of[start], table_of[end]].append([start, end, *(row[column] for column in declared)])
+        ends = [f"FROM {start} TO {end}" for start, end in pairs]
+        connection.execute(f"CREATE REL TABLE {name}({', '.join([*ends, *declared.values()])})")
         for (start, end), rows in pairs.items():
             copy(name, rows, f", from='{start}', to='{end}'")
     return connection
@@ -67,13 +68,13 @@ def load_into_ladybug(folder: Path) -> ladybug.Connection:
 
 def test_the_manuals_cypher_agrees_with_ladybug(demo: Tailboard, tmp_path: Path) -> None:
     demo.run("export", tmp_path, "--format", "neo4j")
-    connection = load_into_ladybug(tmp_path)
     examples = re.findall(r"```cypher\n(.*?)```", (ROOT / "docs/queries.md").read_text(encoding="utf-8"), re.DOTALL)
     assert len(examples) >= 4
+    connection = load_into_ladybug(tmp_path, "\n".join(examples))
     for query in examples:
         ours = table(demo.run("query", query).result)
         assert ours, query
-        assert ours == [tuple(row) for row in connection.execute(query.replace(":作业", ":Job")).get_all()], query
+        assert ours == [tuple(row) for row in connection.execute(query).get_all()], query
 
 
 def roughly(cell: object) -> object:

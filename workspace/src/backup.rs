@@ -8,7 +8,7 @@ use serde::Serialize;
 use tailboard_kg::Store;
 
 use crate::commit::Versions;
-use crate::{Actor, Error, Result, Role, Workspace};
+use crate::{Actor, Draft, Error, Result, Role, Workspace};
 
 /// In a backup only: each file by its path in the workspace, with forward slashes.
 const FILES: &str = "files";
@@ -32,8 +32,14 @@ pub struct Backup {
 pub fn backup(workspace: &Workspace, actor: &Actor, file: &Path) -> Result<Backup> {
     actor.require(Role::Admin)?;
     let snapshot = workspace.read(actor)?.snapshot;
-    let mut files = 0;
-    snapshot.backup(file, &actor.name, |changes| {
+    if file.exists() {
+        return Err(tailboard_kg::Error::Exists(file.into()).into());
+    }
+    let absolute = std::path::absolute(file).map_err(Error::io(file))?;
+    let folder = absolute.parent().unwrap_or(&absolute);
+    let draft = Draft::within(folder)?;
+    let (drafted, mut files) = (draft.path().join("backup"), 0);
+    snapshot.backup(&drafted, &actor.name, |changes| {
         let mut pending: Vec<PathBuf> = PARTS.map(PathBuf::from).into();
         while let Some(name) = pending.pop() {
             let path = workspace.folder().join(&name);
@@ -49,6 +55,9 @@ pub fn backup(workspace: &Workspace, actor: &Actor, file: &Path) -> Result<Backu
         }
         Ok::<_, Error>(())
     })?;
+    fs::rename(drafted, file).map_err(Error::io(file))?;
+    // Makes the new name durable, where the system lets a folder be opened at all.
+    fs::File::open(folder).map_or(Ok(()), |opened| opened.sync_all()).map_err(Error::io(folder))?;
     Ok(Backup { commit: snapshot.commit_id(), files, replaced: None })
 }
 
@@ -72,7 +81,7 @@ pub fn restore(folder: &Path, actor: &Actor, file: &Path, replace: bool) -> Resu
 
     // Everything is written beside its place first, so that a full disk changes nothing.
     fs::create_dir_all(folder).map_err(Error::io(folder))?;
-    let draft = tempfile::tempdir_in(folder).map_err(Error::io(folder))?;
+    let draft = Draft::within(folder)?;
     for (key, bytes) in &files {
         let name = PathBuf::from(String::from_utf8_lossy(key).into_owned());
         if !name.components().all(|part| matches!(part, Component::Normal(_))) {

@@ -10,6 +10,7 @@ pub mod backup;
 pub mod cache;
 pub mod calendar;
 pub mod commit;
+mod draft;
 pub mod encoders;
 mod error;
 pub mod graphs;
@@ -28,6 +29,7 @@ mod workspace;
 
 pub use actor::{Actor, Role};
 pub use assets::Assets;
+pub use draft::Draft;
 pub use error::{Error, Result};
 pub use reading::Reading;
 pub use settings::Settings;

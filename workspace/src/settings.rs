@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::Path;
 
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 use tailboard_kg::Limits;
 use tailboard_text::Language;
@@ -10,6 +11,9 @@ use crate::{Error, Result};
 /// What `init` writes as `tailboard.toml`.
 pub const TEMPLATE: &str = r#"# The language of answers: "zh" or "en".
 language = "zh"
+
+# The time zone that decides what day it is, and in which times are shown. Unless it is set, it is the machine's.
+# time_zone = "Asia/Shanghai"
 
 # The shipped grading rules are examples, not regulation. They give a level only if you adopt them here.
 adopt_example_rules = false
@@ -59,6 +63,8 @@ pub fn for_demo() -> String {
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub language: Language,
+    #[serde(with = "jiff::fmt::serde::tz::optional")]
+    pub(crate) time_zone: Option<TimeZone>,
     pub adopt_example_rules: bool,
     pub demo: bool,
     pub queries: QuerySettings,

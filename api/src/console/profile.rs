@@ -111,7 +111,14 @@ fn names(reading: &Reading) -> Result<[Vec<String>; 2]> {
 /// The profile graph: the factors and their values lead into the profile, and what was found leads out of it.
 fn picture(ui: &Ui, profile: &Profile) -> Picture {
     let scope = &profile.scope;
-    let node = |id, label: &str, kind, caption| GraphNode { id, label: label.to_owned(), kind, caption, sample: false };
+    let node = |id, label: &str, kind, caption| GraphNode {
+        id,
+        label: label.to_owned(),
+        kind,
+        caption,
+        sample: false,
+        disuse: None,
+    };
     let counted = |count: usize| format!("{count} {}", ui.t("条违章", "violations"));
     let name =
         scope.filter.unit.as_deref().or(scope.filter.bureau.as_deref()).unwrap_or(ui.t("总体画像", "Overall profile"));

@@ -1,5 +1,6 @@
 //! The query page: SPARQL, Cypher and GraphQL, with the saved questions and a reference to the schema.
 
+use actix_web::http::StatusCode;
 use actix_web::web;
 use askama::Template;
 use serde::{Deserialize, Serialize};
@@ -50,7 +51,7 @@ const DIALECTS: [(Dialect, &str, &str, &str); 3] = [
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum View {
-    /// As a table. Only the Run button asks for it, and only that may run a mutation.
+    /// As a table. Only the Run button asks for it, and only that may run a mutation or an update.
     #[default]
     Run,
     Table,
@@ -97,7 +98,11 @@ impl Editor {
 
     /// Whether running it may change the workspace.
     fn is_mutation(&self) -> bool {
-        self.lang == Dialect::GraphQl && graphql::has_mutation(&self.text)
+        match self.lang {
+            Dialect::Sparql => query::is_update(&self.text),
+            Dialect::Cypher => false,
+            Dialect::GraphQl => graphql::has_mutation(&self.text),
+        }
     }
 
     fn parameters(&self) -> Result<Map<String, Value>, ApiError> {
@@ -149,10 +154,35 @@ pub(super) async fn show(caller: Caller, web::Query(editor): web::Query<Editor>)
     present(&caller, filled.unwrap_or(editor), None, problem).await
 }
 
+/// A GraphQL error's message, after its place in the document if it has one.
+fn placed(error: &async_graphql::ServerError) -> String {
+    match error.locations.first() {
+        Some(place) => format!("line {}, column {}: {}", place.line, place.column, error.message),
+        None => error.message.clone(),
+    }
+}
+
+/// Runs a SPARQL update, and gives the numbers of triples added and removed.
+async fn update(caller: &Caller, editor: &Editor) -> Result<Value, ApiError> {
+    // Left unbound, a `$name` would match everything.
+    if !editor.parameters()?.is_empty() {
+        return Err(ApiError::invalid(message!("更新不接受参数", "an update takes no parameters")));
+    }
+    let text = editor.text.clone();
+    match caller.write(move |workspace, actor| query::update(workspace, actor, &text, None)).await {
+        // As a refusal it would be an error page, without the text that was typed.
+        Err(error) if error.status == StatusCode::FORBIDDEN => Err(ApiError::invalid(error.message)),
+        written => Ok(serde_json::json!(written?)),
+    }
+}
+
 /// The answer as a table and, where it is wanted, as JSON.
 async fn answer(caller: &Caller, editor: &Editor) -> Result<(Table, Option<Value>), ApiError> {
     let (ui, parameters) = (Ui::new(caller, "/query"), editor.parameters()?);
     let language = match editor.lang {
+        Dialect::Sparql if editor.is_mutation() => {
+            return Ok((Table::of_json(&ui, &update(caller, editor).await?), None));
+        }
         Dialect::Sparql => QueryLanguage::Sparql,
         Dialect::Cypher => QueryLanguage::Cypher,
         Dialect::GraphQl => {
@@ -160,7 +190,7 @@ async fn answer(caller: &Caller, editor: &Editor) -> Result<(Table, Option<Value
             let response =
                 graphql::execute(caller, async_graphql::Request::new(&editor.text).variables(variables)).await?;
             if response.is_err() {
-                let messages: Vec<_> = response.errors.into_iter().map(|error| error.message).collect();
+                let messages: Vec<_> = response.errors.iter().map(placed).collect();
                 return Err(ApiError::invalid(message!("查询无法运行：{}", "{}", messages.join("\n"))));
             }
             let json = serde_json::json!(response);
@@ -184,7 +214,7 @@ pub(super) async fn run(caller: Caller, web::Form(editor): web::Form<Editor>) ->
     }
     if editor.view != View::Run {
         let problem =
-            caller.language.pick("这是一项修改，只有“运行”才会执行它", "this is a mutation, which only Run executes");
+            caller.language.pick("这是一项修改，只有“运行”才会执行它", "this is a change, which only Run executes");
         return present(&caller, editor, None, Some(problem.to_owned())).await;
     }
     respond(caller, editor).await

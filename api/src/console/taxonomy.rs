@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use actix_web::web;
 use askama::Template;
 use serde::Deserialize;
-use tailboard_ontology::Cause;
+use tailboard_ontology::{Cause, Label};
 use tailboard_safety::Reading;
 use tailboard_safety::analyse::unquoted;
-use tailboard_safety::explore::GraphNode;
+use tailboard_safety::explore::{Disuse, GraphNode};
 use tailboard_safety::grade::rules_sheet;
 use tailboard_safety::ontology::{ConceptKind, concept_sheet};
 use tailboard_safety::records::RecordKind;
@@ -45,12 +45,19 @@ struct Entry {
     note: String,
     /// Cues, wordings or synonyms.
     spellings: String,
+    /// Its label, note and spellings in both languages, which a search reads too.
+    in_both_languages: Vec<String>,
     /// Below its group.
     depth: usize,
     is_heading: bool,
     /// How many accidents have it, and their page.
     accidents: Option<(usize, String)>,
     example: bool,
+    disuse: Option<Disuse>,
+}
+
+fn in_both_languages<const N: usize>(labels: [&Label; N], spellings: &[String]) -> Vec<String> {
+    labels.iter().flat_map(|label| label.both()).map(String::from).chain(spellings.iter().cloned()).collect()
 }
 
 #[derive(Template)]
@@ -99,7 +106,8 @@ fn causes(reading: &Reading) -> Vec<Entry> {
             depth: path.len() - 1,
             is_heading: taxonomy.children(Some(&cause.iri)).next().is_some(),
             accidents: counts.get(&cause.iri).map(|&count| (count, link("/accidents", [("cause", &cause.code)]))),
-            example: false,
+            in_both_languages: in_both_languages([&cause.label, &cause.definition], &cause.cues),
+            ..Entry::default()
         })
     };
     paths.into_iter().filter_map(entry).collect()
@@ -115,14 +123,16 @@ fn entries(reading: &Reading, part: Part) -> Vec<Entry> {
                 (typical.iri.clone(), typical.code.clone(), typical.label.get(language).to_owned());
             let group = typical.problem_type.as_deref().map_or_else(|| language.pick("其他", "Other").to_owned(), name);
             let (note, spellings) = (typical.control.get(language).to_owned(), typical.wordings.join(" · "));
-            (0, Entry { iri, group, code, label, note, spellings, ..Entry::default() })
+            let in_both_languages = in_both_languages([&typical.label, &typical.control], &[]);
+            (0, Entry { iri, group, code, label, note, spellings, in_both_languages, ..Entry::default() })
         })),
         Part::Rules => Vec::from_iter(ontology.rules.iter().filter_map(|rule| {
             let (scale, level) = ontology.level(&rule.level)?;
             let (iri, code, label) = (rule.iri.clone(), rule.code.clone(), rule.label.get(language).to_owned());
             let group = format!("{} · {}", level.name, scale.label.get(language));
             let note = rule.origin.clone().unwrap_or_default();
-            Some((level.rank, Entry { iri, group, code, label, note, example: rule.example, ..Entry::default() }))
+            let (in_both_languages, example) = (in_both_languages([&rule.label], &[]), rule.example);
+            Some((level.rank, Entry { iri, group, code, label, note, in_both_languages, example, ..Entry::default() }))
         })),
         Part::Terms => Vec::from_iter(ontology.vocabulary.terms().iter().map(|term| {
             let (iri, label) = (term.iri.clone(), term.label.get(language).to_owned());
@@ -133,6 +143,7 @@ fn entries(reading: &Reading, part: Part) -> Vec<Entry> {
                     group: name(&term.kind_iri),
                     label,
                     spellings: term.synonyms.join(" · "),
+                    in_both_languages: in_both_languages([&term.label], &[]),
                     ..Entry::default()
                 },
             )
@@ -145,9 +156,11 @@ fn entries(reading: &Reading, part: Part) -> Vec<Entry> {
 fn groups(reading: &Reading, part: Part, words: &str) -> Vec<Vec<Entry>> {
     let mut groups: Vec<Vec<Entry>> = Vec::new();
     let wanted = |entry: &Entry| {
-        [&entry.code, &entry.label, &entry.note, &entry.spellings].iter().any(|text| fold(text).contains(words))
+        let shown = [&entry.code, &entry.label, &entry.note, &entry.spellings];
+        shown.into_iter().chain(&entry.in_both_languages).any(|text| fold(text).contains(words))
     };
-    for entry in entries(reading, part).into_iter().filter(wanted) {
+    for mut entry in entries(reading, part).into_iter().filter(wanted) {
+        entry.disuse = reading.node(&entry.iri).and_then(|node| Disuse::of(reading, node));
         match groups.last_mut().filter(|group| group[0].group == entry.group) {
             Some(group) => group.push(entry),
             None => groups.push(vec![entry]),

@@ -35,6 +35,7 @@ pub(super) struct Ui {
     pub actor: Actor,
     /// The path of the page's entry in the menu.
     pub section: &'static str,
+    time_zone: TimeZone,
 }
 
 impl Ui {
@@ -45,6 +46,7 @@ impl Ui {
             once: if caller.csrf.is_empty() { String::new() } else { secret() },
             actor: caller.actor.clone(),
             section,
+            time_zone: caller.workspace().time_zone(),
         }
     }
 
@@ -82,9 +84,10 @@ impl Ui {
         }
     }
 
-    /// An RFC 3339 instant on the server's clock.
+    /// An RFC 3339 instant in the workspace's zone.
     pub fn time(&self, instant: &str) -> String {
-        let local = |at: Timestamp| at.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M %Z").to_string();
+        let local =
+            |at: Timestamp| at.to_zoned_datetime(self.time_zone.clone()).strftime("%Y-%m-%d %H:%M %Z").to_string();
         instant.parse().map_or_else(|_| instant.to_owned(), local)
     }
 

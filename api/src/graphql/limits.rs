@@ -67,6 +67,8 @@ pub(super) fn with_stack<T>(brackets: usize, work: impl FnOnce() -> T) -> T {
 }
 
 pub(super) fn admit(mut request: Request) -> Result<Admitted, ApiError> {
+    // No operation has an empty name, so that stands for none.
+    request.operation_name.take_if(|name| name.is_empty());
     within(request.query.len(), MAX_DOCUMENT_BYTES, "bytes; send long texts as variables")?;
     let brackets = request.query.bytes().filter(|byte| b"{[".contains(byte)).count();
     within(brackets, MAX_BRACKETS, "opening brackets")?;

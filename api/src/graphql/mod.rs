@@ -88,8 +88,9 @@ struct InUrl {
 
 fn from_url(pairs: &str) -> Result<Request, ApiError> {
     let sent: InUrl = serde_urlencoded::from_str(pairs).map_err(malformed)?;
-    let variables: Option<Variables> =
-        sent.variables.as_deref().map(serde_json::from_str).transpose().map_err(malformed)?;
+    // Some clients send a parameter empty when they mean none.
+    let variables = sent.variables.as_deref().filter(|json| !json.is_empty());
+    let variables: Option<Variables> = variables.map(serde_json::from_str).transpose().map_err(malformed)?;
     let mut request = Request::new(sent.query).variables(variables.unwrap_or_default());
     request.operation_name = sent.operation_name;
     Ok(request)

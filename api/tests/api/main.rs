@@ -6,6 +6,7 @@ mod graphql;
 mod harness;
 mod mcp;
 mod plans;
+mod protocols;
 mod queues;
 mod roles;
 mod sessions;

@@ -31,6 +31,7 @@ const REQUESTS: &[(&str, &str, &str, Role)] = &[
     ("GET", "/graph-store", "graph=a:g", Reader),
     ("PUT", "/graph-store", "graph=a:g", Editor),
     ("DELETE", "/graph-store", "graph=a:g", Editor),
+    ("PUT", "/graph-store/{name:.+}", "", Editor),
     ("GET", "/static/{version}/{name}", "", Reader),
     ("POST", "/language", "language=en", Reader),
     ("GET", "/", "", Reader),

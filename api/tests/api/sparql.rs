@@ -93,7 +93,10 @@ fn updates_and_whole_graphs() {
     ]);
     assert_eq!(client.send("POST", "/sparql", &[FORM], copy).json()["added"], 2);
     let made = client.send("POST", "/graph-store", &[TURTLE], "[] <urn:p> '新' .");
-    assert!(made.status == 201 && client.get(made.header("location")).body.contains("新"));
+    assert!(
+        made.status == 201
+            && client.get(made.header("location").strip_prefix(&server.url).unwrap()).body.contains("新")
+    );
     assert_eq!([(); 2].map(|()| client.send("DELETE", path, &[], "").status), [204, 404]);
 
     assert_eq!(client.send("PUT", "/graph-store?default", &[TURTLE], "").status, 204);

@@ -190,7 +190,7 @@ pub fn saved_questions(reading: &Reading) -> Result<Vec<SavedQuestion>> {
 /// Answers a question. One that cannot be read, or that holds a condition which cannot be applied, is declined.
 pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Result<Reply> {
     let (questions, today) =
-        (Questions::load(&reading.workspace)?, asking.today.unwrap_or_else(crate::calendar::today));
+        (Questions::load(&reading.workspace)?, asking.today.unwrap_or_else(|| reading.workspace.today()));
     if let Some(name) = &asking.question {
         return answer_saved(reading, questions.get(name)?, asking.parameters.clone(), today, progress);
     }

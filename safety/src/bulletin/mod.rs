@@ -172,7 +172,7 @@ impl Month<'_> {
 
     /// In a month that has not ended, a deadline that is still to come has not passed.
     fn overdue(&self) -> Result<Option<Vec<Filter>>> {
-        let day = calendar::today().min(self.first.saturating_add(1.month()));
+        let day = self.reading.workspace.today().min(self.first.saturating_add(1.month()));
         Ok(self.table.overdue(day)?.map(|filters| [filters, vec![self.so_far()]].concat()))
     }
 

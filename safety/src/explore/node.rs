@@ -7,6 +7,7 @@ use serde::Serialize;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::{field, skos, tb};
 
+use super::{Disuse, devices};
 use crate::Reading;
 use crate::query::abbreviate;
 
@@ -25,6 +26,8 @@ pub struct GraphNode {
     pub caption: String,
     /// Synthetic data of the demo.
     pub sample: bool,
+    /// Why it shapes no answer, if it is knowledge that is not in use.
+    pub disuse: Option<Disuse>,
 }
 
 /// The broad sort of a node.
@@ -56,7 +59,10 @@ impl GraphNode {
     pub fn of(reading: &Reading, node: TermId) -> Self {
         let classes = reading.objects(node, rdf::TYPE);
         let known = KINDS.iter().find(|(known, _)| classes.iter().any(|&class| reading.text(class) == known.as_str()));
-        let class = reading.objects(node, tb::KIND).first().or(classes.first()).map(|&class| label(reading, class));
+        let class = reading.objects(node, tb::KIND).first().or(classes.first()).copied();
+        // A device that only records name has no triple of its own.
+        let class = class.or_else(|| devices::name(reading, node).and(reading.view.id(tb::DEVICE)));
+        let class = class.map(|class| label(reading, class));
         let mark = reading.value(node, skos::NOTATION).or_else(|| reading.value(node, tb::DATE)).map(str::to_owned);
         Self {
             id: reading.text(node).to_owned(),
@@ -64,6 +70,7 @@ impl GraphNode {
             kind: known.map_or(NodeKind::Other, |&(_, kind)| kind),
             caption: class.into_iter().chain(mark).collect::<Vec<_>>().join(" · "),
             sample: reading.value(node, tb::SAMPLE).is_some(),
+            disuse: Disuse::of(reading, node),
         }
     }
 }
@@ -80,6 +87,9 @@ pub(super) fn is_node(reading: &Reading, id: TermId) -> bool {
 
 /// The name of a node or a property, in the reader's language where it has one.
 pub(super) fn label(reading: &Reading, node: TermId) -> String {
+    if let Some(name) = devices::name(reading, node) {
+        return name;
+    }
     let named = |property| reading.objects(node, property).into_iter().min_by_key(|&id| is_foreign(reading, id));
     let properties = [skos::PREF_LABEL, rdfs::LABEL, tb::TITLE, tb::QUOTE, tb::TEXT, tb::WORK];
     let Some(name) = properties.into_iter().find_map(named).map(|id| reading.text(id)) else {

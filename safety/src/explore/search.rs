@@ -9,15 +9,16 @@ use tailboard_ontology::ns::{skos, tb};
 use tailboard_text::fold;
 
 use super::node::is_node;
-use super::{GraphNode, MAX_NEIGHBOURS};
+use super::{GraphNode, MAX_NEIGHBOURS, devices};
 use crate::extract::require_text;
 use crate::query::{expand, matching, occurs};
 use crate::{Error, Reading, Result};
 
-/// Every name, synonym and code of a node, folded.
+/// Every name, synonym, code and cue of a node in any language, folded.
 struct Names(Vec<(String, TermId)>);
 
-/// The node with this IRI, then nodes whose name holds `words`, the closest first, then the latest records that do.
+/// The node with this IRI, then nodes whose name holds `words`, the closest first, then devices, then the latest
+/// records that hold them.
 pub fn search(reading: &Reading, words: &str, limit: usize) -> Result<Vec<GraphNode>> {
     require_text("search", words)?;
     if limit > MAX_NEIGHBOURS {
@@ -25,10 +26,18 @@ pub fn search(reading: &Reading, words: &str, limit: usize) -> Result<Vec<GraphN
     }
     let words = words.trim();
     let exact = expand(words).ok().and_then(|iri| reading.view.id(&iri));
-    let exact = exact.filter(|&node| reading.view.triples(Some(node), None, None).next().is_some());
+    let is_in_graph = |&node: &TermId| {
+        reading
+            .view
+            .triples(Some(node), None, None)
+            .chain(reading.view.triples(None, None, Some(node)))
+            .next()
+            .is_some()
+    };
+    let exact = exact.filter(is_in_graph);
 
     let names = reading.cached("", || {
-        let properties = [skos::PREF_LABEL, skos::ALT_LABEL, skos::NOTATION, rdfs::LABEL].into_iter();
+        let properties = [skos::PREF_LABEL, skos::ALT_LABEL, skos::NOTATION, rdfs::LABEL, tb::CUE].into_iter();
         let pairs = properties.flat_map(|property| reading.pairs(property)).filter(|&(node, _)| is_node(reading, node));
         Ok(Names(pairs.map(|(node, name)| (fold(reading.text(name)), node)).collect()))
     })?;
@@ -39,7 +48,7 @@ pub fn search(reading: &Reading, words: &str, limit: usize) -> Result<Vec<GraphN
     let dated = |record| (Reverse(reading.value(record, tb::DATE)), reading.text(record), record);
     let records = matching(reading, words)?.into_iter().map(dated).k_smallest(limit).map(|(.., record)| record);
     // Neither kind of match crowds the other out.
-    let named = named.unique().take(limit - records.len().min(limit / 2));
+    let named = named.chain(devices::matching(reading, words)?).unique().take(limit - records.len().min(limit / 2));
     let found = exact.into_iter().chain(named).chain(records).unique().take(limit);
     Ok(found.map(|node| GraphNode::of(reading, node)).collect())
 }

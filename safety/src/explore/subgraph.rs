@@ -105,6 +105,7 @@ pub fn of_accident(reading: &Reading, analysis: &Analysis) -> Subgraph {
         kind,
         caption: caption.to_owned(),
         sample: false,
+        disuse: None,
     };
     let mut quoted = FxHashSet::default();
     for found in &analysis.causes {

@@ -3,6 +3,7 @@ use tailboard_text::{Language, Silent};
 
 use super::*;
 use crate::analyse::analyse;
+use crate::batch::Batch;
 use crate::records::{RecordKind, Row};
 use crate::testing::{TestWorkspace, admin, row};
 use crate::undo::undo;
@@ -66,4 +67,53 @@ fn an_accident_is_drawn_from_causes_through_sentences_to_entities() {
         graph.edges.iter().any(|edge| (graph.nodes[edge.from].kind, graph.nodes[edge.to].kind) == (from, to))
     };
     assert!(joins(NodeKind::Fault, NodeKind::Words) && joins(NodeKind::Words, NodeKind::Term));
+}
+
+#[test]
+fn a_device_is_found_by_its_number_and_named_with_its_station() {
+    let test = TestWorkspace::empty();
+    let job = |(station, text): (&str, _)| Row { station: Some(station.into()), ..row(RecordKind::Job, text) };
+    test.import(
+        [("青岚变电站", "220kV 4701开关检修"), ("白鹭变", "220kV 4701开关检修"), ("白鹭变", "2号主变检修")].map(job),
+    );
+    let reading = test.read();
+    let devices = |words| {
+        let found = search(&reading, words, 200).unwrap().into_iter().filter(|node| node.id.contains("/device/"));
+        found.map(|node| node.label).collect::<Vec<_>>()
+    };
+    let breaker = &reading.ontology.vocabulary.named("开关").unwrap().label.zh;
+    let both = ["白鹭", "青岚"].map(|station| format!("{station} 220kV #4701 {breaker}"));
+    for words in ["4701", "４７０１开关", "4701 circuit breaker"] {
+        assert_eq!(devices(words), both, "{words}");
+    }
+    assert_eq!(devices("青岚站4701断路器"), both[1..]);
+    assert_eq!(devices("白鹭变2号主变").len(), 1);
+    assert!(devices("470").is_empty() && devices("青岚 2号主变").is_empty() && devices("#").is_empty());
+}
+
+#[test]
+fn a_cause_is_found_by_its_cues_in_either_language() {
+    let reading = TestWorkspace::empty().read();
+    for language in [Language::Chinese, Language::English] {
+        let mut cues =
+            reading.ontology.taxonomy.causes().iter().flat_map(|it| it.cues.iter().map(move |cue| (it, cue)));
+        let (cause, cue) = cues.find(|(_, cue)| Language::of([cue.as_str()]) == language).unwrap();
+        assert!(search(&reading, cue, 200).unwrap().iter().any(|node| node.id == cause.iri), "{cue}");
+    }
+}
+
+#[test]
+fn what_is_not_in_use_is_marked() {
+    let disuse = |test: &TestWorkspace, iri: &str| search(&test.read(), iri, 1).unwrap()[0].disuse;
+    let test = TestWorkspace::empty();
+    let ontology = test.read().ontology.clone();
+    let [retired, kept] = ["安全帽", "安全带"].map(|name| &ontology.vocabulary.named(name).unwrap().iri);
+    let turtle = format!("<{retired}> <http://www.w3.org/2002/07/owl#deprecated> true .");
+    let knowledge = tailboard_ontology::parse_turtle("test", &turtle).unwrap().into_iter().collect();
+    Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin(), false, &Silent).unwrap();
+    assert_eq!([disuse(&test, retired), disuse(&test, kept)], [Some(Disuse::Retired), None]);
+
+    let adopting = TestWorkspace::with_example_rules();
+    let rule = adopting.read().rules_in_force().unwrap()[0].0.iri.clone();
+    assert_eq!([disuse(&test, &rule), disuse(&adopting, &rule)], [Some(Disuse::NotInForce), None]);
 }

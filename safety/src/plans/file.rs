@@ -14,7 +14,7 @@ use super::JobFacts;
 use super::job::StoredJob;
 use crate::grade::JobRequest;
 use crate::records::RecordKind;
-use crate::{Error, Reading, Result, calendar};
+use crate::{Error, Reading, Result};
 
 /// The most rows that one plan may hold.
 pub const MAX_PLAN_ROWS: usize = 5_000;
@@ -92,7 +92,7 @@ impl Importer for PlanFile {
             );
             return Err(Error::Invalid(too_long).into());
         }
-        let (tables, today) = (import.masked(file)?, calendar::today());
+        let (tables, today) = (import.masked(file)?, import.reading.workspace.today());
         (self.name, self.warnings) = (tables[0].file.clone(), import.report.warnings.clone());
         tables.into_iter().for_each(|table| self.add(table.into_inner(), import.options.recipe.mapping.dates, today));
         Ok(())

@@ -18,7 +18,7 @@ use super::job::StoredJob;
 use super::stored::{Loaded, namesake};
 use super::{JobFacts, Overruling, PlanChanges, PlanEntry, PlanTable, rank, stored_plans};
 use crate::grade::{Grade, JobRequest, day, level_named};
-use crate::{Error, Reading, Result, calendar};
+use crate::{Error, Reading, Result};
 
 /// So many jobs are graded in well under a second.
 const GRADED_AT_ONCE: usize = 40;
@@ -162,7 +162,7 @@ pub fn planned_if_graded(reading: &Reading, id: u64) -> Result<Option<Plan>> {
 pub fn planned_in(reading: &Reading, filter: &PlanFilter, progress: &dyn Progress) -> Result<Plan> {
     let (mut from, to) = (day(&filter.from)?, day(&filter.to)?);
     if from.is_none() && to.is_none() {
-        from = Some(calendar::today().to_string());
+        from = Some(reading.workspace.today().to_string());
     }
     let (mut all, mut seen) = (PlanFile::default(), FxHashSet::default());
     for (at, entry) in latest_first(reading)?.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use async_graphql::{Enum, InputObject, SimpleObject};
 use itertools::Itertools;
+use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tailboard_text::{Language, Silent, fold, message};
@@ -184,7 +185,7 @@ pub struct OverrulingFilter {
     /// Words that the job's text, station or unit holds.
     pub text: Option<String>,
     pub state: Option<OverrulingState>,
-    /// The first day, as YYYY-MM-DD in the server's time zone.
+    /// The first day, as YYYY-MM-DD in the workspace's time zone.
     pub from: Option<String>,
     /// The last day.
     pub to: Option<String>,
@@ -192,8 +193,8 @@ pub struct OverrulingFilter {
 
 impl OverrulingFilter {
     /// Whether it keeps an overruling, leaving aside its state. The days are in their usual form.
-    fn keeps(&self, held: &Overruling) -> bool {
-        let local_day = |at: jiff::Timestamp| at.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string();
+    fn keeps(&self, held: &Overruling, zone: &TimeZone) -> bool {
+        let local_day = |at: jiff::Timestamp| zone.to_datetime(at).date().to_string();
         let date = held.at.parse().map(local_day).ok();
         let has =
             |words: &String| [&held.grade.text, &held.job.place()].iter().any(|text| fold(text).contains(&fold(words)));
@@ -225,7 +226,8 @@ pub fn overrulings(
         is_last = batch.len() < BATCH || filter.state == Some(OverrulingState::AwaitingConfirmation);
         batch.retain(|held| held.id < before);
         before = batch.last().map_or(0, |held| held.id);
-        batch.retain(|held| filter.keeps(held));
+        let zone = reading.workspace.time_zone();
+        batch.retain(|held| filter.keeps(held, &zone));
         let present = in_present_states(&assessor, batch)?;
         found.extend(present.into_iter().filter(|held| filter.state.is_none_or(|state| held.state == state)));
     }

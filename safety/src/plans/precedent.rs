@@ -15,7 +15,7 @@ pub fn make_precedent(workspace: &Workspace, actor: &Actor, id: &str, progress: 
     actor.require(Role::Editor)?;
     let reading = workspace.read(actor)?;
     let job = StoredJob::load(&reading, id)?.now(&Assessor::new(&reading)?)?;
-    let level = level_named(&reading, final_level(&job)?)?;
+    let level = level_named(&reading, final_level(&job, &workspace.today().to_string())?)?;
     let JobFacts { id, text, station, bureau, unit, voltage, date } = job.facts.clone();
     let row = Row {
         kind: RecordKind::Job,
@@ -51,10 +51,9 @@ pub fn make_precedent(workspace: &Workspace, actor: &Actor, id: &str, progress: 
 }
 
 /// The job's level, if the job's day has come and nothing about the level is still open.
-fn final_level(job: &Job) -> Result<&str> {
-    let today = calendar::today().to_string();
+fn final_level<'a>(job: &'a Job, today: &str) -> Result<&'a str> {
     let refusal = match &job.level {
-        _ if job.facts.date.as_ref().is_some_and(|date| *date > today) => {
+        _ if job.facts.date.as_ref().is_some_and(|date| date.as_str() > today) => {
             message!(
                 "作业日期还没到，完工后才能存为先例",
                 "the job's day has not come; only a finished job can be a precedent"

@@ -7,7 +7,7 @@ use std::path::Path;
 use oxrdf::GraphNameRef;
 use oxrdfio::{RdfFormat, RdfSerializer};
 use serde::Serialize;
-use tailboard_kg::Access;
+use tailboard_kg::{Access, RdfWriter};
 use tailboard_ontology::ns::PREFIXES;
 
 use super::property_graph;
@@ -66,12 +66,12 @@ pub fn export_rdf(
     let serializer =
         PREFIXES.iter().try_fold(RdfSerializer::from_format(format), declare).expect("the namespaces are IRIs");
     let write = || {
-        let (mut writer, mut triples) = (serializer.for_writer(BufWriter::with_capacity(1 << 16, output)), 0);
+        let (mut writer, mut triples) = (RdfWriter::new(serializer, BufWriter::with_capacity(1 << 16, output)), 0);
         let in_default =
             view.triples(None, None, None).map(|ids| view.triple(ids).in_graph(GraphNameRef::DefaultGraph));
         let in_named = (scope != Scope::Current).then(|| view.quads(None, None, None, None).map(|ids| view.quad(ids)));
         for quad in in_default.chain(in_named.into_iter().flatten()) {
-            writer.serialize_quad(quad)?;
+            writer.write(quad)?;
             triples += 1;
         }
         writer.finish()?.flush()?;

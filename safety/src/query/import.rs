@@ -1,7 +1,7 @@
 //! RDF files, loaded into users' own graphs as an import that `undo` can take back.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use oxrdf::{BlankNode, GraphName, NamedNode, NamedOrBlankNode, Quad, Term};
 use oxrdfio::{RdfFormat, RdfParser};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use tailboard_kg::{Rights, Staged, lexical_form};
+use tailboard_kg::{Rights, Staged, lexical_form, read_rdf};
 
 use super::write::{USERS_BASE, UserRights};
 use crate::commit::Edit;
@@ -35,41 +35,33 @@ fn own_graph(import: u64) -> NamedNode {
     NamedNode::new_unchecked(format!("{USERS_BASE}import/{import}"))
 }
 
-fn format_of(path: &Path) -> Result<RdfFormat> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy();
-    let format = if extension.eq_ignore_ascii_case("owl") {
-        Some(RdfFormat::RdfXml)
-    } else {
-        RdfFormat::from_extension(&extension)
-    };
-    format.ok_or_else(|| {
-        Error::Invalid(format!("{}: RDF files end in .ttl, .nt, .nq, .trig, .rdf or .jsonld", path.display()))
-    })
+/// The format that a file's extension stands for.
+pub fn format_by_name(path: &Path) -> Option<RdfFormat> {
+    let extension = path.extension()?.to_str()?;
+    if extension.eq_ignore_ascii_case("owl") { Some(RdfFormat::RdfXml) } else { RdfFormat::from_extension(extension) }
 }
 
 /// Passes on each quad of a file. Blank nodes are named by the file's digest, so that the same file adds nothing twice.
 fn read(path: &Path, digest: &str, mut sink: impl FnMut(Quad) -> Result<()>) -> Result<()> {
-    let format = format_of(path)?;
-    let mut file = BufReader::with_capacity(1 << 16, File::open(path).map_err(Error::io(path))?);
-    if file.fill_buf().map_err(Error::io(path))?.starts_with("\u{feff}".as_bytes()) {
-        file.consume('\u{feff}'.len_utf8());
-    }
+    let format = format_by_name(path).ok_or_else(|| {
+        Error::Invalid(format!("{}: RDF files end in .ttl, .nt, .nq, .trig, .rdf or .jsonld", path.display()))
+    })?;
+    let file = BufReader::with_capacity(1 << 16, File::open(path).map_err(Error::io(path))?);
     let mut names = FxHashMap::<BlankNode, usize>::default();
     let mut rename = |node: &mut BlankNode| {
         let next = names.len();
         *node = BlankNode::new_unchecked(format!("{digest}x{}", names.entry(node.clone()).or_insert(next)));
     };
-    for quad in RdfParser::from_format(format).for_reader(file) {
-        let mut quad = quad.map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))?;
+    let invalid = |error| Error::Invalid(format!("{}: {error}", path.display()));
+    read_rdf(RdfParser::from_format(format), file, invalid, |mut quad| {
         if let NamedOrBlankNode::BlankNode(node) = &mut quad.subject {
             rename(node);
         }
         if let Term::BlankNode(node) = &mut quad.object {
             rename(node);
         }
-        sink(quad)?;
-    }
-    Ok(())
+        sink(quad)
+    })
 }
 
 /// Loads RDF files as one commit. Triples without a graph go to `graph`, or else to one of the import's own.

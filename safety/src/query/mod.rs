@@ -24,12 +24,12 @@ use tailboard_ontology::ns::PREFIXES;
 use tailboard_text::message;
 
 pub use self::export::{Exported, Scope, export_neo4j, export_rdf};
-pub use self::import::{RdfImport, import_rdf};
+pub use self::import::{RdfImport, format_by_name, import_rdf};
 pub(crate) use self::import::{forget_rdf, undo_rdf};
 pub use self::parameter::{Argument, Arguments, Parameter, ParameterType};
 pub use self::saved::{Bilingual, Body, Question, Questions, Wording};
 pub(crate) use self::search::{matching, occurs};
-pub use self::write::{GraphWrite, USERS_BASE, Written, read_graph, update, write_graph};
+pub use self::write::{GraphWrite, RdfDocument, USERS_BASE, Written, read_graph, update, write_graph};
 pub use tailboard_kg::{Answer, Limits};
 
 use crate::{Error, Reading, Result, plans, profile};
@@ -94,10 +94,11 @@ impl Request {
     }
 }
 
-/// A parser that knows the project's prefixes.
+/// A parser that knows the project's prefixes, and reads a relative IRI as one of users' own.
 fn parser() -> SparqlParser {
     let declare = |parser: SparqlParser, &(prefix, iri): &(&str, &str)| parser.with_prefix(prefix, iri);
-    PREFIXES.iter().try_fold(SparqlParser::new(), declare).expect("the project's namespaces are IRIs")
+    let parser = SparqlParser::new().with_base_iri(USERS_BASE);
+    parser.and_then(|parser| PREFIXES.iter().try_fold(parser, declare)).expect("the project's namespaces are IRIs")
 }
 
 fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &Arguments) -> Result<Query> {
@@ -111,10 +112,16 @@ fn prepare(reading: &Reading, language: QueryLanguage, text: &str, arguments: &A
             profile::is_named_in_cypher(text).then(|| profile::with_profile_graph(reading)).transpose()?;
         let reading = with_profiles.as_ref().unwrap_or(reading);
         let schema = property_graph::schema(plans::with_graph_if_named(reading, text)?.as_ref().unwrap_or(reading))?;
-        let translated = tailboard_cypher::translate(text, &schema, arguments);
+        let translated = tailboard_cypher::translate(text, &schema, arguments, &reading.workspace.now());
         return Ok(Query::from_algebra(translated.map_err(Error::cannot_run)?)?);
     }
-    let mut query = Query::parse(text, parser())?;
+    let mut query = Query::parse(text, parser()).map_err(|error| match error {
+        QueryError::Syntax(_) if is_update(text) => Error::Invalid(message!(
+            "这是 SPARQL 更新而不是查询。请在查询页运行，或作为 update 发送到 /sparql",
+            "this is an update, not a query; run it on the query page, or send it to /sparql as `update`"
+        )),
+        other => other.into(),
+    })?;
     for (name, argument) in arguments {
         let variable =
             oxrdf::Variable::new(name).map_err(|_| Error::Invalid(format!("{name} cannot name a parameter")))?;
@@ -133,6 +140,7 @@ pub fn evaluate(reading: &Reading, mut query: Query) -> Result<Answer> {
     let extended = with_profiles.as_ref().unwrap_or(reading);
     let with_plans = plans::with_graph_if_named(extended, &query.to_string())?;
     query.rewrite(reserved::resolver(reading))?;
+    query.set_now(&reading.workspace.now());
     Ok(query.evaluate(&with_plans.as_ref().unwrap_or(extended).view, &reading.workspace.settings().queries.limits())?)
 }
 

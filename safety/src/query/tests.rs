@@ -193,6 +193,7 @@ fn rdf_files_load_once_and_can_be_undone() {
         ("c.ttl", "<urn:s> <urn:p> 1 . <urn:s"),
         ("d.csv", "a,b"),
         ("e.ttl", ""),
+        ("deep.jsonld", &r#"{"urn:p":"#.repeat(5000)),
         ("f.ttl", "<urn:s> a <https://tailboard.example/ns#Job> ."),
     ] {
         assert!(import(name, text).unwrap_err().to_string().contains(name));
@@ -200,6 +201,17 @@ fn rdf_files_load_once_and_can_be_undone() {
     assert_eq!(count(), ["3"]);
     undo(&test.workspace, &admin(), first.id).unwrap();
     assert_eq!(count(), ["1"]);
+}
+
+#[test]
+fn an_export_in_rdf_xml_reads_back_whatever_the_records_hold() {
+    let test = TestWorkspace::empty();
+    write(&test, r#"INSERT DATA { [] <urn:a#p> "一\u000B二" }"#).unwrap();
+    let mut bytes = Vec::new();
+    export_rdf(&test.read(), RdfFormat::RdfXml, Scope::Current, &mut bytes, "memory".as_ref()).unwrap();
+    let quads: Vec<_> = oxrdfio::RdfParser::from_format(RdfFormat::RdfXml).for_slice(&bytes).flatten().collect();
+    assert_eq!(quads.len(), test.read().view.len());
+    assert!(quads.iter().any(|quad| lexical_form(quad.object.as_ref()) == "一\u{fffd}二"));
 }
 
 #[test]

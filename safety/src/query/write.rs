@@ -1,12 +1,13 @@
 //! Users' own graphs: the only part of a workspace that SPARQL Update and the Graph Store protocol can change.
 
 use oxrdf::vocab::rdf;
-use oxrdf::{GraphName, GraphNameRef, NamedNodeRef, TripleRef};
+use oxrdf::{GraphName, GraphNameRef, NamedNodeRef, Quad, TripleRef};
 use oxrdfio::{RdfFormat, RdfParser};
 use serde::Serialize;
 use spargebra::algebra::QueryDataset;
-use tailboard_kg::{Access, Answer, Changes, Query, Rights, Update, lexical_form};
+use tailboard_kg::{Access, Answer, Changes, Query, Rights, Update, lexical_form, read_rdf};
 use tailboard_ontology::ns::skos;
+use tailboard_text::message;
 
 use super::{abbreviate, parser, reserved};
 use crate::{Actor, Error, Reading, Result, Role, Workspace, graphs};
@@ -90,6 +91,7 @@ pub fn update(workspace: &Workspace, actor: &Actor, text: &str, dataset: Option<
     let mut update = Update::parse(text.trim_start_matches('\u{feff}'), parser())?;
     dataset.map(|dataset| update.set_dataset(dataset)).transpose()?;
     update.rewrite(reserved::resolver(&workspace.read(actor)?))?;
+    update.set_now(&workspace.now());
     let limits = workspace.settings().queries.limits();
     commit(workspace, actor, "SPARQL update", |_, changes| {
         Ok(update.apply(changes, &UserRights(actor.role), &limits)?)
@@ -119,38 +121,60 @@ pub fn read_graph(reading: &Reading, graph: GraphNameRef<'_>) -> Result<Answer> 
     super::evaluate(reading, query)
 }
 
+/// RDF as a client sent it.
+#[derive(Clone, Debug)]
+pub struct RdfDocument {
+    pub format: RdfFormat,
+    pub bytes: Vec<u8>,
+}
+
+impl RdfDocument {
+    /// Adds its triples to `quads`, in `graph` and with blank nodes of their own.
+    fn read(&self, graph: GraphNameRef<'_>, quads: &mut Vec<Quad>) -> Result<()> {
+        // An empty body is an empty graph in every format.
+        if self.bytes.trim_ascii().is_empty() {
+            return Ok(());
+        }
+        let base = if let GraphNameRef::NamedNode(name) = graph { name } else { DEFAULT_GRAPH };
+        let parser = RdfParser::from_format(self.format).without_named_graphs().with_default_graph(graph);
+        let parser = parser.with_base_iri(base.as_str()).map_err(|error| Error::Invalid(error.to_string()))?;
+        let name = self.format.name();
+        let invalid = |error| {
+            Error::Invalid(message!("内容无法按 {name} 读取：{error}", "the body cannot be read as {name}: {error}"))
+        };
+        read_rdf(parser.rename_blank_nodes(), &self.bytes[..], invalid, |quad| {
+            quads.push(quad);
+            Ok(())
+        })
+    }
+}
+
 /// A change to one graph as a whole.
-#[derive(Clone, Copy, Debug)]
-pub enum GraphWrite<'a> {
-    Replace(RdfFormat, &'a [u8]),
-    Add(RdfFormat, &'a [u8]),
+#[derive(Clone, Debug)]
+pub enum GraphWrite {
+    Replace(Vec<RdfDocument>),
+    Add(Vec<RdfDocument>),
     Delete,
 }
 
-/// Changes one of users' graphs in one commit. Returns whether the graph existed before.
-pub fn write_graph(workspace: &Workspace, actor: &Actor, graph: &GraphName, write: GraphWrite<'_>) -> Result<bool> {
+/// Changes one of users' graphs in one commit. Returns whether that created the graph, which takes a triple.
+pub fn write_graph(workspace: &Workspace, actor: &Actor, graph: &GraphName, write: &GraphWrite) -> Result<bool> {
     actor.require(Role::Editor)?;
     let rights = UserRights(actor.role);
     let target = rights.target(graph.as_ref())?;
     let mut quads = Vec::new();
-    if let GraphWrite::Replace(format, body) | GraphWrite::Add(format, body) = write {
-        let base = if let GraphNameRef::NamedNode(name) = target { name } else { DEFAULT_GRAPH };
-        let parser =
-            RdfParser::from_format(format).without_named_graphs().with_default_graph(target).rename_blank_nodes();
-        let parser = parser.with_base_iri(base.as_str()).map_err(|error| Error::Invalid(error.to_string()))?;
-        let parsed =
-            parser.for_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).collect::<Result<_, _>>();
-        quads = parsed.map_err(|error| Error::Invalid(format!("the body is not valid {}: {error}", format.name())))?;
+    if let GraphWrite::Replace(documents) | GraphWrite::Add(documents) = write {
+        documents.iter().try_for_each(|document| document.read(target, &mut quads))?;
     }
     let mut existed = false;
     commit(workspace, actor, &format!("write the graph {target}"), |before, changes| {
         existed = exists(before, graph.as_ref());
         match write {
             GraphWrite::Delete if !existed => return missing(target),
-            GraphWrite::Delete | GraphWrite::Replace(..) => changes.clear(target),
-            GraphWrite::Add(..) => {}
+            GraphWrite::Delete | GraphWrite::Replace(_) => changes.clear(target),
+            GraphWrite::Add(_) => {}
         }
-        Ok(quads.iter().try_for_each(|quad: &oxrdf::Quad| rights.insert(changes, quad.as_ref()))?)
+        Ok(quads.iter().try_for_each(|quad| rights.insert(changes, quad.as_ref()))?)
     })?;
-    Ok(existed)
+    Ok(!existed && !quads.is_empty())
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use async_graphql::SimpleObject;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use tailboard_ontology::ns::mint;
+use tailboard_ontology::ns::{mint, unmint};
 use tailboard_reader::STATION_SUFFIXES;
 use tailboard_text::fold;
 
@@ -32,6 +32,27 @@ impl Device {
         let voltage = self.kilovolts.map(|kilovolts| format!("{kilovolts}kV")).unwrap_or_default();
         let term = self.term.rsplit(['/', '#']).next().unwrap_or_default();
         Some(mint(BASE, &format!("{station}_{voltage}_{term}_{}", self.number)).into_string())
+    }
+}
+
+/// What the IRI of a numbered device says of it.
+pub struct DeviceKey {
+    pub station: String,
+    /// Such as `220kV`, or empty.
+    pub voltage: String,
+    pub number: String,
+}
+
+impl DeviceKey {
+    pub fn is_device(iri: &str) -> bool {
+        iri.starts_with(BASE)
+    }
+
+    /// The inverse of [`Device::iri`], less the type.
+    pub fn of(iri: &str) -> Option<Self> {
+        let key = unmint(BASE, iri)?;
+        let [station, voltage, _, .., number] = key.split('_').collect::<Vec<_>>()[..] else { return None };
+        Some(Self { station: station.into(), voltage: voltage.into(), number: number.into() })
     }
 }
 

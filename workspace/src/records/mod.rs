@@ -16,7 +16,7 @@ mod row;
 
 pub use decision::{Decision, Review, Subject, Verdict};
 pub use derive::cell_value;
-pub use device::{Device, station_name};
+pub use device::{Device, DeviceKey, station_name};
 pub use findings::{BehaviourFinding, CauseFinding, EvidenceFinding, Findings, Mention, Relation, TypicalFinding};
 pub use history::{History, from_json, json_literal};
 pub use identity::{Identities, digest};
