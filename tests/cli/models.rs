@@ -108,3 +108,18 @@ fn a_bundle_needs_no_cache_no_training_and_no_download() {
     assert!(run(&["--encoder", "test/other", "extract", "没有戴安全帽"]).1.contains("a bundle downloads nothing"));
     assert!(!cache.exists());
 }
+
+#[test]
+fn damaged_weights_in_the_cache_are_never_used() {
+    let tailboard = Tailboard::initialised();
+    let fetch = ["model", "fetch", "test/damaged", "--from", &Tailboard::encoder()];
+    let weights = format!("{}/model.safetensors", tailboard.json(&fetch)["folder"].as_str().unwrap());
+    let mut bytes = std::fs::read(&weights).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    std::fs::write(&weights, &bytes).unwrap();
+    let error = tailboard.error(&["--encoder", "test/damaged", "extract", "没有戴安全帽"]);
+    assert!(error.contains("model.safetensors is damaged") && error.contains("model fetch"), "{error}");
+    tailboard.json(&fetch);
+    assert_eq!(std::fs::read(&weights).unwrap()[middle], bytes[middle] ^ 1);
+}

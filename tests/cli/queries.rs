@@ -76,6 +76,23 @@ fn a_cut_or_stopped_query_says_so() {
 }
 
 #[test]
+fn the_workspace_s_time_zone_decides_what_day_it_is() {
+    let tailboard = Tailboard::initialised();
+    let set_zone =
+        |zone: &str| fs::write(tailboard.workspace.join("tailboard.toml"), format!("time_zone = {zone:?}")).unwrap();
+    let value = |query| rows(&tailboard.json(&["query", query]))[0]["it"]["value"].as_str().unwrap().to_owned();
+    // These two are 26 hours apart, so they never have the same day.
+    let [west, east] = [("-12:00", "-12:00"), ("Pacific/Kiritimati", "+14:00")].map(|(zone, offset)| {
+        set_zone(zone);
+        assert_eq!(value("SELECT (TZ(NOW()) AS ?it) {}"), offset);
+        value("RETURN date() AS it")
+    });
+    assert!(west < east, "{west} {east}");
+    set_zone("Asia/Nowhere");
+    assert!(tailboard.error(&["stats"]).contains("Asia/Nowhere"));
+}
+
+#[test]
 fn a_server_follows_an_erasure_and_a_restore() {
     let tailboard = Tailboard::demo();
     let token = tailboard.json(&["token", "create", "--role", "admin"])["token"].as_str().unwrap().to_owned();

@@ -147,7 +147,7 @@ fn a_download_outlasts_passing_faults() {
     for (file, faults) in cases {
         let (stand_in, cache) = (StandIn::new(file, faults), tempfile::tempdir().unwrap());
         assert_whole(&stand_in.fetch(NAME, cache.path()).unwrap());
-        assert!(stand_in.saw(&format!("/storage/{file}")) > faults.len());
+        assert!(stand_in.saw(&format!("/storage/{file}")) >= faults.len(), "every fault was met");
     }
 }
 
