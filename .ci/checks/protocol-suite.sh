@@ -4,9 +4,6 @@
 set -euo pipefail
 source .ci/tools.sh
 suite=$(realpath -m "${SPARQL_SUITE:-../shared/conformance/sparql11}")
-if [ ! -d "$suite" ]; then
-    echo "SKIPPED the W3C protocol and Graph Store tests: there is no suite at $suite"
-    exit
-fi
+have_data "$suite" "the W3C protocol and Graph Store tests" || exit 0
 need_python rdflib
 PYTHONPATH=benches python .ci/checks/protocol_suite.py target/debug/tailboard "$suite"

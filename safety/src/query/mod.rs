@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 use sparesults::QueryResultsFormat;
 use spargebra::SparqlParser;
 use spargebra::algebra::QueryDataset;
-use tailboard_kg::{Format, Query};
+use tailboard_kg::{Format, Query, QueryError};
 use tailboard_ontology::ns::PREFIXES;
 use tailboard_text::message;
 
