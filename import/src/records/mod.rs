@@ -81,7 +81,7 @@ impl Importer for Records {
         let (gate, mut identities) = (import.gate(&file)?, Identities::new(reading)?);
         // Nothing is added until every sheet has been found readable.
         let readers = file.found.tables.iter().enumerate().map(|(at, table)| {
-            TableReader::new(table, (&gate, at), &identities, self.kind, &reading.reader, scale.as_ref(), options)
+            TableReader::new(table, (&gate, at), &identities, self.kind, reading, scale.as_ref(), options)
         });
         let readers: Vec<_> = readers.try_collect()?;
         let Import { batch, report, .. } = import;

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use jiff::ToSpan;
 use jiff::civil::Date;
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tailboard_ingest::{Row as SourceRow, Table};
@@ -19,8 +18,8 @@ use tailboard_text::{Voltage, is_han, message};
 use super::identity::{Canon, is_running_header, is_running_number};
 use crate::gate::{Gate, HASHED_FIELDS, Personal, unit_name};
 use crate::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_placeholder, yes_or_no};
-use tailboard_workspace::Error;
 use tailboard_workspace::records::{Identities, RecordKind, Row};
+use tailboard_workspace::{Error, Reading};
 
 /// How many row numbers a warning lists.
 const LISTED_ROWS: usize = 20;
@@ -89,11 +88,11 @@ impl<'a> TableReader<'a> {
         (gate, position): (&'a Gate, usize),
         identities: &Identities,
         kind: RecordKind,
-        reader: &'a Reader,
+        reading: &'a Reading,
         scale: Option<&'a Scale>,
         options: &ImportOptions,
     ) -> Result<Self, Failure> {
-        let recipe = &options.recipe;
+        let (recipe, reader) = (&options.recipe, &*reading.reader);
         let factors: Vec<_> = recipe.factors.iter().map(|name| table.column(name)).try_collect()?;
         let (place, headers) = (gate.mask(&table.place()), gate.headers(table));
         let mut uses = Vec::new();
@@ -115,13 +114,10 @@ impl<'a> TableReader<'a> {
                 None => Use::Kept,
             });
         }
-        // A day's grace allows for time zones, and jobs are recorded when they are planned.
+        // A day's grace allows for a time zone that was never set, and jobs are recorded when they are planned.
         let grace = if kind == RecordKind::Job { 366 } else { 1 };
-        let latest_date = if options.sample {
-            Date::MAX
-        } else {
-            TimeZone::UTC.to_datetime(Timestamp::now()).date().saturating_add(grace.days())
-        };
+        let latest_date =
+            if options.sample { Date::MAX } else { reading.workspace.today().saturating_add(grace.days()) };
         let (dates, canon) = (table.dates("date", recipe.mapping.dates)?, Canon::new(table, recipe.mapping.dates));
         let (masker, sample) = (&gate.masker, options.sample);
         let units = table.rows.iter().flat_map(|row| ["bureau", "unit"].map(|field| table.get(row, field))).unique();

@@ -1,8 +1,6 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use oxrdf::{Literal, Triple};
 use regex::Regex;
 use tailboard_ingest::{Field, Row, Table};
@@ -56,7 +54,7 @@ impl Reader for Roster {
         let pseudonym =
             self.identities.pseudonym(cell("id").ok_or_else(|| message!("工号为空", "its identifier is empty"))?);
         let birth_year = cell("birth_year").map(|cell| {
-            birth_year(cell).ok_or_else(|| {
+            birth_year(cell, self.reading.workspace.today().year()).ok_or_else(|| {
                 message!("出生年份不在工作年龄范围内", "its birth year is not that of a person of working age")
             })
         });
@@ -109,12 +107,12 @@ impl Reader for Roster {
 }
 
 /// The year of 1984, 1984年5月, 19840506 or 06/05/1984, whose order of day and month does not matter here.
-fn birth_year(cell: &str) -> Option<i16> {
+fn birth_year(cell: &str, this_year: i16) -> Option<i16> {
     static YEAR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?:^|\D)((?:19|20)\d\d)(?:\d\d){0,2}(?:\D|$)").expect("a fixed pattern"));
     let written = YEAR.captures(&fold(cell)).and_then(|found| found[1].parse().ok());
     let year: i16 = written.or_else(|| Some(DateReader::default().read(cell).ok()?.year()))?;
-    (YOUNGEST..=OLDEST).contains(&(TimeZone::UTC.to_datetime(Timestamp::now()).year() - year)).then_some(year)
+    (YOUNGEST..=OLDEST).contains(&(this_year - year)).then_some(year)
 }
 
 /// Whether a person may sign, permit or lead a work ticket. Any other qualification stays as written.
@@ -140,10 +138,10 @@ mod tests {
     #[test]
     fn reads_birth_years_as_rosters_write_them() {
         for cell in ["1984", "１９８４", "1984年5月", "1984.05", "19840506", "198405", "06/05/1984", "1984.0"] {
-            assert_eq!(birth_year(cell), Some(1984), "{cell}");
+            assert_eq!(birth_year(cell, 2026), Some(1984), "{cell}");
         }
         for cell in ["84", "42", "2999", "不详"] {
-            assert_eq!(birth_year(cell), None, "{cell}");
+            assert_eq!(birth_year(cell, 2026), None, "{cell}");
         }
     }
 
