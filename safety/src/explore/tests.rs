@@ -110,7 +110,7 @@ fn what_is_not_in_use_is_marked() {
     let [retired, kept] = ["安全帽", "安全带"].map(|name| &ontology.vocabulary.named(name).unwrap().iri);
     let turtle = format!("<{retired}> <http://www.w3.org/2002/07/owl#deprecated> true .");
     let knowledge = tailboard_ontology::parse_turtle("test", &turtle).unwrap().into_iter().collect();
-    Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin(), false, &Silent).unwrap();
+    Batch { knowledge, ..Batch::default() }.store(&test.workspace, &admin()).unwrap();
     assert_eq!([disuse(&test, retired), disuse(&test, kept)], [Some(Disuse::Retired), None]);
 
     let adopting = TestWorkspace::with_example_rules();
