@@ -88,7 +88,7 @@ fn a_device_is_found_by_its_number_and_named_with_its_station() {
     }
     assert_eq!(devices("青岚站4701断路器"), both[1..]);
     assert_eq!(devices("白鹭变2号主变").len(), 1);
-    assert!(devices("470").is_empty() && devices("青岚 2号主变").is_empty() && devices("#").is_empty());
+    assert!(devices("470").is_empty() && devices("青岚 2号主变").is_empty() && devices("号").is_empty());
 }
 
 #[test]
