@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use oxrdf::{GraphNameRef, QuadRef, TermRef};
+use rustc_hash::FxHashSet;
 
 use crate::dictionary::{NO_TERM, Segment};
 use crate::index::{G, Order, Quad};
@@ -54,45 +56,48 @@ pub struct Changes {
     before: Arc<State>,
     id: u64,
     terms: Segment,
-    /// Each quad with whether it is to be present.
-    operations: Vec<(Quad, bool)>,
+    /// A large import spends most of its memory here, so this list is sorted in place and becomes the delta's.
+    inserted: Vec<Quad>,
+    /// The quads whose last operation was a removal, whether or not they were inserted before that.
+    removed: FxHashSet<Quad>,
     side: SideChanges,
 }
 
 impl Changes {
     pub(crate) fn new(before: Arc<State>, id: u64) -> Self {
         let terms = Segment::starting_at(before.dictionary.next_id());
-        Self { before, id, terms, operations: Vec::new(), side: SideChanges::new() }
+        Self { before, id, terms, inserted: Vec::new(), removed: FxHashSet::default(), side: SideChanges::new() }
     }
 
     /// Adds a quad, unless it is there.
     pub fn insert(&mut self, quad: QuadRef<'_>) {
         let ids = numbered(quad, |term| self.intern(term));
-        self.operations.push((ids, true));
+        self.insert_ids(ids);
     }
 
     /// Adds staged quads. Those of the default graph go to `default_graph`.
     pub fn insert_staged(&mut self, staged: &Staged, default_graph: GraphNameRef<'_>) {
         let mut ids = vec![graph_term(default_graph).map_or(NO_TERM, |name| self.intern(name))];
         ids.extend((1..staged.terms.next_id()).map(|id| self.intern(staged.terms.term(id))));
-        self.operations.extend(staged.quads.iter().map(|quad| (quad.map(|id| ids[id as usize]), true)));
+        self.inserted.reserve(staged.quads.len());
+        staged.quads.iter().for_each(|quad| self.insert_ids(quad.map(|id| ids[id as usize])));
     }
 
     /// Removes a quad, if it is there.
     pub fn remove(&mut self, quad: QuadRef<'_>) {
         let [s, p, o] = [quad.subject.into(), quad.predicate.into(), quad.object].map(|term| self.known(term));
         if let (Some(s), Some(p), Some(o), Some(g)) = (s, p, o, self.known_graph(quad.graph_name)) {
-            self.operations.push(([s, p, o, g], false));
+            self.removed.insert([s, p, o, g]);
         }
     }
 
     /// Removes every quad of a graph, those inserted earlier in this commit included.
     pub fn clear(&mut self, graph: GraphNameRef<'_>) {
         let Some(graph) = self.known_graph(graph) else { return };
-        self.operations.retain(|(quad, _)| quad[G] != graph);
+        self.inserted.retain(|quad| quad[G] != graph);
         let order = if graph == NO_TERM { Order::Spog } else { Order::Gspo };
         let quads = self.before.index.scan(order, &[None, None, None, Some(graph)]).quads();
-        self.operations.extend(quads.filter(|quad| quad[G] == graph).map(|&quad| (quad, false)));
+        self.removed.extend(quads.filter(|quad| quad[G] == graph));
     }
 
     /// Sets a value in a side table. Side tables commit with the quads, and no query can read them.
@@ -112,20 +117,26 @@ impl Changes {
 
     /// How many quads the operations so far really add, and how many they remove.
     pub fn effect(&mut self) -> (usize, usize) {
-        let (added, removed) = self.settle();
-        (added.len(), removed.len())
+        self.settle();
+        (self.inserted.len(), self.removed.len())
     }
 
     /// The graph as it would be after the operations so far. It costs time in proportion to their number.
     pub fn preview(&mut self, access: impl Fn(GraphNameRef<'_>) -> Access) -> View {
-        let (added, removed) = self.settle();
-        let delta = Delta { terms: self.terms.clone(), added, removed };
+        self.settle();
+        let delta = Delta { terms: self.terms.clone(), added: self.inserted.clone(), removed: self.sorted_removals() };
         View::new(Arc::new(self.before.with(self.commit_id(), delta)), access)
     }
 
     pub(crate) fn finish(mut self) -> (Delta, SideChanges) {
-        let (added, removed) = self.settle();
-        (Delta { terms: self.terms, added, removed }, self.side)
+        self.settle();
+        let removed = self.sorted_removals();
+        (Delta { terms: self.terms, added: self.inserted, removed }, self.side)
+    }
+
+    fn insert_ids(&mut self, quad: Quad) {
+        self.removed.remove(&quad);
+        self.inserted.push(quad);
     }
 
     fn intern(&mut self, term: TermRef<'_>) -> u32 {
@@ -140,19 +151,17 @@ impl Changes {
         graph_term(graph).map_or(Some(NO_TERM), |term| self.known(term))
     }
 
-    /// The quads that the operations really add and remove, sorted.
-    fn settle(&mut self) -> (Vec<Quad>, Vec<Quad>) {
-        self.operations.sort_by_key(|&(quad, _)| quad);
-        let (mut added, mut removed) = (Vec::new(), Vec::new());
-        for operations in self.operations.chunk_by(|a, b| a.0 == b.0) {
-            let (quad, wanted) = operations[operations.len() - 1];
-            let present = quad.iter().all(|&id| id < self.terms.first_id()) && self.before.index.contains(&quad);
-            match (present, wanted) {
-                (false, true) => added.push(quad),
-                (true, false) => removed.push(quad),
-                _ => {}
-            }
-        }
-        (added, removed)
+    /// Leaves only the quads that are really added, sorted, and those that are really removed.
+    fn settle(&mut self) {
+        let first_new = self.terms.first_id();
+        let was_there = |quad: &Quad| quad.iter().all(|&id| id < first_new) && self.before.index.contains(quad);
+        self.inserted.sort_unstable();
+        self.inserted.dedup();
+        self.inserted.retain(|quad| !self.removed.contains(quad) && !was_there(quad));
+        self.removed.retain(was_there);
+    }
+
+    fn sorted_removals(&self) -> Vec<Quad> {
+        self.removed.iter().copied().sorted_unstable().collect()
     }
 }

@@ -23,6 +23,10 @@ pub(crate) struct State {
     pub index: Index,
     /// The number of quads in each graph that has any.
     pub graphs: BTreeMap<u32, usize>,
+    /// The commit of the checkpoint that the state builds on, or 0.
+    pub checkpoint: u64,
+    /// The quads that the commits since then added and removed, which opening has to replay.
+    pub since_checkpoint: usize,
 }
 
 impl State {
@@ -39,15 +43,22 @@ impl State {
             graphs.entry(quads[0][G]).and_modify(|count| *count -= quads.len());
         }
         graphs.retain(|_, count| *count > 0);
+        let since_checkpoint = self.since_checkpoint + delta.added.len() + delta.removed.len();
         let index = apply(&self.index, delta.added, delta.removed);
-        Self { commit, dictionary: self.dictionary.with(delta.terms), index, graphs }
+        Self {
+            commit,
+            dictionary: self.dictionary.with(delta.terms),
+            index,
+            graphs,
+            checkpoint: self.checkpoint,
+            since_checkpoint,
+        }
     }
 
-    /// Like [`Self::with`], for a state that later ones will build on.
-    pub fn next(&self, commit: u64, delta: Delta) -> Arc<Self> {
-        let mut state = self.with(commit, delta);
-        state.index.start_merge();
-        Arc::new(state)
+    /// Readies a state that later ones will build on.
+    pub fn shared(mut self) -> Arc<Self> {
+        self.index.start_merge();
+        Arc::new(self)
     }
 
     pub fn graph_name(&self, id: u32) -> GraphNameRef<'_> {

@@ -8,6 +8,7 @@ use oxrdf::{GraphNameRef, NamedNodeRef, NamedOrBlankNodeRef, QuadRef, TermRef, T
 use crate::changes::Changes;
 use crate::dictionary::{NO_TERM, TermId};
 use crate::index::{G, Index, O, Order, P, Quad, S, Scan};
+use crate::reads::{Reads, Recorder};
 use crate::state::{State, graph_term};
 
 /// How a view shows one graph of the store.
@@ -36,6 +37,7 @@ pub struct View {
     merged: Arc<[u32]>,
     /// The graphs that can be read by name, sorted.
     named: Arc<[u32]>,
+    pub(crate) recorder: Recorder,
 }
 
 impl View {
@@ -53,7 +55,7 @@ impl View {
                 named.push(graph);
             }
         }
-        Self { state, merged: merged.into(), named: named.into() }
+        Self { state, merged: merged.into(), named: named.into(), recorder: Recorder::default() }
     }
 
     /// A narrower view, in which `access` decides anew on the graphs that this one can read by name.
@@ -62,23 +64,27 @@ impl View {
             Some(name) => self.id(name).is_some_and(|id| self.has_graph(id)),
             None => self.merged.contains(&NO_TERM),
         };
-        Self::new(Arc::clone(&self.state), |graph| if readable(graph) { access(graph) } else { Access::Hidden })
+        let narrowed =
+            Self::new(Arc::clone(&self.state), |graph| if readable(graph) { access(graph) } else { Access::Hidden });
+        Self { recorder: self.recorder.clone(), ..narrowed }
     }
 
     /// This view with derived triples merged in as one more graph. Nothing is stored, and the indexes are not copied.
     ///
     /// The ids of new terms hold only in the view given back, and in views narrowed from it.
     pub fn extended<'t>(&self, graph: NamedNodeRef<'t>, triples: impl IntoIterator<Item = TripleRef<'t>>) -> Self {
+        self.recorder.note(Reads::everything);
         let mut changes = Changes::new(Arc::clone(&self.state), self.state.commit);
         triples.into_iter().for_each(|triple| changes.insert(triple.in_graph(graph)));
         let state = Arc::new(self.state.applying(self.state.commit, changes.finish().0, Index::overlaid));
         let added = state.dictionary.id(graph.into());
         let with_it = |graphs: &[u32]| graphs.iter().copied().chain(added).sorted().dedup().collect();
-        Self { merged: with_it(&self.merged), named: with_it(&self.named), state }
+        Self { merged: with_it(&self.merged), named: with_it(&self.named), state, recorder: self.recorder.clone() }
     }
 
     /// The properties of the default graph, at the cost of a lookup for each.
     pub fn properties(&self) -> impl Iterator<Item = TermId> + use<'_> {
+        self.recorder.note(Reads::all_quads);
         let all = self.state.index.properties().into_iter();
         all.filter(|&property| self.matches([None, Some(property), None]).next().is_some()).map(TermId)
     }
@@ -89,12 +95,18 @@ impl View {
 
     /// The id of the last commit that the view includes.
     pub fn commit_id(&self) -> u64 {
+        self.recorder.note(Reads::everything);
         self.state.commit
     }
 
     /// A term's id, if the store has ever held the term. The view need not have a triple with it.
     pub fn id<'a>(&self, term: impl Into<TermRef<'a>>) -> Option<TermId> {
-        self.state.dictionary.id(term.into()).map(TermId)
+        let term = term.into();
+        let id = self.state.dictionary.id(term);
+        if id.is_none() {
+            self.recorder.note(|reads| reads.absent_term(term));
+        }
+        id.map(TermId)
     }
 
     /// The term behind an id.
@@ -141,16 +153,19 @@ impl View {
 
     /// The graphs that can be read by name. A graph exists while it has a triple.
     pub fn graphs(&self) -> impl Iterator<Item = TermId> + use<'_> {
+        self.recorder.note(Reads::all_quads);
         self.named.iter().copied().map(TermId)
     }
 
     /// Whether the graph has a triple and can be read by name.
     pub fn has_graph(&self, graph: TermId) -> bool {
+        self.recorder.note(|reads| reads.quads([None, None, None, Some(graph.0)]));
         self.named.binary_search(&graph.0).is_ok()
     }
 
     /// The number of triples in the default graph.
     pub fn len(&self) -> usize {
+        self.recorder.note(Reads::all_quads);
         match &self.merged[..] {
             [only] => self.state.graphs[only],
             _ => self.matches([None; 3]).count(),
@@ -159,6 +174,7 @@ impl View {
 
     /// Whether the default graph has no triple.
     pub fn is_empty(&self) -> bool {
+        self.recorder.note(Reads::all_quads);
         self.merged.is_empty()
     }
 
@@ -168,16 +184,22 @@ impl View {
     }
 
     pub(crate) fn matches(&self, [s, p, o]: [Option<u32>; 3]) -> Matches<'_> {
+        self.recorder.note(|reads| reads.quads([s, p, o, None]));
         let scan = self.state.index.scan(Order::for_pattern([s, p, o]), &[s, p, o, None]);
         Matches { scan, stretch: &[], graphs: &self.merged, last: [NO_TERM; 4], last_graph: (u32::MAX, false) }
     }
 
     pub(crate) fn named_matches(&self, pattern: [Option<u32>; 4]) -> impl Iterator<Item = &Quad> {
+        self.recorder.note(|reads| reads.quads(pattern));
         let [s, p, o, graph] = pattern;
         let is_small = |graph| self.state.graphs.get(&graph).is_none_or(|&count| count <= Self::SMALL_GRAPH);
         let by_graph = [s, p, o] == [None; 3] || graph.is_some_and(is_small);
         let order = if by_graph { Order::Gspo } else { Order::for_pattern([s, p, o]) };
-        self.state.index.scan(order, &pattern).quads().filter(move |quad| {
+        // A view of a few graphs must not walk through all the others.
+        let each_graph = if pattern == [None; 4] { &self.named[..] } else { &[] };
+        let patterns = each_graph.iter().map(|&graph| [None, None, None, Some(graph)]);
+        let patterns = patterns.chain(Some(pattern).filter(|pattern| *pattern != [None; 4]));
+        patterns.flat_map(move |pattern| self.state.index.scan(order, &pattern).quads()).filter(move |quad| {
             pattern.iter().zip(*quad).all(|(wanted, id)| wanted.is_none_or(|wanted| wanted == *id))
                 && self.named.binary_search(&quad[G]).is_ok()
         })

@@ -42,6 +42,7 @@ pub(super) fn select_graphs(view: &View, dataset: Option<&QueryDataset>) -> View
 
 impl<'a> Terms<'a> {
     pub fn new(view: &'a View) -> Self {
+        view.recorder.note(crate::Reads::everything);
         let computed = RefCell::new(Segment::starting_at(view.state.dictionary.next_id()));
         Self { view, computed, parsed: RefCell::default() }
     }

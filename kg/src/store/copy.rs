@@ -1,11 +1,12 @@
 //! Copies of the live data alone: backup, restore and erasure.
 
+use std::convert::Infallible;
 use std::path::Path;
 
 use redb::{ReadableTable, WriteTransaction};
 
 use super::format::{self, Commit, SIDE_PREFIX};
-use super::{Snapshot, Store, file};
+use super::{Snapshot, Store, checkpoint, file, successor};
 use crate::changes::SideChanges;
 use crate::dictionary::{NO_TERM, Segment};
 use crate::index::Order;
@@ -14,7 +15,11 @@ use crate::{Changes, Error};
 
 /// A state as a single delta, without the terms that no quad uses any longer.
 fn live_data(state: &State) -> Delta {
-    let mut added = state.index.scan(Order::Spog, &[None; 4]).into_vec();
+    let mut added = Vec::with_capacity(state.graphs.values().sum());
+    let Ok(()) = state.index.stream(Order::Spog, |quads| {
+        added.extend_from_slice(quads);
+        Ok::<_, Infallible>(())
+    });
     let mut used = vec![false; state.dictionary.next_id() as usize];
     for &id in added.as_flattened() {
         used[id as usize] = true;
@@ -108,6 +113,7 @@ impl Snapshot {
             }
             Err(lost @ (Error::Damaged(_) | Error::Missing(_))) => {
                 let copy = copy(0)?;
+                checkpoint::remove_all(path).map_err(Error::from)?;
                 if matches!(lost, Error::Damaged(_)) {
                     std::fs::rename(path, path.with_added_extension("damaged")).map_err(Error::from)?;
                 }
@@ -137,10 +143,7 @@ impl Store {
 
     /// The commit that marks the old file is the moment of change: from then on, every reader installs the new one.
     fn replace(&self, transaction: WriteTransaction, copy: &Copy<'_>) -> Result<(), Error> {
-        file::remove_unfinished_successors(&self.path)?;
-        file::write_new(&file::successor_path(&self.path, copy.state.commit), |new| copy.write(new))?;
-        format::mark_superseded(&transaction, copy.state.commit)?;
-        transaction.commit()?;
+        successor::supersede(&self.path, transaction, copy.state.commit, |new| copy.write(new))?;
         self.snapshot().map(drop)
     }
 }

@@ -1,8 +1,8 @@
 //! One open store file, shared with other processes.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fs, io};
 
 use arc_swap::ArcSwap;
 use redb::{
@@ -10,7 +10,10 @@ use redb::{
     WriteTransaction,
 };
 
+use super::checkpoint::Checkpoints;
 use super::format::{self, Head};
+use super::successor;
+use super::verified::Fingerprint;
 use crate::Error;
 use crate::state::State;
 
@@ -30,7 +33,8 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub(super) struct File {
     /// Readers have a handle of their own, because opening one for writing waits for the current writer.
-    reader: ReadOnlyDatabase,
+    reader: Arc<ReadOnlyDatabase>,
+    pub checkpoints: Checkpoints,
     /// Opened by the first commit.
     pub writer: Mutex<Option<Database>>,
     state: ArcSwap<State>,
@@ -44,13 +48,18 @@ pub(super) enum Reading {
 }
 
 impl File {
-    /// Opens a file and verifies all its checksums.
+    /// Opens a file and verifies all its checksums, unless that was just done.
     pub fn open(path: &Path) -> Result<Self, Error> {
+        successor::finish(path)?;
         if !path.try_exists()? {
             return Err(Error::Missing(path.into()));
         }
+        // A rewrite must replace the file itself, not a link to it.
+        let path = &path.canonicalize()?;
+        let fingerprint = Fingerprint::of(path)?;
+        let verifies = !fingerprint.was_lately_verified();
         let mut builder = builder();
-        builder.set_check_integrity_on_open(true);
+        builder.set_check_integrity_on_open(verifies);
         let (reader, writer) = match builder.open_read_only(path) {
             // A process died with the file open. Opening it for writing recovers it.
             Err(DatabaseError::RepairAborted) => {
@@ -59,7 +68,14 @@ impl File {
             }
             reader => (reader?, None),
         };
-        Ok(Self { reader, writer: Mutex::new(writer), state: ArcSwap::default(), replaying: Mutex::new(()) })
+        let reader = Arc::new(reader);
+        let checkpoints = Checkpoints { store: path.clone(), database: Arc::clone(&reader) };
+        // A store too small for a checkpoint is verified in no time. Without the note, the next opening verifies again.
+        if verifies && !checkpoints.commits().is_empty() {
+            drop(fingerprint.note_verified(path));
+        }
+        let (state, replaying) = (ArcSwap::default(), Mutex::new(()));
+        Ok(Self { reader, checkpoints, writer: Mutex::new(writer), state, replaying })
     }
 
     /// Begins a read, with the graph in memory brought to the same commit.
@@ -74,7 +90,8 @@ impl File {
                 Head::At(head) if head == state.commit => return Ok(Reading::Current(transaction, state)),
                 Head::At(_) if replaying.is_none() => replaying = Some(lock(&self.replaying)),
                 Head::At(head) => {
-                    let state = state.next(head, format::read_deltas(&transaction, &state)?);
+                    let later = self.checkpoints.latest(state.checkpoint, head)?;
+                    let state = format::replay(&transaction, later.as_ref().unwrap_or(&state), head)?.shared();
                     self.publish(&state);
                     return Ok(Reading::Current(transaction, state));
                 }
@@ -83,7 +100,8 @@ impl File {
     }
 
     pub fn publish(&self, new: &Arc<State>) {
-        self.state.rcu(|old| Arc::clone(if new.commit > old.commit { new } else { old }));
+        let rank = |state: &State| (state.commit, state.checkpoint);
+        self.state.rcu(|old| Arc::clone(if rank(new) > rank(old) { new } else { old }));
     }
 }
 
@@ -114,7 +132,7 @@ pub(super) fn write_new(path: &Path, fill: impl FnOnce(&WriteTransaction) -> Res
 
 /// Writes a store file at a path that must be free. The file appears whole or not at all.
 pub(super) fn create(path: &Path, fill: impl FnOnce(&WriteTransaction) -> Result<(), Error>) -> Result<(), Error> {
-    if path.try_exists()? {
+    if path.try_exists()? || successor::is_awaited(path) {
         return Err(Error::Exists(path.into()));
     }
     let draft = path.with_added_extension(format!("draft-{}", std::process::id()));
@@ -123,33 +141,8 @@ pub(super) fn create(path: &Path, fill: impl FnOnce(&WriteTransaction) -> Result
     sync_folder(path)
 }
 
-/// Where a rewritten store waits until it takes the old one's place.
-pub(super) fn successor_path(path: &Path, first_commit: u64) -> PathBuf {
-    path.with_added_extension(format!("next-{first_commit}"))
-}
-
-/// Removes the copies that interrupted rewrites left, which may hold what is now to be erased. Needs the write lock.
-pub(super) fn remove_unfinished_successors(path: &Path) -> Result<(), Error> {
-    let stem = path.with_added_extension("next-");
-    for entry in path.parent().unwrap_or(path).read_dir()? {
-        let other = entry?.path();
-        if other.as_os_str().as_encoded_bytes().starts_with(stem.as_os_str().as_encoded_bytes()) {
-            fs::remove_file(other)?;
-        }
-    }
-    Ok(())
-}
-
-/// Moves a successor into place. Any process that finds the old file marked does so, in case its writer died.
-pub(super) fn install_successor(path: &Path, first_commit: u64) -> Result<(), Error> {
-    match fs::rename(successor_path(path, first_commit), path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
-        _ => sync_folder(path),
-    }
-}
-
 /// Makes a new name durable, where the system lets a folder be opened at all.
-fn sync_folder(file: &Path) -> Result<(), Error> {
+pub(super) fn sync_folder(file: &Path) -> Result<(), Error> {
     if let Some(Ok(folder)) = std::path::absolute(file)?.parent().map(fs::File::open) {
         folder.sync_all()?;
     }

@@ -1,9 +1,9 @@
 //! The stored format: a redb file whose tables hold each commit's new terms and changed quads.
 //!
-//! Opening replays them all, which is a few sequential reads and one merge of sorted runs.
+//! Opening replays those that no checkpoint covers, which is a few sequential reads and one merge of sorted runs.
 
 use jiff::Timestamp;
-use redb::{ReadTransaction, ReadableTable, TableDefinition, WriteTransaction};
+use redb::{ReadTransaction, ReadableTable, TableDefinition, TableError, WriteTransaction};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -30,6 +30,13 @@ const ADDED: u8 = 2;
 const REMOVED: u8 = 3;
 /// Whole quads, and just under a power of two, to which redb rounds a page.
 const CHUNK_BYTES: usize = (1 << 18) - 64;
+
+/// The side tables' keys that each recent small commit wrote. Only caches ask, and they take a gap to mean "anything",
+/// so a file needs no such table and a writer may leave it alone.
+const SIDE_KEYS: TableDefinition<u64, &[u8]> = TableDefinition::new("side-keys");
+const RECENT_COMMITS: u64 = 1024;
+/// The most keys, and the most quads, of a small commit.
+const SMALL_COMMIT: (usize, usize) = (1 << 10, 1 << 16);
 
 pub(super) const SIDE_PREFIX: &str = "side/";
 
@@ -89,6 +96,25 @@ pub(super) fn read_head(transaction: &ReadTransaction) -> Result<Head, Error> {
     }
 }
 
+/// Tells one file's commits up to some point from those of any other file, or of a copy that has since gone its own way.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub(super) struct HistoryMark {
+    /// A backup or a rewritten file keeps the log, but numbers the terms anew in a delta of its own.
+    first_delta: Option<u64>,
+    commit: u64,
+    time: Timestamp,
+    quads: [u64; 2],
+}
+
+/// None if the file has no such commit, or has been replaced.
+pub(super) fn read_history_mark(transaction: &ReadTransaction, commit: u64) -> Result<Option<HistoryMark>, Error> {
+    let Head::At(_) = read_head(transaction)? else { return Ok(None) };
+    let first_delta = transaction.open_table(DELTAS)?.first()?.map(|(key, _)| key.value().0);
+    let first_delta = first_delta.filter(|&first| first <= commit);
+    let entry = read_log(transaction, commit.saturating_add(1), 1)?.pop().filter(|entry| entry.id == commit);
+    Ok(entry.map(|entry| HistoryMark { first_delta, commit, time: entry.time, quads: [entry.added, entry.removed] }))
+}
+
 pub(super) fn mark_superseded(transaction: &WriteTransaction, successor: u64) -> Result<(), Error> {
     transaction.open_table(META)?.insert(SUCCESSOR_KEY, successor)?;
     Ok(())
@@ -127,6 +153,40 @@ pub(super) fn write_side(transaction: &WriteTransaction, side: &SideChanges) -> 
     Ok(())
 }
 
+pub(super) fn write_side_keys(
+    transaction: &WriteTransaction,
+    commit: u64,
+    delta: &Delta,
+    side: &SideChanges,
+) -> Result<(), Error> {
+    let mut table = transaction.open_table(SIDE_KEYS)?;
+    let keys: Vec<_> = side.iter().flat_map(|(name, entries)| entries.keys().map(move |key| (name, key))).collect();
+    if keys.len() <= SMALL_COMMIT.0 && delta.added.len() + delta.removed.len() <= SMALL_COMMIT.1 {
+        table.insert(commit, &postcard::to_stdvec(&keys).map_err(std::io::Error::other)?[..])?;
+    }
+    table.remove(commit.saturating_sub(RECENT_COMMITS))?;
+    Ok(())
+}
+
+/// The tables and keys that the commits after `after` wrote, up to `last`; none unless that is known of each commit.
+#[expect(clippy::type_complexity)]
+pub(super) fn read_side_keys(
+    transaction: &ReadTransaction,
+    after: u64,
+    last: u64,
+) -> Result<Option<Vec<(String, Vec<u8>)>>, Error> {
+    let table = match transaction.open_table(SIDE_KEYS) {
+        Err(TableError::TableDoesNotExist(_)) => return Ok(None),
+        table => table?,
+    };
+    let mut keys = Vec::new();
+    for commit in after + 1..=last {
+        let Some(stored) = table.get(commit)? else { return Ok(None) };
+        keys.extend(postcard::from_bytes::<Vec<_>>(stored.value()).map_err(|error| Error::Damaged(error.to_string()))?);
+    }
+    Ok(Some(keys))
+}
+
 /// Stores a commit's delta and makes that commit the head.
 pub(super) fn write_delta(transaction: &WriteTransaction, commit: u64, delta: &Delta) -> Result<(), Error> {
     let mut table = transaction.open_table(DELTAS)?;
@@ -145,31 +205,47 @@ pub(super) fn write_delta(transaction: &WriteTransaction, commit: u64, delta: &D
     Ok(())
 }
 
-/// The joint effect of every commit that `state` lacks.
-pub(super) fn read_deltas(transaction: &ReadTransaction, state: &State) -> Result<Delta, Error> {
+/// The sections of consecutive commits' deltas, each end to end.
+#[derive(Default)]
+pub(super) struct StoredDeltas {
+    text: Vec<u8>,
+    pub lengths: Vec<u32>,
+    pub added: Vec<Quad>,
+    pub removed: Vec<Quad>,
+}
+
+/// Those of the commits after `after`, up to `last`.
+pub(super) fn read_deltas(transaction: &ReadTransaction, after: u64, last: u64) -> Result<StoredDeltas, Error> {
     fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
         bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
     }
     fn quads(bytes: &[u8]) -> impl Iterator<Item = Quad> {
         bytes.as_chunks::<4>().0.as_chunks::<4>().0.iter().map(|quad| quad.map(u32::from_le_bytes))
     }
-    let (mut text, mut lengths, mut added, mut removed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut stored = StoredDeltas::default();
     let table = transaction.open_table(DELTAS)?;
-    for entry in table.range((state.commit + 1, 0, 0)..)? {
+    for entry in table.range((after + 1, 0, 0)..(last + 1, 0, 0))? {
         let (key, chunk) = entry?;
         match key.value().1 {
-            TERM_TEXT => text.extend_from_slice(chunk.value()),
-            TERM_LENGTHS => lengths.extend(words(chunk.value())),
-            ADDED => added.extend(quads(chunk.value())),
-            _ => removed.extend(quads(chunk.value())),
+            TERM_TEXT => stored.text.extend_from_slice(chunk.value()),
+            TERM_LENGTHS => stored.lengths.extend(words(chunk.value())),
+            ADDED => stored.added.extend(quads(chunk.value())),
+            _ => stored.removed.extend(quads(chunk.value())),
         }
     }
+    Ok(stored)
+}
+
+/// The state at the commit `last`, from an earlier one.
+pub(super) fn replay(transaction: &ReadTransaction, state: &State, last: u64) -> Result<State, Error> {
+    let StoredDeltas { text, lengths, mut added, mut removed } = read_deltas(transaction, state.commit, last)?;
+    let since_checkpoint = state.since_checkpoint + added.len() + removed.len();
     let terms = Segment::from_stored(state.dictionary.next_id(), text, &lengths)?;
     if added.iter().any(|quad| quad[..3].contains(&NO_TERM) || quad.iter().any(|&id| id >= terms.next_id())) {
         return Err(Error::Damaged("a quad refers to a term that is missing".into()));
     }
     cancel_pairs(&mut added, &mut removed);
-    Ok(Delta { terms, added, removed })
+    Ok(State { since_checkpoint, ..state.with(last, Delta { terms, added, removed }) })
 }
 
 /// Additions and removals of one quad alternate, so what is left after pairing them off is their joint effect.

@@ -1,12 +1,17 @@
 //! The durable store: commits, snapshots, and turns taken with other processes.
 
+mod beside;
+mod checkpoint;
 mod copy;
 mod file;
 mod format;
 mod snapshot;
+mod successor;
+mod verified;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use arc_swap::ArcSwap;
@@ -15,6 +20,7 @@ use redb::WriteTransaction;
 use self::file::{File, Reading, lock};
 pub use self::format::{Commit, FORMAT};
 pub use self::snapshot::{Entry, Snapshot};
+use crate::reads::Recorder;
 use crate::{Changes, Error};
 
 /// An RDF dataset with side tables and a log, in one file that several threads and processes may use at once.
@@ -22,6 +28,7 @@ pub struct Store {
     path: PathBuf,
     file: ArcSwap<File>,
     reopening: Mutex<()>,
+    checkpoint_failed: AtomicBool,
 }
 
 impl Store {
@@ -31,13 +38,55 @@ impl Store {
         Self::open(path)
     }
 
-    /// Opens a store, verifies its checksums and reads its quads into memory.
+    /// Opens a store, verifies its checksums and replays the commits that its checkpoint lacks.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let file = ArcSwap::from_pointee(File::open(path)?);
-        // A rewrite must replace the file itself, not a link to it.
-        let store = Self { path: path.canonicalize()?, file, reopening: Mutex::new(()) };
+        let file = File::open(path)?;
+        let path = file.checkpoints.store.clone();
+        let store = Self {
+            path,
+            file: ArcSwap::from_pointee(file),
+            reopening: Mutex::new(()),
+            checkpoint_failed: false.into(),
+        };
         store.snapshot()?;
         Ok(store)
+    }
+
+    /// Whether there is a store at a path, even if it is just changing places with its rewritten successor.
+    pub fn exists(path: &Path) -> bool {
+        // The second look is for a successor that arrived after the first.
+        path.exists() || successor::is_awaited(path) || path.exists()
+    }
+
+    /// Saves the dictionary and the sorted indexes beside the store, so that opening replays only later commits, and
+    /// reads from that file from now on. Readers and writers carry on meanwhile. A failure leaves the store as it was.
+    pub fn checkpoint(&self) -> Result<(), Error> {
+        let snapshot = self.snapshot()?;
+        snapshot.file.checkpoints.write(&snapshot.state)?;
+        self.move_to_latest_checkpoint()
+    }
+
+    /// Calls [`Self::checkpoint`] if so much has been committed since the last that a new one repays its writing.
+    ///
+    /// After one failure it does nothing, so that every commit does not fill a nearly full disk again.
+    pub fn checkpoint_if_due(&self) -> Result<(), Error> {
+        let is_due = || Ok::<_, Error>(checkpoint::is_due(&self.snapshot()?.state));
+        if !self.checkpoint_failed.load(Relaxed) && is_due()? {
+            // Another process may have written one.
+            self.move_to_latest_checkpoint()?;
+            if is_due()? {
+                self.checkpoint().inspect_err(|_| self.checkpoint_failed.store(true, Relaxed))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn move_to_latest_checkpoint(&self) -> Result<(), Error> {
+        let Snapshot { transaction, state, file, .. } = self.snapshot()?;
+        if let Some(later) = file.checkpoints.latest(state.checkpoint, state.commit)? {
+            file.publish(&format::replay(&transaction, &later, state.commit)?.shared());
+        }
+        Ok(())
     }
 
     /// The store as of the last commit of any process. It never waits for a writer.
@@ -47,7 +96,12 @@ impl Store {
             let file = self.file.load_full();
             match file.read()? {
                 Reading::Current(transaction, state) => {
-                    return Ok(Snapshot { transaction: Arc::new(transaction), state, file });
+                    return Ok(Snapshot {
+                        transaction: Arc::new(transaction),
+                        state,
+                        file,
+                        recorder: Recorder::default(),
+                    });
                 }
                 Reading::Superseded(successor) if followed == Some(successor) => {
                     return Err(Error::Damaged("the file that replaced it is missing".into()));
@@ -56,7 +110,7 @@ impl Store {
                     followed = Some(successor);
                     let _reopening = lock(&self.reopening);
                     if Arc::ptr_eq(&file, &self.file.load()) {
-                        file::install_successor(&self.path, successor)?;
+                        successor::install(&self.path, successor)?;
                         self.file.store(Arc::new(File::open(&self.path)?));
                     }
                 }
@@ -89,11 +143,11 @@ impl Store {
         loop {
             let file = self.file.load_full();
             let mut writer = lock(&file.writer);
-            let transaction = file::begin_write(&mut writer, &self.path)?;
+            let transaction = file::begin_write(&mut writer, &self.path);
             let snapshot = self.snapshot()?;
             // Otherwise the file was replaced while we waited, and the lock is the old one's.
             if Arc::ptr_eq(&file, &snapshot.file) {
-                return write(transaction, &snapshot);
+                return write(transaction?, &snapshot);
             }
         }
     }
@@ -113,9 +167,10 @@ fn write_commit(
     }
     format::write_delta(&transaction, id, &delta)?;
     format::write_side(&transaction, &side)?;
+    format::write_side_keys(&transaction, id, &delta, &side)?;
     format::write_log(&transaction, [&Commit::now(id, author, summary, &delta)])?;
     // Built first, so that readers find it ready the moment the commit shows.
-    let state = snapshot.state.next(id, delta);
+    let state = snapshot.state.with(id, delta).shared();
     transaction.commit()?;
     snapshot.file.publish(&state);
     Ok(())

@@ -1,4 +1,4 @@
-//! A writer is killed at random moments of large commits, small ones and rewrites.
+//! A writer is killed at random moments of large commits, small ones, rewrites and checkpoints.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -41,6 +41,9 @@ fn writer() {
             _ => store.commit("writer", "step", write_step),
         };
         println!("acknowledged {}", step.unwrap());
+        if round % 3 == 1 {
+            store.checkpoint().unwrap();
+        }
     }
 }
 

@@ -1,6 +1,8 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use oxrdf::{NamedNode, Quad};
+use oxrdf::{GraphName, Literal, NamedNode, Quad, Term};
+use rand::Rng;
 use spargebra::SparqlParser;
 use tailboard_kg::{Access, Answer, Error, Limits, Query, QueryError, Store, Unrestricted, Update, View};
 use tempfile::TempDir;
@@ -81,4 +83,33 @@ pub fn quads(store: &Store) -> Vec<Quad> {
         in_default.chain(view.quads(None, None, None, None).map(|ids| view.quad(ids))).map(Quad::from).collect();
     quads.sort_by_cached_key(Quad::to_string);
     quads
+}
+
+/// One of some thousands of quads, so that draws meet.
+pub fn random_quad(random: &mut impl Rng) -> Quad {
+    let value = random.random_range(0..40);
+    let object: Term = match value % 4 {
+        0 => iri(format_args!("s{value}")).into(),
+        1 => Literal::from(value).into(),
+        _ => Literal::from(format!("值{value}")).into(),
+    };
+    let graph = match random.random_range(0..4) {
+        0 | 3 => GraphName::DefaultGraph,
+        number => iri(format_args!("g{number}")).into(),
+    };
+    let [subject, property] =
+        [("s", 60), ("p", 3)].map(|(name, of)| iri(format!("{name}{}", random.random_range(0..of))));
+    Quad::new(subject, property, object, graph)
+}
+
+/// Commits the removal of those quads that are there, and the addition of the others.
+pub fn flip(store: &Store, flipped: &[Quad]) {
+    let held: HashSet<Quad> = quads(store).into_iter().collect();
+    let all = store.commit("test", "flip", |_, changes| {
+        for quad in flipped {
+            if held.contains(quad) { changes.remove(quad.as_ref()) } else { changes.insert(quad.as_ref()) }
+        }
+        Ok::<_, Error>(())
+    });
+    all.unwrap();
 }

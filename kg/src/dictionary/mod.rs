@@ -1,5 +1,7 @@
 //! Terms as dense integers. Ids are given out in order and never change, so snapshots share all but the last few.
 
+mod stored;
+
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -8,6 +10,8 @@ use oxrdf::vocab::xsd;
 use oxrdf::{BlankNodeRef, LiteralRef, NamedNodeRef, TermRef};
 use rustc_hash::FxBuildHasher;
 
+use self::stored::StoredTerms;
+pub(crate) use self::stored::TermsPlace;
 use crate::Error;
 
 /// A term's number in one store. It is stable until the store is rewritten or restored, so never save it.
@@ -71,6 +75,11 @@ pub fn lexical_form(term: TermRef<'_>) -> &str {
 
 fn hash(term: TermRef<'_>) -> u64 {
     FxBuildHasher.hash_one(lexical_form(term))
+}
+
+/// The hash of a fixed term, which tells whether two builds hash alike.
+pub(crate) fn hash_sample() -> u64 {
+    hash(NamedNodeRef::new_unchecked("https://tailboard.example/a/term/of/some/length").into())
 }
 
 fn nth<'a>(text: &'a str, ends: &[usize], index: u32) -> TermRef<'a> {
@@ -176,20 +185,26 @@ impl Segment {
 /// Every term of a snapshot, in segments that shrink geometrically, so that a small commit copies little.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dictionary {
+    /// The terms of a checkpoint, which come before those of the segments.
+    stored: Option<Arc<StoredTerms>>,
     segments: Vec<Arc<Segment>>,
 }
 
 impl Dictionary {
     /// A segment absorbs the next one unless it is this many times longer.
     const GROWTH: usize = 8;
+    /// A new segment with this much text stays apart, since copying it would double the memory that an import takes.
+    const LARGE_TEXT: usize = 16 << 20;
 
     pub fn next_id(&self) -> u32 {
-        self.segments.last().map_or(NO_TERM + 1, |segment| segment.next_id())
+        let after_stored = self.stored.as_ref().map_or(NO_TERM + 1, |stored| stored.next_id);
+        self.segments.last().map_or(after_stored, |segment| segment.next_id())
     }
 
     pub fn id(&self, term: TermRef<'_>) -> Option<u32> {
         let hash = hash(term);
-        self.segments.iter().find_map(|segment| segment.find(hash, term))
+        let stored = self.stored.as_ref().and_then(|stored| stored.candidates(hash).find(|&id| self.term(id) == term));
+        stored.or_else(|| self.segments.iter().find_map(|segment| segment.find(hash, term)))
     }
 
     pub fn term(&self, id: u32) -> TermRef<'_> {
@@ -197,19 +212,24 @@ impl Dictionary {
     }
 
     pub fn segment(&self, id: u32) -> Option<&Segment> {
-        self.segments.iter().find(|segment| id < segment.next_id()).map(Arc::as_ref)
+        match &self.stored {
+            Some(stored) if id < stored.next_id => Some(stored.segment(id)),
+            _ => self.segments.iter().find(|segment| id < segment.next_id()).map(Arc::as_ref),
+        }
     }
 
     pub fn with(&self, mut new: Segment) -> Self {
         let mut segments = self.segments.clone();
         if !new.ends.is_empty() {
-            while let Some(last) = segments.pop_if(|last| last.ends.len() < Self::GROWTH * new.ends.len()) {
+            let is_large = new.text.len() > Self::LARGE_TEXT;
+            while let Some(last) = segments.pop_if(|last| !is_large && last.ends.len() < Self::GROWTH * new.ends.len())
+            {
                 let mut merged = Arc::unwrap_or_clone(last);
                 merged.append(&new);
                 new = merged;
             }
             segments.push(Arc::new(new));
         }
-        Self { segments }
+        Self { stored: self.stored.clone(), segments }
     }
 }

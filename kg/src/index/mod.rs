@@ -1,11 +1,20 @@
 //! Quads in sorted arrays: a large base, and a small overlay of what was added and removed since.
+//!
+//! The base is in memory, or else in the pages of a checkpoint.
 
+mod stored;
+
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use itertools::Itertools;
 
+pub(crate) use self::stored::OrderPlace;
+use self::stored::StoredOrder;
 use crate::dictionary::NO_TERM;
+use crate::pages::Array;
 
 /// Subject, predicate, object and graph, in that layout whatever the order of the array that holds it.
 pub(crate) type Quad = [u32; 4];
@@ -102,6 +111,26 @@ impl Sorted {
         Self { quads, starts }
     }
 
+    /// Quads that are sorted by subject, in another order.
+    fn reordered(by_subject: &[Quad], order: Order) -> Self {
+        match order {
+            Order::Spog => Self::new(by_subject.to_vec(), order),
+            Order::Psog => Self::by_column(by_subject, P),
+            Order::Ospg => Self::by_column(by_subject, O),
+            Order::Posg => {
+                let mut sorted = Self::by_column(by_subject, P);
+                for of_property in sorted.quads.chunk_by_mut(|a, b| a[P] == b[P]) {
+                    of_property.sort_by_key(|quad| quad[O]);
+                }
+                sorted
+            }
+            Order::Gspo => {
+                let named: Vec<Quad> = by_subject.iter().filter(|quad| quad[G] != NO_TERM).copied().collect();
+                Self::by_column(&named, G)
+            }
+        }
+    }
+
     /// The quads that agree with the pattern on the order's leading bound columns.
     fn range(&self, order: Order, pattern: &[Option<u32>; 4]) -> &[Quad] {
         let mut range = &self.quads[..];
@@ -133,14 +162,16 @@ impl Run {
     fn sorted(&self, order: Order) -> &Sorted {
         self.0[order as usize].get_or_init(|| match order {
             Order::Spog => Sorted::default(),
-            Order::Psog => Sorted::by_column(self.quads(), P),
-            Order::Ospg => Sorted::by_column(self.quads(), O),
-            Order::Posg => Sorted::by_column(&self.sorted(Order::Ospg).quads, P),
-            Order::Gspo => {
-                let named: Vec<Quad> = self.quads().iter().filter(|quad| quad[G] != NO_TERM).copied().collect();
-                Sorted::by_column(&named, G)
-            }
+            _ => Sorted::reordered(self.quads(), order),
         })
+    }
+
+    /// Like [`Self::sorted`], but an order that has to be built is not kept.
+    fn in_order(&self, order: Order) -> Cow<'_, [Quad]> {
+        match self.0[order as usize].get() {
+            Some(sorted) => Cow::Borrowed(&sorted.quads),
+            None => Cow::Owned(Sorted::reordered(self.quads(), order).quads),
+        }
     }
 
     fn quads(&self) -> &[Quad] {
@@ -151,8 +182,12 @@ impl Run {
         !self.sorted(Order::Spog).range(Order::Spog, &quad.map(Some)).is_empty()
     }
 
-    /// This set with absent quads added and present ones removed. The orders that were built stay built.
+    /// This set with absent quads added and present ones removed.
+    ///
+    /// The orders that were built stay built, except after an import: a checkpoint follows that, and they would take
+    /// several times its memory.
     fn with(self: &Arc<Self>, added: Arc<Self>, removed: &Self) -> Arc<Self> {
+        const IMPORT: usize = 1 << 20;
         if self.quads().is_empty() {
             return added;
         }
@@ -160,10 +195,10 @@ impl Run {
             return Arc::clone(self);
         }
         let mut run = Self::default();
-        for order in Order::ALL {
+        for order in Order::ALL.into_iter().filter(|&order| order == Order::Spog || added.quads().len() < IMPORT) {
             if let Some(base) = self.0[order as usize].get() {
                 let (added, removed) = (&added.sorted(order).quads, &removed.sorted(order).quads);
-                let merged = Scan { order, base: &base.quads, added, removed }.into_vec();
+                let merged = Scan { order, base: &base.quads, later: None, added, removed }.into_vec();
                 run.0[order as usize] = Sorted::new(merged, order).into();
             }
         }
@@ -176,6 +211,8 @@ impl Run {
 pub(crate) struct Scan<'a> {
     order: Order,
     base: &'a [Quad],
+    /// The rest of a base that lies in pages.
+    later: Option<(&'a Array<4>, Range<usize>)>,
     added: &'a [Quad],
     removed: &'a [Quad],
 }
@@ -185,6 +222,10 @@ impl<'a> Scan<'a> {
     pub fn next_stretch(&mut self) -> Option<&'a [Quad]> {
         let order = self.order;
         loop {
+            if let ([], Some((quads, range))) = (self.base, &mut self.later) {
+                self.base = quads.stretch(range);
+                range.start += self.base.len();
+            }
             let addition = self.added.first().map(|quad| order.key(quad));
             let removal = self.removed.first().map(|quad| order.key(quad));
             let Some(edit) = addition.into_iter().chain(removal).min() else {
@@ -208,10 +249,11 @@ impl<'a> Scan<'a> {
     }
 
     pub fn len(&self) -> usize {
-        self.base.len() + self.added.len() - self.removed.len()
+        let later = self.later.as_ref().map_or(0, |(_, range)| range.len());
+        self.base.len() + later + self.added.len() - self.removed.len()
     }
 
-    pub fn into_vec(mut self) -> Vec<Quad> {
+    fn into_vec(mut self) -> Vec<Quad> {
         let mut quads = Vec::with_capacity(self.len());
         while let Some(stretch) = self.next_stretch() {
             quads.extend_from_slice(stretch);
@@ -227,6 +269,8 @@ impl<'a> Scan<'a> {
 /// All the quads of a snapshot.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Index {
+    /// The base, if it is a checkpoint's. `base` is then empty, and only a new checkpoint empties the overlay.
+    stored: Option<Arc<[StoredOrder; 5]>>,
     base: Arc<Run>,
     /// Disjoint from the base.
     added: Arc<Run>,
@@ -248,16 +292,47 @@ impl Index {
     pub fn scan(&self, order: Order, pattern: &[Option<u32>; 4]) -> Scan<'_> {
         let [base, added, removed] =
             [&self.base, &self.added, &self.removed].map(|run| run.sorted(order).range(order, pattern));
-        Scan { order, base, added, removed }
+        let stored = self.stored.as_ref().map(|orders| &orders[order as usize]);
+        let later = stored.map(|stored| (&stored.quads, stored.range(order, pattern)));
+        Scan { order, base, later, added, removed }
+    }
+
+    /// Lends every quad in order, a stretch at a time, and keeps nothing in memory that was not there.
+    pub fn stream<E>(&self, order: Order, mut visit: impl FnMut(&[Quad]) -> Result<(), E>) -> Result<(), E> {
+        let runs = [&self.base, &self.added, &self.removed].map(|run| run.in_order(order));
+        let [base, mut added, mut removed] = runs.each_ref().map(|quads| &quads[..]);
+        let mut merge = |base: &[Quad], added: &[Quad], removed: &[Quad]| {
+            let mut scan = Scan { order, base, later: None, added, removed };
+            while let Some(stretch) = scan.next_stretch() {
+                visit(stretch)?;
+            }
+            Ok(())
+        };
+        for page in self.stored.iter().flat_map(|orders| orders[order as usize].quads.pages.stream()) {
+            let Some(last) = page.last().map(|quad| order.key(quad)) else { continue };
+            let [added_here, removed_here] = [&mut added, &mut removed].map(|edits| {
+                let here = edits.partition_point(|quad| order.key(quad) <= last);
+                edits.split_off(..here).unwrap_or_default()
+            });
+            merge(&page, added_here, removed_here)?;
+        }
+        merge(base, added, removed)
     }
 
     pub fn contains(&self, quad: &Quad) -> bool {
-        if self.base.contains(quad) { !self.removed.contains(quad) } else { self.added.contains(quad) }
+        let is_stored = |orders: &Arc<[StoredOrder; 5]>| {
+            !orders[Order::Spog as usize].range(Order::Spog, &quad.map(Some)).is_empty()
+        };
+        if self.stored.as_ref().is_some_and(is_stored) || self.base.contains(quad) {
+            !self.removed.contains(quad)
+        } else {
+            self.added.contains(quad)
+        }
     }
 
     /// Every commit copies the overlay, and a merge copies the base: this size balances the two.
     fn overlay_limit(&self) -> usize {
-        12 * self.base.quads().len().isqrt()
+        if self.stored.is_some() { usize::MAX } else { 12 * self.base.quads().len().isqrt() }
     }
 
     fn overlay_len(&self) -> usize {
@@ -290,6 +365,14 @@ impl Index {
                 rest = &rest[rest.partition_point(|quad| quad[P] == property)..];
             }
         }
+        if let Some(orders) = &self.stored {
+            let (stored, mut at) = (&orders[Order::Psog as usize], 0);
+            while at < stored.quads.len {
+                let property = stored.quads.get(at)[P];
+                found.push(property);
+                at = stored.range(Order::Psog, &[None, Some(property), None, None]).end;
+            }
+        }
         found.sort_unstable();
         found.dedup();
         found
@@ -318,7 +401,7 @@ impl Index {
         };
         let added = only_in([(&self.added, &merge.added), (&merge.removed, &self.removed)]);
         let removed = only_in([(&self.removed, &merge.removed), (&merge.added, &self.added)]);
-        Some(Self { base, added, removed, merge: None })
+        Some(Self { base, added, removed, ..Self::default() })
     }
 }
 
