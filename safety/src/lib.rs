@@ -17,6 +17,8 @@ pub mod extract;
 pub mod fuse;
 pub mod grade;
 pub mod import;
+#[cfg(test)]
+mod kept_tests;
 pub mod matcher;
 pub mod ontology;
 pub mod plans;

@@ -54,7 +54,9 @@ impl Workspace {
     /// Parse and extract beforehand: other writers wait for as long as this runs.
     pub fn commit<T>(&self, actor: &Actor, summary: &str, write: impl FnOnce(&mut Edit<'_>) -> Result<T>) -> Result<T> {
         actor.require(Role::Editor)?;
-        self.store().commit(&actor.name, summary, |snapshot, changes| self.edit(actor, snapshot, changes, write))
+        let outcome =
+            self.store().commit(&actor.name, summary, |snapshot, changes| self.edit(actor, snapshot, changes, write));
+        outcome.inspect(|_| self.checkpoint())
     }
 
     /// Like [`Self::commit`], into a new file that keeps no byte of anything removed. `write` may also edit the log.
@@ -65,11 +67,12 @@ impl Workspace {
         write: impl FnOnce(&mut Edit<'_>, &mut [Commit]) -> Result<T>,
     ) -> Result<T> {
         actor.require(Role::Admin)?;
-        self.store().rewrite(&actor.name, summary, |snapshot, changes, log| {
+        let outcome = self.store().rewrite(&actor.name, summary, |snapshot, changes, log| {
             let outcome = self.edit(actor, snapshot, changes, |edit| write(edit, log))?;
             Versions::renew(changes);
             Ok(outcome)
-        })
+        });
+        outcome.inspect(|_| self.checkpoint())
     }
 
     fn edit<T>(

@@ -15,6 +15,7 @@ pub mod encoders;
 mod error;
 pub mod graphs;
 pub mod imports;
+mod indexes;
 pub mod ontology_folder;
 pub mod paging;
 pub mod reading;

@@ -1,5 +1,5 @@
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use oxrdf::{Graph, NamedNode, NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
@@ -10,6 +10,7 @@ use tailboard_text::Language;
 
 use crate::cache::Cache;
 use crate::commit::Versions;
+use crate::indexes::{Conditions, Indexes};
 use crate::{Actor, Result, Role, Workspace, graphs};
 
 /// One snapshot as one actor may see it. Everything in an answer comes from a single reading.
@@ -27,6 +28,10 @@ pub struct Reading {
     pub versions: Versions,
     /// What has been built from this state of the graph. It goes with the last reading of it, as an index may pin a view.
     pub indexes: Arc<Cache>,
+    /// The indexes that outlive commits.
+    pub kept: Arc<Indexes>,
+    /// Those of the index that this reading is building, if any.
+    pub conditions: Option<Arc<Mutex<Conditions>>>,
 }
 
 impl Reading {
@@ -40,6 +45,8 @@ impl Reading {
             workspace: workspace.clone(),
             actor: actor.clone(),
             view: snapshot.view(move |name| graphs::access(name, role)),
+            kept: workspace.cache().get("", versions.ontology, || Ok(Indexes::new(&ontology)))?,
+            conditions: None,
             ontology,
             reader,
             language: workspace.language(),
@@ -65,8 +72,12 @@ impl Reading {
         Self { view: self.snapshot.view(|name| graphs::access(name, Role::Admin)), ..self.clone() }
     }
 
-    /// Builds an index once for each state of the graph. All actors share it, so it must hold no personal details.
+    /// Builds something once for each state of the graph. All actors share it, so it must hold no personal details.
+    ///
+    /// Any changed triple drops it, so prefer [`Self::index`].
     pub fn cached<T: Any + Send + Sync>(&self, key: &str, build: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        let version = self.versions.graph;
+        self.depend_on::<Versions>(move |later| Ok(later.versions.graph == version));
         self.indexes.get(key, 0, build)
     }
 
@@ -155,7 +166,7 @@ pub fn ontology_graph(snapshot: &Snapshot) -> Graph {
 pub fn ontology_graph_without(snapshot: &Snapshot, left_out: &[NamedNode]) -> Graph {
     let view = snapshot.view(|name| {
         let is_read = graphs::is_ontology(name) && left_out.iter().all(|graph| name != graph.as_ref().into());
-        if is_read { Access::Merged } else { Access::Hidden }
+        if is_read { Access::Named } else { Access::Hidden }
     });
-    view.triples(None, None, None).filter_map(|ids| triple(&view, ids)).collect()
+    view.quads(None, None, None, None).filter_map(|[s, p, o, _]| triple(&view, [s, p, o])).collect()
 }

@@ -76,6 +76,7 @@ impl Workspace {
             )));
         }
         let workspace = Self::assemble(folder, options, Store::open(&Self::store_path(folder))?)?;
+        workspace.checkpoint();
         upgrade::upgrade(&workspace, upgrades)?;
         Ok(workspace)
     }
@@ -85,8 +86,14 @@ impl Workspace {
         Ok(Self(Arc::new(Shared { folder: folder.to_owned(), settings, options, store, cache: Cache::default() })))
     }
 
+    /// Brings the store's checkpoint up to date, if that is due. It is only a cache, so a failure, as in a folder that
+    /// cannot be written, must fail neither a read nor a commit that has been made.
+    pub(crate) fn checkpoint(&self) {
+        drop(self.store().checkpoint_if_due());
+    }
+
     pub fn exists(folder: &Path) -> bool {
-        Self::store_path(folder).exists()
+        Store::exists(&Self::store_path(folder))
     }
 
     pub fn store_path(folder: &Path) -> PathBuf {

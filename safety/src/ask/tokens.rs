@@ -116,7 +116,7 @@ fn dictionary(entries: Vec<(String, Slot)>) -> Result<Dictionary<Slot>> {
 impl<'a> Tokeniser<'a> {
     pub fn new(reading: &'a Reading, today: Date) -> Result<Self> {
         let names = reading
-            .cached("", || dictionary([levels(reading)?, units(reading)?, stations(reading)].concat()).map(Names))?;
+            .index(|reading| dictionary([levels(reading)?, units(reading)?, stations(reading)].concat()).map(Names))?;
         let causes = reading.cached_for_ontology("", || {
             let causes = reading.ontology.taxonomy.causes().iter().filter(|cause| cause.replaced_by.is_none());
             let labels = causes.clone().flat_map(|cause| cause.label.both().map(|label| (label, cause)));

@@ -69,7 +69,7 @@ fn pieces(reading: &Reading, words: &str) -> Vec<String> {
 
 /// The devices that `words` describe by station, voltage, number and type, in any order.
 pub(super) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
-    let wordings = reading.cached("", || {
+    let wordings = reading.index(|reading| {
         let named = reading.pairs(tb::NAMES_DEVICE).into_iter().map(|(_, device)| device);
         let devices = reading.subjects(rdf::TYPE, tb::DEVICE).into_iter().chain(named).unique();
         let sorted = devices.sorted_by_key(|&device| reading.text(device));

@@ -43,7 +43,7 @@ impl Disuse {
         if reading.value(node, owl::DEPRECATED) == Some("true") {
             return Some(Self::Retired);
         }
-        let idle = reading.cached("", || Ok(IdleRules::of(reading))).ok()?;
+        let idle = reading.index(|reading| Ok(IdleRules::of(reading))).ok()?;
         idle.0.contains(reading.text(node)).then_some(Self::NotInForce)
     }
 

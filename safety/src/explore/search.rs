@@ -36,7 +36,7 @@ pub fn search(reading: &Reading, words: &str, limit: usize) -> Result<Vec<GraphN
     };
     let exact = exact.filter(is_in_graph);
 
-    let names = reading.cached("", || {
+    let names = reading.index(|reading| {
         let properties = [skos::PREF_LABEL, skos::ALT_LABEL, skos::NOTATION, rdfs::LABEL, tb::CUE].into_iter();
         let pairs = properties.flat_map(|property| reading.pairs(property)).filter(|&(node, _)| is_node(reading, node));
         Ok(Names(pairs.map(|(node, name)| (fold(reading.text(name)), node)).collect()))

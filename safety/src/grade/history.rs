@@ -23,8 +23,6 @@ use crate::{Actor, Reading, Result, Workspace};
 /// The side table of the fitted grader. Its key is the format's version; one of another format is fitted anew.
 const TABLE: &str = "grader";
 const KEY: &[u8] = b"1";
-/// Up to this many jobs, a grader that is out of date is fitted again on the spot.
-const REFIT_AT_ONCE: usize = 2_000;
 /// The close precedents that are weighed for one task.
 const WEIGHED: usize = 20;
 /// Tickets share so many words that less than this means little, whatever the history's own limit.
@@ -108,13 +106,9 @@ impl<'a> Prepared<'a> {
         Ok(Self { reading, jobs, inputs, encoder, is_narrative })
     }
 
-    fn digests(&self) -> Result<(String, String)> {
+    /// See [`Fitted::sources`].
+    fn sources(&self) -> Result<String> {
         let reading = self.reading;
-        let setting = format!(
-            "{:?} {:?}",
-            reading.scale()?.map(|scale| (&scale.iri, scale.levels.len())),
-            self.encoder.as_deref().map(model_name)
-        );
         let jobs = self.jobs.iter().zip(&self.inputs).map(|(job, input)| {
             format!(
                 "{} {} {} {}",
@@ -127,7 +121,7 @@ impl<'a> Prepared<'a> {
         let rules = reading.rules_in_force()?.into_iter().map(|(rule, _)| rule.iri.clone());
         let facts = [tb::PROCEDURE, tb::DEVICE_LINK].into_iter().flat_map(|class| reading.subjects(rdf::TYPE, class));
         let facts = facts.map(|node| reading.text(node).to_owned()).sorted();
-        Ok((digest(&setting), digest(&jobs.chain(rules).chain(facts).join("\n"))))
+        Ok(digest(&jobs.chain(rules).chain(facts).join("\n")))
     }
 
     /// The latest fifth of the jobs are the dev rows.
@@ -148,25 +142,31 @@ impl<'a> Prepared<'a> {
             Material { jobs: &self.inputs, ranks: &ranks, dev: ranks.len() / 5, levels, graph: &graph.finish() };
         Ok(Grader::fit(material, &Settings::new(Preset::Quick), progress)?)
     }
+}
 
-    /// The stored grader, if it is up to date or too slow to replace and still of use.
-    fn stored(&self) -> Result<Option<(Grader, bool)>> {
-        let Some(bytes) = self.reading.snapshot.get(TABLE, KEY)? else { return Ok(None) };
-        let (setting, sources) = self.digests()?;
-        let fitted = postcard::from_bytes::<Fitted>(&bytes).ok().filter(|fitted| fitted.setting == setting);
-        Ok(fitted.map(|fitted| (fitted.grader, fitted.sources == sources)))
-    }
+/// See [`Fitted::setting`].
+fn setting(reading: &Reading, encoder: Option<&Encoder>) -> Result<String> {
+    let scale = reading.scale()?.map(|scale| (&scale.iri, scale.levels.len()));
+    Ok(digest(&format!("{scale:?} {:?}", encoder.map(model_name))))
+}
+
+/// The stored grader, if it is of use. It finds and weighs later jobs too, so it need not be up to date.
+fn stored(reading: &Reading, encoder: Option<&Encoder>) -> Result<Option<Fitted>> {
+    let Some(bytes) = reading.snapshot.get(TABLE, KEY)? else { return Ok(None) };
+    let setting = setting(reading, encoder)?;
+    Ok(postcard::from_bytes::<Fitted>(&bytes).ok().filter(|fitted| fitted.setting == setting))
 }
 
 /// Whether the stored jobs were imported with the models, judged by a sample of them.
 pub(super) fn uses_models(reading: &Reading) -> Result<bool> {
+    #[derive(PartialEq)]
     struct UsesModels(bool);
-    let judge = || {
+    let judge = |reading: &Reading| {
         let jobs = reading.records(RecordKind::Job);
         let sample = jobs.iter().step_by(jobs.len() / 50 + 1).filter_map(|&job| reading.value(job, tb::TEXT));
         sample.map(|text| reading.has_vector(text)).process_results(|mut held| UsesModels(held.any(|held| held)))
     };
-    Ok(reading.cached("", judge)?.0)
+    Ok(reading.summary(judge)?.0)
 }
 
 /// The encoder, if the jobs were imported with one. Without it they are compared by n-grams and structure.
@@ -186,21 +186,38 @@ pub(crate) fn forget_fit(edit: &mut crate::commit::Edit<'_>) {
 
 /// Fits the GCN, α and the clusters to the workspace's graded jobs and stores them, unless they are up to date.
 ///
-/// Grades are right without this, and later jobs are found without it; it spares each process the fitting.
+/// Reads use the stored grader as it is, and never bring it up to date.
 pub fn refit(workspace: &Workspace, actor: &Actor, progress: &dyn Progress) -> Result<()> {
     let reading = workspace.read(actor)?;
     let jobs = Job::all(&reading)?;
     let prepared = Prepared::new(&reading, &jobs, progress)?;
-    if jobs.is_empty() || prepared.stored()?.is_some_and(|(_, is_current)| is_current) {
+    let encoder = prepared.encoder.as_deref();
+    let (setting, sources) = (setting(&reading, encoder)?, prepared.sources()?);
+    if jobs.is_empty() || stored(&reading, encoder)?.is_some_and(|fitted| fitted.sources == sources) {
         return Ok(());
     }
-    let (setting, sources) = prepared.digests()?;
     let fitted =
         postcard::to_stdvec(&Fitted { setting, sources, grader: prepared.fit(true, progress)? }).expect("plain data");
     workspace.commit(actor, "fit the grader", |edit| {
         edit.put(TABLE, KEY, &fitted);
         Ok(())
     })
+}
+
+/// [`refit`] after a commit that may have left no grader of use, so that no read has to fit one.
+///
+/// The commit stands whether or not this works, and so do the grades.
+pub(crate) fn refit_if_lost(workspace: &Workspace, actor: &Actor) {
+    let is_lost = || {
+        let reading = workspace.read(actor)?;
+        let jobs = Job::all(&reading)?;
+        Ok::<_, crate::Error>(
+            !jobs.is_empty() && stored(&reading, encoder(&reading, &jobs, &Silent)?.as_deref())?.is_none(),
+        )
+    };
+    if is_lost().unwrap_or(false) {
+        drop(refit(workspace, actor, &Silent));
+    }
 }
 
 /// [`refit`] for an import that is already stored, so that a failure is only a warning.
@@ -237,7 +254,9 @@ pub(super) struct Found {
 
 impl History {
     pub fn of(reading: &Reading, progress: &dyn Progress) -> Result<Arc<Self>> {
-        reading.cached("", || Self::new(reading, Job::all(reading)?, true, progress))
+        reading.index_with("", &(), progress, |reading, (), progress| {
+            Self::new(reading, Job::all(reading)?, true, progress)
+        })
     }
 
     /// The stored grader has seen every job, so a history of only some must not use it.
@@ -246,11 +265,9 @@ impl History {
             return Ok(Self { jobs, is_narrative: false, search: None });
         }
         let prepared = Prepared::new(reading, &jobs, progress)?;
-        let stored = if is_whole { prepared.stored()? } else { None };
-        let grader = match stored {
-            Some((grader, is_current)) if is_current || jobs.len() > REFIT_AT_ONCE => grader,
-            _ => prepared.fit(false, progress)?,
-        };
+        let stored = if is_whole { stored(reading, prepared.encoder.as_deref())? } else { None };
+        // A whole history lacks one only where the last refit failed, or the encoder is another than it had.
+        let grader = stored.map_or_else(|| prepared.fit(false, progress), |fitted| Ok(fitted.grader))?;
         let Prepared { inputs, encoder, is_narrative, .. } = prepared;
         let precedents = Precedents::new(&grader, grader.embed_all(&inputs));
         Ok(Self { jobs, is_narrative, search: Some(Search { grader, precedents, encoder }) })

@@ -115,7 +115,7 @@ fn imported_links(reading: &Reading) -> Vec<LinkAtStation> {
 
 /// Every link with its station: the imported ones, then those that texts state.
 fn all_links(reading: &Reading) -> Result<Arc<Vec<LinkAtStation>>> {
-    reading.cached("", || Ok([imported_links(reading), stated_links(reading)].concat()))
+    reading.index(|reading| Ok([imported_links(reading), stated_links(reading)?].concat()))
 }
 
 fn station_in<'a>(links: &'a [LinkAtStation], text: &str) -> Option<&'a str> {

@@ -153,7 +153,7 @@ fn is_a(vocabulary: &Vocabulary, narrow: &Word<'_>, broad: &Word<'_>) -> bool {
 
 /// The imported control measures for a job: those written for the closest work first, each group in its file's order.
 pub(crate) fn measures_for(reading: &Reading, text: &str, tasks: &[Task<'_>]) -> Result<Vec<ControlMeasure>> {
-    let library = reading.cached("", || Ok(Library::read(reading)))?;
+    let library = reading.index(|reading| Ok(Library::read(reading)))?;
     let works = tasks.iter().flat_map(|task| library.bearing_on(reading, text, task));
     let measures = works.sorted_by(|a, b| b.0.total_cmp(&a.0)).flat_map(|(_, at)| &library.works[at].1);
     Ok(measures.unique_by(|measure| &measure.text).cloned().collect())

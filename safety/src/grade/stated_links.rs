@@ -7,18 +7,28 @@ use tailboard_ontology::ns::tb;
 use tailboard_text::Folded;
 
 use super::DeviceLink;
-use crate::Reading;
 use crate::devices::stations;
 use crate::records::RecordKind;
 use crate::records::station_name;
+use crate::{Reading, Result};
+
+/// The stations that any record names, sorted.
+#[derive(PartialEq)]
+struct KnownStations(Vec<String>);
+
+fn known_stations(reading: &Reading) -> Result<KnownStations> {
+    let names = reading.pairs(tb::STATION).into_iter().map(|(_, name)| name).unique();
+    Ok(KnownStations(names.map(|name| reading.text(name).to_owned()).sorted().collect()))
+}
 
 /// Each link with its station, if its record or its words give one: those of procedures, then the latest tickets'.
-pub(super) fn stated_links(reading: &Reading) -> Vec<(Option<String>, DeviceLink)> {
+pub(super) fn stated_links(reading: &Reading) -> Result<Vec<(Option<String>, DeviceLink)>> {
     let value = |node, property| reading.value(node, property).unwrap_or_default();
-    let known = reading.pairs(tb::STATION).into_iter().map(|(_, name)| name).unique().map(|name| reading.text(name));
+    let known = reading.summary(known_stations)?;
     let known = known
-        .sorted()
-        .map(|name| (station_name(name), name))
+        .0
+        .iter()
+        .map(|name| (station_name(name), name.as_str()))
         .filter(|(name, _)| name.chars().count() > 1)
         .collect_vec();
     let station = |node: TermId, words: &str| {
@@ -48,5 +58,5 @@ pub(super) fn stated_links(reading: &Reading) -> Vec<(Option<String>, DeviceLink
             found.push((station(node, &format!("{text}\n{origin}")), link));
         }
     }
-    found
+    Ok(found)
 }

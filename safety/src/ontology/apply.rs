@@ -37,6 +37,7 @@ pub fn apply(workspace: &Workspace, actor: &Actor) -> Result<OntologyDiff> {
             Some(workspace.commit(actor, "apply the ontology", |edit| {
                 store(edit, &reading, &graph, "ontology", folder::FOLDER)
             })?);
+        crate::grade::refit_if_lost(workspace, actor);
     }
     Ok(diff)
 }

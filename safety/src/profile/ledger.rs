@@ -1,4 +1,4 @@
-//! What every profile needs to know of the ledger as a whole, worked out once for each state of the graph.
+//! What every profile needs to know of the ledger as a whole, worked out again only when that changes.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -41,7 +41,7 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub fn of(reading: &Reading) -> Result<Arc<Self>> {
-        reading.cached("", || Self::new(reading))
+        reading.index(Self::new)
     }
 
     /// Whether a log or any totals give a rate something to divide by.
@@ -68,8 +68,9 @@ impl Ledger {
             !records.is_empty()
                 && having.map(|[subject, ..]| subject).any(|subject| records.binary_search(&subject).is_ok())
         };
-        let names = reading.view.properties().filter_map(|property| unmint(field::BASE, reading.text(property)));
-        let attributes = names.map(Field::Attribute).filter(|field| is_on(&records, &field.property()));
+        let names = reading.summary(coded_fields)?;
+        let attributes =
+            names.0.iter().cloned().map(Field::Attribute).filter(|field| is_on(&records, &field.property()));
         let attributes =
             attributes.sorted_by_key(|field| (field_order(field.name()), field.name().to_owned())).collect_vec();
         let own = [tb::BUREAU, tb::UNIT, tb::DATE, tb::WORK, tb::KILOVOLTS].map(NamedNode::from);
@@ -88,6 +89,16 @@ impl Ledger {
         let undated = records.len().saturating_sub(dated.len());
         Ok(Self { records, violations, inspections, attributes, on_clean, units, totals, months, last_date, undated })
     }
+}
+
+/// The names of the coded fields that anything has.
+#[derive(PartialEq)]
+struct CodedFields(Vec<String>);
+
+fn coded_fields(reading: &Reading) -> Result<CodedFields> {
+    Ok(CodedFields(
+        reading.view.properties().filter_map(|property| unmint(field::BASE, reading.text(property))).collect(),
+    ))
 }
 
 /// The order in which analysts expect the usual fields; others follow.

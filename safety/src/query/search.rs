@@ -1,7 +1,8 @@
 //! Records by their words, and by their meaning.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
-use oxrdf::vocab::rdf;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tailboard_inference::kernels::dot;
@@ -18,9 +19,10 @@ const MAX_WORDS: usize = 16;
 /// Each record with its text, title and work, folded.
 struct FoldedTexts(Vec<(TermId, String)>);
 
-fn records(reading: &Reading, kind: Option<RecordKind>) -> impl Iterator<Item = TermId> {
-    let kinds = RecordKind::ALL.into_iter().filter(move |known| kind.is_none_or(|kind| kind == *known));
-    kinds.flat_map(|kind| reading.subjects(rdf::TYPE, kind.class()))
+fn folded_texts(reading: &Reading, (): &(), records: &[TermId]) -> Result<FoldedTexts> {
+    let parts =
+        |record| [tb::TEXT, tb::TITLE, tb::WORK].into_iter().filter_map(move |part| reading.value(record, part));
+    Ok(FoldedTexts(records.iter().map(|&record| (record, parts(record).map(fold).join("\n"))).collect()))
 }
 
 /// Whether `word` occurs other than inside a longer number or Latin word, and other than after `shield`.
@@ -44,11 +46,10 @@ pub(crate) fn occurs(text: &str, word: &str, shield: Option<char>) -> bool {
 
 /// The records that hold every word of `words`. A term of the vocabulary also finds its synonyms and narrower terms.
 pub(crate) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
-    let texts = reading.cached("", || {
-        let parts =
-            |record| [tb::TEXT, tb::TITLE, tb::WORK].into_iter().filter_map(move |part| reading.value(record, part));
-        Ok(FoldedTexts(records(reading, None).map(|record| (record, parts(record).map(fold).join("\n"))).collect()))
-    })?;
+    let mut texts = Vec::new();
+    for kind in RecordKind::ALL {
+        texts.extend(reading.index_in_parts(kind, ("", &()), folded_texts)?);
+    }
     let vocabulary = &reading.ontology.vocabulary;
     let words = if vocabulary.named(words).is_some() { vec![words] } else { words.split_whitespace().collect() };
     if words.len() > MAX_WORDS {
@@ -57,7 +58,7 @@ pub(crate) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
             "a search takes at most {MAX_WORDS} words"
         )));
     }
-    let mut found: Vec<_> = texts.0.iter().collect();
+    let mut found: Vec<_> = texts.iter().flat_map(|part| &part.0).collect();
     for word in words.into_iter().map(fold) {
         let kinds = vocabulary.named(&word).into_iter().cartesian_product(RecordKind::ALL);
         let by_term: FxHashSet<TermId> = kinds.flat_map(|(term, kind)| reading.mentioning(kind, &term.iri)).collect();
@@ -78,49 +79,63 @@ pub(crate) fn nearest(
     let language = Language::of([text]);
     let encoder = reading.workspace.encoder(language, &Silent)?;
     let (model, wanted) = (vectors::model_name(&encoder), encoder.sentence_vectors(&[text], &Silent)?.concat());
-    let held = reading
-        .cached(&format!("{kind:?} {model} {}", language.tag()), || Vectors::read(reading, kind, &model, language))?;
+    let (key, argument, mut held) = (language.tag(), (model, language), Vec::new());
+    for kind in RecordKind::ALL.into_iter().filter(|known| kind.is_none_or(|kind| kind == *known)) {
+        held.extend(reading.index_in_parts(kind, (key, &argument), Vectors::read)?);
+    }
+    require_comparable(&held)?;
     let cosine = |values: &mut Vec<f32>, (record, vector): &(TermId, Packed)| {
         values.clear();
         values.extend(vector.values());
         (*record, dot(values, &wanted))
     };
-    let scored: Vec<_> = held.0.par_iter().map_init(Vec::new, cosine).collect();
+    let scored: Vec<_> = held.par_iter().flat_map(|part| &part.vectors).map_init(Vec::new, cosine).collect();
     let nearer = |a: &(TermId, f32), b: &(TermId, f32)| {
         b.1.total_cmp(&a.1).then_with(|| reading.text(a.0).cmp(reading.text(b.0)))
     };
     Ok(scored.into_iter().k_smallest_by(count, nearer).collect())
 }
 
-/// The vectors of the records that a search compares.
-struct Vectors(Vec<(TermId, Packed)>);
+/// The vectors of some of the records that a search compares.
+#[derive(Default)]
+struct Vectors {
+    vectors: Vec<(TermId, Packed)>,
+    /// The records without one: in the language of the search, and in the other.
+    unread: usize,
+    foreign: usize,
+}
 
 impl Vectors {
-    fn read(reading: &Reading, kind: Option<RecordKind>, model: &str, language: Language) -> Result<Self> {
-        let (mut vectors, mut unread, mut foreign) = (Vec::new(), 0, 0);
-        for record in records(reading, kind) {
+    fn read(reading: &Reading, (model, language): &(String, Language), records: &[TermId]) -> Result<Self> {
+        let mut found = Self::default();
+        for &record in records {
             let Some(text) = reading.value(record, tb::TEXT).filter(|text| !text.trim().is_empty()) else { continue };
             match reading.packed_vector(text, model)? {
-                Some(vector) => vectors.push((record, vector)),
-                None if Language::of([text]) == language => unread += 1,
-                None => foreign += 1,
+                Some(vector) => found.vectors.push((record, vector)),
+                None if Language::of([text]) == *language => found.unread += 1,
+                None => found.foreign += 1,
             }
         }
-        if unread > 0 {
-            return Err(Error::Conflict(message!(
-                "有 {unread} 条记录还没有句向量，无法找出最相近的。请重新导入它们的文件，不要勾选“只用词典”",
-                "{unread} records have no sentence vector from this encoder, so the nearest cannot be known; \
-             import their files again without --no-models"
-            )));
-        }
-        if vectors.is_empty() && foreign > 0 {
-            return Err(Error::Invalid(message!(
-                "记录与所填文字的语言不同，请用记录的语言搜索",
-                "the records are in another language than the text; search in theirs"
-            )));
-        }
-        Ok(Self(vectors))
+        Ok(found)
     }
+}
+
+fn require_comparable(parts: &[Arc<Vectors>]) -> Result<()> {
+    let unread: usize = parts.iter().map(|part| part.unread).sum();
+    if unread > 0 {
+        return Err(Error::Conflict(message!(
+            "有 {unread} 条记录还没有句向量，无法找出最相近的。请重新导入它们的文件，不要勾选“只用词典”",
+            "{unread} records have no sentence vector from this encoder, so the nearest cannot be known; \
+             import their files again without --no-models"
+        )));
+    }
+    if parts.iter().all(|part| part.vectors.is_empty()) && parts.iter().any(|part| part.foreign > 0) {
+        return Err(Error::Invalid(message!(
+            "记录与所填文字的语言不同，请用记录的语言搜索",
+            "the records are in another language than the text; search in theirs"
+        )));
+    }
+    Ok(())
 }
 
 #[cfg(test)]

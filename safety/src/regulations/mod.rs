@@ -86,7 +86,7 @@ struct Found {
 
 impl Index {
     fn of(reading: &Reading) -> Result<Arc<Self>> {
-        reading.cached("", || Ok(Self::read(reading)))
+        reading.index(|reading| Ok(Self::read(reading)))
     }
 
     fn read(reading: &Reading) -> Self {

@@ -19,7 +19,7 @@ struct Proposal {
 
 /// How many causes are unreviewed, and the `wanted` least certain.
 pub(super) fn waiting(reading: &Reading, wanted: &Wanted<'_>) -> Result<(usize, Placed<'static>)> {
-    let proposals = reading.cached("", || proposals(reading))?;
+    let proposals = reading.index(proposals)?;
     let item = |proposal: &Proposal| {
         let Proposal { accident, score, evidence, .. } = *proposal;
         let cause = CausePath::of(reading, &proposal.cause)?;

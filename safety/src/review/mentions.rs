@@ -86,7 +86,7 @@ struct Doubtful(Vec<(f32, Vec<TermId>)>);
 
 /// How many mentions are doubtful, and the `wanted` least certain.
 pub(super) fn waiting<'a>(reading: &'a Reading, wanted: &Wanted<'_>) -> Result<(usize, Placed<'a>)> {
-    let doubtful = reading.cached("", || Ok(doubtful(reading)))?;
+    let doubtful = reading.index(|reading| Ok(doubtful(reading)))?;
     // Only the scores that the page reaches are put in order.
     let groups =
         doubtful.0.iter().skip_while(|(score, _)| wanted.after.is_some_and(|after| Place::rank(*score) < after.rank));

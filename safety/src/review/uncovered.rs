@@ -69,7 +69,7 @@ struct Group {
 
 /// The `limit` commonest uncovered behaviours that at least two records show.
 pub fn uncovered(reading: &Reading, limit: usize) -> Result<Vec<UncoveredBehaviour>> {
-    let groups = reading.cached("", || groups(reading))?;
+    let groups = reading.index(groups)?;
     let offer = |Group { wordings, records }: &Group| {
         let name = wordings[0].clone();
         let showing_it = reading.subjects(tb::FINDING, &Literal::new_simple_literal(&name));
@@ -109,7 +109,7 @@ pub fn adopt(workspace: &Workspace, actor: &Actor, new: &NewTypical) -> Result<A
     actor.require(Role::Editor)?;
     require_text("control measure", &new.control)?;
     let reading = workspace.read(actor)?;
-    let (groups, behaviour) = (reading.cached("", || groups(&reading))?, &new.behaviour);
+    let (groups, behaviour) = (reading.index(groups)?, &new.behaviour);
     let group = groups.iter().find(|group| group.wordings.iter().any(|wording| fold(wording) == fold(behaviour)));
     let group = group.ok_or_else(|| {
         Error::NotFound(message!("未归类的行为中没有“{behaviour}”", "no uncovered behaviour is worded {behaviour}"))

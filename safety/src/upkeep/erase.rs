@@ -68,6 +68,9 @@ pub fn erase(workspace: &Workspace, actor: &Actor, erasure: Erasure<'_>, dry_run
     if let Erasure::Person(name) = erasure {
         erased.mappings = Recipe::erase(workspace, |text| text.contains(name.trim()), dry_run)?;
     }
+    if !dry_run {
+        crate::grade::refit_if_lost(workspace, actor);
+    }
     Ok(erased)
 }
 

@@ -10,19 +10,21 @@ use crate::{Error, Reading, Result};
 /// What the list of imports calls a grading table.
 pub const RULES: &str = "rules";
 
-/// The cache's key for the scales of the latest grading table and of the latest graded jobs.
-const STATED_SCALES: &str = "stated scales";
+/// The scales of the latest grading table and of the latest graded jobs.
+#[derive(PartialEq)]
+struct StatedScales([Option<String>; 2]);
+
+fn stated_scales(reading: &Reading) -> Result<StatedScales> {
+    let in_force = reading.imports()?.into_iter().rev().filter(|entry| !entry.undone && entry.scale.is_some());
+    let (tables, jobs): (Vec<_>, Vec<_>) = in_force.partition(|entry| entry.what == RULES);
+    Ok(StatedScales([tables, jobs].map(|entries| entries.into_iter().find_map(|entry| entry.scale))))
+}
 
 impl Reading {
     /// The scale that grades are given on: that of the rules, and only without any that of the latest graded jobs.
     pub fn scale(&self) -> Result<Option<&Scale>> {
-        let latest = || {
-            let in_force = self.imports()?.into_iter().rev().filter(|entry| !entry.undone && entry.scale.is_some());
-            let (tables, jobs): (Vec<_>, Vec<_>) = in_force.partition(|entry| entry.what == RULES);
-            Ok([tables, jobs].map(|entries| entries.into_iter().find_map(|entry| entry.scale)))
-        };
-        let stated = self.cached::<[Option<String>; 2]>(STATED_SCALES, latest)?;
-        let [of_table, of_jobs] = stated.each_ref().map(|iri| self.ontology.scale(iri.as_deref()?));
+        let stated = self.summary(stated_scales)?;
+        let [of_table, of_jobs] = stated.0.each_ref().map(|iri| self.ontology.scale(iri.as_deref()?));
         let (rules, adopted) = (&self.ontology.rules, self.workspace.settings().adopt_example_rules);
         let of_files = || {
             let rule = rules.iter().find(|rule| !rule.example).or(rules.first().filter(|_| adopted))?;
@@ -33,7 +35,7 @@ impl Reading {
 
     /// Makes a draft reading, whose indexes are its own and still empty, answer as if a table on `scale` were imported.
     pub fn assume_scale(&self, scale: &Scale) -> Result<()> {
-        self.cached::<[Option<String>; 2]>(STATED_SCALES, || Ok([Some(scale.iri.clone()), None])).map(drop)
+        self.cached("", || Ok(StatedScales([Some(scale.iri.clone()), None]))).map(drop)
     }
 
     /// The scale for an import of levels: the one named, most severe first, or else the workspace's.

@@ -48,7 +48,7 @@ pub(crate) struct TypicalMatcher {
 
 impl TypicalMatcher {
     pub fn of(reading: &Reading) -> Result<Arc<Self>> {
-        let lessons = reading.cached("", || lessons(reading))?;
+        let lessons = reading.index(lessons)?;
         let build = || Self::new(Arc::clone(&reading.reader), &lessons);
         reading.workspace.cache().get_stamped("", reading.versions.ontology, &lessons, build)
     }

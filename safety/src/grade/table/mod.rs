@@ -143,7 +143,7 @@ fn approval_key(task: &Task<'_>) -> String {
 impl GradingTable {
     /// The table in force in a workspace.
     pub fn of(reading: &Reading) -> Result<Arc<Self>> {
-        reading.cached("", || Self::read(reading))
+        reading.index(Self::read)
     }
 
     /// [`Self::of`] with nothing cached, for a reading whose ontology is only a draft.
