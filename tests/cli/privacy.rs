@@ -1,6 +1,6 @@
 //! Names planted all over every kind of file reach no reader, and `erase` leaves no byte of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -34,6 +34,9 @@ const NAMES: [&str; 20] = [
     "13700001111",
 ];
 
+/// Pages link to ever more filters and nodes, so only this many of each route are read.
+const PAGES_OF_A_ROUTE: usize = 2;
+
 fn sheet(name: &str, rows: &[&str]) -> Sheet {
     let mut sheet = Sheet::new(name, rows[0].split('|'));
     rows[1..].iter().for_each(|row| sheet.push(row.split('|').map(Value::from)));
@@ -65,12 +68,13 @@ fn served_to_a_reader(server: &Serving, token: &str) -> String {
 
     let (mut pending, mut routes) = (
         ["/", "/plans/1", "/clauses?q=%E5%BC%80%E5%B7%A5", "/bulletin?month=2025-03"].map(String::from).to_vec(),
-        BTreeSet::new(),
+        BTreeMap::new(),
     );
     while let Some(link) = pending.pop() {
-        // One page of each route, but every record's.
-        let route = if link.contains("record") { &link } else { link.split(['?', '#']).next().unwrap() };
-        if !route.starts_with("/static") && routes.insert(route.to_owned()) {
+        let route = link.split(['?', '#']).next().unwrap();
+        let visits = routes.entry(route.to_owned()).or_insert(0);
+        *visits += 1;
+        if !route.starts_with("/static") && *visits <= PAGES_OF_A_ROUTE {
             let page = server.get(&link, token);
             let links = page.split("href=\"/").skip(1).map(|rest| format!("/{}", rest.split('"').next().unwrap()));
             pending.extend(links.map(|link| link.replace("&amp;", "&").replace("&#38;", "&")));
@@ -78,7 +82,7 @@ fn served_to_a_reader(server: &Serving, token: &str) -> String {
         }
     }
     assert!(
-        ["/profile", "/accidents", "/accident", "/imports"].iter().all(|route| routes.contains(*route)),
+        ["/profile", "/accidents", "/accident", "/imports"].iter().all(|route| routes.contains_key(*route)),
         "{routes:?}"
     );
     served.concat()

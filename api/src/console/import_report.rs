@@ -61,6 +61,9 @@ fn labelled(reading: &Reading, mut report: ImportReport) -> ImportReport {
         column.read_as = column.read_as.split(", ").map(label).collect::<Vec<_>>().join(" · ");
     }
     for value in report.first_records.iter_mut().flat_map(|record| &mut record.values) {
+        if value.name == "violated" {
+            value.value = if value.value == "true" { say("是", "yes") } else { say("否", "no") };
+        }
         value.name = field_name(reading, &value.name);
     }
     report

@@ -43,6 +43,12 @@ impl Field {
         Self { guessed: false, ..Self::new(name, "") }
     }
 
+    /// Adds headers that are as sure as its first.
+    pub fn also(mut self, headers: &str) -> Self {
+        self.tiers[0].extend(keys(headers));
+        self
+    }
+
     /// Adds vaguer headers, which count only when none of those before them is present.
     pub fn or(mut self, headers: &str) -> Self {
         self.tiers.push(keys(headers));

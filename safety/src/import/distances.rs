@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, NamedNode};
-use tailboard_import::{Fact, Failure, Import, Importer, Masked, Place, TableFile};
+use tailboard_import::{Fact, Failure, Headers, Import, Importer, Masked, Place, TableFile};
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::DistanceTable;
 use tailboard_ontology::ns::{mint, tb};
@@ -32,12 +32,9 @@ impl Importer for Distances {
         "distances"
     }
 
-    fn fields(&self, _: &Reading) -> Vec<Field> {
-        vec![
-            Field::new("table", "适用情形|适用范围|适用|situation").or("类别|类型|作业类型|table").required(),
-            Field::new("voltage", "电压等级|voltage level").or("电压|voltage").required(),
-            Field::new("metres", "安全距离|最小安全距离|safety distance").or("距离|distance|metres").required(),
-        ]
+    fn fields(&self, reading: &Reading) -> Vec<Field> {
+        let headers = Headers::of(&reading.ontology, "distance");
+        vec![headers.field("table").required(), headers.field("voltage").required(), headers.field("metres").required()]
     }
 
     fn read_tables(&mut self, import: &mut Import<'_>, file: TableFile) -> Result<(), Failure> {

@@ -1,7 +1,7 @@
 //! Importing what each risk level obliges people to do.
 
 use itertools::Itertools;
-use tailboard_import::{Fact, Failure, Import, Importer, Masked, Place, TableFile};
+use tailboard_import::{Fact, Failure, Headers, Import, Importer, Masked, Place, TableFile};
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_text::message;
@@ -20,12 +20,9 @@ impl Importer for Duties {
         "duties"
     }
 
-    fn fields(&self, _: &Reading) -> Vec<Field> {
-        vec![
-            Field::new("level", "作业风险等级|风险等级|risk level").or("等级|级别|level").required(),
-            Field::new("who", "到岗到位人员|到岗人员|到位人员|责任人|岗位|who").or("人员|role").one_of(),
-            Field::new("text", "管控要求|到岗到位要求|职责|duty").or("管控措施|工作要求|要求|duties").one_of(),
-        ]
+    fn fields(&self, reading: &Reading) -> Vec<Field> {
+        let headers = Headers::of(&reading.ontology, "duty");
+        vec![headers.field("level").required(), headers.field("who").one_of(), headers.field("text").one_of()]
     }
 
     fn read_tables(&mut self, import: &mut Import<'_>, file: TableFile) -> Result<(), Failure> {

@@ -1,13 +1,12 @@
 //! Links between the devices of a station, such as a protection and the breakers that it trips.
 
 use oxrdf::NamedNode;
-use tailboard_import::{Fact, Failure, Import, Importer, Masked, Place, TableFile};
+use tailboard_import::{Fact, Failure, Headers, Import, Importer, Masked, Place, TableFile};
 use tailboard_ingest::{Field, Row, Table};
 use tailboard_ontology::Kind;
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_text::{Folded, fold, message};
 
-use super::STATION_HEADERS;
 use crate::devices::devices;
 use crate::records::{digest, station_name};
 use crate::{Reading, Result};
@@ -22,12 +21,13 @@ impl Importer for Links {
         "links"
     }
 
-    fn fields(&self, _: &Reading) -> Vec<Field> {
+    fn fields(&self, reading: &Reading) -> Vec<Field> {
+        let headers = Headers::of(&reading.ontology, "link");
         vec![
-            Field::new("station", STATION_HEADERS).required(),
-            Field::new("from", "设备|设备名称|起始设备|源设备|保护装置|device").required(),
-            Field::new("to", "关联设备|相关设备|目标设备|对象设备|linked device").required(),
-            Field::new("relation", "关系|关联关系|关系类型|link"),
+            headers.field("station").required(),
+            headers.field("from").required(),
+            headers.field("to").required(),
+            headers.field("relation"),
         ]
     }
 

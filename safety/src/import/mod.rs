@@ -30,8 +30,6 @@ use crate::ontology::{ConceptKind, Concepts};
 use crate::records::RecordKind;
 use crate::{Actor, Error, Reading, Result, Role, Workspace, analyse, grade, profile};
 
-const STATION_HEADERS: &str = "变电站|厂站|变电站名称|厂站名称|站名|substation";
-
 /// What a file holds.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[serde(untagged)]

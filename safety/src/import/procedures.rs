@@ -1,13 +1,12 @@
 //! A procedure library: control measures, each under the work that it is for.
 
 use itertools::Itertools;
-use tailboard_import::{Document, Fact, Failure, Import, Importer, Masked, Place, Rejection, TableFile};
+use tailboard_import::{Document, Fact, Failure, Headers, Import, Importer, Masked, Place, Rejection, TableFile};
 use tailboard_ingest::{Field, Row, Source, Table, is_document};
 use tailboard_ontology::ns::{mint, tb};
 use tailboard_reader::Task;
 use tailboard_text::message;
 
-use super::STATION_HEADERS;
 use super::procedure_document::measures_in;
 use crate::records::digest;
 use crate::{Reading, Result};
@@ -31,17 +30,14 @@ impl Importer for Procedures {
         "procedures"
     }
 
-    fn fields(&self, _: &Reading) -> Vec<Field> {
+    fn fields(&self, reading: &Reading) -> Vec<Field> {
+        let headers = Headers::of(&reading.ontology, "procedure");
         vec![
-            Field::new("work", "作业内容|工作内容|作业项目|job description")
-                .or("作业类型|作业名称|工作任务|工序|job|task")
-                .required(),
-            Field::new("text", "控制措施|风险管控措施|管控措施|预控措施|风险控制措施|control measure|control measures")
-                .or("安全措施|防范措施|措施|control|measure")
-                .required(),
-            Field::new("hazard", "危险点|风险点|危险源|hazard"),
-            Field::new("voltage", "电压等级|voltage level"),
-            Field::new("station", STATION_HEADERS),
+            headers.field("work").required(),
+            headers.field("text").required(),
+            headers.field("hazard"),
+            headers.field("voltage"),
+            headers.field("station"),
         ]
     }
 

@@ -268,6 +268,17 @@ fn a_resaved_copy_of_any_kind_of_table_brings_nothing_new() {
 }
 
 #[test]
+fn a_header_that_the_ontology_gains_needs_no_mapping() {
+    let test = TestWorkspace::empty();
+    let load = || import(&test, Violation, "检查日期,查见情形\n2025-03-01,未戴安全帽\n", &ImportOptions::default());
+    assert!(load().is_err());
+    let file = test.workspace.folder().join("ontology/columns.ttl");
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("\"违章事实\"", "\"查见情形\"")).unwrap();
+    crate::ontology::apply(&test.workspace, &admin()).unwrap();
+    assert_eq!(counts(load()), [1, 0, 0, 0]);
+}
+
+#[test]
 fn the_order_of_dates_can_be_given_for_totals_too() {
     let (test, table) = (TestWorkspace::empty(), "供电局,日期,检查次数\n甲局,01/03/2025,9\n");
     let mut options = ImportOptions::default();

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use tailboard_import::records::fields;
-use tailboard_import::{Failure, Files, Import, ImportOptions, Importer, Recipe, TableFile, Wording};
+use tailboard_import::{Failure, Files, Headers, Import, ImportOptions, Importer, Recipe, TableFile, Wording};
 use tailboard_ingest::{Field, Mapping, Source, Table};
 use tailboard_text::date::{DateOrder, DateReader, is_month_only};
 use tailboard_text::{Silent, message};
@@ -69,14 +69,13 @@ impl Importer for PlanFile {
     }
 
     fn fields(&self, reading: &Reading) -> Vec<Field> {
-        let widened =
-            |field: Field| if field.name() == "unit" { field.or("责任单位|工作班组|班组") } else { field };
-        let mut fields = fields::of(RecordKind::Job, &reading.ontology).into_iter().map(widened).collect_vec();
-        fields.push(Field::new("mode", "停带电方式|带电方式|作业方式|工作方式|working mode"));
-        fields.push(
-            Field::new("trade", "专业|作业专业|专业类别|所属专业|专业类型|专业分类|trade").or("discipline|specialty"),
-        );
-        fields
+        let headers = Headers::of(&reading.ontology, "plan");
+        let of_plan = |field: Field| if field.name() == "unit" { headers.field("unit") } else { field };
+        fields::of(RecordKind::Job, &reading.ontology)
+            .into_iter()
+            .map(of_plan)
+            .chain(headers.fields(["mode", "trade"]))
+            .collect()
     }
 
     fn wording(&self) -> Wording {

@@ -36,7 +36,7 @@ impl Importer for GradingTables {
     }
 
     fn fields(&self, reading: &Reading) -> Vec<Field> {
-        rule_columns::fields(&reading.ontology.phrasebook)
+        rule_columns::fields(&reading.ontology)
     }
 
     fn read_tables(&mut self, import: &mut Import<'_>, file: TableFile) -> Result<(), Failure> {

@@ -6,10 +6,9 @@
 use itertools::Itertools;
 use regex::Regex;
 use tailboard_ingest::{Field, Mapping, Table, header_key};
-use tailboard_ontology::Phrasebook;
+use tailboard_ontology::{Ontology, Phrasebook};
 
 use crate::Result;
-use tailboard_import::records::fields::GRID_RISK;
 
 /// The fields that can word the work, from the coarsest to the finest.
 const WORDINGS: [&str; 5] = ["kind", "item", "step", "text", "label"];
@@ -19,18 +18,11 @@ const SINGLE: [&str; 7] = ["level", "voltage", "mode", "position", "code", "exam
 /// The fields of which a table may have several columns, beside the one that `--map` gives.
 const SEVERAL: [&str; 5] = ["heading", "note", "qualifier", "wording", "except"];
 
-/// The fields of a grading table, with the headers that the phrasebook gives them.
-pub(super) fn fields(phrasebook: &Phrasebook) -> Vec<Field> {
-    let field = |name: &str| {
-        let cues = phrasebook.cues("table-column").filter(|cue| cue.means.as_deref() == Some(name));
-        let mut tiers = cues.map(|cue| cue.words.join("|"));
-        let surest = Field::new(name, &tiers.next().unwrap_or_default());
-        tiers.fold(surest, |field, headers| field.or(&headers))
-    };
+pub(super) fn fields(ontology: &Ontology) -> Vec<Field> {
+    let headers = tailboard_import::Headers::of(ontology, "table");
     // The first of them is the one that a table without any is told to name.
-    let work = ["text"].into_iter().chain(WORDINGS).chain(PARTS).unique().map(|name| field(name).one_of());
-    let single =
-        SINGLE.map(|name| if name == "level" { field(name).unlike(GRID_RISK).required() } else { field(name) });
+    let work = ["text"].into_iter().chain(WORDINGS).chain(PARTS).unique().map(|name| headers.field(name).one_of());
+    let single = SINGLE.map(|name| if name == "level" { headers.level(name).required() } else { headers.field(name) });
     work.chain(single).chain(SEVERAL.map(Field::mapped_only)).collect()
 }
 

@@ -12,6 +12,7 @@ use oxrdf::{Literal, NamedNode, NamedNodeRef, Triple};
 use tailboard_import::{Failure, Import, Importer, Overwrite, TableFile, Wording};
 use tailboard_ingest::{Field, Mapping, Row, Table};
 use tailboard_kg::TermId;
+use tailboard_ontology::Ontology;
 use tailboard_ontology::ns::{mint, record};
 
 use crate::records::digest;
@@ -26,7 +27,7 @@ trait Reader: Sized {
     const IS_PERSONAL: bool = false;
 
     fn new(reading: &Reading) -> Result<Self>;
-    fn fields(&self) -> Vec<Field>;
+    fn fields(ontology: &Ontology) -> Vec<Field>;
     /// Refuses a table that cannot be read at all.
     fn begin(&mut self, _table: &Table, _mapping: &Mapping) -> Result<()> {
         Ok(())
@@ -67,8 +68,8 @@ impl<R: Reader> Importer for Keyed<R> {
         R::WHAT
     }
 
-    fn fields(&self, _: &Reading) -> Vec<Field> {
-        self.reader.fields()
+    fn fields(&self, reading: &Reading) -> Vec<Field> {
+        R::fields(&reading.ontology)
     }
 
     /// Units are masked as a ledger's are, so that the two still meet.

@@ -12,7 +12,8 @@ use super::Reader;
 use crate::profile::violators::{QUALIFIED, Staff, UNQUALIFIED, staff_node, workers};
 use crate::records::Identities;
 use crate::{Reading, Result};
-use tailboard_import::is_placeholder;
+use tailboard_import::{Headers, is_placeholder};
+use tailboard_ontology::Ontology;
 
 const YOUNGEST: i16 = 14;
 const OLDEST: i16 = 100;
@@ -33,19 +34,12 @@ impl Reader for Roster {
         Ok(Self { reading: reading.unrestricted(), identities: Identities::new(reading)? })
     }
 
-    fn fields(&self) -> Vec<Field> {
+    fn fields(ontology: &Ontology) -> Vec<Field> {
+        let headers = Headers::of(ontology, "roster");
         vec![
-            Field::new("id", "工号|员工编号|人员编号|员工号|职工编号|employee id|staff id|worker id|identifier")
-                .or("id")
-                .required(),
-            Field::new(
-                "birth_year",
-                "出生年份|出生年|出生年月|出生日期|birth year|year of birth|date of birth|birth date",
-            )
-            .one_of(),
-            Field::new("qualification", "资质|三种人|三种人资质|是否三种人|三种人资格|qualification")
-                .or("人员资质|资格")
-                .one_of(),
+            headers.field("id").required(),
+            headers.field("birth_year").one_of(),
+            headers.field("qualification").one_of(),
         ]
     }
 

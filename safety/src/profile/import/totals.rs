@@ -14,8 +14,9 @@ use super::{Reader, node};
 use crate::profile::ledger::Ledger;
 use crate::profile::units::some_of;
 use crate::{Error, Reading, Result};
-use tailboard_import::is_placeholder;
 use tailboard_import::records::fields::coded_fields;
+use tailboard_import::{Headers, is_placeholder};
+use tailboard_ontology::Ontology;
 
 /// The inspections of one unit and month, by the crew's unit and the factors' values where a file has those.
 type Parts = BTreeMap<BTreeMap<String, String>, usize>;
@@ -57,18 +58,17 @@ impl Reader for Totals {
         })
     }
 
-    fn fields(&self) -> Vec<Field> {
+    fn fields(ontology: &Ontology) -> Vec<Field> {
+        let headers = Headers::of(ontology, "total");
         let own = [
-            Field::new("bureau", "供电局|地市局|地市公司|供电公司|bureau").one_of(),
-            Field::new("unit", "作业单位|施工单位|承包商|外包单位|contractor").or("单位|单位名称|被检查单位|受检单位|unit|company").one_of(),
-            Field::new("year", "年份|年度|年|year"),
-            Field::new("month", "月份|年月|统计月份|检查月份|月度|月|month").or("日期|时间|检查日期|统计期|date|period"),
-            Field::new("inspections", "检查次数|检查总数|检查总次数|检查数|督查次数|巡查次数|inspections|inspection count|number of inspections")
-                .or("检查数量|总数|次数|数量|total|count"),
+            headers.field("bureau").one_of(),
+            headers.field("unit").one_of(),
+            headers.field("year"),
+            headers.field("month"),
+            headers.field("inspections"),
         ];
-        let is_factor =
-            |field: &Field| self.reading.ontology.code_list(field.name()).is_some_and(|list| list.is_factor);
-        own.into_iter().chain(coded_fields(&self.reading.ontology).filter(is_factor)).collect()
+        let is_factor = |field: &Field| ontology.code_list(field.name()).is_some_and(|list| list.is_factor);
+        own.into_iter().chain(coded_fields(ontology).filter(is_factor)).collect()
     }
 
     fn begin(&mut self, table: &Table, mapping: &Mapping) -> Result<()> {

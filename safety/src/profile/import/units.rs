@@ -11,7 +11,8 @@ use super::{Reader, node};
 use crate::profile::units::{ListedUnit, Units, listed};
 use crate::{Reading, Result};
 use tailboard_import::gate::ALIAS_SEPARATORS;
-use tailboard_import::is_placeholder;
+use tailboard_import::{Headers, is_placeholder};
+use tailboard_ontology::Ontology;
 
 pub(super) struct UnitList {
     stored: BTreeMap<String, ListedUnit>,
@@ -28,14 +29,9 @@ impl Reader for UnitList {
         Ok(Self { stored: listed(reading), spellings: FxHashMap::default() })
     }
 
-    fn fields(&self) -> Vec<Field> {
-        vec![
-            Field::new("unit", "单位|单位名称|单位全称|unit|unit name").or("全称|名称|供电局|name|bureau").required(),
-            Field::new("alias", "别名|简称|单位简称|单位别名|曾用名|alias|aliases|short name").one_of(),
-            Field::new("parent", "上级单位|上级|上级单位名称|所属单位|所属供电局|所属地市局|parent|parent unit")
-                .or("地市局")
-                .one_of(),
-        ]
+    fn fields(ontology: &Ontology) -> Vec<Field> {
+        let headers = Headers::of(ontology, "unit");
+        vec![headers.field("unit").required(), headers.field("alias").one_of(), headers.field("parent").one_of()]
     }
 
     fn read(&mut self, table: &Table, row: &Row, entries: &mut BTreeMap<String, ListedUnit>) -> Result<(), String> {
