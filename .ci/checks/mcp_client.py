@@ -55,6 +55,9 @@ async def use(client: Client) -> list[Any]:
         answers.append(await call(client, "record", {"iri": answers[-1]["records"][0]["source"]}, "answered"))
         assert answers[0]["level"] == "II" and answers[0]["violations"]["commonest"] and answers[-1]["causes"]
 
+        asked = await call(client, "ask", {"question": "briefing", "parameters": {"job": JOB}}, "answered")
+        assert len(asked["quoted_rows"]) == asked["total_rows"] or any("brief" in note for note in asked["notes"])
+
         restricted = "SELECT * { GRAPH ?g { ?s ?p ?o } FILTER (CONTAINS(STR(?g), 'restricted')) }"
         await call(client, "query", {"text": restricted}, "no_records")
         assert (await client.call_tool("query", {"text": "DROP ALL"})).is_error

@@ -1,5 +1,6 @@
 //! The routes, and the layers that every request and response passes.
 
+use std::net::IpAddr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -78,6 +79,14 @@ impl State {
     /// Whether clients reach the server by HTTPS.
     fn is_secure(&self) -> bool {
         self.options.tls.is_some() || self.options.behind_tls_proxy
+    }
+
+    /// Who sent a request. Behind a proxy that is the last address in `X-Forwarded-For`: the proxy wrote that one, and
+    /// the client may have written any before it.
+    pub fn client_address(&self, request: &HttpRequest) -> Option<IpAddr> {
+        let header = request.headers().get_all("x-forwarded-for").last().filter(|_| self.options.behind_tls_proxy);
+        let forwarded = header.and_then(|addresses| addresses.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        forwarded.or_else(|| request.peer_addr().map(|peer| peer.ip()))
     }
 
     /// The server's address as this request reached it, for links that leave the console.
@@ -178,11 +187,11 @@ async fn observe(
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
     let mut seen = Observation {
+        address: state.client_address(request.request()).map(|address| address.to_string()),
         state,
         start: Instant::now(),
         method: request.method().clone(),
         route: request.match_pattern().unwrap_or_else(|| "other".to_owned()),
-        address: request.peer_addr().map(|peer| peer.ip().to_string()),
         status: CLIENT_LEFT,
         actor: None,
     };

@@ -159,7 +159,7 @@ async fn sign_in(
         return redeem_link(&state, &session, page.inviting(&state, code).await?, fields).await;
     }
     let Fields { name, password, .. } = fields;
-    let address = request.peer_addr().map(|peer| peer.ip());
+    let address = state.client_address(&request);
     if let Err(wait) = state.throttle.attempt(&name, address, Instant::now()) {
         return page.ask_to_wait(wait);
     }
@@ -208,7 +208,7 @@ async fn set_password(
     if new != again {
         return page.refuse_differing_passwords();
     }
-    let address = request.peer_addr().map(|peer| peer.ip());
+    let address = state.client_address(&request);
     if let Err(wait) = state.throttle.attempt(&caller.actor.name, address, Instant::now()) {
         return page.ask_to_wait(wait);
     }

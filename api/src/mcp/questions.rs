@@ -89,7 +89,8 @@ pub(super) struct AskFindings {
 impl Tool for AskTool {
     const NAME: &'static str = "ask";
     const DESCRIPTION: &'static str = "Answers a plain question about the utility's records: counts, rates, rankings, \
-        trends and lists of violations, jobs, plans and accidents, by unit, period or kind. Try it before `query`.";
+        trends and lists of violations, jobs, plans and accidents, by unit, period or kind. Try it before `query`. \
+        For one job use `grade` or `brief`.";
     const RUNS_MODEL: bool = true;
     type Findings = AskFindings;
 
@@ -103,6 +104,12 @@ impl Tool for AskTool {
         let (shown, total) = (table.quoted_rows.len(), table.total_rows);
         let sentence = reply.declined.or(reply.answer).unwrap_or_else(|| table.sentence(call));
         let notes: Vec<_> = reply.summary.into_iter().filter(|line| *line != sentence).collect();
+        // A briefing's table ends with its control measures, which are thus the first to be cut.
+        let is_cut_briefing = shown < total && reply.question.as_deref() == Some("briefing");
+        let use_brief = call.say(
+            "这里的控制措施不全，请用 brief 工具取得全部措施。",
+            "Control measures are left out here. The tool `brief` gives them all.",
+        );
         let findings = AskFindings {
             read_as: reply.reading.iter().map(|part| format!("{}: {}", part.name, part.value)).collect(),
             needs: reply.missing,
@@ -113,7 +120,10 @@ impl Tool for AskTool {
                 .collect(),
             table,
         };
-        Ok(Answer::new(status, sentence, findings, link).with_notes(notes).with_cut(call, "quoted_rows", shown, total))
+        Ok(Answer::new(status, sentence, findings, link)
+            .with_notes(notes)
+            .with_notes(is_cut_briefing.then_some(use_brief))
+            .with_cut(call, "quoted_rows", shown, total))
     }
 }
 

@@ -184,3 +184,20 @@ fn named_origins_get_cors() {
     assert_eq!(allowed.header("access-control-allow-credentials"), "");
     assert_eq!(preflight("https://other.example").header("access-control-allow-origin"), "");
 }
+
+#[test]
+fn behind_a_proxy_one_clients_guesses_slow_nobody_else() {
+    for (behind_tls_proxy, others_status) in [(true, 401), (false, 429)] {
+        let options = ServerOptions { behind_tls_proxy, ..ServerOptions::default() };
+        let server = TestServer::with(TestWorkspace::empty(), options);
+        // The first address is the client's own claim, and differs each time.
+        let guess = |number: u8, address: &str| {
+            let client = server.stranger().with("x-forwarded-for", &format!("198.51.100.{number}, {address}"));
+            client.send("POST", "/sign-in", &[FORM], format!("name={number}&password=guess")).status
+        };
+        // On a slow machine a short wait may pass between two requests, but each further guess doubles it.
+        let is_slowed =
+            |number: u8| guess(2 * number, "192.0.2.1") == 429 && guess(2 * number + 1, "192.0.2.2") == others_status;
+        assert!((0..40).any(is_slowed), "behind a proxy: {behind_tls_proxy}");
+    }
+}
