@@ -5,6 +5,7 @@ mod doc;
 mod docx;
 mod html;
 mod markdown;
+mod numbering;
 mod pdf;
 mod symbols;
 

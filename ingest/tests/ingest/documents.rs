@@ -169,8 +169,23 @@ fn a_word_97_file_is_read_with_its_table() {
     blocks.retain(|block| *block != Block::Paragraph(String::new()));
     let words = |text: &str| Block::Paragraph(text.into());
     let table = Block::Table(vec![vec!["间接原因".into(), "无人监护".into()]]);
-    assert_eq!(blocks, [words("事故原因"), words("他没有放电，电缆截面为240mm²。"), table, words("示意图")]);
+    assert_eq!(blocks, [words("一、事故原因"), words("他没有放电，电缆截面为240mm²。"), table, words("示意图")]);
     assert!(read("a.doc", &bytes[..2000]).is_err());
+}
+
+/// LibreOffice wrote the sample, and shows these numbers. Its headings are numbered by their style.
+#[test]
+fn a_word_97_file_has_its_automatic_numbers() {
+    let bytes = include_bytes!("../files/numbered.doc");
+    let shown = "一、事故经过\n直接原因\n二、原因分析\n（一）直接原因\n1）未验电\n2）未接地\n（二）间接原因\n1）监护不力\n备注\n\
+                 4 验电\n4.1 逐相进行\t合格\n4.2 戴绝缘手套";
+    assert_eq!(read("a.doc", &bytes[..]).unwrap(), shown);
+    // Damage anywhere gives some text or an error, and never a panic.
+    for at in (0..bytes.len()).step_by(23) {
+        let mut damaged = bytes.to_vec();
+        damaged[at] ^= 0xFF;
+        assert!(read("a.doc", &damaged[..]).ok().is_none_or(|text| !text.is_empty()));
+    }
 }
 
 /// A PDF with one page of 200 by 200 points for each content stream. `/I` is a picture.

@@ -1,4 +1,7 @@
 //! The body of a Word file as it prints, with every tracked change accepted.
+//!
+//! office_oxide, which reads `.doc` for us, does not do for DOCX. Its text (0.1.16) puts a text box inside the sentence that
+//! anchors it, gives ☐ as £, keeps a field's unfilled prompt, and lacks superscripts and automatic numbers.
 
 mod numbering;
 mod xml;
@@ -8,8 +11,8 @@ use std::io::{BufReader, Read};
 
 use tailboard_text::message;
 
-use self::numbering::Numbering;
 use self::xml::Element;
+use super::numbering::Numbering;
 use super::symbols::{is_symbol_font, raised, symbol};
 use super::{Block, plain_text, text_or_markup};
 use crate::source::{Archive, ZIP_MAGIC};
@@ -49,7 +52,7 @@ fn read_package(source: &Source, is_outermost: bool) -> Result<Vec<Block>, Probl
     }
     let styles = styles.children.iter().flat_map(|root| root.all("style"));
     let styles = styles.filter_map(|style| Some((style.attribute("styleId")?, style))).collect();
-    Body { styles, numbering: Numbering::new(&numbering), embedded }.read(&part(&mut archive, &main)?)
+    Body { styles, numbering: numbering::read(&numbering), embedded }.read(&part(&mut archive, &main)?)
 }
 
 fn part(archive: &mut Archive<'_>, name: &str) -> Result<Element, Problem> {
@@ -104,7 +107,7 @@ fn unmerged() -> Problem {
 #[derive(Default)]
 struct Body<'a> {
     styles: HashMap<&'a str, &'a Element>,
-    numbering: Numbering<'a>,
+    numbering: Numbering,
     embedded: HashMap<String, Vec<Block>>,
 }
 

@@ -1,11 +1,16 @@
 //! Word 97–2003 and WPS files. The library leaves out their deleted and hidden text.
 
+mod binary;
+mod labels;
+mod lists;
+
 use std::io::Cursor;
 
 use office_oxide::doc::DocError;
 use office_oxide::ir::{Element, InlineContent, List, TableRow, VerticalAlign};
 use office_oxide::{Document, DocumentFormat, OfficeError};
 
+use self::labels::Labels;
 use super::symbols::raised;
 use super::{Block, has_password, plain_text};
 use crate::Problem;
@@ -19,34 +24,37 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Block>, Problem> {
     if !word.text_complete() {
         return Err(Problem::damaged("part of its text is missing"));
     }
-    Ok(document.to_ir().sections.iter().flat_map(|section| blocks(&section.elements)).collect())
+    let mut labels = Labels::read(bytes).unwrap_or_default();
+    Ok(document.to_ir().sections.iter().flat_map(|section| blocks(&section.elements, &mut labels)).collect())
 }
 
-fn blocks(elements: &[Element]) -> Vec<Block> {
+fn blocks(elements: &[Element], labels: &mut Labels) -> Vec<Block> {
     let mut found = Vec::new();
     for element in elements {
         match element {
-            Element::Heading(heading) => found.push(Block::Paragraph(words(&heading.content))),
-            Element::Paragraph(paragraph) => found.push(Block::Paragraph(words(&paragraph.content))),
-            Element::Table(table) => found.push(Block::Table(table.rows.iter().map(cells).collect())),
-            Element::List(list) => found.extend(items(list)),
-            Element::TextBox(frame) => found.extend(blocks(&frame.content)),
+            Element::Heading(heading) => found.push(Block::Paragraph(labels.label(words(&heading.content)))),
+            Element::Paragraph(paragraph) => found.push(Block::Paragraph(labels.label(words(&paragraph.content)))),
+            Element::Table(table) => {
+                found.push(Block::Table(table.rows.iter().map(|row| cells(row, labels)).collect()))
+            }
+            Element::List(list) => found.extend(items(list, labels)),
+            // Its text is not part of the main one.
+            Element::TextBox(frame) => found.extend(blocks(&frame.content, &mut Labels::default())),
             _ => {}
         }
     }
     found
 }
 
-fn cells(row: &TableRow) -> Vec<String> {
-    row.cells.iter().map(|cell| plain_text(&blocks(&cell.content))).collect()
+fn cells(row: &TableRow, labels: &mut Labels) -> Vec<String> {
+    row.cells.iter().map(|cell| plain_text(&blocks(&cell.content, labels))).collect()
 }
 
-/// The library gives neither a number's form nor its value in an interrupted list, and a guess would mislead.
-fn items(list: &List) -> Vec<Block> {
+fn items(list: &List, labels: &mut Labels) -> Vec<Block> {
     let mut found = Vec::new();
     for item in &list.items {
-        found.extend(blocks(&item.content));
-        found.extend(item.nested.iter().flat_map(items));
+        found.extend(blocks(&item.content, labels));
+        found.extend(item.nested.iter().flat_map(|nested| items(nested, labels)));
     }
     found
 }
