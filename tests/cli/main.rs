@@ -7,6 +7,8 @@ mod grading_table;
 mod harness;
 mod importing;
 mod models;
+#[path = "../../api/tests/api/plan_model.rs"]
+mod plan_model;
 mod plans;
 mod privacy;
 mod profiles;

@@ -1,8 +1,11 @@
 //! Stored plans and their jobs, from the command line.
 
-use serde_json::json;
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
 
 use crate::harness::Tailboard;
+use crate::plan_model::{self, Interface, LEVELS, Review};
 
 const HEADER: &str = "作业内容,变电站,计划日期,作业风险等级\n";
 
@@ -47,4 +50,60 @@ fn each_task_takes_its_own_correction() {
     ]);
     assert_eq!([0, 1].map(|at| grade["tasks"][at]["kilovolts"].as_f64()), [Some(500.0), Some(35.0)]);
     assert!(demo.error(&["grade", "主变检修", "--correct", "2:voltage=35"]).contains("no task 2"));
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().unwrap().to_owned()
+}
+
+impl Tailboard {
+    /// The result of a command that this system user runs, or none if it is refused.
+    fn as_user(&self, user: &str, args: &[&str]) -> Option<Value> {
+        let output = self.command(&[&["--json"], args].concat()).env("USER", user).output().unwrap();
+        output.status.success().then(|| serde_json::from_slice(&output.stdout).unwrap())
+    }
+}
+
+impl Interface for Tailboard {
+    fn import_rules(&self, table: &str) {
+        self.json(&["import", "rules", &self.file("rules.csv", table), "--replace", "--scale", &LEVELS.join(",")]);
+    }
+
+    fn upload(&self, plan: &str, revises: Option<u64>) -> (u64, Vec<String>) {
+        let how = revises.map_or("--store".to_owned(), |id| format!("--revise={id}"));
+        let stored = self.json(&["grade", "--plan", &self.file("plan.csv", plan), &how]);
+        let mut rows = stored["rows"].as_array().unwrap().clone();
+        rows.sort_by_key(|row| row["row"].as_u64());
+        (stored["stored"]["id"].as_u64().unwrap(), rows.iter().map(|row| text_of(&row["job"])).collect())
+    }
+
+    fn overrule(&self, account: &str, job: &str, level: &str, reason: &str) -> u64 {
+        let made = self.as_user(account, &["overrule", "set", "--job", job, "--level", level, "--reason", reason]);
+        made.unwrap()["id"].as_u64().unwrap()
+    }
+
+    fn review(&self, account: &str, overruling: u64, review: Review) -> bool {
+        let verb = format!("{review:?}").to_lowercase();
+        self.as_user(account, &["overrule", &verb, &overruling.to_string()]).is_some()
+    }
+
+    fn levels(&self, plan: u64) -> BTreeMap<String, String> {
+        let plan = self.json(&["plan", "show", &plan.to_string()]);
+        plan["rows"].as_array().unwrap().iter().map(|row| (text_of(&row["job"]), text_of(&row["level"]))).collect()
+    }
+
+    fn awaiting(&self) -> Vec<u64> {
+        let listed = self.json(&["overrule", "list", "--pending"]);
+        listed.as_array().unwrap().iter().map(|held| held["id"].as_u64().unwrap()).collect()
+    }
+
+    fn shown(&self, _plan: u64, job: &str, _station: &str) -> Vec<String> {
+        let briefing = self.json(&["job", "brief", job]);
+        vec![text_of(&self.json(&["job", "show", job])["level"]), text_of(&briefing["grade"]["level"])]
+    }
+}
+
+#[test]
+fn the_command_line_shows_the_level_of_a_plain_model() {
+    plan_model::run(&Tailboard::initialised(), "command line", 32, 4);
 }

@@ -5,6 +5,7 @@ mod forms;
 mod graphql;
 mod harness;
 mod mcp;
+mod plan_model;
 mod plans;
 mod protocols;
 mod queues;

@@ -7,7 +7,7 @@ use tailboard_text::Progress;
 
 use super::history::History;
 use super::table::notes_for;
-use super::{Candidate, Grade, Judge, corrections};
+use super::{Candidate, Fact, Grade, Judge, TaskGrade, corrections};
 use crate::{Error, Reading, Result};
 
 /// A job's text, with the user's corrections to how it is read.
@@ -67,6 +67,20 @@ impl Correction {
 impl JobRequest {
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    /// The request that a grade answered: its text, and as corrections the facts that the text did not give.
+    pub(crate) fn behind(grade: &Grade) -> Self {
+        let correction = |(task, number): (&TaskGrade, usize)| {
+            let given = |fact| {
+                let found = task.understood.iter().find(|it| it.fact == fact && it.text.is_none())?;
+                Some(found.term.as_ref().unwrap_or(&found.label).clone())
+            };
+            let [voltage, equipment, act, mode] = [Fact::Voltage, Fact::Equipment, Fact::Act, Fact::Mode].map(given);
+            Correction { task: number, voltage, equipment, act, mode }
+        };
+        let corrections = grade.tasks.iter().zip(1..).map(correction).filter(|it| !it.summary().is_empty());
+        Self { corrections: corrections.collect(), ..Self::new(&grade.text) }
     }
 }
 

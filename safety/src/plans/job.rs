@@ -3,10 +3,10 @@
 use async_graphql::{Enum, SimpleObject};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Language, message};
+use tailboard_text::{Language, Silent, message};
 
 use super::assess::Assessor;
-use super::{Overruling, OverrulingKind, OverrulingState, load, save, standing};
+use super::{Overruling, OverrulingKind, OverrulingState, awaiting, load, save, standing};
 use crate::commit::Edit;
 use crate::grade::{Grade, JobRequest};
 use crate::{Actor, Error, Reading, Result, calendar};
@@ -142,7 +142,7 @@ impl Step {
 pub(super) struct StoredJob {
     pub facts: JobFacts,
     pub request: JobRequest,
-    /// The assessment of a job that is known only by an issued briefing, which today's rules do not change.
+    /// The assessment of a job that is known only by an issued briefing. Today's rules may raise it, but not lower it.
     pub issued_grade: Option<Box<Grade>>,
     pub history: Vec<Step>,
 }
@@ -155,7 +155,7 @@ impl StoredJob {
 
     /// A job that is known only by the grade that was issued or overruled.
     pub fn of_grade(id: String, grade: Grade) -> Self {
-        let request = JobRequest::new(&grade.text);
+        let request = JobRequest::behind(&grade);
         Self { issued_grade: Some(Box::new(grade)), ..Self::unplanned(id, request) }
     }
 
@@ -170,6 +170,9 @@ impl StoredJob {
 
     pub fn save(&self, edit: &mut Edit<'_>) {
         save(edit, TABLE, self.facts.id.as_bytes(), self);
+        if self.subjects(StepKind::Overruled).next().is_some() {
+            awaiting::note_change(edit, &self.facts.id);
+        }
     }
 
     /// Saves the job with one more step, unless somebody changed it after it was read: what was decided on the older
@@ -207,6 +210,16 @@ impl StoredJob {
             job => job.map(Some),
         }
     }
+}
+
+/// The overrulings of these jobs in their present states, or as they are stored where a job's text was erased.
+pub(super) fn present_overrulings(assessor: &Assessor<'_>, jobs: &[StoredJob]) -> Result<Vec<Overruling>> {
+    assessor.prepare(&jobs.iter().map(|job| &job.request).collect_vec(), &Silent)?;
+    let of_job = |stored: &StoredJob| match stored.now_if_gradable(assessor)? {
+        Some(job) => Ok(job.overrulings),
+        None => stored.overrulings(assessor.reading),
+    };
+    jobs.iter().map(of_job).flatten_ok().collect()
 }
 
 /// One job, with its level in force and its history.

@@ -4,6 +4,7 @@
 //! and every answer about a stored job comes from there.
 
 mod assess;
+mod awaiting;
 mod decide;
 mod file;
 mod graded;

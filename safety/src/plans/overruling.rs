@@ -5,22 +5,17 @@ use itertools::Itertools;
 use jiff::tz::TimeZone;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use tailboard_text::{Language, Silent, fold, message};
+use tailboard_text::{Language, fold, message};
 
 use super::assess::Assessor;
-use super::job::StoredJob;
-use super::{JobFacts, decode, load, save};
+use super::job::{StoredJob, present_overrulings};
+use super::{JobFacts, awaiting, decode, load, save};
 use crate::commit::Edit;
 use crate::grade::{Candidate, Correction, Grade, day};
 use crate::{Error, Reading, Result};
 
 /// The side table of overrulings, as JSON by big-endian id.
 const TABLE: &str = "job overrulings";
-/// The ids of those that are stored as awaiting a second account.
-const AWAITING: &str = "awaiting overrulings";
-/// A list of what awaits confirmation looks among this many of the latest overrulings for those that new rules sent
-/// back. An older one is sent back all the same, and its job and plan show it.
-const RECHECKED: usize = 200;
 /// How many overrulings a search reads at a time.
 const BATCH: usize = 64;
 
@@ -166,13 +161,7 @@ impl Overruling {
     }
 
     pub(super) fn save(&self, edit: &mut Edit<'_>) {
-        let key = self.id.to_be_bytes();
-        save(edit, TABLE, &key, self);
-        if self.state == OverrulingState::AwaitingConfirmation {
-            edit.put(AWAITING, &key, &[]);
-        } else {
-            edit.delete(AWAITING, &key);
-        }
+        save(edit, TABLE, &self.id.to_be_bytes(), self);
     }
 }
 
@@ -220,11 +209,10 @@ pub fn overrulings(
     let mut is_last = false;
     while !is_last && found.len() < limit {
         let mut batch = match filter.state {
-            Some(OverrulingState::AwaitingConfirmation) => perhaps_awaiting(reading)?,
+            Some(OverrulingState::AwaitingConfirmation) => awaiting::latest(&assessor, before, BATCH)?,
             _ => latest(reading, before, BATCH)?,
         };
-        is_last = batch.len() < BATCH || filter.state == Some(OverrulingState::AwaitingConfirmation);
-        batch.retain(|held| held.id < before);
+        is_last = batch.len() < BATCH;
         before = batch.last().map_or(0, |held| held.id);
         let zone = reading.workspace.time_zone();
         batch.retain(|held| filter.keeps(held, &zone));
@@ -239,26 +227,10 @@ fn latest(reading: &Reading, before: u64, limit: usize) -> Result<Vec<Overruling
     reading.snapshot.last(TABLE, &before.to_be_bytes(), limit)?.iter().map(|(_, json)| decode(TABLE, json)).collect()
 }
 
-/// Those stored as awaiting, and those that new rules may have sent back. The latest first.
-fn perhaps_awaiting(reading: &Reading) -> Result<Vec<Overruling>> {
-    let mut found = latest(reading, u64::MAX, RECHECKED)?;
-    let oldest = found.last().map_or(0, |held| held.id);
-    found.retain(|held| held.state.is_open());
-    for (key, _) in reading.snapshot.last(AWAITING, &oldest.to_be_bytes(), usize::MAX)? {
-        found.extend(load::<Overruling>(reading, TABLE, &key)?);
-    }
-    Ok(found)
-}
-
 fn in_present_states(assessor: &Assessor<'_>, stored: Vec<Overruling>) -> Result<Vec<Overruling>> {
     let ids = stored.iter().filter(|held| held.state.is_open()).map(|held| &held.job.id).unique();
     let jobs: Vec<_> = ids.map(|id| StoredJob::load(assessor.reading, id)).try_collect()?;
-    let graded_today = jobs.iter().filter(|job| job.issued_grade.is_none());
-    assessor.prepare(&graded_today.map(|job| &job.request).collect_vec(), &Silent)?;
-    let mut present = FxHashMap::default();
-    for job in &jobs {
-        let overrulings = job.now_if_gradable(assessor)?.into_iter().flat_map(|job| job.overrulings);
-        present.extend(overrulings.map(|held| (held.id, held)));
-    }
+    let mut present: FxHashMap<_, _> =
+        present_overrulings(assessor, &jobs)?.into_iter().map(|held| (held.id, held)).collect();
     Ok(stored.into_iter().map(|held| present.remove(&held.id).unwrap_or(held)).collect())
 }

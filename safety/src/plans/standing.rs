@@ -43,11 +43,16 @@ pub(super) fn of(assessor: &Assessor<'_>, stored: &StoredJob, mut overrulings: V
     Ok(job)
 }
 
-/// The assessment before anybody's correction.
+/// The assessment before anybody's correction. One that was issued stands until today's is more severe.
 pub(super) fn uncorrected(assessor: &Assessor<'_>, stored: &StoredJob) -> Result<Arc<Grade>> {
-    match &stored.issued_grade {
-        Some(grade) => Ok(Arc::from(grade.clone())),
-        None => assessor.grade(&stored.request),
+    let today = assessor.grade(&stored.request);
+    let Some(issued) = &stored.issued_grade else { return today };
+    let place = |grade: &Grade| rank(&issued.scale, grade.at_least.as_ref());
+    match today {
+        Ok(today) if today.scale == issued.scale && place(&today) < place(issued) => Ok(today),
+        // A term that it was corrected to may have been retired since.
+        Ok(_) | Err(Error::Invalid(_)) => Ok(Arc::from(issued.clone())),
+        Err(error) => Err(error),
     }
 }
 

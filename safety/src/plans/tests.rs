@@ -117,6 +117,51 @@ fn a_lowering_binds_one_row_and_goes_back_when_rules_raise_it() {
 }
 
 #[test]
+fn a_lowering_of_a_typed_briefing_goes_back_when_rules_raise_it() {
+    let office = Office::new("II");
+    let table = |level| office.rules(&format!("220kV母差保护更换,I\n110kV母差保护更换,{level}\n"));
+    table("III");
+    let typed = JobRequest { voltage: Some("110kV".into()), ..JobRequest::new("母差保护更换") };
+    let briefing = brief::brief(&office.0.read(), &typed, &Silent).unwrap();
+    let briefing = Some(brief::issue(&office.0.workspace, &editor("a"), briefing).unwrap().id);
+    let request = OverruleRequest { briefing, level: Some("V".into()), reason: "全停".into(), ..Default::default() };
+    let lowering = overrule(&office.0.workspace, &editor("a"), &request).unwrap();
+    office.confirm("b", &lowering).unwrap();
+    let job = [lowering.job.id.clone()];
+    assert_eq!(office.levels(&job), ["V"], "it is still read as 110kV");
+
+    table("II");
+    assert_eq!((office.levels(&job), office.listed(Some(AwaitingConfirmation)).len()), (vec!["II".into()], 1));
+    office.withdraw("a", &lowering).unwrap();
+    table("IV");
+    assert_eq!(office.levels(&job), ["III"], "milder rules do not lower what was issued");
+}
+
+#[test]
+fn what_awaits_confirmation_is_listed_however_many_came_after_it() {
+    let office = Office::new("III");
+    let jobs = office.store("week.csv", "母差保护更换,甲站,,,\n主变检修,乙站,,,\n");
+    let awaiting = || office.listed(Some(AwaitingConfirmation)).iter().map(|held| held.id).collect::<Vec<_>>();
+    let lowering = office.set("a", &jobs[0], "V");
+    assert_eq!(awaiting(), [lowering.id]);
+    office.confirm("b", &lowering).unwrap();
+    assert!(awaiting().is_empty());
+    // One commit stands for many later changes, more than are read at a time.
+    let changed = office.0.workspace.commit(&editor("a"), "change many jobs", |edit| {
+        for number in 0..300 {
+            let id = number.to_string();
+            job::StoredJob::unplanned(id.clone(), JobRequest::new("主变检修")).save(edit);
+            awaiting::note_change(edit, &id);
+        }
+        Ok(())
+    });
+    changed.unwrap();
+    office.regrade("II");
+    let later = office.set("a", &jobs[1], "V");
+    assert_eq!(awaiting(), [later.id, lowering.id]);
+}
+
+#[test]
 fn a_raised_row_is_issued_counted_and_voided_at_its_raised_level() {
     let office = Office::new("IV");
     let (jobs, workspace) = (office.store("week.csv", THREE_STATIONS), &office.0.workspace);
@@ -244,6 +289,18 @@ fn a_declared_level_is_read_or_listed_as_unreadable() {
     let too_mild = PlanFilter { too_mild: true, ..PlanFilter::default() };
     let plan = planned(&office.0.read(), None, &Silent).unwrap().filtered(&office.0.read(), &too_mild).unwrap();
     assert_eq!((plan.rows.len(), plan.unreadable), (4, 3));
+}
+
+#[test]
+fn the_workbook_marks_a_provisional_level() {
+    let office = Office::new("II");
+    office.rules("220kV母差保护更换,II\n110kV母差保护更换,III\n");
+    office.store("week.csv", "母差保护更换,甲站,,,\n220kV母差保护更换,乙站,,,\n");
+    let sheets = planned(&office.0.read(), None, &Silent).unwrap().sheets(tailboard_text::Language::Chinese);
+    let is_marked = |station: &str| {
+        sheets[0].rows.iter().find(|cells| cells.contains(&station.into())).unwrap().contains(&"暂定".into())
+    };
+    assert_eq!(["甲站", "乙站"].map(is_marked), [true, false]);
 }
 
 #[test]

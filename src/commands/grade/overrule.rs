@@ -144,7 +144,12 @@ fn readable(overruling: &Overruling, language: Language) -> String {
     let Overruling { id, job, grade, level, reason, author, at, state, .. } = overruling;
     let assessed = level_or_floor(grade.level.as_deref(), grade.at_least.as_deref());
     let mut lines = vec![
-        format!("#{id} {}: {assessed} → {level} ({})", grade.text, state.label(language)),
+        format!(
+            "#{id} {}: {} {assessed} → {level} ({})",
+            grade.text,
+            say("系统评定", "assessed"),
+            state.label(language)
+        ),
         format!("{} {} {}", say("作业", "Job"), job.id, job.place()),
         format!("{author}, {at}: {} {level}. {reason}", overruling.action(language)),
         format!("{}{}", say("原评定：", "Assessed: "), grade.reason),
