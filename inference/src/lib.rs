@@ -17,6 +17,7 @@ mod ridge;
 #[doc(hidden)]
 pub mod testing;
 pub mod tfidf;
+pub mod token_match;
 pub mod training;
 
 pub use encoder::Encoder;

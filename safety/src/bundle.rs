@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::Serialize;
 use tailboard_inference::hub::{self, BUNDLED, Origin};
+use tailboard_inference::token_match::MEANING_ENCODER;
 use tailboard_text::{Language, Progress};
 
 use crate::records::RecordKind;
@@ -40,7 +41,8 @@ pub fn bundle(folder: &Path, program: &Path, options: Options, progress: &dyn Pr
     // A new workspace asks for exactly the models that the bundle's first one will.
     let workspace = crate::init(&draft.path().join("workspace"), options)?;
     let reading = workspace.read(&Actor::new("bundle", Role::Admin))?;
-    let encoders: Vec<_> = LANGUAGES.into_iter().map(|language| workspace.encoder_name(language)).dedup().collect();
+    let mut encoders: Vec<_> = LANGUAGES.into_iter().map(|language| workspace.encoder_name(language)).dedup().collect();
+    encoders.extend(hub::find(MEANING_ENCODER)?.map(|_| MEANING_ENCODER.to_owned()));
     for name in &encoders {
         hub::fetch(name, Origin::Folder(&hub::locate(name, progress)?), &cache, progress)?;
     }

@@ -135,6 +135,8 @@ pub struct Matcher {
     postings: Postings,
     /// Each wording's sum of squared weights.
     masses: Vec<f32>,
+    /// Each wording's number of features.
+    sizes: Vec<usize>,
 }
 
 impl Matcher {
@@ -149,7 +151,8 @@ impl Matcher {
         let frequencies = Frequencies::count(features);
         let weighed = wordings.iter().map(|wording| wording.weighed(&frequencies)).collect_vec();
         let masses = weighed.iter().map(|wording| mass(wording)).collect();
-        Self { frequencies, postings: Postings::new(weighed), masses }
+        let sizes = weighed.iter().map(Vec::len).collect();
+        Self { frequencies, postings: Postings::new(weighed), masses, sizes }
     }
 
     /// `text` with only a `share` of the weight of what no wording has, for texts that are full of names and asides.
@@ -164,6 +167,27 @@ impl Matcher {
         let whole = mass(&weighed);
         weighed.retain(|(feature, _)| self.frequencies.holders(*feature) > 0);
         mass(&weighed) / whole.max(f32::MIN_POSITIVE)
+    }
+
+    /// Each wording's BM25 score for a question (Robertson and Zaragoza, 2009), a feature's weight standing for its count.
+    ///
+    /// Unlike the cosine it hardly holds a wording's other words against it, which suits a long clause that answers in few.
+    pub fn relevance(&self, question: &Phrase) -> Vec<f32> {
+        const SATURATION: f32 = 1.2;
+        const LENGTH_SHARE: f32 = 0.6;
+        let mean_size = self.sizes.iter().sum::<usize>() as f32 / self.sizes.len() as f32;
+        let mut scores = vec![0.0; self.sizes.len()];
+        for (feature, own) in question.weighed(&self.frequencies) {
+            // A rarity is 1 for a feature that every text has, and such a feature tells none from another.
+            let rarity = self.frequencies.rarity(feature);
+            let telling = own / rarity * (rarity - 1.0).max(f32::EPSILON);
+            for (at, _, weighed) in self.postings.shared(&[(feature, own)]) {
+                let (weight, length) = (weighed / rarity, self.sizes[at] as f32 / mean_size);
+                let damping = SATURATION * (1.0 - LENGTH_SHARE + LENGTH_SHARE * length);
+                scores[at] += telling * weight * (SATURATION + 1.0) / (weight + damping);
+            }
+        }
+        scores
     }
 
     /// Every wording that shares anything with `text`, the most similar first.
@@ -207,6 +231,19 @@ mod tests {
         let matcher = Matcher::new(&WORDINGS.map(|text| Phrase::of(&vocabulary, text)));
         let best = |text| matcher.fits(&Phrase::of(&vocabulary, text)).first().map(|fit| fit.wording);
         assert_eq!(["更换CT", "更换压变", "母差定检", "魑魅魍魉"].map(best), [Some(0), Some(1), Some(2), None]);
+    }
+
+    #[test]
+    fn relevance_prefers_the_rare_word_and_then_the_shorter_wording() {
+        let characters = |text: &str| {
+            let mut phrase = Phrase::default();
+            phrase.add_characters(text, 1.0);
+            phrase
+        };
+        let matcher = Matcher::new(&["甲,乙", "甲,丙", "甲,丙,丁,戊", "己"].map(characters));
+        let [rare, short, long, none] = matcher.relevance(&characters("乙,丙"))[..] else { unreachable!() };
+        let by_formula = (5.0_f32 / 2.0).ln() * 2.2 / (1.0 + 1.2 * (0.4 + 0.6 * 2.0 / 2.25));
+        assert!((rare - by_formula).abs() < 1e-5 && rare > short && short > long && none == 0.0);
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! The hazards that a job brings, by the kinds of work that it is.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 use rustc_hash::FxHashSet;
 use tailboard_ontology::{Hazard, HazardControl, Kind, Term, WorkKind};
 use tailboard_reader::{Status, Task, Word};
@@ -41,7 +43,7 @@ pub(crate) fn hazards_of<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>
         let patterns = ontology.work_kinds.iter().map(|kind| format!("(?m){}", kind.wording.alternatives()));
         RegexSet::new(patterns).map(WorkWordings).map_err(unusable_pattern)
     })?;
-    let scenes = scenes(reading, text, tasks);
+    let scenes = scenes(reading, text, tasks)?;
     let kinds = scenes.iter().map(|scene| scene.kinds(reading, &wordings)).collect_vec();
     let brought = |hazard: &'a Hazard| {
         let is_any = |wanted: &[String], at: usize| wanted.iter().any(|kind| kinds[at].contains(kind.as_str()));
@@ -58,16 +60,22 @@ pub(crate) fn hazards_of<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>
     Ok(ontology.hazards.iter().filter_map(brought).collect())
 }
 
+/// How tickets and regulations state a control.
+pub(crate) fn control_wording(reading: &Reading, control: &HazardControl) -> Result<Arc<Regex>> {
+    reading
+        .cached_for_ontology(&control.iri, || Ok(reading.ontology.phrasebook.regex(&control.wording.alternatives())?))
+}
+
 /// A pattern that parses can still be too large to compile.
-pub(crate) fn unusable_pattern(error: regex::Error) -> Error {
+fn unusable_pattern(error: regex::Error) -> Error {
     Error::Invalid(tailboard_text::message!(
         "本体中危险点的 tb:pattern 无法使用：{error}",
         "a tb:pattern among the ontology's hazards cannot be used: {error}"
     ))
 }
 
-fn scenes<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Vec<Scene<'a>> {
-    let parts = ticket_parts(reading, text);
+fn scenes<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Result<Vec<Scene<'a>>> {
+    let parts = ticket_parts(reading, text)?;
     let statement = Statement::read(reading, text, tasks, parts.work);
     // On a form, plant that is named under 工作条件 is not worked on.
     let is_stated = |task: &&Task<'a>| parts.task_fields.iter().any(|field| field.overlaps(task.span));
@@ -77,11 +85,12 @@ fn scenes<'a>(reading: &'a Reading, text: &str, tasks: &[Task<'a>]) -> Vec<Scene
     let is_unclaimed = |sentence: &Span| !claimed.iter().any(|span| span.overlaps(*sentence));
     let shared = statement.work.iter().copied().filter(is_unclaimed).collect_vec();
     let of_sentence = |tasks: &[Task<'a>]| {
-        let remarks = tasks.iter().flat_map(|task| &task.remarks);
+        let is_about_work = |remark: &&Span| statement.work.iter().any(|span| span.overlaps(**remark));
+        let remarks = tasks.iter().flat_map(|task| &task.remarks).filter(is_about_work);
         let spans = [&tasks[0].sentence].into_iter().chain(remarks).chain(&shared).copied().unique().collect_vec();
         Scene::new(reading, &statement, &spans, tasks)
     };
-    tasks.chunk_by(|a, b| a.sentence == b.sentence).map(of_sentence).collect()
+    Ok(tasks.chunk_by(|a, b| a.sentence == b.sentence).map(of_sentence).collect())
 }
 
 /// A job's text without what it rules out: the 动火 of 不动火.

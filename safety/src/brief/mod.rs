@@ -1,5 +1,6 @@
 //! The pre-job briefing: a job's grade and hazards, with what has gone wrong on such work and why.
 
+mod clauses;
 mod controls;
 mod distances;
 mod duties;
@@ -18,11 +19,12 @@ mod word;
 mod wording;
 
 use async_graphql::SimpleObject;
+pub(crate) use clauses::clause_behind;
 pub use controls::{Control, ControlBasis};
 pub use distances::SafetyDistance;
 pub use duties::Duty;
 pub(crate) use evidence::Evidence;
-pub(crate) use hazards::{JobHazard, hazards_of, unusable_pattern};
+pub(crate) use hazards::{JobHazard, control_wording, hazards_of};
 pub(crate) use issued::issue_at;
 pub use issued::{IssuedBriefing, Voiding, issue, issued, issued_briefings};
 pub use sheet::level_in_words;
@@ -39,10 +41,10 @@ use tailboard_reader::personal::mask;
 use tailboard_text::{Folded, Progress};
 
 use crate::analyse::CauseCount;
-use crate::grade::{self, DeviceLink, Grade, JobRequest, Precedent};
+use crate::grade::{self, ControlMeasure, DeviceLink, Grade, JobRequest, Precedent};
 use crate::profile::Behaviour;
 use crate::records::Quote;
-use crate::regulations::{self, CitedClause};
+use crate::regulations::CitedClause;
 use crate::{Reading, Result};
 
 /// Everything to tell a crew before one job. An empty list means that there are no records, never that there is no risk.
@@ -100,6 +102,8 @@ pub(crate) struct Assessed<'a> {
     /// The gravest first.
     pub hazards: Vec<JobHazard<'a>>,
     pub evidence: Evidence<'a>,
+    /// The utility's own measures for the work.
+    pub procedures: Vec<ControlMeasure>,
     tasks: Vec<Task<'a>>,
     works: Vec<Work<'a>>,
 }
@@ -124,14 +128,15 @@ pub(crate) fn assess<'a>(reading: &'a Reading, request: &JobRequest, progress: &
         let grade = grade::grade_tasks(reading, &text, tasks.clone(), progress);
         (grade, evidence.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
-    Ok(Assessed { text, grade: grade?, hazards, evidence, tasks, works })
+    let procedures = grade::measures_for(reading, &text, &tasks)?;
+    Ok(Assessed { text, grade: grade?, hazards, evidence, procedures, tasks, works })
 }
 
 /// The briefing for one job.
 pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -> Result<Briefing> {
     let job = assess(reading, request, progress)?;
     let work = job.work();
-    let Assessed { text, grade, hazards, evidence, tasks, works } = job;
+    let Assessed { text, grade, hazards, evidence, procedures, tasks, works } = job;
     let hazards = watch::ranked(reading, hazards, &evidence);
     let watched = &hazards[..hazards.len().min(watch::THINGS_TO_WATCH)];
     let concerning = ranking::concerning(reading, &works);
@@ -140,7 +145,7 @@ pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -
         distances: distances::distances(reading, &hazards),
         linked: grade::tripped_by(reading, &text, &tasks)?,
         duties: duties::duties(reading, &grade)?,
-        clauses: regulations::bearing_on(reading, &work, watched)?,
+        clauses: clauses::bearing_on(reading, &work, watched)?,
         precedents: grade.precedents.clone(),
         violations: ranking::violations(reading, &evidence, &concerning)?,
         causes: ranking::causes(reading, &evidence.accidents, &concerning),
@@ -153,7 +158,6 @@ pub fn brief(reading: &Reading, request: &JobRequest, progress: &dyn Progress) -
         grade,
         text,
     };
-    let procedures = grade::measures_for(reading, &briefing.text, &tasks)?;
     briefing.controls = controls::controls(reading, &briefing, procedures, &hazards, &concerning);
     briefing.sample |=
         briefing.controls.iter().any(|control| control.sample) || briefing.linked.iter().any(|link| link.sample);

@@ -9,7 +9,8 @@ use itertools::Itertools;
 use tailboard_kg::TermId;
 use tailboard_ontology::TypicalViolation;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Folded, Span, sentences};
+use tailboard_reader::report::Section;
+use tailboard_text::{Folded, Span};
 
 use super::evidence::Evidence;
 use super::join::Joined;
@@ -81,9 +82,12 @@ fn certainty(reading: &Reading, accident: TermId, cause: &str) -> f32 {
     supporting.filter_map(|piece| reading.value(piece, tb::SCORE)?.parse().ok()).fold(0.0, f32::max).powi(2)
 }
 
-/// The closest accidents, each by the first of its sentences that names the most of what joined it.
+/// The closest accidents, each by the first sentence of its story that names the most of what joined it.
+///
+/// One whose story names none of that is left out: its work is only in a firm's profile or in the advice.
 pub(super) fn accidents(reading: &Reading, joined: &Joined) -> Vec<Quote> {
     const READ: usize = 12;
+    const COMPARED: usize = 5;
     const SHOWN: usize = 3;
     let closeness = &joined.closeness;
     let best_sentence = |&record: &TermId| {
@@ -94,17 +98,29 @@ pub(super) fn accidents(reading: &Reading, joined: &Joined) -> Vec<Quote> {
                 [sentence.start, sentence.end].map(|at| terms.partition_point(|(span, _)| span.start < at));
             &terms[start..end]
         };
-        let named =
-            sentences(text).into_iter().map(|sentence| (joined.keys_among(reading, within(sentence)), sentence));
+        let named = story(reading, text).map(|sentence| (joined.keys_among(reading, within(sentence)), sentence));
         let (named, sentence) = named.min_by_key(|&(named, _)| Reverse(named))?;
-        Some((named as f32 * closeness[&record], record, sentence))
+        let is_joined_by_terms = joined.join.keys.iter().any(|key| !key.terms.is_empty());
+        (named > 0 || !is_joined_by_terms).then(|| (named as f32 * closeness[&record], record, sentence))
     };
-    let quotes = joined.records.iter().take(READ).filter_map(best_sentence);
+    let quotes = joined.records.iter().take(READ).filter_map(best_sentence).take(COMPARED);
     quotes
         .sorted_by(|a, b| b.0.total_cmp(&a.0))
         .take(SHOWN)
         .map(|(_, record, sentence)| reading.quote(record, Some(sentence)))
         .collect()
+}
+
+/// The sentences of a report that tell how it happened. A short case tells it in its summary.
+fn story(reading: &Reading, report: &str) -> impl Iterator<Item = Span> {
+    let outline = reading.reader.outline(report);
+    let has_course = outline.iter().any(|sentence| sentence.section == Section::Course);
+    let tells = move |section| match section {
+        Section::Title | Section::Course | Section::Causes | Section::DirectCauses => true,
+        Section::Other | Section::Overview => !has_course,
+        _ => false,
+    };
+    outline.into_iter().filter(move |sentence| tells(sentence.section)).map(|sentence| sentence.span)
 }
 
 /// The typical violations that the ontology ties to this work: the most closely tied first, then the most severe.

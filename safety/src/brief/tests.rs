@@ -9,6 +9,7 @@ use super::watch::RECORDS_TO_ADD;
 use super::*;
 use crate::import::{ImportOptions, ImportReport, KnowledgeKind};
 use crate::records::{RecordKind, Row};
+use crate::regulations;
 use crate::testing::{TestWorkspace, admin, row};
 use crate::undo::undo;
 
@@ -189,6 +190,17 @@ fn cites_the_clause_that_bears_on_the_job() {
 }
 
 #[test]
+fn a_clause_on_how_plant_is_built_is_not_cited() {
+    let cited = |clause: &str| {
+        let test = TestWorkspace::empty();
+        load(&test, KnowledgeKind::Regulations, "code.txt", format!("第一条 {clause}"));
+        briefed(&test, "220kV线路保护定检").clauses.len()
+    };
+    assert_eq!(cited("保护的启动失灵回路和联跳回路应采用单独的电缆。"), 0);
+    assert_eq!(cited("保护试验前应退出启动失灵压板，解开联跳回路。"), 1);
+}
+
+#[test]
 fn a_name_in_a_numbered_clause_is_hidden() {
     let test = TestWorkspace::empty();
     load(&test, KnowledgeKind::Regulations, "code.txt", "第一条 本规程由王建国、张志强负责解释。");
@@ -215,6 +227,20 @@ fn a_word_procedure_gives_its_measures_to_its_own_work() {
     let jobs =
         ["松风变110kV刀闸大修", "110kV隔离开关更换", "220kV隔离开关检修", "110kV断路器检修", "110kV隔离开关巡视"];
     assert_eq!(jobs.map(own), [2, 2, 0, 0, 0]);
+}
+
+#[test]
+fn an_accident_is_quoted_from_its_story_and_not_from_a_firms_profile() {
+    let test = TestWorkspace::empty();
+    let report =
+        |profile, course| format!("一、事故单位概况\n{profile}\n二、事故经过\n{course}\n三、直接原因\n未验电。");
+    let reports = [
+        report("公司经营断路器检修。", "工人在厂房屋顶踩空。"),
+        report("公司从事断路器销售。", "检修断路器时一人触电。"),
+    ];
+    test.import(reports.iter().map(|text| row(RecordKind::Accident, text)));
+    let quotes = briefed(&test, "断路器检修").accidents;
+    assert_eq!(quotes.iter().map(|quote| &quote.text).collect_vec(), ["检修断路器时一人触电。"]);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Which parts of a job's text say what the work is, and which may state its safety measures.
 
+use regex::Regex;
 use tailboard_reader::{Field, FieldRole};
-use tailboard_text::{Span, sentences};
+use tailboard_text::{Span, fold, sentences};
 
-use crate::Reading;
+use crate::{Reading, Result};
 
 /// The words before a colon are no label if they are more.
 const LABEL_CHARS: usize = 24;
@@ -18,13 +19,15 @@ pub(crate) struct TicketParts {
 }
 
 /// A text that is no filled-in form may say either thing anywhere.
-pub(crate) fn ticket_parts(reading: &Reading, text: &str) -> TicketParts {
+pub(crate) fn ticket_parts(reading: &Reading, text: &str) -> Result<TicketParts> {
     let Some(form) = reading.reader.form(text) else {
         let measures = labelled(text, Span::default(), Span::of(text));
-        return TicketParts { work: sentences(text), task_fields: Vec::new(), measures };
+        return Ok(TicketParts { work: sentences(text), task_fields: Vec::new(), measures });
     };
+    let cues = reading.cached_for_ontology("", || Cues::new(reading))?;
+    let fields = form.fields.iter().flat_map(|&field| cues.split(text, field)).collect::<Vec<_>>();
     let (mut work, mut measures, mut end) = (Vec::new(), Vec::new(), 0);
-    for &Field { role, heading, value } in &form.fields {
+    for &Field { role, heading, value } in &fields {
         work.push(Span::new(end, heading.start));
         end = value.end;
         match role {
@@ -44,10 +47,53 @@ pub(crate) fn ticket_parts(reading: &Reading, text: &str) -> TicketParts {
     work.push(Span::new(end, Span::of(text).end));
     let sentences_in =
         |part: &Span| sentences(part.slice(text)).into_iter().map(|span| span.shifted(part.start)).collect::<Vec<_>>();
-    TicketParts {
+    Ok(TicketParts {
         work: work.iter().flat_map(sentences_in).collect(),
-        task_fields: form.values(FieldRole::Work).collect(),
+        task_fields: fields.iter().filter(|field| field.role == FieldRole::Work).map(|field| field.value).collect(),
         measures,
+    })
+}
+
+/// What tells the measures under a task from more tasks. The grader does not use it: there, doubt counts as work.
+struct Cues {
+    step: Regex,
+    label: Regex,
+    work_label: Regex,
+}
+
+impl Cues {
+    fn new(reading: &Reading) -> Result<Self> {
+        let compile = |template| reading.ontology.phrasebook.regex(template);
+        Ok(Self {
+            step: compile(r"^[\s0-9.、()]*<<measure-step>>")?,
+            label: compile(r"^[\s0-9.、()]*\p{Han}{2,8}:")?,
+            work_label: compile("<<measure-work-label>>")?,
+        })
+    }
+
+    /// Cuts the work's field where measures begin under no heading that the reader knows.
+    fn split(&self, text: &str, field: Field) -> Vec<Field> {
+        if field.role != FieldRole::Work {
+            return vec![field];
+        }
+        let (mut start, mut first) = (field.value.start, None);
+        for written in field.value.slice(text).split('\n') {
+            let line = fold(written);
+            if first.as_deref().is_some_and(|first| self.is_measure(&line, first)) {
+                let (heading, value) = (Span::new(start, start), Span::new(start, field.value.end));
+                let work = Field { value: Span::new(field.value.start, start), ..field };
+                return vec![work, Field { role: FieldRole::Measures, heading, value }];
+            }
+            start += written.chars().count() + 1;
+            first = first.or(Some(line).filter(|line| !line.trim().is_empty()));
+        }
+        vec![field]
+    }
+
+    /// If the `first` task has a label, labels are how this ticket lists its tasks.
+    fn is_measure(&self, line: &str, first: &str) -> bool {
+        let label = self.label.find(line).filter(|_| !first.contains(':'));
+        self.step.is_match(line) || label.is_some_and(|label| !self.work_label.is_match(label.as_str()))
     }
 }
 

@@ -1,14 +1,16 @@
 //! The safety measures that a ticket writes, and whether a control is among them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use regex::Regex;
+use rustc_hash::FxHashMap;
 use tailboard_ontology::HazardControl;
 use tailboard_reader::{Status, Target, TermMention};
 use tailboard_text::{Folded, Span, clauses, fold, sentences};
 
-use crate::brief::{ticket_parts, unusable_pattern};
+use crate::brief::{control_wording, ticket_parts};
 use crate::matcher::{Matcher, Phrase};
 use crate::{Reading, Result};
 
@@ -24,6 +26,12 @@ pub(super) enum Finding {
     /// Its field is empty or says 无, or the ticket says that it is not done.
     LeftOut(Span),
     Absent,
+}
+
+impl Finding {
+    pub fn stated(self) -> Option<Span> {
+        if let Self::Stated(words) = self { Some(words) } else { None }
+    }
 }
 
 /// What one clause says of a measure that it names.
@@ -46,10 +54,22 @@ struct Cues {
     state: Regex,
 }
 
-/// The wording of every control in the ontology.
-struct Controls {
-    iris: Vec<String>,
+/// The label of every control in the ontology.
+struct Labels {
+    /// Each control's place among the matcher's wordings, by its IRI.
+    places: FxHashMap<String, usize>,
     matcher: Matcher,
+}
+
+impl Labels {
+    fn of(reading: &Reading) -> Result<Arc<Self>> {
+        reading.cached_for_ontology("", || {
+            let controls = reading.ontology.hazards.iter().flat_map(|hazard| &hazard.controls).collect_vec();
+            let labels = controls.iter().map(|control| Phrase::of(&reading.ontology.vocabulary, &control.label.zh));
+            let places = controls.iter().map(|control| control.iri.clone()).zip(0..).collect();
+            Ok(Self { places, matcher: Matcher::new(&labels.collect_vec()) })
+        })
+    }
 }
 
 /// One field of a ticket that may hold measures.
@@ -78,7 +98,7 @@ struct Clause<'a> {
 pub(super) struct Written<'a> {
     reading: &'a Reading,
     text: &'a str,
-    cues: std::sync::Arc<Cues>,
+    cues: Arc<Cues>,
     fields: Vec<Field<'a>>,
 }
 
@@ -108,29 +128,44 @@ impl<'a> Written<'a> {
                 sentences: sentences(words).into_iter().map(sentence).collect(),
             }
         };
-        let fields = ticket_parts(reading, text).measures.into_iter().map(field).collect();
+        let fields = ticket_parts(reading, text)?.measures.into_iter().map(field).collect();
         Ok(Self { reading, text, cues, fields })
     }
 
     /// What the ticket says of each control.
     pub fn find(&self, controls: &[&HazardControl]) -> Result<Vec<Finding>> {
-        let compile = |control: &&HazardControl| Regex::new(&control.wording.alternatives()).map_err(unusable_pattern);
-        let wordings = controls.iter().map(compile).collect::<Result<Vec<_>>>()?;
-        let reworded = self.reworded()?;
-        let finding = |(control, wording): (&&HazardControl, &Regex)| {
-            let in_own_words = || reworded.iter().find(|(iri, _)| *iri == control.iri).map(|&(_, span)| span);
-            let stated = || {
-                self.sentence_with(wording, Stance::Taken)
-                    .or_else(|| self.by_heading(wording, &wordings))
-                    .or_else(in_own_words)
-            };
-            if let Some(words) = self.emptied(wording).or_else(|| self.sentence_with(wording, Stance::Waived)) {
+        let wordings: Vec<_> = controls.iter().map(|control| control_wording(self.reading, control)).try_collect()?;
+        let labels = Labels::of(self.reading)?;
+        let reworded = self.reworded(&labels.matcher);
+        let finding = |(control, wording): (&&HazardControl, &Arc<Regex>)| {
+            let [taken, waived, negated] = self.stances(control, wording);
+            if let Some(words) = self.emptied(wording).or(waived) {
                 return Finding::LeftOut(words);
             }
-            let negated = || self.sentence_with(wording, Stance::Negated).map(Finding::LeftOut);
-            stated().map(Finding::Stated).or_else(negated).unwrap_or(Finding::Absent)
+            let in_own_words = reworded.get(&labels.places[&control.iri]).copied();
+            let stated = taken.or_else(|| self.by_heading(wording, &wordings)).or(in_own_words);
+            // A bare negation is too weak a sign to make a missing measure of advice.
+            let left_out = negated.filter(|_| control.essential).map(Finding::LeftOut);
+            stated.map(Finding::Stated).or(left_out).unwrap_or(Finding::Absent)
         };
         Ok(controls.iter().zip(&wordings).map(finding).collect())
+    }
+
+    /// The first sentence that takes the control, the first that waives it and the first that negates it.
+    ///
+    /// A control may forbid something, and then negating its words takes it: 吊臂下不站人.
+    fn stances(&self, control: &HazardControl, wording: &Regex) -> [Option<Span>; 3] {
+        let [taken, waived, negated] =
+            [Stance::Taken, Stance::Waived, Stance::Negated].map(|stance| self.sentence_with(wording, stance));
+        let label = fold(&control.label.zh);
+        let forbids = |words: &str| {
+            let mut named = label.split([',', ';']).filter(|clause| self.cues.prohibition.is_match(clause));
+            named.any(|clause| wording.find_iter(clause).any(|found| words.contains(found.as_str())))
+        };
+        match negated {
+            Some(words) if forbids(&fold(words.slice(self.text))) => [taken.or(negated), waived, None],
+            _ => [taken, waived, negated],
+        }
     }
 
     /// The control's own field, if every field that is headed with it is empty.
@@ -154,7 +189,7 @@ impl<'a> Written<'a> {
     /// A field whose heading names the control and whose value only says where or who: 应装接地线：3号杆一组.
     ///
     /// Under a heading of two measures, a value that states the other one says nothing of this one.
-    fn by_heading(&self, wording: &Regex, all: &[Regex]) -> Option<Span> {
+    fn by_heading(&self, wording: &Regex, all: &[Arc<Regex>]) -> Option<Span> {
         let only_lists = |field: &&Field<'_>| {
             let headed = all.iter().filter(|other| other.is_match(&field.heading)).collect_vec();
             field.sentences.iter().flat_map(|sentence| &sentence.clauses).all(|clause| {
@@ -162,31 +197,32 @@ impl<'a> Written<'a> {
                 !self.cues.waived.is_match(words) && !headed.iter().any(|other| other.is_match(words))
             })
         };
-        let mut own = self.fields.iter().filter(|field| !field.is_empty && wording.is_match(&field.heading));
+        let mut own = self.fields.iter().filter(|field| !field.is_empty && field.is_headed_with(wording));
         own.find(only_lists).map(|field| field.whole)
     }
 
-    /// The controls that a sentence says in much their own words, each with that sentence.
-    fn reworded(&self) -> Result<Vec<(String, Span)>> {
-        let ontology = &self.reading.ontology;
-        let controls = self.reading.cached_for_ontology("", || {
-            let all = ontology.hazards.iter().flat_map(|hazard| &hazard.controls);
-            let wordings = all.clone().map(|control| Phrase::of(&ontology.vocabulary, &control.label.zh)).collect_vec();
-            Ok(Controls { iris: all.map(|control| control.iri.clone()).collect(), matcher: Matcher::new(&wordings) })
-        })?;
+    /// For each of some measures, the first sentence that says it in much its own words.
+    pub fn rewordings(&self, measures: &[&str]) -> Vec<Option<Span>> {
+        let wordings = measures.iter().map(|measure| Phrase::of(&self.reading.ontology.vocabulary, measure));
+        let reworded = self.reworded(&Matcher::new(&wordings.collect_vec()));
+        (0..measures.len()).map(|at| reworded.get(&at).copied()).collect()
+    }
+
+    /// [`Self::rewordings`] for a matcher's wordings, by their positions.
+    fn reworded(&self, measures: &Matcher) -> FxHashMap<usize, Span> {
         let is_plain = |clause: &Clause<'_>| {
             let is_waived = self.cues.waived.is_match(clause.folded.as_str());
             clause.is_rule || !is_waived && clause.terms.iter().all(|term| term.negation.is_none())
         };
-        let mut found = Vec::new();
-        for sentence in self.fields.iter().flat_map(|field| &field.sentences) {
-            if sentence.clauses.iter().all(is_plain) {
-                let fits = controls.matcher.fits(&Phrase::of(&ontology.vocabulary, sentence.span.slice(self.text)));
-                let held = fits.into_iter().filter(|fit| fit.of_wording >= LEAST_OF_CONTROL);
-                found.extend(held.map(|fit| (controls.iris[fit.wording].clone(), sentence.span)));
+        let mut found = FxHashMap::default();
+        let sentences = self.fields.iter().flat_map(|field| &field.sentences);
+        for sentence in sentences.filter(|sentence| sentence.clauses.iter().all(is_plain)) {
+            let fits = measures.fits(&Phrase::of(&self.reading.ontology.vocabulary, sentence.span.slice(self.text)));
+            for fit in fits.iter().filter(|fit| fit.of_wording >= LEAST_OF_CONTROL) {
+                found.entry(fit.wording).or_insert(sentence.span);
             }
         }
-        Ok(found)
+        found
     }
 
     /// What a clause says of the measure in these bytes of it.
@@ -216,6 +252,16 @@ impl<'a> Written<'a> {
         let at = targets.partition_point(|target| target.span.start < span.start);
         targets.insert(at, Target { span, is_verb: within.first().is_none_or(|term| term.term.is_verb) });
         self.reading.reader.scope.statuses(&clause.folded, &targets)[at] == Status::Negated
+    }
+}
+
+impl Field<'_> {
+    /// Whether a measure's words begin in the heading. They may run on into the value, as in 应拉开：301开关.
+    fn is_headed_with(&self, wording: &Regex) -> bool {
+        let heading = self.heading.trim_end_matches(|c: char| c == ':' || c.is_whitespace());
+        let first = self.sentences.iter().flat_map(|sentence| &sentence.clauses).next();
+        let words = format!("{heading}{}", first.map_or("", |clause| clause.folded.as_str()));
+        wording.find(&words).is_some_and(|found| found.start() < heading.len())
     }
 }
 
