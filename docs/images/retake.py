@@ -41,7 +41,7 @@ def press(page: Page, name: str) -> None:
 
 def take_all(page: Page, folder: Path) -> None:
     page.goto("/?text=220kV母差保护更换")
-    take(page, "briefing", 1050)
+    take(page, "briefing", 900)
 
     page.goto("/imports")
     (folder / "十二月违章台账.csv").write_text(LEDGER, encoding="utf-8")
