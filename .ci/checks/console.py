@@ -23,6 +23,7 @@ LONG_TICKET = (
     "220kV母差保护更换；110kV 2号主变保护定检，主变不停电；10kV线路带电接火；35kV电缆头制作；500kV铁塔组立；保护消缺"
 )
 PAGES = """/ /?text=220kV母差保护更换 /plan /ask?q=哪个供电局违章率最高 /briefings /overrulings /profile /bulletin
+    /inspect?day=2027-01-04
     /accidents /review /imports /taxonomy /explore?node=term:ct-circuit /query /query/schema /accounts"""
 
 

@@ -50,7 +50,10 @@ pub struct Ontology {
     pub phrasebook: Phrasebook,
     pub entity_types: Vec<EntityType>,
     pub taxonomy: Taxonomy,
+    /// Those in force: with a catalogue, its entries and none of the starter's.
     pub typical_violations: Vec<TypicalViolation>,
+    /// The starter's, if a catalogue has replaced them.
+    pub replaced_violations: Vec<TypicalViolation>,
     /// The gravest first.
     pub hazards: Vec<Hazard>,
     /// Each after those that it depends on.
@@ -66,12 +69,13 @@ pub struct Ontology {
 impl Ontology {
     /// Reads the typed form. It fails only on what it cannot represent; finding every fault is the checker's job.
     pub fn from_graph(graph: &Graph) -> Result<Self, Error> {
-        Ok(Self {
+        let mut ontology = Self {
             vocabulary: Vocabulary::new(Resource::read_all(graph, tb::TERM_CLASS, Term::read)?)?,
             phrasebook: Phrasebook(Resource::read_all(graph, tb::CUE_CLASS, Cue::read)?),
             entity_types: Resource::read_all(graph, tb::ENTITY_TYPE_CLASS, EntityType::read)?,
             taxonomy: Taxonomy::new(Resource::read_all(graph, tb::CAUSE_CLASS, Cause::read)?)?,
             typical_violations: Resource::read_all(graph, tb::TYPICAL_VIOLATION, TypicalViolation::read)?,
+            replaced_violations: Vec::new(),
             hazards: Hazard::read_all(graph)?,
             work_kinds: WorkKind::read_all(graph)?,
             distance_tables: Resource::read_all(graph, tb::DISTANCE_TABLE_CLASS, DistanceTable::read)?,
@@ -80,7 +84,21 @@ impl Ontology {
             scales: Resource::read_all(graph, tb::SCALE_CLASS, Scale::read)?,
             rules: Resource::read_all(graph, tb::GRADING_RULE, GradingRule::read)?,
             table_notes: Resource::read_all(graph, tb::TABLE_NOTE, TableNote::read)?,
-        })
+        };
+        if ontology.typical_violations.iter().any(|typical| typical.listed) {
+            ontology.put_catalogue_in_force();
+        }
+        Ok(ontology)
+    }
+
+    fn put_catalogue_in_force(&mut self) {
+        self.replaced_violations = self.typical_violations.extract_if(.., |it| it.is_of_the_starter()).collect();
+        for hazard in &mut self.hazards {
+            let is_named = |typical: &&TypicalViolation| {
+                typical.stands_for.iter().chain([&typical.iri]).any(|iri| hazard.typical.contains(iri))
+            };
+            hazard.typical = self.typical_violations.iter().filter(is_named).map(|it| it.iri.clone()).collect();
+        }
     }
 
     /// The entity type that `term` has in records of `class`, if their type set has a place for it.
@@ -93,8 +111,11 @@ impl Ontology {
         self.code_lists.iter().find(|list| list.field == field)
     }
 
+    /// The typical violation with this IRI, or else the one entry of the catalogue that stands for it.
     pub fn typical_violation(&self, iri: &str) -> Option<&TypicalViolation> {
-        self.typical_violations.iter().find(|typical| typical.iri == iri)
+        let mut standing = self.typical_violations.iter().filter(|it| it.stands_for.iter().any(|own| own == iri));
+        let only = || standing.next().filter(|_| standing.next().is_none());
+        self.typical_violations.iter().find(|typical| typical.iri == iri).or_else(only)
     }
 
     pub fn scale(&self, iri: &str) -> Option<&Scale> {

@@ -38,6 +38,7 @@ namespace! {
     SENTENCE = "sentence", SECTION = "section", IN_SENTENCE = "inSentence",
     WORDING = "wording", QUALIFIER = "qualifier", UNLESS = "unless", PROCEDURE = "Procedure", DEVICE = "Device",
     DEVICE_LINK = "DeviceLink", FROM_DEVICE = "fromDevice", TO_DEVICE = "toDevice",
+    POINTS = "points", LISTED_POINTS = "listedPoints", LISTED = "listed", STANDS_FOR = "standsFor",
     PLANNED_JOB = "PlannedJob", DECLARED_LEVEL = "declaredLevel", PROVISIONAL = "provisional",
     ISSUED_BRIEFING = "issuedBriefing", OVERRULING_CLASS = "Overruling", OVERRULING = "overruling",
     CHOSEN_RULE = "chosenRule",

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::ns::{skos, tb};
+use crate::ns::{skos, tb, tv};
 use crate::resource::Resource;
 use crate::{Error, Label};
 
@@ -34,6 +34,11 @@ pub struct TypicalViolation {
     pub violation_type: Option<String>,
     pub causes: Vec<String>,
     pub control: Label,
+    /// It is an entry of the utility's own catalogue, so a record of it takes its severity and its points.
+    pub listed: bool,
+    pub points: Option<f64>,
+    /// The starter's typical violations whose place this entry takes in hazards, clauses and decisions.
+    pub stands_for: Vec<String>,
 }
 
 impl TypicalViolation {
@@ -60,6 +65,15 @@ impl TypicalViolation {
             violation_type: resource.link(tb::VIOLATION_TYPE),
             causes: resource.iris(tb::CAUSE),
             control: resource.wording(tb::CONTROL),
+            listed: resource.flag(tb::LISTED),
+            points: resource.number(tb::POINTS)?,
+            stands_for: resource.iris(tb::STANDS_FOR),
         })
+    }
+
+    /// Whether it is one of `tv:V001` and so on, which a catalogue replaces.
+    pub fn is_of_the_starter(&self) -> bool {
+        let number = self.iri.strip_prefix(tv::BASE).and_then(|name| name.strip_prefix('V'));
+        number.is_some_and(|number| number.parse::<u16>().is_ok())
     }
 }

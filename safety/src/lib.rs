@@ -8,6 +8,7 @@ pub mod brief;
 pub mod browse;
 pub mod bulletin;
 pub mod bundle;
+mod catalogue;
 mod cause_name;
 pub mod check;
 pub mod demo;
@@ -17,6 +18,7 @@ pub mod extract;
 pub mod fuse;
 pub mod grade;
 pub mod import;
+pub mod inspect;
 #[cfg(test)]
 mod kept_tests;
 pub mod matcher;

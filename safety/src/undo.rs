@@ -1,7 +1,7 @@
 //! Taking an import back, along with what each use case keeps of it.
 
 pub use crate::imports::{DormantDecision, Undone};
-use crate::{Actor, Result, Workspace, fuse, grade, ontology, query, review};
+use crate::{Actor, Result, Workspace, catalogue, fuse, grade, ontology, query, review};
 
 /// Withdraws an import, with all that was derived from it, in a new commit.
 pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
@@ -18,6 +18,9 @@ pub fn undo(workspace: &Workspace, actor: &Actor, id: u64) -> Result<Undone> {
     ontology::restore_files(&workspace.read(actor)?, id)?;
     fuse::after_undo(workspace, actor, &entry)?;
     review::after_undo(workspace, actor, &entry)?;
+    if entry.what == catalogue::WHAT {
+        catalogue::match_ledger(&workspace.read(actor)?)?;
+    }
     grade::refit_if_lost(workspace, actor);
     Ok(undone)
 }

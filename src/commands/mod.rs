@@ -21,6 +21,7 @@ mod fuse;
 mod grade;
 mod import;
 mod init;
+mod inspect;
 mod log;
 mod mcp;
 mod model;
@@ -118,6 +119,9 @@ pub enum Command {
     /// Write the month's violation bulletin
     Bulletin(bulletin::Args),
 
+    /// Rank a day's planned jobs for a visit, with what to look for
+    Inspect(inspect::Args),
+
     /// Train a model
     #[command(subcommand)]
     Train(train::What),
@@ -203,6 +207,7 @@ impl Command {
             Self::Fuse(what) => fuse::run(context, what),
             Self::Profile(args) => profile::run(context, args),
             Self::Bulletin(args) => bulletin::run(context, args),
+            Self::Inspect(args) => inspect::run(context, args),
             Self::Train(what) => train::run(context, what),
             Self::Predict(args) => predict::run(context, args),
             Self::Evaluate(args) => evaluate::run(context, args),

@@ -122,7 +122,7 @@ fn no_planted_name_reaches_a_reader_or_outlasts_its_erasure() {
     let file = |name: &str, content: &str| tailboard.file(&format!("冯国栋/韩雪松填报的{name}"), content);
     let ledger = tailboard.file("冯国栋/亓翀违章.xlsx", to_xlsx(&ledger).unwrap());
     let jobs = file("作业.csv", "作业内容,工作负责人,刘晓燕意见\n杨振东带队更换断路器,杨振东,同意\n");
-    let imports: [&[&str]; 14] = [
+    let imports: [&[&str]; 15] = [
         &["violations", &ledger, "--no-models"],
         &["jobs", &jobs, "--no-models", "--personal", "刘晓燕意见", "--save-mapping", "monthly"],
         &["accidents", &file("事故.txt", "触电事故\n死者徐文杰，男。监护人未制止徐文杰。"), "--no-models"],
@@ -131,6 +131,7 @@ fn no_planted_name_reaches_a_reader_or_outlasts_its_erasure() {
         &["roster", &file("名册.csv", "工号,姓名,出生年份\nG70001,亓翀,1990\n")],
         &["rules", &file("定级.csv", "作业内容,风险等级,备注\n更换断路器,II,联系人马俊辉\n"), "--scale", "I,II"],
         &["procedures", &file("措施.csv", "作业内容,控制措施\n更换断路器,开工前通知负责人马俊辉\n")],
+        &["catalogue", &file("目录.csv", "违章内容,记分\n未经安全员何秀英同意擅自开工,6\n")],
         &["links", &file("连接.csv", "变电站,设备,关系,关联设备\n甲站,主变保护屏,跳闸,101断路器\n")],
         &["duties", &file("到位.csv", "风险等级,到岗到位人员,管控要求\nII,分管领导宋立军,全程监督\n")],
         &[

@@ -37,6 +37,7 @@ impl ImportsPage {
             "regulations" => "规程",
             "distances" => "安全距离",
             "duties" => "等级管控要求",
+            "catalogue" => "违章目录",
             "links" => "设备关联",
             "units" => "单位",
             "roster" => "人员名册",

@@ -13,6 +13,7 @@ mod clauses;
 mod explore;
 mod import_report;
 mod imports;
+mod inspect;
 mod job_form;
 mod marks;
 mod overrulings;
@@ -65,6 +66,7 @@ pub(crate) fn routes(routes: &mut web::ServiceConfig) {
         .service(web::resource("/profile/export").get(profile::export))
         .service(web::resource("/bulletin").get(profile::bulletin))
         .service(web::resource("/bulletin/word").get(profile::bulletin_for_word))
+        .service(web::resource("/inspect").get(inspect::show))
         .service(web::resource("/query").app_data(upload::long_form()).get(query::show).post(query::run))
         .service(web::resource("/query/schema").get(query::schema))
         .service(web::resource("/ask").get(ask::show))

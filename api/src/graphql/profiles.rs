@@ -2,9 +2,11 @@
 
 use async_graphql::{Context, Object, Result};
 use tailboard_safety::bulletin::{Bulletin, bulletin};
+use tailboard_safety::inspect::{VisitFilter, VisitPlan, inspect};
 use tailboard_safety::profile::{
     self, BehaviourRanking, Breakdown, Comparison, Profile, ProfileFilter, ProfileRecords, UnitName,
 };
+use tailboard_text::Silent;
 
 use super::call::Resolving;
 
@@ -90,6 +92,11 @@ impl ProfileQueries {
         bureau: Option<String>,
     ) -> Result<Bulletin> {
         Ok(bulletin(ctx.reading_for(5 * LEDGER_PASS)?, month.as_deref(), bureau.as_deref())?)
+    }
+
+    /// A day's planned jobs in the order in which to visit them, each with its reasons and what to look for.
+    async fn inspect(&self, ctx: &Context<'_>, #[graphql(default)] filter: VisitFilter) -> Result<VisitPlan> {
+        Ok(inspect(ctx.reading_for(5 * LEDGER_PASS)?, &filter, &Silent)?)
     }
 
     /// Every spelling of every bureau and contractor.

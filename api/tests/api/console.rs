@@ -12,7 +12,7 @@ const PAGE: (&str, &str) = ("accept", "text/html,application/xhtml+xml");
 const JOB: &str = "220kV母差保护更换";
 const PAGES: &str = "/ /plan /ask /briefings /overrulings /profile /profile/records /bulletin /accidents /review /imports \
     /taxonomy /taxonomy?part=violations /taxonomy?part=rules /taxonomy?part=terms /explore /query /query/schema \
-    /query/schema?lang=graphql /review/uncovered /accounts";
+    /query/schema?lang=graphql /review/uncovered /inspect?day=2027-01-04 /accounts";
 
 fn encoded(fields: &[(&str, &str)]) -> String {
     serde_urlencoded::to_string(fields).unwrap()

@@ -60,6 +60,7 @@ const REQUESTS: &[(&str, &str, &str, Role)] = &[
     ("GET", "/profile/export", "", Reader),
     ("GET", "/bulletin", "", Reader),
     ("GET", "/bulletin/word", "", Reader),
+    ("GET", "/inspect", "", Reader),
     ("GET", "/query", "", Reader),
     ("POST", "/query", "text=ASK{}", Reader),
     ("GET", "/query/schema", "", Reader),

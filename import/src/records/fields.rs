@@ -7,6 +7,9 @@ use tailboard_workspace::records::RecordKind;
 
 use crate::Headers;
 
+/// What became of a violation. A mapped column is kept under the field's name, and any other is known by its header.
+pub(super) const FOLLOW_UP: [&str; 4] = ["points", "deadline", "rectification", "rectified_on"];
+
 pub fn of(kind: RecordKind, ontology: &Ontology) -> Vec<Field> {
     let headers = Headers::of(ontology, kind.name());
     let mut fields = match kind {
@@ -36,6 +39,7 @@ pub fn of(kind: RecordKind, ontology: &Ontology) -> Vec<Field> {
 fn violations(headers: &Headers<'_>, ontology: &Ontology) -> Vec<Field> {
     let mut fields = Vec::from(headers.fields(["text", "violated", "code"]).map(Field::one_of));
     fields.extend(headers.fields(["work", "date", "bureau", "unit", "worker"]));
+    fields.extend(FOLLOW_UP.map(Field::mapped_only));
     let coded = coded_fields(ontology)
         .filter(|coded| coded.name() != "voltage" && fields.iter().all(|field| field.name() != coded.name()));
     fields.extend(coded.collect_vec());

@@ -15,6 +15,7 @@ use tailboard_reader::personal::{Masker, mask_all};
 use tailboard_text::date::{DateError, DateReader, is_month_only};
 use tailboard_text::{Voltage, is_han, message};
 
+use super::fields::FOLLOW_UP;
 use super::identity::{Canon, is_running_header, is_running_number};
 use crate::gate::{Gate, HASHED_FIELDS, Personal, unit_name};
 use crate::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_placeholder, yes_or_no};
@@ -353,6 +354,11 @@ impl<'a> TableReader<'a> {
                     keep_as_written(row);
                 }
             },
+            _ if FOLLOW_UP.contains(&field) => {
+                let day = self.dates.read(cell).ok().filter(|_| matches!(field, "deadline" | "rectified_on"));
+                let value = day.map(|day| day.to_string()).or_else(|| prose(row));
+                row.cells.extend(value.map(|value| (field.into(), value)));
+            }
             _ if is_level => {
                 let levels = self.scale.iter().flat_map(|scale| &scale.levels).map(|level| &level.name);
                 let level = self.scale.and_then(|scale| scale.read_cell(cell));

@@ -14,7 +14,8 @@ use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern, TriplePattern};
 
 use super::dataset::Terms;
 use super::prepare::{evaluator, make_sorts_total};
-use super::tree::inputs;
+use super::tree::{Node, inputs};
+use super::words::WordSearch;
 use super::{QueryError, limits, order};
 use crate::count::{Grouping, Rows, Slot};
 use crate::dictionary::NO_TERM;
@@ -272,6 +273,33 @@ impl<'a> Selection<'a> {
 
     /// An expression's value in each row.
     fn evaluate(&self, table: &mut Table<'a>, expression: &Expression) -> Result<Vec<u32>, QueryError> {
+        let (width, mut expression) = (table.variables.len(), expression.clone());
+        self.search_for_words(table, Node::Expression(&mut expression));
+        let values = self.evaluate_distinct(table, &expression);
+        table.variables.truncate(width);
+        table.rows.columns.truncate(width);
+        values
+    }
+
+    /// Puts a column of verdicts in the place of each [`WordSearch`] below a node.
+    fn search_for_words(&self, table: &mut Table<'a>, mut node: Node<'_>) {
+        if let Node::Expression(expression) = &mut node
+            && let Some(search) = WordSearch::of(expression)
+            && let Some(column) = table.position(&search.variable)
+        {
+            let distinct = table.rows.grouping(&[column]);
+            let texts = distinct.firsts.iter().map(|&row| table.rows.columns[column][row as usize]);
+            if let Some(verdicts) = search.values(self.terms, texts) {
+                let variable = Variable::new_unchecked(format!("search {}", table.variables.len()));
+                table.push(&variable, distinct.of_row.iter().map(|&group| verdicts[group as usize]).collect());
+                **expression = Expression::Variable(variable);
+            }
+            return limits::check_time();
+        }
+        node.children().into_iter().for_each(|child| self.search_for_words(table, child));
+    }
+
+    fn evaluate_distinct(&self, table: &mut Table<'a>, expression: &Expression) -> Result<Vec<u32>, QueryError> {
         if let Expression::Variable(variable) = expression {
             let column = table.column(variable);
             return Ok(table.rows.columns[column].clone());

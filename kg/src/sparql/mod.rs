@@ -11,6 +11,7 @@ mod prepare;
 mod syntax;
 mod tree;
 mod update;
+mod words;
 
 use std::time::{Duration, Instant};
 

@@ -75,6 +75,7 @@ impl Generator {
                         "?n > 2",
                         "?n + 1 = 3 || ?t = 'CT'",
                         "CONTAINS(?t, '安全') && ?a != :n1",
+                        "!(CONTAINS(LCASE(STR(?t)), '安全') || CONTAINS(LCASE(STR(?t)), 'a'))",
                         "!BOUND(?b)",
                         "?a != ?b",
                         "MONTH(?d) IN (1, 3)",

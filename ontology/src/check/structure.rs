@@ -148,7 +148,8 @@ impl<'a> Checker<'a> {
             let is_retired = matches!(graph.object_for_subject_predicate(subject, owl::DEPRECATED), Some(TermRef::Literal(flag)) if flag.value() == "true");
             // Each imported table numbers its rules for itself.
             let is_imported_rule = class == tb::GRADING_RULE && self.place(subject.into(), None, None).is_none();
-            if is_retired || is_imported_rule || self.has(subject, tb::REPLACED_BY) {
+            // A catalogue's codes take the place of the starter's.
+            if is_retired || is_imported_rule || self.has(subject, tb::LISTED) || self.has(subject, tb::REPLACED_BY) {
                 continue;
             }
             let scope = scope

@@ -35,7 +35,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use tailboard_text::{Language, Progress, Span, message};
+use tailboard_text::{Language, Progress, Span, fold, message};
 
 use self::compose::{Composed, Unread};
 use self::fit::{Asked, Fit};
@@ -209,7 +209,7 @@ pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Resul
             let values = context.map(|(name, value)| (name.clone(), value.clone())).chain(values).collect();
             answer_saved(reading, question, values, today, progress)
         }
-        Read::Declined(reply) => Ok(*reply),
+        Read::Searched(reply) | Read::Declined(reply) => Ok(*reply),
     }
 }
 
@@ -244,6 +244,8 @@ fn answer_saved(
 enum Read<'q> {
     Composed(Box<Composed>),
     Saved(Fit<'q>),
+    /// It went to a search, which found something.
+    Searched(Box<Reply>),
     Declined(Box<Reply>),
 }
 
@@ -269,7 +271,8 @@ fn read<'q>(
     };
     let tokeniser = Tokeniser::new(reading, today)?;
     let asked = Asked::new(reading, &tokeniser, text, today);
-    let mut fits: Vec<Fit<'q>> = questions.iter().map(|question| asked.fit(question)).try_collect()?;
+    let matched = questions.iter().filter(|question| question.wording.search_cue.is_none());
+    let mut fits: Vec<Fit<'q>> = matched.map(|question| asked.fit(question)).try_collect()?;
     fits.sort_by_key(|fit| (fit.rank(), Reverse(fit.overlap)));
     let is_ambiguous = matches!(&fits[..], [best, next, ..] if next.is_whole() && next.rank() == best.rank());
     let is_final = composed.as_ref().is_err_and(|unread| unread.is_final);
@@ -281,6 +284,13 @@ fn read<'q>(
         Err(unread) => unread.or_nearer(fits.first()),
     };
     let mut reply = Reply::declining(reason_to_decline(reading.language, text, &unread, is_ambiguous));
+    if let Some(question) = search_for(reading, questions, text)? {
+        let found = answer_saved(reading, question, Map::from_iter([("text".into(), text.into())]), today, progress)?;
+        if !found.rows.is_empty() {
+            return Ok(Read::Searched(Box::new(found)));
+        }
+        reply.declined = reply.declined.zip(found.answer).map(|(reason, lack)| format!("{reason} {lack}"));
+    }
     let spans = unread.missing.iter().chain(&unread.unknown).copied().sorted_by_key(|span| span.start).collect_vec();
     let is_kept = |at: usize| !spans.iter().any(|span| span.contains(Span::new(at, at + 1)));
     let rest: String = text.chars().enumerate().filter(|&(at, _)| is_kept(at)).map(|(_, c)| c).collect();
@@ -288,6 +298,19 @@ fn read<'q>(
     reply.unread = spans.iter().map(|span| span.slice(text).to_owned()).collect();
     reply.nearest = fits.iter().take(NEAREST).map(|fit| SavedQuestion::of(fit.question, reading.language)).collect();
     Ok(Read::Declined(Box::new(reply)))
+}
+
+/// The search whose cue comes last in a text, as 案例 does in 违反规程的事故案例. A question for a figure goes to none.
+fn search_for<'q>(reading: &Reading, questions: &'q Questions, text: &str) -> Result<Option<&'q Question>> {
+    let (phrasebook, text, mut cued) = (&reading.ontology.phrasebook, fold(text), Vec::new());
+    if phrasebook.regex("<<ask-not-a-search>>")?.is_match(&text) {
+        return Ok(None);
+    }
+    for question in questions.iter() {
+        let Some(role) = &question.wording.search_cue else { continue };
+        cued.extend(phrasebook.regex(&format!("<<{role}>>"))?.find_iter(&text).map(|cue| (cue.end(), question)));
+    }
+    Ok(cued.into_iter().max_by_key(|(end, _)| *end).map(|(_, question)| question))
 }
 
 impl Unread {

@@ -79,7 +79,7 @@ fn pattern(text: &str) -> Regex {
     let text = text
         .replace(
             "YEAR",
-            r"(?<year>(?:19|20)[0-9]{2}(?:年度?)?|2[0-9]年|今年|本年度?|去年|上一?年度?|前年|明年|(?:this|last|next) year)",
+            r"(?<year>(?:19|20)[0-9]{2}(?:年度?)?|2[0-9]年|二[〇零][一二三][〇零一二三四五六七八九]年|今年|本年度?|去年|上一?年度?|前年|明年|(?:this|last|next) year)",
         )
         .replace(
             "MONTH",
@@ -98,13 +98,20 @@ type Reader = fn(&Captures<'_>, Date) -> Option<Period>;
 
 /// Of two that match as far, the earlier stands.
 static FORMS: LazyLock<Vec<(Regex, Reader)>> = LazyLock::new(|| {
-    let forms: [(&str, Reader); 36] = [
+    let forms: [(&str, Reader); 43] = [
         ("YEAR(?:全年|一整?年)?", on_the_calendar),
-        ("YEAR[-/.](?<month>[0-9]{1,2})(?:[-/.](?<day>[0-9]{1,2}))?", on_the_calendar),
+        ("(?:19|20)[0-9]{2}(?:[-/.][0-9]{1,2}){1,2}|20[0-9]{6}", as_in_a_cell),
         ("(?:YEAR的?)?(?<half>[上下])半年", on_the_calendar),
         ("(?:YEAR的?)?[前头](?<first>NUM)个?(?<unit>季度)", start_of_year),
         ("YEAR的?[前头](?<first>NUM)个?(?<unit>月)", start_of_year),
         ("(?:YEAR的?)?(?<month>NUM)月份?(?<part>[上中下]旬|[上下]半个?月)", part_of_month),
+        ("(?:YEAR的?)?最后一个?(?<unit>季度|月)", end_of_year),
+        ("YEAR的?最?后(?<count>NUM)个(?<unit>季度|月)", end_of_year),
+        ("(?:YEAR的?)?第一个(?<unit>月)", start_of_year),
+        ("(?:YEAR的?)?(?<month>[0-9]{1,2})两个月份?", on_the_calendar),
+        ("(?:YEAR的?)?(?<month>[一二三四五六七八九])(?<last_month>[二三四五六七八九十])(?:两个)?月份?", running),
+        ("(?:YEAR的?)?(?<quarter>[一二三])(?<last_quarter>[二三四])(?:两个)?季度", running),
+        ("(?:YEAR的?)?国庆节?(?:假期|长假)?", national_day),
         ("(?<half>first|second) half(?: of the year)?", on_the_calendar),
         ("(?<half>h[12])", on_the_calendar),
         ("(?:YEAR的?)?第?(?<quarter>[1-4一二三四])个?季度", on_the_calendar),
@@ -185,18 +192,31 @@ fn unit(word: &str, today: Date) -> Option<(Time, Date)> {
     })
 }
 
+/// A day or a month in figures, which is read as a ledger's cell is.
+fn as_in_a_cell(parts: &Captures<'_>, _today: Date) -> Option<Period> {
+    let (from, to) = crate::profile::days(&parts[0]).ok()?;
+    Some(Period { from: Some(from), to, unstated: Unstated::Nothing })
+}
+
 fn on_the_calendar(parts: &Captures<'_>, today: Date) -> Option<Period> {
     let stated = |name| part(parts, name).map_or(Some(None), |text| number(text).map(Some));
     let (month, months) = match (stated("half")?, stated("quarter")?, stated("month")?) {
         (Some(half), ..) => (6 * half - 5, 6),
-        (_, Some(quarter), _) => (3 * quarter - 2, 3),
+        (_, Some(quarter), _) => (3 * quarter - 2, 3 * stated("last_quarter")?.map_or(1, |last| last - quarter + 1)),
         (.., Some(month)) => (month, stated("last_month")?.map_or(1, |last| last - month + 1)),
         _ => (1, 12),
     };
     let (day, last_day) = (stated("day")?, stated("last_day")?);
     let length = day.map_or(months.months(), |day| (last_day.unwrap_or(day) - day + 1).days());
     let start = |year| Date::new(year, month.try_into().ok()?, day.unwrap_or(1).try_into().ok()?).ok();
-    let year = part(parts, "year").map(|year| match year.trim_end_matches(['年', '度']).parse() {
+    let in_digits = |year: &str| -> String {
+        let digit = |c: char| if c == '〇' { Some(0) } else { numeral(&c.to_string()) };
+        year.trim_end_matches(['年', '度'])
+            .chars()
+            .map(|c| digit(c).and_then(|it| char::from_digit(it, 10)).unwrap_or(c))
+            .collect()
+    };
+    let year = part(parts, "year").map(|year| match in_digits(year).parse() {
         Ok(short @ ..100) => 2000 + short,
         Ok(year) => year,
         Err(_) => today.year() + shift(year) as i16,
@@ -211,11 +231,47 @@ fn on_the_calendar(parts: &Captures<'_>, today: Date) -> Option<Period> {
 
 /// The first so many months or quarters of a year.
 fn start_of_year(parts: &Captures<'_>, today: Date) -> Option<Period> {
-    let length = unit(part(parts, "unit")?, today)?.0 * number(part(parts, "first")?).filter(|count| *count <= 12)?;
+    let length = unit(part(parts, "unit")?, today)?.0
+        * part(parts, "first").map_or(Some(1), number).filter(|count| *count <= 12)?;
     let year = on_the_calendar(parts, today)?;
     let period = Period { unstated: year.unstated, ..Period::of(year.from?, length)? };
     let has_not_ended = period.unstated == Unstated::Year && period.to > today;
     Some(if has_not_ended { period.in_year(today.year() - 1) } else { period })
+}
+
+/// The last months or quarters of a year.
+fn end_of_year(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let year = on_the_calendar(parts, today)?;
+    let (length, start) = unit(part(parts, "unit")?, year.to)?;
+    let count = part(parts, "count").map_or(Some(1), number).filter(|count| (1..=12).contains(count))?;
+    let last = Period { from: Some(start.checked_sub(length * (count - 1)).ok()?), ..year };
+    Some(if last.from > Some(today) { last.in_year(today.year() - 1) } else { last })
+}
+
+/// Two months or quarters that follow one another, as in 六七月份.
+fn running(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let mut numbers =
+        ["month", "last_month", "quarter", "last_quarter"].into_iter().filter_map(|name| part(parts, name));
+    (number(numbers.next()?)? + 1 == number(numbers.next()?)?).then(|| on_the_calendar(parts, today))?
+}
+
+/// The first week of October. The other holidays move from year to year.
+fn national_day(parts: &Captures<'_>, today: Date) -> Option<Period> {
+    let year = on_the_calendar(parts, today)?;
+    let week =
+        Period { unstated: year.unstated, ..Period::of(year.to.with().month(10).day(1).build().ok()?, 7.days())? };
+    Some(if week.from > Some(today) { week.in_year(today.year() - 1) } else { week })
+}
+
+/// A month or a quarter that shares the 月 or 季度 of a later one, as the 7 of 7、8月 does, with its length in bytes.
+fn listed(text: &str, today: Date) -> Option<(usize, Period)> {
+    static LISTED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [("month", "月"), ("quarter", "季度")].map(|(name, unit)| {
+            pattern(&format!("(?:YEAR的?)?第?(?<{name}>NUM)(?<rest>(?:[、和跟与及]第?NUM)+(?:两个)?{unit})"))
+        })
+    });
+    let parts = LISTED.iter().find_map(|form| form.captures(text))?;
+    Some((parts.name("rest")?.start(), on_the_calendar(&parts, today)?))
 }
 
 /// A third or a half of a month.
@@ -268,7 +324,7 @@ fn rolling(parts: &Captures<'_>, today: Date) -> Option<Period> {
 /// Each reading of the start of `text`, with its length in bytes.
 fn at_start(text: &str, today: Date) -> impl Iterator<Item = (usize, Period)> {
     static NOT_A_WEEKDAY: LazyLock<Regex> = LazyLock::new(|| pattern("[、和]?[二三四]?级|共"));
-    FORMS.iter().filter_map(move |(form, read)| {
+    let whole = FORMS.iter().filter_map(move |(form, read)| {
         let parts = form.captures(text)?;
         let (found, rest) = text.split_at(parts.get_match().end());
         let runs_on = |kind: fn(&char) -> bool| found.ends_with(|c| kind(&c)) && rest.starts_with(|c| kind(&c));
@@ -278,7 +334,8 @@ fn at_start(text: &str, today: Date) -> impl Iterator<Item = (usize, Period)> {
         let level = parts.name("weekday").is_some() && NOT_A_WEEKDAY.is_match(rest);
         let misread = runs_on(char::is_ascii_digit) || runs_on(char::is_ascii_alphabetic) || bare_number || level;
         Some((found.len(), read(&parts, today).filter(|_| !misread)?))
-    })
+    });
+    whole.chain(listed(text, today))
 }
 
 /// Every period that a text may name. They overlap, and the caller keeps those that read the whole text best.
@@ -294,7 +351,8 @@ pub(super) fn periods(folded: &Folded, today: Date) -> Vec<(Span, Period)> {
         )
     });
     static ALSO: LazyLock<Regex> = LazyLock::new(|| pattern("[、和跟及]| and | or "));
-    static TO: LazyLock<Regex> = LazyLock::new(|| pattern("TO|(?<and> and )"));
+    static TO: LazyLock<Regex> = LazyLock::new(|| pattern("(?:年?初|开始|起)?TO|(?<and> and )"));
+    static END: LazyLock<Regex> = LazyLock::new(|| pattern("(?<year>年?)[底末]"));
     let (text, mut found) = (folded.as_str(), Vec::new());
     let open_ended = |period: Period, words: &Captures<'_>| match (words.name("since"), words.name("until")) {
         (Some(_), _) => Some(Period { to: today.max(period.to.min(period.from?)), ..period }),
@@ -328,7 +386,12 @@ pub(super) fn periods(folded: &Folded, today: Date) -> Vec<(Span, Period)> {
             let to = TO.captures(&text[end..]).filter(|to| to.name("and").is_none() || &lead[0] == "between ");
             let Some((next, from)) = to.map(|to| end + to[0].len()).zip(period.from) else { continue };
             for (length, last) in at_start(&text[next..], today) {
-                add(next + length, range(period, from, last));
+                let whole = range(period, from, last);
+                add(next + length, whole);
+                END.find(&text[next + length..]).into_iter().for_each(|end| add(next + length + end.end(), whole));
+            }
+            if let Some(end) = END.captures(&text[next..]).filter(|end| !end["year"].is_empty()) {
+                add(next + end[0].len(), Some(Period { to: from.last_of_year(), ..period }));
             }
         }
     }
@@ -378,8 +441,11 @@ mod tests {
             ("下周三", "2027-01-06 2027-01-06"),
             ("上季度|去年第四季度|四季度|Q4 2026|fourth quarter of last year|2026年10到12月", "2026-10-01 2026-12-31"),
             ("上个月|12月|in December|2026-12", "2026-12-01 2026-12-31"),
-            ("去年上半年|first half of 2026|2026年1月至6月|between January and June 2026", "2026-01-01 2026-06-30"),
-            ("去年3月18日|2026/3/18|18 March 2026|March 18th, 2026|三月十八号", "2026-03-18 2026-03-18"),
+            (
+                "去年上半年|去年年初到6月底|first half of 2026|2026年1月至6月|between January and June 2026",
+                "2026-01-01 2026-06-30",
+            ),
+            ("去年3月18日|2026/3/18|20260318|18 March 2026|March 18th, 2026|三月十八号", "2026-03-18 2026-03-18"),
             ("2026年4月以来|since April 2026|去年4月1日起", "2026-04-01 2027-01-01"),
             ("2024年到2025年|2024 to 2025|2024-2025", "2024-01-01 2025-12-31"),
             ("下周一到周三|Monday to Wednesday next week|周一至周三", "2027-01-04 2027-01-06"),
@@ -391,6 +457,9 @@ mod tests {
             ("元月份", "2027-01-01 2027-01-31"),
             ("去年前三季度|前三季度|2026年前9个月", "2026-01-01 2026-09-30"),
             ("去年2月下旬", "2026-02-21 2026-02-28"),
+            ("去年最后一个季度|去年后三个月|10月到年底|去年10月开始到年底|二〇二六年四季度", "2026-10-01 2026-12-31"),
+            ("去年六七月份|六七两个月", "2026-06-01 2026-07-31"),
+            ("去年国庆节|国庆假期", "2026-10-01 2026-10-07"),
             ("未来三天", "2027-01-01 2027-01-03"),
         ] {
             for text in texts.split('|') {

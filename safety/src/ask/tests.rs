@@ -165,6 +165,7 @@ fn read_as(reading: &Reading, questions: &Questions, text: &str) -> Result<(Stri
                 }
             }
         }
+        Read::Searched(reply) => Ok((reply.question.unwrap(), reply.parameters)),
         Read::Declined(reply) => Err(reply),
     }
 }
@@ -218,6 +219,12 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     let test = demo(5);
     let (reading, questions) = (test.read(), Questions::load(&test.workspace).unwrap());
     assert_eq!(questions.problems().collect_vec(), [""; 0]);
+    let (score, misses) = score(&reading, "data/evaluation/questions-dev.jsonl", 5);
+    let code = "3.1 高处作业人员应正确使用安全带，安全带应高挂低用。\n3.2 进入电缆井前应先通风，再检测气体。\n";
+    let code = [tailboard_ingest::Source::new("规程.txt", code.into()).unwrap()];
+    let kind = crate::import::KnowledgeKind::Regulations;
+    crate::import::import_knowledge(&test.workspace, &admin(), kind, &code, &Default::default()).unwrap();
+    let reading = test.read();
     let mut faults = Vec::new();
     for question in questions.iter() {
         for text in question.phrasings.zh.iter().chain(&question.phrasings.en) {
@@ -239,7 +246,6 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
             other => faults.push(format!("{}: {other:?}", question.name)),
         }
     }
-    let (score, misses) = score(&reading, "data/evaluation/questions-dev.jsonl", 5);
     // A few rewordings may be declined, and none may be misread.
     let is_sound = misses.len() == score.declined && 50 * score.declined <= score.right;
     assert!(faults.is_empty() && is_sound, "{faults:#?}\n{score:?}\n{misses:#?}");
@@ -279,6 +285,9 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
         ("下周一共有多少项作业", "2027-01-04 至 2027-01-10：共有计划作业 25 项"),
         ("哪个供电局违章率最低", "违章率最低的供电局是"),
         ("哪个局违章次数最多", "违章数最高的供电局是"),
+        ("下电缆井之前规程有什么要求", "最相关的条款是《规程》3.2"),
+        ("顶着大风吊装主变有哪些危险", "这项作业的危险点："),
+        ("有没有误入带电间隔的事故案例", "用词最相近的事故有"),
     ] {
         let answer = reply(text, json!({})).answer;
         assert!(answer.as_ref().is_some_and(|answer| answer.starts_with(start)), "{text}: {answer:?}");

@@ -235,6 +235,11 @@ fn levels(reading: &Reading) -> Result<Vec<(String, Slot)>> {
     Ok(names)
 }
 
+/// What may follow a name, and nothing at all.
+fn endings<'r>(reading: &'r Reading, role: &'r str) -> impl Iterator<Item = &'r str> {
+    [""].into_iter().chain(reading.ontology.phrasebook.words(role))
+}
+
 /// Each unit's names, and each start of one that only that unit has: 青岚, with or without 局 or 公司.
 fn units(reading: &Reading) -> Result<Vec<(String, Slot)>> {
     let whole = profile::unit_names(reading)?;
@@ -245,7 +250,7 @@ fn units(reading: &Reading) -> Result<Vec<(String, Slot)>> {
     let starts = starts.into_group_map().into_iter().filter(|(_, units)| units.iter().all_equal()).sorted();
     let short = starts.flat_map(|(start, units)| {
         let unit = units[0];
-        ["", "局", "公司", "供电局", "供电公司"].map(|ending| (format!("{start}{ending}"), unit))
+        endings(reading, "ask-unit-ending").map(move |ending| (format!("{start}{ending}"), unit))
     });
     let names = whole.iter().map(|unit| (unit.spelling.clone(), &unit.name)).chain(short);
     Ok(names.map(|(spelling, name)| (spelling, Slot::Unit(name.clone()))).collect())
@@ -257,8 +262,8 @@ fn stations(reading: &Reading) -> Vec<(String, Slot)> {
     let spellings = |name: &str| {
         let folded = fold(name);
         let bare = folded.split_once("kv").map_or(folded.as_str(), |(_, bare)| bare);
-        let spellings = [folded.clone(), bare.to_owned(), format!("{bare}电站"), format!("{folded}电站")];
-        spellings.map(|spelling| (spelling, Slot::Station(name.to_owned())))
+        let spellings = endings(reading, "ask-station-ending").cartesian_product([folded.as_str(), bare]);
+        spellings.map(|(ending, start)| (format!("{start}{ending}"), Slot::Station(name.to_owned()))).collect_vec()
     };
     names.flat_map(spellings).filter(|(spelling, _)| spelling.chars().count() > 2).collect()
 }

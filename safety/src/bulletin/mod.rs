@@ -61,6 +61,10 @@ pub struct Section {
     #[graphql(skip)]
     #[serde(skip)]
     widths: Vec<usize>,
+    /// A chart of some of the table's figures: its title, and each label with its value.
+    #[graphql(skip)]
+    #[serde(skip)]
+    chart: Option<(String, Vec<(String, f64)>)>,
 }
 
 /// What a section is about.
@@ -87,7 +91,8 @@ pub fn bulletin(reading: &Reading, month: Option<&str>, bureau: Option<&str>) ->
         return Err(Error::NotFound(message!("台账中还没有带日期的记录", "the ledger has no dated record yet")));
     };
     let name = month.unwrap_or(&latest[..7]);
-    let first = format!("{name}-01").parse::<Date>().map_err(|_| {
+    let whole_month = profile::days(name).ok().filter(|(first, last)| first < last && *last == first.last_of_month());
+    let (first, _) = whole_month.ok_or_else(|| {
         Error::Invalid(message!("{name} 不是月份，请写成 2026-04 的形式", "{name} is not a month of the form YYYY-MM"))
     })?;
     let earliest = calendar::day(&earliest)?;
@@ -197,13 +202,17 @@ impl Bulletin {
     pub fn to_docx(&self) -> Result<Vec<u8>> {
         let mut file = WordFile::new(10.5);
         file.title(&self.title);
-        for Section { heading, paragraphs, rows, widths, .. } in &self.sections {
+        for Section { topic, heading, paragraphs, rows, widths, chart } in &self.sections {
             file.heading(heading);
             if rows.is_empty() {
                 paragraphs.iter().for_each(|text| file.paragraph(text));
             } else {
                 paragraphs.iter().for_each(|text| file.lead_in(text));
-                file.table(widths, rows);
+                chart.iter().for_each(|(title, values)| file.column_chart(title, values));
+                // Without rates, the months' table would only repeat their chart.
+                if !(*topic == Topic::Trend && chart.is_some() && widths.len() == 2) {
+                    file.table(widths, rows);
+                }
             }
         }
         Ok(file.to_docx()?)

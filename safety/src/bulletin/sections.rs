@@ -13,12 +13,17 @@ use crate::profile::{self, BehaviourShare, ProfileFilter, Rate};
 const MOST_RECORDS: usize = 100;
 const MOST_UNITS: usize = 30;
 const MOST_BEHAVIOURS: usize = 8;
-/// The characters of the longest bar.
-const BAR: usize = 20;
+const MOST_COLUMNS: usize = 13;
 
 impl Section {
     fn new(topic: Topic, heading: String, paragraphs: Vec<String>) -> Self {
-        Self { topic, heading, paragraphs, rows: Vec::new(), widths: Vec::new() }
+        Self { topic, heading, paragraphs, rows: Vec::new(), widths: Vec::new(), chart: None }
+    }
+
+    /// With a chart of the first of these values, unless there is only one.
+    fn charting(self, title: String, values: impl Iterator<Item = (String, f64)>) -> Self {
+        let values = values.take(MOST_COLUMNS).collect_vec();
+        Self { chart: (values.len() > 1).then_some((title, values)), ..self }
     }
 
     /// With a table of these columns, each a heading, a width and its cells. A column with no text is left out.
@@ -30,12 +35,6 @@ impl Section {
         let rows = [header].into_iter().chain(rows).collect();
         Self { rows, widths: columns.iter().map(|(_, width, _)| *width).collect(), ..self }
     }
-}
-
-/// A chart in block characters, which every word processor prints alike.
-fn bars(counts: &[usize]) -> Vec<String> {
-    let longest = counts.iter().copied().max().unwrap_or(0).max(1);
-    counts.iter().map(|count| "█".repeat((count * BAR).div_ceil(longest))).collect()
 }
 
 fn rate_in_words(rate: Option<Rate>) -> String {
@@ -55,14 +54,11 @@ impl Month<'_> {
     }
 
     pub(super) fn sections(&self, bulletin: &Bulletin) -> Result<Vec<Section>> {
-        let limits = &self.reading.workspace.settings().profiles;
         let heading = say!(self, "各单位情况", "Bureaus");
-        let bureaus = self.units(Topic::Bureaus, heading, role::BUREAU, None, limits.bureau_points)?;
+        let bureaus = self.units(Topic::Bureaus, heading, role::BUREAU, None)?;
         let heading = say!(self, "外包单位情况", "Contractors");
         let contractors = match self.table.outside()? {
-            Some(outside) => {
-                self.units(Topic::Contractors, heading, role::UNIT, Some(outside), limits.contractor_points)?
-            }
+            Some(outside) => self.units(Topic::Contractors, heading, role::UNIT, Some(outside))?,
             None => None,
         };
         let over_limit = bureaus.iter().chain(&contractors).flat_map(|(_, over)| over.clone()).collect_vec();
@@ -133,28 +129,27 @@ impl Month<'_> {
         let rises = months.iter().filter(|month| month.rise).map(|month| &month.month).join(", ");
         let text = (!rises.is_empty())
             .then(|| say!(self, "{rises} 的上升超出了随机波动。", "The rise in {rises} is beyond noise."));
-        Section::new(Topic::Trend, say!(self, "逐月变化", "Month by month"), Vec::from_iter(text)).with(vec![
+        let section = Section::new(Topic::Trend, say!(self, "逐月变化", "Month by month"), Vec::from_iter(text));
+        let values = months.iter().map(|month| (month.month.clone(), month.count as f64));
+        section.charting(say!(self, "各月违章条数", "Violations by month"), values).with(vec![
             (say!(self, "月份", "Month"), 2, months.iter().map(|month| month.month.clone()).collect()),
             (say!(self, "违章", "Violations"), 2, counts.iter().map(usize::to_string).collect()),
             (say!(self, "违章率", "Rate"), 3, months.iter().map(|month| rate_in_words(month.rate)).collect()),
-            (String::new(), 7, bars(&counts)),
         ])
     }
 
-    /// Each bureau or contractor that has a violation this year, and the names of those whose points reach `limit`.
+    /// Each bureau or contractor that has a violation this year, and the names of those whose points reach the limit.
     fn units(
         &self,
         topic: Topic,
         heading: String,
         column: &str,
         only: Option<Filter>,
-        limit: Option<f64>,
     ) -> Result<Option<(Section, Vec<String>)>> {
-        if self.table.with_role(column).is_none() {
-            return Ok(None);
-        }
+        let Some(grouped) = self.table.with_role(column) else { return Ok(None) };
+        let limit = self.table.points_limit(column);
         let by_unit = |measure: Measure, filters: Vec<Filter>| {
-            self.figures(measure, filters.into_iter().chain(only.clone()).collect(), Some(column))
+            self.figures(measure, filters.into_iter().chain(only.clone()).collect(), Some(&grouped.name))
         };
         let (month, year) = (vec![self.since(self.first)], vec![self.since(self.first.first_of_year())]);
         let (counts, of_year) = (by_unit(Measure::Count, month.clone())?, by_unit(Measure::Count, year.clone())?);
@@ -187,7 +182,9 @@ impl Month<'_> {
         let shares =
             profile::breakdown(self.reading, &self.filter(self.first), column, usize::MAX)?.distribution.shares;
         let rate = |name: &&str| rate_in_words(shares.iter().find(|share| share.label == *name).and_then(|it| it.rate));
-        let section = Section::new(topic, heading, paragraphs).with(vec![
+        let values = counts.lines.iter().map(|line| (line.name.clone(), line.figure.records as f64));
+        let title = say!(self, "本月违章条数", "Violations this month");
+        let section = Section::new(topic, heading, paragraphs).charting(title, values).with(vec![
             (say!(self, "单位", "Unit"), 6, names.iter().map(|name| name.to_string()).collect()),
             (say!(self, "违章", "Violations"), 2, cells(Some(&counts))),
             (say!(self, "严重", "Serious"), 2, cells(serious.as_ref())),
@@ -327,9 +324,8 @@ impl Month<'_> {
             let control = found.behaviour.typical.as_ref().map_or("", |typical| &typical.control);
             items.push(say!(self, "{name}（本月 {count} 条）。{control}", "{name} ({count} this month). {control}"));
         }
-        let by_bureau = self.serious().filter(|_| self.table.with_role(role::BUREAU).is_some());
-        if let Some(filters) = by_bureau {
-            let lines = self.figures(Measure::Count, filters, Some(role::BUREAU))?.lines;
+        if let Some((filters, bureau)) = self.serious().zip(self.table.with_role(role::BUREAU)) {
+            let lines = self.figures(Measure::Count, filters, Some(&bureau.name))?.lines;
             let most = lines.iter().filter(|line| !line.is_blank).max_set_by_key(|line| line.figure.records);
             if let Some(count) = most.first().map(|line| line.figure.records) {
                 let names = most.iter().map(|line| &line.name).join(self.reading.language.pick("、", ", "));

@@ -28,7 +28,7 @@ use tailboard_workspace::starter::follow_starter;
 
 use crate::ontology::{ConceptKind, Concepts};
 use crate::records::RecordKind;
-use crate::{Actor, Error, Reading, Result, Role, Workspace, analyse, grade, profile};
+use crate::{Actor, Error, Reading, Result, Role, Workspace, analyse, catalogue, grade, profile};
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -54,6 +54,8 @@ pub enum KnowledgeKind {
     Distances,
     /// What each risk level obliges people to do.
     Duties,
+    /// The utility's own list of violations, with codes, classes and points.
+    Catalogue,
     /// The tree of accident causes. SKOS in Turtle is read too.
     Taxonomy,
     /// Terms of the trade and their synonyms. SKOS in Turtle is read too.
@@ -127,6 +129,7 @@ fn importer_of(kind: KnowledgeKind, reading: &Reading, options: &ImportOptions) 
         KnowledgeKind::Regulations => Box::new(regulations::Regulations::new(&reading.ontology)?),
         KnowledgeKind::Distances => Box::new(distances::Distances),
         KnowledgeKind::Duties => Box::new(duties::Duties),
+        KnowledgeKind::Catalogue => Box::<catalogue::Catalogue>::default(),
         KnowledgeKind::Taxonomy => Box::new(Concepts::new(reading, ConceptKind::Taxonomy)?),
         KnowledgeKind::Terms => Box::new(Concepts::new(reading, ConceptKind::Terms)?),
         KnowledgeKind::Totals => profile::import::totals(reading)?,

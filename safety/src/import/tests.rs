@@ -219,7 +219,7 @@ proptest! {
 }
 
 /// A small table of each kind, with the levels that it needs.
-const TABLES: [(ImportKind, &str); 13] = {
+const TABLES: [(ImportKind, &str); 14] = {
     use ImportKind::{Knowledge, Records};
     use KnowledgeKind::*;
     [
@@ -228,6 +228,7 @@ const TABLES: [(ImportKind, &str); 13] = {
         (Records(Accident), "事故日期,事故经过\n2024-07-09,作业人员未验电即装设接地线而触电"),
         (Knowledge(Rules), "作业内容,电压等级,风险等级\n主变检修,110kV,II\n线路巡视,,III"),
         (Knowledge(Duties), "风险等级,管控要求\nII,分管领导到岗"),
+        (Knowledge(Catalogue), "违章代码,违章内容,违章性质,记分\nY1,未验电,严重违章,6"),
         (Knowledge(Procedures), "作业内容,控制措施\n主变检修,验电后装设接地线"),
         (Knowledge(Links), "变电站,设备,关系,关联设备\n甲站,主变保护屏,跳闸,101断路器"),
         (Knowledge(Distances), "适用情形,电压等级,安全距离\n设备不停电,35kV,1.5"),

@@ -28,7 +28,7 @@ pub(crate) use self::decide::overrule_at;
 pub use self::decide::{OverruleRequest, overrule, review_overruling, withdraw_overruling};
 pub use self::file::{MAX_PLAN_ROWS, PlanTable};
 pub use self::graded::*;
-pub(crate) use self::graph::with_graph_if_named;
+pub(crate) use self::graph::{with_graph, with_graph_if_named};
 pub use self::issuing::{brief_job, issue_for_job, job_of_briefing, void_briefing};
 pub use self::job::{Job, JobFacts, Step, StepKind, job};
 pub use self::overruling::{Overruling, OverrulingFilter, OverrulingKind, OverrulingState, overrulings};

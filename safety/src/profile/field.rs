@@ -5,6 +5,7 @@ use tailboard_ontology::Ontology;
 use tailboard_ontology::ns::{field, mint, tb};
 use tailboard_text::{fold, message};
 
+use super::OPERATING_UNIT;
 use super::ledger::Ledger;
 use super::units::some_of;
 use crate::{Error, Reading, Result};
@@ -12,8 +13,8 @@ use crate::{Error, Reading, Result};
 pub(super) const SEVERITY: &str = "severity";
 pub(super) const CODE: &str = "code";
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Field {
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub(crate) enum Field {
     /// The bureau with its counties.
     Bureau,
     /// Each bureau by itself.
@@ -25,6 +26,9 @@ pub(super) enum Field {
     /// A typical violation; as a condition, any behaviour.
     Behaviour,
     Attribute(String),
+    /// Own or outside crew, in a ledger without that field. It is inferred from this property: a kept column such as
+    /// 是否外包, or the crew's unit.
+    Operator(NamedNode),
 }
 
 impl Field {
@@ -39,6 +43,7 @@ impl Field {
             Self::Term => "term",
             Self::Behaviour => "behaviour",
             Self::Attribute(name) => name,
+            Self::Operator(_) => OPERATING_UNIT,
         }
     }
 
@@ -56,6 +61,7 @@ impl Field {
             Self::Term => tb::MENTIONS.into(),
             Self::Behaviour => tb::TYPICAL.into(),
             Self::Attribute(name) => mint(field::BASE, name),
+            Self::Operator(property) => property.clone(),
         }
     }
 
@@ -78,7 +84,9 @@ impl Field {
             Self::Term => ["术语", "term"],
             Self::Behaviour => ["违章行为", "behaviour"],
             Self::Attribute(name) if name == CODE => ["违章代码", "violation code"],
-            Self::Attribute(name) => ontology.code_list(name).map_or([name, name], |list| list.label.both()),
+            Self::Attribute(_) | Self::Operator(_) => {
+                ontology.code_list(self.name()).map_or([self.name(); 2], |list| list.label.both())
+            }
         }
     }
 
@@ -98,8 +106,8 @@ impl Field {
                     ontology.typical_violations.iter().find(|typical| typical.code.eq_ignore_ascii_case(value));
                 return typical.map_or(value.into(), |typical| format!("{value} {}", typical.label.get(language)));
             }
-            Self::Attribute(name) => {
-                ontology.code_list(name).and_then(|list| list.read_cell(value)).map(|code| &code.label)
+            Self::Attribute(_) | Self::Operator(_) => {
+                ontology.code_list(self.name()).and_then(|list| list.read_cell(value)).map(|code| &code.label)
             }
             _ => None,
         };
@@ -133,6 +141,10 @@ impl Ledger {
             Field::Month => stored.get(..7).unwrap_or(stored),
             Field::Term => reading.ontology.vocabulary.get(stored).map_or(stored, |term| &term.iri),
             Field::Behaviour => stored,
+            Field::Operator(property) if *property == tb::UNIT => {
+                self.crews.label(self.crews.is_outside_unit(&self.units, stored))
+            }
+            Field::Operator(_) => self.crews.label(self.crews.says_outside(stored)),
             // A synonym that the code list gained after the import still counts towards its code.
             Field::Attribute(name) => reading
                 .ontology

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use itertools::{EitherOrBoth, Itertools};
 use oxrdf::{Literal, NamedNode, NamedNodeRef};
 use tailboard_kg::{Column, Rows, TermId};
-use tailboard_ontology::ns::{field, tb, unmint};
+use tailboard_ontology::ns::{cell, field, mint, tb, unmint};
+use tailboard_text::fold;
 
 use super::field::Field;
 use super::totals::{Total, totals};
 use super::units::{Units, listed};
+use super::{Crews, OUTSOURCED};
 use crate::records::RecordKind;
 use crate::{Reading, Result, graphs};
 
@@ -22,7 +24,7 @@ const RAREST_CLEAN: usize = 50;
 const TELLING_IMPORT: usize = 30;
 
 /// Lists of records are sorted.
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     pub records: Vec<TermId>,
     pub violations: Vec<TermId>,
     /// The records of logs that list every inspection, clean or not.
@@ -32,7 +34,8 @@ pub(super) struct Ledger {
     /// The properties that clean inspections have too. Grouping by any other would give rates of 100%.
     pub on_clean: Vec<NamedNode>,
     pub units: Arc<Units>,
-    pub totals: Vec<Total>,
+    pub crews: Arc<Crews>,
+    pub(super) totals: Vec<Total>,
     /// The months that have any record, as YYYY-MM.
     pub months: BTreeSet<String>,
     pub last_date: Option<String>,
@@ -68,37 +71,61 @@ impl Ledger {
             !records.is_empty()
                 && having.map(|[subject, ..]| subject).any(|subject| records.binary_search(&subject).is_ok())
         };
-        let names = reading.summary(coded_fields)?;
-        let attributes =
-            names.0.iter().cloned().map(Field::Attribute).filter(|field| is_on(&records, &field.property()));
-        let attributes =
+        let fields = reading.summary(coded_fields)?;
+        let attributes = fields.0.iter().filter(|field| is_on(&records, &field.property())).cloned();
+        let attributes = attributes.unique_by(|field| field.name().to_owned());
+        let mut attributes =
             attributes.sorted_by_key(|field| (field_order(field.name()), field.name().to_owned())).collect_vec();
         let own = [tb::BUREAU, tb::UNIT, tb::DATE, tb::WORK, tb::KILOVOLTS].map(NamedNode::from);
         let on_clean =
             attributes.iter().map(Field::property).chain(own).filter(|property| is_on(&clean, property)).collect();
 
-        let [bureaus, crews, dates] =
+        let [bureaus, crew_units, dates] =
             [tb::BUREAU, tb::UNIT, tb::DATE].map(|property| commonest_first(reading, &records, property));
-        let mut units = Units::new(&listed(reading), &bureaus, &crews);
+        let mut units = Units::new(&listed(reading), &bureaus, &crew_units);
         let totals = totals(reading, &mut units);
-        let units = Arc::new(units);
+        let (units, crews) = (Arc::new(units), Crews::of(reading)?);
+        let has_outside_unit = crew_units.iter().any(|unit| crews.is_outside_unit(&units, unit));
+        attributes.retain(|field| has_outside_unit || *field != Field::Operator(tb::UNIT.into()));
         let months = dates.iter().filter_map(|date| date.get(..7)).map(str::to_owned).collect();
         let last_date = dates.iter().max().map(|&date| date.to_owned());
         let mut dated = Rows::of(&reading.view, records.iter().copied());
         dated.join(Column::SUBJECT, tb::DATE);
         let undated = records.len().saturating_sub(dated.len());
-        Ok(Self { records, violations, inspections, attributes, on_clean, units, totals, months, last_date, undated })
+        Ok(Self {
+            records,
+            violations,
+            inspections,
+            attributes,
+            on_clean,
+            units,
+            crews,
+            totals,
+            months,
+            last_date,
+            undated,
+        })
     }
 }
 
-/// The names of the coded fields that anything has.
+/// The coded fields that anything has, then the ways to infer outside crews.
 #[derive(PartialEq)]
-struct CodedFields(Vec<String>);
+struct CodedFields(Vec<Field>);
 
 fn coded_fields(reading: &Reading) -> Result<CodedFields> {
-    Ok(CodedFields(
-        reading.view.properties().filter_map(|property| unmint(field::BASE, reading.text(property))).collect(),
-    ))
+    let names = reading.view.properties().filter_map(|property| unmint(field::BASE, reading.text(property)));
+    let inferred = operator_sources(reading)?.into_iter().map(Field::Operator);
+    Ok(CodedFields(names.map(Field::Attribute).chain(inferred).collect()))
+}
+
+/// The properties from which outside crews can be inferred, the surest first.
+fn operator_sources(reading: &Reading) -> Result<Vec<NamedNode>> {
+    let phrasebook = &reading.ontology.phrasebook;
+    let cue = phrasebook.cues("ask-column").find(|cue| cue.means.as_deref() == Some(OUTSOURCED));
+    let header = phrasebook.regex(&format!("^{}$", cue.cloned().unwrap_or_default().alternatives()))?;
+    let kept = reading.view.properties().filter_map(|property| unmint(cell::BASE, reading.text(property)));
+    let telling = kept.filter(|name| header.is_match(&fold(name))).sorted().map(|name| mint(cell::BASE, &name));
+    Ok(telling.chain([tb::UNIT.into()]).collect())
 }
 
 /// The order in which analysts expect the usual fields; others follow.

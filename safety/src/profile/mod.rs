@@ -17,6 +17,7 @@ mod answer;
 mod behaviours;
 mod compare;
 mod contribution;
+mod crews;
 mod distribution;
 mod field;
 mod filter;
@@ -44,12 +45,13 @@ pub use self::behaviours::{
     Behaviour, BehaviourCount, BehaviourMatch, Typical, behaviours, behaviours_of, count_behaviours, match_behaviours,
 };
 pub use self::compare::{compare, compare_groups, compare_periods};
-use self::field::Field;
+pub(crate) use self::crews::{Crews, OPERATING_UNIT, OUTSIDE, OUTSOURCED, OWN};
+pub(crate) use self::field::Field;
 pub use self::filter::{AttributeFilter, ProfileFilter};
 pub use self::graph::with_profile_graph;
 pub(crate) use self::graph::{is_named_in, is_named_in_cypher};
-use self::ledger::Ledger;
-pub(crate) use self::ledger::field_order;
+pub(crate) use self::ledger::{Ledger, field_order};
+pub(crate) use self::resolve::days;
 use self::selection::Selection;
 pub(crate) use self::units::Units;
 use crate::paging::Paging;

@@ -6,6 +6,7 @@ use oxrdf::Literal;
 use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Term, TypicalViolation};
 use tailboard_reader::TermMention;
+use tailboard_text::date::{DateReader, is_month_only};
 use tailboard_text::{Folded, Voltage, fold, message};
 
 use super::behaviours::behaviour_ids;
@@ -17,14 +18,12 @@ use crate::extract::work_terms;
 use crate::{Error, Reading, Result};
 
 /// The first and the last day of 2026, 2026-04 or 2026-04-01.
-pub(super) fn days(given: &str) -> Result<(Date, Date)> {
-    let numbers: Option<Vec<i16>> = given.trim().split(['-', '/', '.']).map(|part| part.parse().ok()).collect();
-    let date = |year: i16, month: i16, day: i16| Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok();
-    let days = match numbers.as_deref() {
-        Some(&[year @ 1000..=9999]) => date(year, 1, 1).map(|first| (first, first.last_of_year())),
-        Some(&[year @ 1000..=9999, month]) => date(year, month, 1).map(|first| (first, first.last_of_month())),
-        Some(&[year @ 1000..=9999, month, day]) => date(year, month, day).map(|day| (day, day)),
-        _ => None,
+pub(crate) fn days(given: &str) -> Result<(Date, Date)> {
+    let is_year = given.trim().len() == 4;
+    let days = match DateReader::default().read(&if is_year { format!("{}-01", given.trim()) } else { given.into() }) {
+        Ok(first) if is_year => Some((first, first.last_of_year())),
+        Ok(first) if is_month_only(given) => Some((first, first.last_of_month())),
+        day => day.ok().map(|day| (day, day)),
     };
     days.ok_or_else(|| {
         Error::Invalid(message!(
@@ -135,6 +134,17 @@ impl Ledger {
                         }
                     },
                 }
+            }
+            Field::Operator(_) => {
+                let list = reading.ontology.code_list(field.name());
+                let [own, outside] = [false, true].map(|is_outside| self.crews.label(is_outside));
+                let unknown = || {
+                    Error::NotFound(message!(
+                        "“{given}”既不是{own}，也不是{outside}",
+                        "“{given}” is neither {own} nor {outside}"
+                    ))
+                };
+                list.and_then(|list| list.read_cell(given)).ok_or_else(unknown)?.label.zh.clone()
             }
             Field::Attribute(name) => {
                 let value = self.value(reading, field, given, None);

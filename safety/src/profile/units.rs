@@ -105,9 +105,10 @@ impl Units {
         self.crews.contains(name) && !self.bureaus.iter().any(|bureau| self.is_within(bureau, name))
     }
 
-    /// Whether it is a bureau, or lies above or below one.
+    /// Whether it is a bureau, lies above or below one, or is named after one as 松风供电局配电班 is.
     pub fn is_of_the_utility(&self, name: &str) -> bool {
-        self.bureaus.iter().any(|bureau| self.is_within(bureau, name) || self.is_within(name, bureau))
+        let is_kin = |bureau: &String| self.is_within(bureau, name) || self.is_within(name, bureau);
+        self.bureaus.iter().any(|bureau| is_kin(bureau) || name.starts_with(bureau))
     }
 
     /// Whether any bureau of the records is counted towards another.

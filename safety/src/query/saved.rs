@@ -50,6 +50,9 @@ pub struct Wording {
     pub kinds: String,
     /// It is about plans, so a date without a year may lie ahead.
     pub looks_ahead: bool,
+    /// The role of some cues in `language.ttl`. A text that holds one, and that no other question reads, is searched for
+    /// whole as the parameter `text`.
+    pub search_cue: Option<String>,
 }
 
 /// One saved question.
@@ -70,6 +73,9 @@ pub struct Question {
     /// What to keep in mind when reading the answer.
     #[serde(default)]
     pub note: Bilingual<String>,
+    /// The heading of each of its query's variables.
+    #[serde(default)]
+    pub columns: BTreeMap<String, Bilingual<String>>,
     #[serde(default)]
     pub parameters: BTreeMap<String, Parameter>,
     sparql: Option<String>,

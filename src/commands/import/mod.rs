@@ -59,6 +59,11 @@ pub enum What {
     /// Fields: level, who and text.
     Duties(files::Replacing),
 
+    /// Your own list of violations, which takes the place of the starter's and of any earlier list
+    ///
+    /// Fields: text, code, class and points.
+    Catalogue(files::Args),
+
     /// RDF files, into graphs of your own
     Rdf(rdf::Args),
 
@@ -83,6 +88,7 @@ pub fn run(context: &Context, what: What) -> Result<()> {
         What::Links(args) => args.run(context, KnowledgeKind::Links),
         What::Regulations(args) => args.run(context, KnowledgeKind::Regulations),
         What::Distances(args) => args.run(context, KnowledgeKind::Distances),
+        What::Catalogue(args) => args.run(context, KnowledgeKind::Catalogue),
         What::Duties(args) => args.run(context, KnowledgeKind::Duties),
         What::Taxonomy(args) => args.run(context, KnowledgeKind::Taxonomy),
         What::Terms(args) => args.run(context, KnowledgeKind::Terms),

@@ -133,7 +133,7 @@ impl Page {
                 Some((typical, score)) => {
                     let causes = typical.causes.iter().map(|cause| format!("\n  {} {}", cause.code, cause.label));
                     format!(
-                        "{} {} ({score})\n  {}{}",
+                        "{} {} ({score:.2})\n  {}{}",
                         typical.code,
                         found.label,
                         typical.control,

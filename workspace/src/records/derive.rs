@@ -3,6 +3,7 @@
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, LiteralRef, NamedNodeRef, TermRef, TripleRef};
 use tailboard_ontology::ns::{cell, field, mint, tb};
+use tailboard_ontology::{Ontology, TypicalViolation};
 use tailboard_reader::Reader;
 use tailboard_reader::report::Sentence;
 use tailboard_text::Span;
@@ -85,11 +86,32 @@ pub(super) fn current_triples(
     if row.kind == RecordKind::Accident {
         sentences(&mut record, &reader.outline(&row.text), &chars, &findings)?;
     }
-    for typical in &findings.typical {
-        record.link(tb::TYPICAL, &typical.typical);
-    }
+    typical_violations(&mut record, reader.ontology(), row, &findings);
     findings.behaviours.iter().for_each(|behaviour| record.text(tb::FINDING, &behaviour.key));
     Ok(())
+}
+
+/// The links to typical violations, and the severity and points that the catalogue gives them. A row's own severity
+/// outranks that. The points are text, as a ledger's own are.
+fn typical_violations(record: &mut Node<'_>, ontology: &Ontology, row: &Row, findings: &Findings) {
+    /// A weaker match is good enough to count a behaviour by, and not to give anybody points for.
+    const LEAST_SCORE: f32 = 0.42;
+    let mut entries: Vec<&TypicalViolation> = Vec::new();
+    for found in &findings.typical {
+        let typical = ontology.typical_violation(&found.typical);
+        record.link(tb::TYPICAL, typical.map_or(&found.typical, |typical| &typical.iri));
+        let is_new = |typical: &&TypicalViolation| entries.iter().all(|entry| entry.iri != typical.iri);
+        let entry = typical.filter(|typical| typical.listed && found.score >= LEAST_SCORE).filter(is_new);
+        entries.extend(entry);
+    }
+    let mut severities = ontology.code_list("severity").into_iter().flat_map(|list| &list.codes);
+    let gravest = severities.find(|code| entries.iter().any(|entry| entry.severity.as_ref() == Some(&code.iri)));
+    if let Some(code) = gravest.filter(|_| !row.attributes.contains_key("severity")) {
+        record.text(mint(field::BASE, "severity").as_ref(), &code.label.zh);
+    }
+    if let Some(points) = entries.iter().filter_map(|entry| entry.points).reduce(|sum, points| sum + points) {
+        record.text(tb::LISTED_POINTS, &points.to_string());
+    }
 }
 
 fn fields(record: &mut Node<'_>, row: &Row, findings: &Findings) {

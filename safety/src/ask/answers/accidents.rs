@@ -9,7 +9,7 @@ use tailboard_ontology::ns::tb;
 use super::{Answer, DATE, MAX_ROWS, QUOTE, RECORD};
 use crate::Result;
 use crate::analyse::{self, AccidentFilter, AnalysedCause, Analysis};
-use crate::records::Review;
+use crate::records::{RecordKind, Review};
 
 /// The roots of HFACS that lie at the work site. The others are of supervision and the organisation.
 const DIRECT_ROOTS: [&str; 2] = ["A", "C"];
@@ -34,6 +34,9 @@ impl Answer<'_> {
             to,
         };
         let (reading, mut found) = (self.reading, analyse::select(self.reading, &filter)?);
+        if reading.records(RecordKind::Accident).is_empty() {
+            self.reply.declined = Some(say!(self, "工作区里还没有事故的记录。", "The workspace has no accidents yet."));
+        }
         if let Some(station) = self.get("station").map(|name| crate::records::station_name(&name)) {
             let parts = [tb::STATION, tb::TITLE, tb::TEXT];
             found.retain(|&at| {

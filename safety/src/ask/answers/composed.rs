@@ -67,18 +67,18 @@ fn itemised(inquiry: &Inquiry) -> Inquiry {
     itemised
 }
 
-/// Why a zero would mislead: nothing of the kind was imported, or nothing that old.
+/// Why a zero would mislead: nothing of the kind was imported, or nothing of that time.
 fn lack_of_records(table: &Table, inquiry: &Inquiry) -> Option<String> {
     let subject = table.subject_in_words();
     if table.records() == 0 {
         return Some(say!(table, "工作区里还没有{subject}的记录。", "The workspace has no {subject} yet."));
     }
     let (first, last) = table.dates()?;
-    // The ledger is as recent as it can be, but a day beyond the plans has not been planned yet.
+    // A year may pass without an accident. Past the last of any other records, nothing has been imported yet.
     let is_beyond = |test: &Test| match test {
         Test::Period { from, to } => {
-            let is_unplanned = table.subject == Subject::PlannedJobs && from.is_some_and(|it| *it.to_string() > *last);
-            is_unplanned || *to.to_string() < *first
+            let is_later = table.subject != Subject::Accidents && from.is_some_and(|it| *it.to_string() > *last);
+            is_later || *to.to_string() < *first
         }
         _ => false,
     };
@@ -123,6 +123,11 @@ fn notes(table: &Table, inquiry: &Inquiry, figures: &Figures) -> Result<Vec<Stri
                 "Another {records} have no {label}, and are not counted."
             ),
         }));
+    }
+    let is_points = |name: &str| table.with_role(role::POINTS).is_some_and(|points| points.name == name);
+    let limit = inquiry.group_by.as_deref().and_then(|column| table.points_limit(column));
+    if let Some(limit) = limit.filter(|_| matches!(&inquiry.measure, Measure::Sum(name) if is_points(name))) {
+        notes.push(say!(table, "记分限值是每个日历年 {limit} 分。", "The limit is {limit} points in a calendar year."));
     }
     if figures.total.records == 0 && inquiry.measure != Measure::Rate {
         notes.push(say!(table, "没有记录。没有记录不等于没有风险。", "No records. That is not the same as no risk."));

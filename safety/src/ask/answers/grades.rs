@@ -64,6 +64,12 @@ impl Answer<'_> {
 pub(super) fn brief(answer: &mut Answer<'_>) -> Result<()> {
     let briefing = crate::brief::brief(answer.reading, &JobRequest::new(answer.need("job")?), answer.progress)?;
     answer.tell_grade(&briefing.grade);
+    if !briefing.watch.is_empty() {
+        let hazards = briefing.watch.iter().map(|it| &it.title).join(answer.reading.language.pick("、", ", "));
+        let level = &answer.reply.summary[0];
+        answer.reply.answer =
+            Some(say!(answer, "{level}主要危险点：{hazards}。", "{level} The main hazards: {hazards}."));
+    }
     answer.tell(&briefing.violation_join.summary);
     answer.tell(&briefing.cause_join.summary);
     answer.mark_sample(briefing.sample);

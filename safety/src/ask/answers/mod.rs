@@ -4,6 +4,7 @@ mod accidents;
 pub(super) mod composed;
 mod grades;
 mod plans;
+mod searches;
 mod violations;
 
 use itertools::Itertools;
@@ -24,7 +25,7 @@ const MAX_ROWS: usize = 200;
 type UseCase = fn(&mut Answer<'_>) -> Result<()>;
 
 /// What a question's `use_case` may name.
-const USE_CASES: [(&str, UseCase); 25] = [
+const USE_CASES: [(&str, UseCase); 28] = [
     ("brief", grades::brief),
     ("grade", grades::level),
     ("explain_grade", grades::explanation),
@@ -50,6 +51,9 @@ const USE_CASES: [(&str, UseCase); 25] = [
     ("evidence", accidents::evidence),
     ("commonest_causes", accidents::commonest),
     ("causes_together", accidents::together),
+    ("regulations", searches::regulations),
+    ("hazards", searches::hazards),
+    ("cases", searches::cases),
 ];
 
 /// An answer being written.
@@ -71,7 +75,7 @@ pub(super) fn answer(
 ) -> Result<()> {
     let mut answer = Answer { reading, arguments: question.arguments(reading, values)?, today, progress, reply };
     match question.body() {
-        Body::Query(..) => answer.query(question.prepare(reading, values)?)?,
+        Body::Query(..) => answer.query(question, values)?,
         Body::UseCase(name) => {
             let Some((_, use_case)) = USE_CASES.iter().find(|(known, _)| *known == name) else {
                 let known = USE_CASES.iter().map(|(known, _)| known).join(", ");
@@ -86,6 +90,10 @@ pub(super) fn answer(
             answer.reply.query = Some(format!("{name}({given})"));
             use_case(&mut answer)?;
         }
+    }
+    if let Some(reason) = answer.reply.declined.take() {
+        *answer.reply = Reply::declining(reason);
+        return Ok(());
     }
     let total = answer.reply.rows.len();
     if total > MAX_ROWS {
@@ -102,7 +110,8 @@ pub(super) fn answer(
 }
 
 impl Answer<'_> {
-    fn query(&mut self, query: tailboard_kg::Query) -> Result<()> {
+    fn query(&mut self, question: &Question, values: &Map<String, Value>) -> Result<()> {
+        let query = question.prepare(self.reading, values)?;
         self.reply.query = Some(query.to_string());
         let found = query::evaluate(self.reading, query)?;
         if found.is_truncated() {
@@ -125,7 +134,14 @@ impl Answer<'_> {
                 (vec!["subject", "predicate", "object"], triples.iter().map(row).collect())
             }
         };
-        self.table(&names.iter().map(|&name| (name, name, name)).collect_vec(), rows);
+        let heading = |name| question.columns.get(name).map_or(name, |heading| heading.get(self.reading.language));
+        let (columns, count) =
+            (names.iter().map(|&name| (name, heading(name), heading(name))).collect_vec(), rows.len());
+        if count > 0 && !matches!(found, query::Answer::Boolean(_)) {
+            let title = question.title.get(self.reading.language);
+            self.reply.answer = Some(say!(self, "{title}：共 {count} 行。", "{title}: {count} rows."));
+        }
+        self.table(&columns, rows);
         Ok(())
     }
 

@@ -7,11 +7,11 @@ use tailboard_ontology::Kind;
 use super::{Answer, MAX_ROWS, QUOTE, RECORD, composed, percent};
 use crate::ask::Reply;
 use crate::ask::inquiry::{Filter, Inquiry, Measure, Table, Test, role};
-use crate::profile::{self, BehaviourShare, Comparison, KeyTerm, ProfileFilter, ProfileScope, Rate, Share};
+use crate::profile::{
+    self, BehaviourShare, Comparison, KeyTerm, OUTSIDE, OWN, ProfileFilter, ProfileScope, Rate, Share,
+};
 use crate::{Result, Role, calendar};
 
-/// The field that tells outside crews from a utility's own, and its two values.
-const CREWS: (&str, &str, &str) = ("operating_unit", "外单位", "本单位");
 const TOP: usize = 5;
 
 const VIOLATION: (&str, &str, &str) = ("violation", "违章行为", "violation");
@@ -129,6 +129,14 @@ fn behaviour(share: &BehaviourShare) -> [Value; 5] {
 
 pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
     let ranking = profile::commonest_behaviours(answer.reading, &answer.ledger_filter()?, 10)?;
+    if ranking.scope.records == 0 && !ranking.scope.filter.terms.is_empty() {
+        let work = ranking.scope.conditions.join(" · ");
+        answer.reply.declined = Some(say!(
+            answer,
+            "不作回答，因为记录中没有这一项：{work}。没有记录不等于没有风险。",
+            "Not answered, as no record holds this: {work}. That is not the same as no risk."
+        ));
+    }
     answer.tell_scope(&ranking.scope);
     if let Some(first) = ranking.behaviours.first().map(|first| &first.behaviour) {
         let (name, count, total) = (&first.label, first.count, ranking.scope.violations);
@@ -151,7 +159,7 @@ pub(super) fn serious(answer: &mut Answer<'_>) -> Result<()> {
         None => table.outside()?,
     };
     let Some((crew, serious)) = crew.zip(table.serious()) else {
-        answer.tell(say!(
+        answer.reply.declined = Some(say!(
             answer,
             "台账没有记下违章级别或作业单位，无法列出。",
             "The ledger does not give the severity or the crew's unit, so there is no list."
@@ -193,8 +201,8 @@ pub(super) fn bureau_rates(answer: &mut Answer<'_>) -> Result<()> {
 }
 
 pub(super) fn outside_crews(answer: &mut Answer<'_>) -> Result<()> {
-    let (field, outside, own) = CREWS;
-    answer.compared(&profile::compare_groups(answer.reading, &answer.ledger_filter()?, field, outside, own, None)?);
+    let filter = answer.ledger_filter()?;
+    answer.compared(&profile::compare_groups(answer.reading, &filter, role::OPERATING_UNIT, OUTSIDE, OWN, None)?);
     Ok(())
 }
 

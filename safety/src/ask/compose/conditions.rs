@@ -24,6 +24,8 @@ impl<'t> Parser<'t> {
                 _ => {}
             }
         }
+        self.read_passed_deadline();
+        self.read_limit();
         self.read_earlier_period();
         Ok(())
     }
@@ -74,14 +76,16 @@ impl<'t> Parser<'t> {
             Word::Rectified | Word::RectifiedShare => table.rectified()?.map(|filter| vec![filter]),
             Word::Overdue => table.overdue(self.today)?,
             Word::Late => table.late().map(|filter| vec![filter]),
-            Word::OnTime => table.rectified()?.zip(table.late()).map(|(done, late)| vec![late.opposite(), done]),
+            Word::OnTime | Word::OnTimeShare => {
+                table.rectified()?.zip(table.late()).map(|(done, late)| vec![late.opposite(), done])
+            }
             Word::Outside => table.outside()?.map(|filter| vec![filter]),
             Word::Own => table.outside()?.map(|filter| vec![table.complement(filter)]),
             _ => return Ok(()),
         };
         let Some(mut filters) = filters else {
             self.tokens[at].meaning = Meaning::Missing;
-            self.lacks_state |= matches!(word, Word::Open | Word::Overdue | Word::RectifiedShare);
+            self.lacks_record |= matches!(word, Word::Open | Word::Overdue | Word::RectifiedShare | Word::OnTimeShare);
             return Ok(());
         };
         // 严重以上 says no more than 严重, and 整改状态是未整改 no more than 未整改.
@@ -146,6 +150,42 @@ impl<'t> Parser<'t> {
                 period.in_year(from.year() - 1)
             }
             _ => period,
+        }
+    }
+
+    /// 过了要求完成日期, under whatever header, is said of open violations or of those that were rectified late.
+    fn read_passed_deadline(&mut self) {
+        let is_deadline = |at: usize| self.columns(at).first().is_some_and(|column| column.role == role::DEADLINE);
+        let Some(at) = self.positions(&[Word::Over]).into_iter().find(|&at| is_deadline(at + 1)) else { return };
+        let passed = Test::Period { from: None, to: self.today.saturating_sub(1.day()) };
+        let filter = match (self.has(&[Word::Open, Word::Overdue]), self.has(&[Word::Rectified])) {
+            (true, false) => Some(Filter::new(&self.columns(at + 1)[0].name, passed)),
+            (false, true) => self.table.late(),
+            _ => None,
+        };
+        if let Some(filter) = filter {
+            self.place(at, at + 1, vec![filter]);
+        }
+    }
+
+    /// 记分超标 holds the year's points to the workspace's limit for a contractor, or else for a bureau.
+    fn read_limit(&mut self) {
+        let Some(at) = self.positions(&[Word::Limit]).pop() else { return };
+        let is_of_crews =
+            (0..self.tokens.len()).any(|at| self.columns(at).first().is_some_and(|it| it.role == role::UNIT));
+        let sums_points =
+            (0..self.tokens.len()).any(|at| self.number_column(at).is_some_and(|it| it.role == role::POINTS));
+        let limit = self.table.points_limit(if is_of_crews { role::UNIT } else { role::BUREAU });
+        let Some(limit) = limit.filter(|_| sums_points) else {
+            self.lacks_record = true;
+            self.tokens[at].meaning = Meaning::Missing;
+            return;
+        };
+        (self.threshold, self.used[at]) = (Some(Bounds::AtLeast(limit)), true);
+        let last = self.table.dates().and_then(|(_, last)| last.parse::<Date>().ok());
+        if let Some(last) = last.filter(|_| self.placed.iter().all(|placed| placed.filter.column != role::DATE)) {
+            let year = Test::Period { from: Some(last.first_of_year()), to: last.last_of_year() };
+            self.placed.push(Placed { first: at, last: at, filter: Filter::new(role::DATE, year) });
         }
     }
 
@@ -219,7 +259,11 @@ impl<'t> Parser<'t> {
     }
 
     pub(super) fn number_column(&self, at: usize) -> Option<&'t Column> {
-        self.columns(at).into_iter().next().filter(|column| column.kind == ColumnKind::Number)
+        // After a number or 多少, the 天 of 停工天数 is no date.
+        let before = self.tokens.get(at.wrapping_sub(1)).map(|token| &token.meaning);
+        let is_counted = matches!(before, Some(Meaning::Number(_) | Meaning::Word(Word::Count)));
+        let mut likely = self.columns(at).into_iter().take(if is_counted { usize::MAX } else { 1 });
+        likely.find(|column| column.kind == ColumnKind::Number)
     }
 
     /// Whether a limit is on a group's sum: the question says so, or no single record comes near it.

@@ -18,6 +18,8 @@ use crate::{Error, Reading, Result};
 pub(super) enum Word {
     Filler,
     Setting,
+    In,
+    Passed,
     Break,
     FollowUp,
     // What is asked about.
@@ -36,10 +38,13 @@ pub(super) enum Word {
     Share,
     ShareOf,
     RectifiedShare,
+    OnTimeShare,
     Rate,
     List,
     // Groups and their order.
     Which,
+    WhichKind,
+    WhichUnit,
     Who,
     Each,
     Most,
@@ -49,6 +54,7 @@ pub(super) enum Word {
     Commonest,
     Rank,
     Top,
+    Nth,
     Bottom,
     Latest,
     Earliest,
@@ -76,6 +82,7 @@ pub(super) enum Word {
     AtMost,
     OrMore,
     OrLess,
+    Limit,
     // Conditions that different ledgers record differently.
     Serious,
     Open,

@@ -9,12 +9,12 @@ use tailboard_ontology::{Kind, Term};
 use tailboard_text::{Folded, Span, fold, fold_char, is_han, numeral};
 
 use super::grammar::{Grammar, Word};
+use super::neighbours;
 use super::values::{self, Condition, Fit, Spelling};
 use crate::ask::cut::{Candidates, cheapest, in_any_spelling};
 use crate::ask::inquiry::{Column, ColumnKind, Subject, Table, Test, role};
 use crate::ask::periods::{NUMBERS, Period, periods};
 use crate::ask::tokens::asking_particles;
-use crate::query::occurs;
 
 /// What a word costs in the cut. A part of a value costs more than a whole word and less than two.
 const WORD: i64 = 1000;
@@ -24,6 +24,8 @@ const PERIOD: i64 = 800;
 /// A stretch of a description is the last resort. It takes in a word of one character beside it, and none of two.
 const STRETCH: i64 = 4000;
 const STRETCH_PER_CHAR: i64 = 600;
+/// A shortened value is taken only where some character would otherwise be unknown.
+const SHORTENED: i64 = 30_000;
 /// The longest stretch that is looked for in the records.
 const LONGEST: usize = 60;
 
@@ -36,8 +38,9 @@ pub(super) enum Meaning<'t> {
     Conditions(Vec<Condition<'t>>),
     Period(Period),
     Number(f64),
-    /// A column or a value that ledgers may have and this one has not.
+    /// A value that ledgers may have and this one has not, and such a column.
     Missing,
+    MissingColumn,
     Unknown,
 }
 
@@ -58,7 +61,9 @@ struct Senses<'t> {
     hinted: Vec<&'t Column>,
     conditions: Vec<Condition<'t>>,
     term: Option<Kind>,
+    /// The grammar has it for a column or a value, and for which of them.
     is_missing: bool,
+    names_value: bool,
     /// It says what was left undone, as descriptions do.
     is_omission: bool,
 }
@@ -66,7 +71,7 @@ struct Senses<'t> {
 impl<'t> Senses<'t> {
     /// The sense that counts, and its cost. `is_about` says that the question asks what descriptions mention.
     fn choose(mut self, span: Span, is_about: bool) -> Option<(i64, Meaning<'t>)> {
-        use Word::{Circumstance, Filler, Open, Overdue, Own, Rectified, Serious, Setting};
+        use Word::{Circumstance, Filler, In, Open, Overdue, Own, Rectified, Serious, Setting};
         // That a description names a role or the weather does not say who was at fault, or what the weather was.
         let is_circumstance =
             self.word == Some(Circumstance) || matches!(self.term, Some(Kind::Role | Kind::Environment));
@@ -77,7 +82,7 @@ impl<'t> Senses<'t> {
         let fit = self.conditions.first().map(|condition| condition.fit);
         let fits = |least: Fit| fit.is_some_and(|fit| fit <= least);
         let word = self.word.filter(|word| match word {
-            Filler | Serious | Open | Rectified | Overdue | Own => !fits(Fit::Exact),
+            Filler | In | Serious | Open | Rectified | Overdue | Own => !fits(Fit::Exact),
             Setting => !fits(Fit::Start),
             Circumstance => !fits(if is_about { Fit::Inner } else { Fit::Synonym }),
             _ => true,
@@ -85,11 +90,18 @@ impl<'t> Senses<'t> {
         let meaning = match (word, self.period, self.number) {
             (Some(word), ..) => Meaning::Word(word),
             (_, Some(period), _) => return Some((PERIOD, Meaning::Period(period))),
-            _ if !self.columns.is_empty() && !fits(Fit::Exact) => Meaning::Columns(self.columns),
+            _ if !self.columns.is_empty() && !fits(Fit::Exact) => {
+                Meaning::Columns([self.columns, self.hinted].concat())
+            }
             _ if fits(Fit::Synonym) => Meaning::Conditions(self.conditions),
             (.., Some(number)) => return Some((PART, Meaning::Number(number))),
             _ if !self.hinted.is_empty() => return Some((PART, Meaning::Columns(self.hinted))),
-            _ if self.is_missing && !fits(Fit::Start) => return Some((PART, Meaning::Missing)),
+            _ if self.is_missing && !fits(Fit::Start) => {
+                return Some((PART, if self.names_value { Meaning::Missing } else { Meaning::MissingColumn }));
+            }
+            _ if fit == Some(Fit::Shortened) && self.term.is_none() => {
+                return Some((SHORTENED, Meaning::Conditions(self.conditions)));
+            }
             _ if self.term.is_some() && fit.is_some() => Meaning::Conditions(self.conditions),
             _ if self.term.is_some() => return Some((STRETCH, Meaning::Missing)),
             _ => {
@@ -128,11 +140,12 @@ pub(super) fn cut<'t>(table: &'t Table, grammar: &Grammar, text: &str, today: Da
     if table.subject != Subject::Accidents || is_about {
         lexer.find_wordings();
     }
-    let Lexer { senses, chars, .. } = lexer;
+    let Lexer { senses, chars, folded, .. } = lexer;
     let choose =
         |((start, end), senses): (_, Senses<'t>)| Some(((start, end), senses.choose(Span::new(start, end), is_about)?));
     let words = cheapest(&chars, 0, senses.into_iter().filter_map(choose).collect(), |(cost, _)| *cost);
-    words.into_iter().map(|(span, word)| Token { span, meaning: word.map_or(Meaning::Unknown, |it| it.1) }).collect()
+    let token = |(span, word): (_, Option<(_, _)>)| Token { span, meaning: word.map_or(Meaning::Unknown, |it| it.1) };
+    neighbours::reread(table, &folded, words.into_iter().map(token).collect())
 }
 
 impl<'t> Lexer<'t, '_> {
@@ -166,6 +179,7 @@ impl<'t> Lexer<'t, '_> {
             let senses = self.at(span);
             senses.word = senses.word.or(entry.word);
             senses.is_missing |= !entry.columns.is_empty() || !entry.values.is_empty();
+            senses.names_value |= !entry.values.is_empty();
             senses.columns.extend(table.columns().iter().filter(|column| entry.columns.contains(&column.role)));
             for (role, pattern) in &entry.values {
                 for column in table.columns().iter().filter(|column| column.role == *role) {
@@ -189,26 +203,39 @@ impl<'t> Lexer<'t, '_> {
         for (span, word) in (0..self.chars.len()).flat_map(|start| self.stretches(start)).collect_vec() {
             for (column, header) in &headers {
                 // Only a header of the table's own may be shortened: 罚款金额（元） to 罚款金额, 工程名称 to 工程.
-                let bare = header.split('(').next().filter(|_| column.label.zh == column.name).unwrap_or_default();
+                let bare = header.split('(').next().filter(|_| column.is_kept()).unwrap_or_default();
                 let is_part =
                     span.len() > 1 && word.contains(is_han) && (bare.starts_with(&word) || bare.ends_with(&word));
                 if *header == word || bare == word {
                     self.at(span).columns.insert(0, column);
-                } else if is_part {
+                } else if is_part || column.kind == ColumnKind::Number && self.is_unit_of(header, &word) {
                     self.at(span).hinted.push(column);
                 }
             }
         }
     }
 
+    /// Whether a header counts in this word: 天 in 停工天数, 小时 in 时长(小时).
+    fn is_unit_of(&self, header: &str, word: &str) -> bool {
+        let counts = |rest: &str| self.grammar.entries.get(rest).is_some_and(|entry| entry.word == Some(Word::Count));
+        header.ends_with(&format!("({word})")) || header.rsplit_once(word).is_some_and(|(_, rest)| counts(rest))
+    }
+
     fn find_numbers(&mut self) {
         static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = format!(r"[0-9]+(\.[0-9]+)?|[一二两三四五六七八九十百千]+|\b({})\b", NUMBERS.join("|"));
+            let pattern =
+                format!(r"([0-9]+(\.[0-9]+)?[千万]?|[一二两三四五六七八九十百千]+万?)|\b({})\b", NUMBERS.join("|"));
             Regex::new(&pattern).expect("a fixed pattern")
         });
         let read = |word: &str| {
             let english = || NUMBERS.iter().position(|known| *known == word).map(|at| at as f64 + 1.0);
-            word.parse().ok().or_else(|| numeral(word).map(f64::from)).or_else(english).filter(|it: &f64| *it < 1e12)
+            let plain = |word: &str| word.parse().ok().or_else(|| numeral(word).map(f64::from));
+            let times = |unit: char, size: f64| Some(size * plain(word.strip_suffix(unit)?)?);
+            plain(word)
+                .or_else(|| times('万', 1e4))
+                .or_else(|| times('千', 1e3))
+                .or_else(english)
+                .filter(|it: &f64| *it < 1e12)
         };
         let found = NUMBER.find_iter(self.folded.as_str()).map(|it| (self.folded.span(it.range()), read(it.as_str())));
         for (span, number) in found.collect_vec() {
@@ -221,9 +248,13 @@ impl<'t> Lexer<'t, '_> {
         let all = spellings.iter().collect_vec();
         for start in 0..self.chars.len() {
             let mut possible = all.clone();
+            let alike = all.iter().copied().filter(|spelling| spelling.begins_with(self.chars[start])).collect_vec();
             for (span, word) in self.stretches(start) {
                 possible.retain(|spelling| spelling.holds(&word));
                 let mut named = values::named(&word, &possible);
+                if possible.is_empty() {
+                    named.conditions.extend(values::shortened(&word, &alike));
+                }
                 // 高 or 是 alone is a value only beside its column's name.
                 named.conditions.retain(|condition| span.len() > 1 || self.is_named_beside(span, condition.column));
                 if !named.conditions.is_empty() || !named.columns.is_empty() {
@@ -232,6 +263,34 @@ impl<'t> Lexer<'t, '_> {
                 }
             }
             self.find_listed_rank(start, &all);
+        }
+        (0..self.chars.len()).for_each(|start| self.find_shared_ending(start, &all));
+    }
+
+    /// A character that shares the ending of the next value: the 中 of 中高风险 and of 中、高风险.
+    fn find_shared_ending(&mut self, start: usize, spellings: &[&Spelling<'t>]) {
+        // The I of I、II类 would make II again. Such lists are of ranks.
+        if self.chars[start].is_ascii() {
+            return;
+        }
+        let word = self.senses.get(&(start + 1, start + 2)).and_then(|senses| senses.word);
+        let next = start + 1 + usize::from(matches!(word, Some(Word::And | Word::Or)));
+        let mut found = Vec::new();
+        for (&(_, end), senses) in self.senses.range((next, next + 2)..(next + 1, 0)) {
+            for value in senses.conditions.iter().filter(|condition| condition.fit == Fit::Exact) {
+                let word = String::from_iter([&self.chars[start]].into_iter().chain(&self.chars[next + 1..end]));
+                let is_sibling = |it: &Condition<'_>| it.fit == Fit::Exact && it.column.name == value.column.name;
+                found.extend(values::named(&word, spellings).conditions.into_iter().filter(is_sibling));
+            }
+        }
+        // In 违章中高风险的有几条, the 中 is "among".
+        let follows_noun = self
+            .senses
+            .iter()
+            .any(|(&(_, end), it)| end == start && matches!(it.word, Some(Word::Violation | Word::Job)));
+        if !found.is_empty() && !follows_noun {
+            let senses = self.at(Span::new(start, start + 1));
+            (senses.word, senses.conditions) = (None, found);
         }
     }
 
@@ -242,21 +301,33 @@ impl<'t> Lexer<'t, '_> {
         })
     }
 
-    /// A numeral that shares the 级 of a later one: the 一 of 一、二级.
+    /// A numeral or a letter that shares the 级 of a later one: the 一 of 一、二级, the A of A、B类 and of AB类.
     fn find_listed_rank(&mut self, start: usize, spellings: &[&Spelling<'t>]) {
-        let is_numeral = |c: &char| !c.is_ascii_alphabetic() && numeral(&c.to_string()).is_some_and(|it| it < 10);
+        let is_mark = |c: char| ('a'..='e').contains(&c) || numeral(&c.to_string()).is_some_and(|it| it < 10);
         let joins = |at: usize| {
-            matches!(self.senses.get(&(at, at + 1)).and_then(|it| it.word), Some(Word::And | Word::Or | Word::Break))
+            let word = self.senses.get(&(at, at + 1)).and_then(|it| it.word);
+            matches!(word, Some(Word::And | Word::Or | Word::Break)) || self.chars[at] == '/'
         };
-        let end = (start..self.chars.len()).find(|&at| !is_numeral(&self.chars[at]) && !joins(at));
-        let is_list =
-            |end: &usize| *end > start + 1 && is_numeral(&self.chars[start]) && is_numeral(&self.chars[end - 1]);
-        let is_one_number = self.chars[start..].iter().take(2).all(char::is_ascii_digit);
-        let Some(end) = end.filter(is_list).filter(|_| !is_one_number) else { return };
+        let end = (start..self.chars.len()).find(|&at| !is_mark(self.chars[at]) && !joins(at));
+        let is_list = |end: &usize| *end > start + 1 && is_mark(self.chars[start]) && is_mark(self.chars[end - 1]);
+        let Some(end) = end.filter(is_list) else { return };
         let rank = self.chars[end].to_string();
-        if self.grammar.ranks.iter().flatten().contains(&rank) {
-            let named = values::named(&fold(&format!("{}{rank}", self.chars[start])), spellings);
-            self.at(Span::new(start, start + 1)).conditions.extend(named.conditions);
+        // II and 12 are each one numeral.
+        let is_figure = |at: usize| self.chars[at].is_ascii() && numeral(&self.chars[at].to_string()).is_some();
+        let length = (start..end).take_while(|&at| is_figure(at)).count().max(1);
+        let is_inside = start > 0 && is_figure(start) && is_figure(start - 1);
+        if is_inside || start + length == end || !self.grammar.ranks.iter().flatten().contains(&rank) {
+            return;
+        }
+        let mut marks = vec![(Span::new(start, start + length), rank.clone())];
+        marks.extend((!joins(end - 2) && !is_figure(end - 1)).then(|| (Span::new(end - 1, end + 1), String::new())));
+        for (span, rank) in marks {
+            let word = fold(&(String::from_iter(&self.chars[span.start..span.end]) + &rank));
+            let named = values::named(&word, spellings).conditions;
+            if !named.is_empty() {
+                self.at(span).word = None;
+                self.at(span).conditions.extend(named);
+            }
         }
     }
 
@@ -285,7 +356,7 @@ impl<'t> Lexer<'t, '_> {
                 }
                 let held = self.stretches(start).into_iter().skip_while(|(span, _)| span.len() < 2);
                 let held = held.take_while(|(_, word)| column.lines.contains(word.as_str()));
-                let held = held.filter(|(_, word)| occurs(&column.lines, word, None));
+                let held = held.filter(|(_, word)| column.lines.has_word(word, None));
                 found.extend(held.map(|(span, word)| (span, vec![word])));
             }
             let found = found.into_iter().filter(|(_, words)| !words.is_empty());

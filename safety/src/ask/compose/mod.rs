@@ -1,11 +1,13 @@
 //! Reading a question into an [`Inquiry`], word by word.
 //!
-//! `lexer` cuts it into the grammar's words and the records' own. `conditions` makes filters of the values, periods
+//! `lexer` cuts it into the grammar's words and the records' own, and `neighbours` settles those that have two senses.
+//! `conditions` makes filters of the values, periods
 //! and numbers, and `shape` finds what is measured and by which groups. A word that neither uses ends the reading.
 
 mod conditions;
 mod grammar;
 mod lexer;
+mod neighbours;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -17,8 +19,9 @@ use tailboard_text::{Folded, Progress, Span, fold_char};
 
 use self::grammar::{Grammar, Word};
 use self::lexer::{Meaning, Token};
+use self::neighbours::in_context;
 use super::cut::{cheapest, in_any_spelling};
-use super::inquiry::{Bounds, Column, Filter, Inquiry, Subject, Table, role};
+use super::inquiry::{Bounds, Column, Filter, Inquiry, Subject, Table};
 use super::periods::periods;
 use crate::records::RecordKind;
 use crate::{Reading, Result};
@@ -79,7 +82,7 @@ fn subject(reading: &Reading, grammar: &Grammar, text: &str, today: Date) -> Opt
         |text: &Folded| grammar.entries.find_overlapping(text).into_iter().map(|hit| (hit.span, hit.value)).collect();
     let entries = in_any_spelling(&chars, find).into_iter().map(|(span, entry)| ((span.start, span.end), entry.word));
     let words = cheapest(&chars, 0, entries.rev().collect(), |_| 1000).into_iter().map(|(_, word)| word.flatten());
-    let words = words.filter(|word| *word != Some(Word::Filler)).collect_vec();
+    let words = words.filter(|word| !matches!(word, Some(Word::Filler | Word::In | Word::Passed))).collect_vec();
     let has = |word| words.contains(&Some(word));
     let lies_ahead = periods(&Folded::new(text), today).iter().any(|(_, period)| period.from > Some(today));
     let counts_jobs = words
@@ -118,27 +121,21 @@ struct Parser<'t> {
     tokens: Vec<Token<'t>>,
     /// Whether each token has been given its part in the inquiry.
     used: Vec<bool>,
+    /// The tokens that follow a 在.
+    ins: Vec<usize>,
     placed: Vec<Placed>,
     places: Option<usize>,
     threshold: Option<Bounds>,
-    /// It asks about rectification, of which the ledger has no column.
-    lacks_state: bool,
+    /// It asks about rectification, of which the ledger has no column, or for a name that its column lacks.
+    lacks_record: bool,
 }
 
 impl<'t> Parser<'t> {
     fn new(table: &'t Table, cut: Vec<Token<'t>>, earlier: Option<&'t Inquiry>, today: Date) -> Self {
-        let mut tokens = Vec::new();
-        for Token { span, meaning } in cut {
-            let meanings = match meaning {
-                Meaning::Word(Word::Filler | Word::Setting) => Vec::new(),
-                // 承包商 is a condition, and in 哪家承包商 also a column.
-                Meaning::Word(Word::Contractor) => {
-                    let unit = table.with_role(role::UNIT).map(|unit| Meaning::Columns(vec![unit]));
-                    [Meaning::Word(Word::Outside)].into_iter().chain(unit).collect()
-                }
-                meaning => vec![meaning],
-            };
-            tokens.extend(meanings.into_iter().map(|meaning| Token { span, meaning }));
+        let (mut tokens, mut ins) = (Vec::new(), Vec::new());
+        for (at, token) in cut.iter().enumerate() {
+            ins.extend(matches!(token.meaning, Meaning::Word(Word::In)).then_some(tokens.len()));
+            tokens.extend(in_context(table, &cut, at).into_iter().map(|meaning| Token { span: token.span, meaning }));
         }
         let used = vec![false; tokens.len()];
         Self {
@@ -147,10 +144,11 @@ impl<'t> Parser<'t> {
             today,
             tokens,
             used,
+            ins,
             placed: Vec::new(),
             places: None,
             threshold: None,
-            lacks_state: false,
+            lacks_record: false,
         }
     }
 
@@ -201,15 +199,17 @@ impl<'t> Parser<'t> {
     fn unread(&self) -> Unread {
         use Word::{Count, CountKinds, CountRecords, Least, Most, Share, Total, Violation};
         let left = self.tokens.iter().zip(&self.used).filter(|(_, used)| !**used).map(|(token, _)| token);
-        let (missing, unknown): (Vec<_>, Vec<_>) =
-            left.partition(|token| matches!(token.meaning, Meaning::Missing | Meaning::Word(Word::Circumstance)));
+        let (missing, unknown): (Vec<_>, Vec<_>) = left.partition(|token| {
+            matches!(token.meaning, Meaning::Missing | Meaning::MissingColumn | Meaning::Word(Word::Circumstance))
+        });
         let spans = |tokens: Vec<&Token<'_>>| {
             let join = |a: Span, b: Span| if a.end >= b.start { Ok(Span::new(a.start, b.end)) } else { Err((a, b)) };
             tokens.into_iter().map(|token| token.span).coalesce(join).collect_vec()
         };
         Unread {
-            is_final: self.lacks_state && unknown.is_empty(),
-            asks_for_figure: self.has(&[Count, CountRecords, CountKinds, Total, Share, Most, Least, Violation]),
+            is_final: self.lacks_record && unknown.is_empty(),
+            asks_for_figure: self.lacks_record
+                || self.has(&[Count, CountRecords, CountKinds, Total, Share, Most, Least, Violation]),
             unknown: spans(unknown),
             missing: spans(missing),
         }

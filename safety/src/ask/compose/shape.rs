@@ -3,12 +3,13 @@
 use itertools::Itertools;
 
 use super::grammar::Word::{self, *};
-use super::lexer::Meaning;
+use super::lexer::{Meaning, Token};
 use super::{Parser, Placed};
 use crate::ask::inquiry::{Bounds, Column, ColumnKind, Filter, Inquiry, Measure, Ranking, Subject, Test, role};
 
 const COUNTING: [Word; 3] = [Count, CountRecords, CountKinds];
-const STATES: [Word; 6] = [Open, Rectified, RectifiedShare, Overdue, Late, OnTime];
+const STATES: [Word; 7] = [Open, Rectified, RectifiedShare, Overdue, Late, OnTime, OnTimeShare];
+const SHARES: [Word; 4] = [Share, ShareOf, RectifiedShare, OnTimeShare];
 const ORDERING: [Word; 7] = [Most, Least, Commonest, Rank, Top, Bottom, More];
 
 /// A column that the question names without giving a value for it.
@@ -24,9 +25,8 @@ impl<'t> Parser<'t> {
     }
 
     fn asks_for_something(&self) -> bool {
-        let asking =
-            [Total, Mean, Share, ShareOf, RectifiedShare, Rate, List, Which, Who, Each, Compare, Fewer, Latest];
-        self.has(&COUNTING) || self.has(&ORDERING) || self.has(&asking) || self.threshold.is_some()
+        let asking = [Total, Mean, Rate, List, Which, Who, Each, Compare, Fewer, Latest];
+        self.has(&COUNTING) || self.has(&ORDERING) || self.has(&SHARES) || self.has(&asking) || self.threshold.is_some()
     }
 
     /// The inquiry, and whether it gives way to a saved question. None if the words make no question.
@@ -115,8 +115,9 @@ impl<'t> Parser<'t> {
     fn read_amount(&mut self) -> Option<&'t Column> {
         let amounts = self.amounts();
         let column = amounts.last()?.column;
-        for Mention { at, column: named } in amounts {
-            self.used[at] = named.name == column.name || self.tokens[at].span.len() == 1;
+        for Mention { at, .. } in amounts {
+            let may_name_it = self.columns(at).iter().any(|named| named.name == column.name);
+            self.used[at] = may_name_it || self.tokens[at].span.len() == 1;
         }
         Some(column)
     }
@@ -138,7 +139,9 @@ impl<'t> Parser<'t> {
         let columns = self.columns(at);
         // In 除了本单位，哪个单位最多 the units are those of the column that has 本单位.
         let is_narrowed = |column: &Column| self.placed.iter().any(|placed| placed.filter.column == column.name);
-        let column = columns.iter().min_by_key(|column| (is_settled(column), !is_narrowed(column)))?;
+        let is_amount = columns.first()?.kind == ColumnKind::Number;
+        let columns = columns.iter().filter(|column| (column.kind == ColumnKind::Number) == is_amount);
+        let column = columns.min_by_key(|column| (is_settled(column), !is_narrowed(column)))?;
         (column.kind != ColumnKind::Number).then_some(Mention { at, column })
     }
 
@@ -190,6 +193,19 @@ impl<'t> Parser<'t> {
         };
         let wants_groups = self.has(&ORDERING) || self.has(&[Which, Who, Each, Fewer]) || self.threshold.is_some();
         let chosen = mentions.iter().position(is_asked);
+        // 试验班 is a name that the column lacks, and does not ask for the crews of the violations about 试验.
+        let ends_name = |it: &&Mention<'_>| {
+            let follows_value = self.placed.iter().any(|placed| placed.last + 1 == it.at);
+            let touches = follows_value && self.tokens[it.at - 1].span.end == self.tokens[it.at].span.start;
+            touches && !is_idle(it) && matches!(it.column.kind, ColumnKind::Category | ColumnKind::Units)
+        };
+        if let Some(name) = mentions.iter().find(ends_name).filter(|_| !wants_groups && !self.has(&SHARES)) {
+            for at in [name.at - 1, name.at] {
+                (self.tokens[at].meaning, self.used[at]) = (Meaning::Missing, false);
+            }
+            self.lacks_record = true;
+            return None;
+        }
         let chosen =
             chosen.or_else(|| mentions.iter().position(|it| !is_idle(it) && it.column.kind != ColumnKind::Date));
         let asked_work = self.asked_work();
@@ -244,9 +260,7 @@ impl<'t> Parser<'t> {
             (Some(name), None) if is_extreme && self.take(&[Most]) => Measure::Largest(name),
             (Some(name), None) if is_extreme && self.take(&[Least]) => Measure::Smallest(name),
             (Some(name), _) => Measure::Sum(name),
-            _ if group.is_some() || self.has(&[Share, ShareOf, RectifiedShare, Compare, More, Fewer, Each]) => {
-                Measure::Count
-            }
+            _ if group.is_some() || self.has(&SHARES) || self.has(&[Compare, More, Fewer, Each]) => Measure::Count,
             _ if self.has(&[List, Latest, Earliest]) || self.asks_which_records() => Measure::List,
             _ if self.has(&COUNTING) || self.has(&[Total]) || self.has(&ORDERING) && self.has_sides() => Measure::Count,
             _ => Measure::List,
@@ -286,7 +300,7 @@ impl<'t> Parser<'t> {
             self.placed.iter().any(|placed| count < placed.first && Some(&placed.first) < counts.last())
         });
         let second_question = second_question.copied();
-        if !self.take(&[Share, ShareOf, RectifiedShare]) && second_question.is_none() {
+        if !self.take(&SHARES) && second_question.is_none() {
             return Vec::new();
         }
         let is_period = |placed: &&Placed| placed.filter.column == role::DATE;
@@ -297,10 +311,19 @@ impl<'t> Parser<'t> {
         let whole_follows =
             |&at: &usize| self.is(at + 1, &[Whole]) || self.placed.iter().any(|placed| placed.first > at);
         let pivot = self.positions(&[ShareOf]).into_iter().find(whole_follows).filter(|_| !self.has(&[Its]));
+        // In 严重违章在甲局的违章里占多少, the whole stands between 在 and 里.
+        let opens_whole = |at: &usize| {
+            let has_part = self.placed.iter().any(|placed| placed.last < *at && !is_period(&placed));
+            has_part && among.is_none() && self.positions(&[Among]).iter().any(|end| end > at)
+        };
+        let pivot = pivot.or(self.ins.iter().copied().find(opens_whole));
         let (mut part, whole): (Vec<_>, Vec<_>) =
             candidates.into_iter().partition(|it| pivot.is_none_or(|at| it.first < at));
         part.retain(|placed| whole.iter().all(|other| other.filter != placed.filter));
         // 严重违章各专业的占比 asks how they spread over the groups.
+        // 严重违章占比最高的专业 asks for their share in each.
+        let is_ranked = self.positions(&[Share]).into_iter().any(|at| self.is(at + 1, &[Most, Least, Rank]));
+        let group = group.filter(|_| !is_ranked || part.iter().all(is_period));
         if group.is_some_and(|group| part.iter().filter(|it| !is_period(it)).all(|placed| placed.last < group.at)) {
             return Vec::new();
         }
@@ -308,7 +331,7 @@ impl<'t> Parser<'t> {
             part.retain(|placed| !is_period(placed));
         }
         if pivot.is_none() && among.is_none() {
-            let rectified = self.positions(&[RectifiedShare]).pop();
+            let rectified = self.positions(&[RectifiedShare, OnTimeShare]).pop();
             let last = rectified.or(part.iter().map(|placed| placed.first).max());
             part.retain(|placed| Some(placed.first) == last);
         }
@@ -346,10 +369,17 @@ impl<'t> Parser<'t> {
             // Of a log of inspections, 上个月查了多少次 may ask for either number.
             _ if conditions.is_empty() => {
                 let counts = self.has(&[CountRecords]) || self.has(&[CountKinds]) && self.has(&[About]);
-                (counts || self.has(&[Most, Least, Rank])) && !self.table.has_inspections
+                (counts || self.has(&[Most, Least, Rank]) || self.places.is_some()) && !self.table.has_inspections
+            }
+            // A record's own number picks it out.
+            _ if conditions.iter().any(|it| self.table.column(&it.column).is_ok_and(Column::tells_records_apart)) => {
+                true
             }
             _ if by_words => self.has(&[CountRecords, CountKinds]) || self.has(&[About]) && !is_bare,
-            _ => self.has(&COUNTING) || self.has(&[Most, Least, More, Fewer, Each, List, Share, ShareOf, Latest]),
+            _ => {
+                self.has(&COUNTING)
+                    || self.has(&[Most, Least, More, Fewer, Compare, Each, List, Share, ShareOf, Latest])
+            }
         }
     }
 
@@ -390,14 +420,19 @@ impl<'t> Parser<'t> {
         // 哪类违章最常见 is better answered by behaviours than by a handful of types.
         let of_kinds = self.has(&[Commonest]) && inquiry.group_by.as_deref() == Some("violation_type");
         let compares_crews = self.has(&[Outside]) && self.has(&[Compare, More, Fewer]);
+        // No saved question knows the ledger's own columns.
+        let is_kept = |filter: &Filter| self.table.column(&filter.column).is_ok_and(Column::is_kept);
+        let names_text = |token: &Token<'_>| matches!(&token.meaning, Meaning::Columns(it) if it[0].role == role::TEXT);
+        let names_own_column = inquiry.filters.iter().any(is_kept) || self.tokens.iter().any(names_text);
         match inquiry.subject {
             _ if self.follows_up() => false,
             Subject::Accidents | Subject::Jobs => true,
             // The saved question also lists what was declared at the level, and what cannot be graded.
             Subject::PlannedJobs => self.has(&[OrMore, More]),
             Subject::Violations if may_be_rate => self.table.has_inspections,
+            Subject::Violations if of_behaviours && self.places.is_some() => false,
             Subject::Violations if of_behaviours || compares_crews || of_kinds => true,
-            Subject::Violations if !self.names_subject() => true,
+            Subject::Violations if !self.names_subject() => !(names_own_column && self.has(&COUNTING)),
             Subject::Violations => {
                 let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least, Commonest]);
                 !(asks_plainly || self.has_amount() || !inquiry.part.is_empty())

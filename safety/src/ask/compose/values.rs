@@ -31,6 +31,8 @@ pub(super) enum Fit {
     Text,
     /// It is somewhere else in a value, or anywhere in the work inspected.
     Inner,
+    /// It is a value with some characters left out: 输电中心 for 输电运检中心.
+    Shortened,
 }
 
 /// One way to write a value, folded.
@@ -45,8 +47,24 @@ pub(super) struct Spelling<'t> {
 }
 
 impl Spelling<'_> {
+    pub fn begins_with(&self, first: char) -> bool {
+        self.text.starts_with(first)
+    }
+
     pub fn holds(&self, part: &str) -> bool {
         self.text.contains(part)
+    }
+
+    /// Whether a word has its first character and some of the others, in order. One of two characters must take the
+    /// first of each half, as 飞检 does of 飞行检查.
+    fn is_shortened_to(&self, word: &[char]) -> bool {
+        let whole = self.text.chars().collect_vec();
+        let mut rest = whole.iter();
+        let is_within = word.first() == whole.first() && word.iter().all(|wanted| rest.any(|c| c == wanted));
+        match word {
+            [_, second] => is_within && whole.len() == 4 && whole[2] == *second,
+            _ => is_within && word.len() > 2 && (word.last() == whole.last() || word[..2] == whole[..2]),
+        }
     }
 }
 
@@ -92,6 +110,9 @@ fn ranked_forms(name: &str, grammar: &Grammar) -> Vec<String> {
     let mut forms = Vec::new();
     for words in &grammar.ranks {
         let parts = words.iter().find_map(|word| name.split_once(word.as_str())).unwrap_or((name, ""));
+        if parts.0.len() == 1 && numeral(parts.0).is_none() && parts.0.starts_with(char::is_alphabetic) {
+            forms.extend(words.iter().filter(|word| !word.is_ascii()).map(|word| format!("{}{word}", parts.0)));
+        }
         let Some(numerals) = numeral(parts.0).and_then(|number| NUMERALS.get((number as usize).checked_sub(1)?)) else {
             continue;
         };
@@ -109,6 +130,8 @@ fn ranked_forms(name: &str, grammar: &Grammar) -> Vec<String> {
 /// What `word` names among these spellings.
 pub(super) fn named<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Named<'t> {
     let may_be_part = word.chars().count() > if word.is_ascii() { 2 } else { 1 } && word.contains(char::is_alphabetic);
+    // 第二 alone is a place in an order.
+    let may_be_part = may_be_part && word.strip_prefix('第').and_then(numeral).is_none();
     let is_voltage = word.is_ascii() && word.ends_with("kv");
     let fit = |spelling: &Spelling<'_>| match spelling.text.strip_prefix(word) {
         Some("") => Some(spelling.fit),
@@ -146,21 +169,33 @@ pub(super) fn named<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Named<'t> {
     found
 }
 
+/// The one value that `word` is short for, if it is a part of none.
+pub(super) fn shortened<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Option<Condition<'t>> {
+    let chars = word.chars().collect_vec();
+    let possible = spellings.iter().filter(|it| it.divisible && it.column.role != role::WORK);
+    let fitting = possible.filter(|spelling| chars.iter().all(|&c| is_han(c)) && spelling.is_shortened_to(&chars));
+    let only = fitting.unique_by(|spelling| (&spelling.column.name, spelling.value)).exactly_one().ok()?;
+    Some(Condition { column: only.column, test: Test::value(only.value), fit: Fit::Shortened })
+}
+
 /// The spellings of a term, and of the narrower ones, that a column's cells use for it. `word` comes first.
 pub(super) fn term_spellings(table: &Table, column: &Column, iri: &str, word: &str) -> Vec<String> {
     /// How many cells are read to see whether a spelling is more than a part of other words.
     const SAMPLED: usize = 50;
     let vocabulary = &table.reading.ontology.vocabulary;
-    let mut used = Vec::from_iter(occurs(&column.lines, word, Some('不')).then(|| word.to_owned()));
+    let mut used = Vec::from_iter(column.lines.has_word(word, Some('不')).then(|| word.to_owned()));
     let spellings = vocabulary.covered_by(iri).into_iter().flat_map(|term| term.spellings().map(fold));
-    for spelling in spellings.filter(|spelling| column.lines.contains(spelling)).sorted_by_key(String::len) {
-        let is_new = |line: &&str| line.contains(&spelling) && !used.iter().any(|known| line.contains(known));
+    for spelling in spellings.sorted_by_key(String::len) {
+        let is_new = |line: &&str| !used.iter().any(|known| line.contains(known));
+        if !is_new(&spelling.as_str()) {
+            continue;
+        }
         let stands_alone = |line: &str| {
             let found = vocabulary.find(&tailboard_text::Folded::new(line));
             found.iter().any(|(span, _)| span.slice(line) == spelling)
         };
-        let mut lines = column.lines.lines().filter(is_new).take(SAMPLED).peekable();
-        if lines.peek().is_some() && lines.all(stands_alone) {
+        let lines = column.lines.containing(&spelling).filter(is_new).take(SAMPLED).collect_vec();
+        if !lines.is_empty() && lines.into_iter().all(stands_alone) {
             used.push(spelling);
         }
     }

@@ -7,8 +7,12 @@ use oxrdf::{NamedNode, Term};
 use regex::Regex;
 use tailboard_ontology::Label;
 
+use super::lines::Lines;
+
 /// The columns that the program treats in a way of their own. `language.ttl` gives their headers and other names.
 pub(crate) mod role {
+    pub(crate) use crate::profile::{OPERATING_UNIT, OUTSOURCED};
+
     pub const BUREAU: &str = "bureau";
     pub const COUNTY: &str = "county";
     pub const UNIT: &str = "unit";
@@ -19,8 +23,6 @@ pub(crate) mod role {
     pub const BEHAVIOUR: &str = "behaviour";
     pub const CAUSE: &str = "cause";
     pub const SEVERITY: &str = "severity";
-    pub const OPERATING_UNIT: &str = "operating_unit";
-    pub const OUTSOURCED: &str = "outsourced";
     pub const POINTS: &str = "points";
     pub const DEADLINE: &str = "deadline";
     pub const RECTIFICATION: &str = "rectification";
@@ -62,8 +64,8 @@ pub(crate) struct Column {
     pub properties: Vec<NamedNode>,
     /// By name. Prose has none.
     pub values: Vec<Value>,
-    /// Each different cell on a line of its own, folded, where the cells are text.
-    pub lines: String,
+    /// The different cells, where they are text.
+    pub lines: Lines,
     /// How many cells are filled, and how many of them differ.
     pub filled: usize,
     pub different: usize,
@@ -101,6 +103,16 @@ impl Column {
 
     pub fn amounts(&self) -> impl Iterator<Item = f64> {
         self.values.iter().filter_map(|value| amount(&value.name))
+    }
+
+    /// Whether it goes by a header of the ledger's, being no field of the program's.
+    pub fn is_kept(&self) -> bool {
+        self.label.zh == self.name
+    }
+
+    /// Whether no two records share a value, as with their numbers.
+    pub fn tells_records_apart(&self) -> bool {
+        self.kind == ColumnKind::Category && self.filled > 1 && self.different == self.filled
     }
 
     pub fn is_ranked(&self) -> bool {

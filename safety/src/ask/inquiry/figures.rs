@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use jiff::civil::Date;
 use oxrdf::TermRef;
 use tailboard_kg::lexical_form;
 use tailboard_text::message;
@@ -316,7 +317,8 @@ impl Table {
         oldest_first: bool,
         limit: usize,
     ) -> Result<(String, Vec<Vec<Option<String>>>)> {
-        let mut sparql = Sparql::new(self, filters)?;
+        let filters = filters.iter().cloned().chain(self.days_listed(filters, oldest_first, limit)?).collect_vec();
+        let mut sparql = Sparql::new(self, &filters)?;
         let variables = columns.iter().map(|column| sparql.variable(column)).collect_vec();
         let order = match self.with_role(role::DATE).map(|column| sparql.variable(column)) {
             Some(date) if oldest_first => format!("DESC(BOUND({date})) {date}"),
@@ -330,5 +332,28 @@ impl Table {
             rows.push([record].into_iter().chain(columns.iter().zip(&row[1..]).map(cell)).collect());
         })?;
         Ok((query, rows))
+    }
+
+    /// The days of a list's first `limit` records, if they are only a part of it. Counting by day is much faster than
+    /// sorting every record.
+    fn days_listed(&self, filters: &[Filter], oldest_first: bool, limit: usize) -> Result<Option<Filter>> {
+        let Some(column) = self.with_role(role::DATE) else { return Ok(None) };
+        let (mut sparql, mut days) = (Sparql::new(self, filters)?, Vec::<(Date, usize)>::new());
+        let variable = sparql.variable(column);
+        self.run(&sparql.counting(&[variable]), |row| {
+            let [day, records] = [row[0], row[2]].map(|term| term.map_or("", lexical_form));
+            days.extend(day.parse().ok().zip(records.parse().ok()));
+        })?;
+        days.sort();
+        if !oldest_first {
+            days.reverse();
+        }
+        let mut listed = 0;
+        let beyond = days.iter().find_map(|&(day, records)| {
+            listed += records;
+            (listed > limit).then_some(day)
+        });
+        let period = |(first, last): (Date, Date)| Test::Period { from: Some(first.min(last)), to: first.max(last) };
+        Ok(days.first().map(|&(day, _)| day).zip(beyond).map(|ends| Filter::new(&column.name, period(ends))))
     }
 }

@@ -5,9 +5,8 @@
 
 mod column;
 mod figures;
-mod planned;
+mod lines;
 mod rates;
-
 mod sentence;
 mod sparql;
 mod states;

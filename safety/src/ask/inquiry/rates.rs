@@ -5,7 +5,7 @@ use tailboard_text::message;
 use super::column::{ColumnKind, role};
 use super::figures::Side;
 use super::{Figure, Figures, Filter, Inquiry, Subject, Table, Test};
-use crate::profile::{self, ProfileFilter, Rate};
+use crate::profile::{self, OUTSIDE, OWN, ProfileFilter, Rate};
 use crate::{Error, Result};
 
 impl Table {
@@ -39,10 +39,13 @@ impl Table {
     }
 
     fn profile_filter<'f>(&self, filters: impl Iterator<Item = &'f Filter>) -> Result<ProfileFilter> {
-        let mut found = ProfileFilter::default();
+        let (mut found, outside) = (ProfileFilter::default(), self.outside()?);
+        let own = outside.clone().map(|outside| self.complement(outside));
         for filter in filters {
             let column = self.column(&filter.column)?;
             match (column.name.as_str(), &filter.any_of[..]) {
+                _ if Some(filter) == outside.as_ref() => found = found.with(role::OPERATING_UNIT, Some(OUTSIDE)),
+                _ if Some(filter) == own.as_ref() => found = found.with(role::OPERATING_UNIT, Some(OWN)),
                 _ if filter.negated => return Err(self.no_rate_by(filter)),
                 _ if Some(filter) == self.serious().as_ref() => found.serious = true,
                 (role::DATE, [Test::Period { from, to }]) if found.to.is_none() => {

@@ -17,24 +17,24 @@ pub(super) struct Sparql<'a> {
     table: &'a Table,
     /// The columns whose variables the patterns bind.
     joined: Vec<&'a str>,
-    patterns: Vec<String>,
-    bindings: Vec<String>,
-    filters: Vec<String>,
+    lines: Vec<String>,
+    flags: usize,
 }
 
 impl<'a> Sparql<'a> {
-    /// Of the records that pass every filter.
+    /// Of the records that pass every filter. They are chosen in a group of their own, so that the columns which are
+    /// only shown are not joined to all the others. Words, the slowest test, come last.
     pub fn new(table: &'a Table, filters: &[Filter]) -> Result<Self> {
         let violated = if table.subject == Subject::Violations { " ; tb:violated true" } else { "" };
-        let patterns = vec![
-            format!("?record a {}{violated} .", short(&table.subject.class())),
-            "OPTIONAL { ?record tb:sample ?sample }".to_owned(),
-        ];
-        let mut this = Self { table, joined: Vec::new(), patterns, bindings: Vec::new(), filters: Vec::new() };
-        for filter in filters {
-            let condition = this.condition(filter)?;
-            this.filters.push(format!("FILTER ({condition})"));
+        let lines = vec![format!("?record a {}{violated} .", short(&table.subject.class()))];
+        let mut this = Self { table, joined: Vec::new(), lines, flags: 0 };
+        let filters = filters.iter().sorted_by_key(|filter| matches!(filter.any_of[..], [Test::Words(_), ..]));
+        let conditions: Vec<_> = filters.map(|filter| this.condition(filter)).try_collect()?;
+        if !conditions.is_empty() {
+            let chosen = this.lines.drain(..).chain(conditions.iter().map(|condition| format!("FILTER ({condition})")));
+            this.lines = vec![format!("{{\n    {}\n  }}", chosen.format("\n    "))];
         }
+        this.lines.push("OPTIONAL { ?record tb:sample ?sample }".to_owned());
         Ok(this)
     }
 
@@ -49,11 +49,11 @@ impl<'a> Sparql<'a> {
         self.joined.push(&column.name);
         let optional = |property, variable: &str| format!("OPTIONAL {{ ?record {} {variable} }}", short(property));
         if let [only] = &column.properties[..] {
-            self.patterns.push(optional(only, &variable));
+            self.lines.push(optional(only, &variable));
         } else {
             let each = (1..=column.properties.len()).map(|number| format!("{variable}_{number}")).collect_vec();
-            self.patterns.extend(column.properties.iter().zip(&each).map(|(property, own)| optional(property, own)));
-            self.bindings.push(format!("BIND (COALESCE({}) AS {variable})", each.join(", ")));
+            self.lines.extend(column.properties.iter().zip(&each).map(|(property, own)| optional(property, own)));
+            self.lines.push(format!("BIND (COALESCE({}) AS {variable})", each.join(", ")));
         }
         variable
     }
@@ -61,8 +61,9 @@ impl<'a> Sparql<'a> {
     /// A new variable that is true for the records that pass all these filters.
     pub fn flag(&mut self, filters: &[Filter]) -> Result<String> {
         let conditions: Vec<_> = filters.iter().map(|filter| self.condition(filter)).try_collect()?;
-        let variable = format!("?passes{}", self.bindings.len() + 1);
-        self.bindings.push(format!("BIND (COALESCE({}, false) AS {variable})", conditions.join(" && ")));
+        self.flags += 1;
+        let variable = format!("?passes{}", self.flags);
+        self.lines.push(format!("BIND (COALESCE({}, false) AS {variable})", conditions.join(" && ")));
         Ok(variable)
     }
 
@@ -126,8 +127,7 @@ impl<'a> Sparql<'a> {
     }
 
     fn body(&self) -> String {
-        let lines = self.patterns.iter().chain(&self.bindings).chain(&self.filters);
-        format!("WHERE {{\n  {}\n}}", lines.format("\n  "))
+        format!("WHERE {{\n  {}\n}}", self.lines.join("\n  "))
     }
 }
 

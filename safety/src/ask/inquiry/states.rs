@@ -8,6 +8,7 @@ use tailboard_text::fold;
 use super::column::{Column, role};
 use super::{Filter, Table, Test};
 use crate::Result;
+use crate::profile::Crews;
 
 impl Table {
     /// The values of a column that fit the cues of a role.
@@ -58,16 +59,26 @@ impl Table {
 
     /// By a column that says so, or else by the crew's unit being none of the utility's own.
     pub fn outside(&self) -> Result<Option<Filter>> {
+        let crews = Crews::of(&self.reading)?;
         for column in [role::OPERATING_UNIT, role::OUTSOURCED].into_iter().filter_map(|role| self.with_role(role)) {
-            let outside = self.fitting(column, "ask-outside")?;
+            let outside = column.names(|value| crews.says_outside(&value.name));
             if !outside.is_empty() {
                 return Ok(Some(Filter::new(&column.name, Test::Values(outside))));
             }
         }
         let Some(unit) = self.with_role(role::UNIT) else { return Ok(None) };
-        let own = self.fitting(unit, "ask-own-crew")?;
-        let outside = unit.names(|value| !own.contains(&value.name) && !self.units.is_of_the_utility(&value.name));
+        let outside = unit.names(|value| crews.is_outside_unit(&self.units, &value.name));
         Ok(Some(Filter::new(&unit.name, Test::Values(outside))))
+    }
+
+    /// The points in a calendar year at which the workspace names a bureau, or a crew's unit.
+    pub fn points_limit(&self, column: &str) -> Option<f64> {
+        let limits = &self.reading.workspace.settings().profiles;
+        match column {
+            role::BUREAU => limits.bureau_points,
+            role::UNIT => limits.contractor_points,
+            _ => None,
+        }
     }
 
     /// The records of a bureau or a contractor, by its name, an alias or a part of only one name.

@@ -13,8 +13,10 @@ use tailboard_ontology::ns::{cell, field, mint, skos, tb, unmint};
 use tailboard_ontology::{Cue, Label};
 use tailboard_text::{Progress, Silent, Voltage, fold, message};
 
+use super::Subject;
 use super::column::{Column, ColumnKind, Grain, Value, amount, role};
-use super::{Subject, planned};
+use super::lines::Lines;
+use crate::plans::{self, PlanFilter};
 use crate::profile::{self, Units};
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result};
@@ -54,7 +56,8 @@ impl Table {
         let (units, has_inspections) = (profile::units(reading)?, profile::has_inspections(reading)?);
         // Plans are no part of the graph, so they may change while the graph's caches stand.
         if subject == Subject::PlannedJobs {
-            let reading = planned::with_plans(reading, plans_from, progress)?;
+            let filter = PlanFilter { from: Some(plans_from.to_string()), ..PlanFilter::default() };
+            let reading = plans::with_graph(reading, &filter, progress)?;
             let contents = Arc::new(Survey::new(&reading, &units, subject).contents()?);
             return Ok(Self { reading, subject, units, has_inspections, contents });
         }
@@ -180,11 +183,38 @@ impl<'a> Survey<'a> {
         let kept = kept.iter().filter_map(|name| self.column(name, vec![mint(cell::BASE, name)], None));
         columns.extend(others.into_iter().chain(county).filter_map(own).chain(kept));
         let mut columns = columns.into_iter().unique_by(|column| column.name.clone()).collect_vec();
+        columns.extend(own((role::POINTS, tb::LISTED_POINTS, ColumnKind::Number)));
+        let has_severity = columns.iter().any(|column| column.name == role::SEVERITY);
         for column in &mut columns {
             self.recognise(column)?;
+            if !has_severity && column.role == column.name && self.holds_severities(column) {
+                column.role = role::SEVERITY.into();
+            }
             column.values.iter_mut().for_each(|value| self.describe(&column.role, value));
         }
+        for role in [role::POINTS, role::DEADLINE, role::RECTIFICATION, role::RECTIFIED_ON] {
+            self.join_namesakes(role, &mut columns);
+        }
         Ok(Contents { records: self.records.len(), columns })
+    }
+
+    /// Makes one column of those that have a role in different files, as 扣分 in one year's and 记分 in the next's. One
+    /// that was mapped to the field comes first, and the catalogue's points count only where a row has none.
+    fn join_namesakes(&self, role: &str, columns: &mut Vec<Column>) {
+        let listed = tb::LISTED_POINTS.into_owned();
+        let is_listed = |column: &Column| column.properties == [listed.clone()];
+        let namesakes = columns.extract_if(.., |column| column.role == role);
+        let mut namesakes = namesakes.sorted_by_key(|column| (is_listed(column), column.name != role));
+        let Some(mut first) = namesakes.next() else { return };
+        let mut others = Vec::new();
+        for other in namesakes {
+            let both = self.column(&first.name, [&first.properties[..], &other.properties].concat(), Some(first.kind));
+            match both.filter(|both| is_listed(&other) || both.filled == first.filled + other.filled) {
+                Some(both) => first = Column { role: first.role, label: first.label, ..both },
+                None => others.push(other),
+            }
+        }
+        columns.extend([first].into_iter().chain(others));
     }
 
     fn names_under(&self, base: &str) -> Vec<String> {
@@ -221,7 +251,7 @@ impl<'a> Survey<'a> {
             label: reading.ontology.code_list(name).map_or_else(|| Label::same(name), |list| list.label.clone()),
             kind,
             values: if kind == ColumnKind::Prose { Vec::new() } else { self.values(name, kind, &terms) },
-            lines: terms.iter().filter(|_| is_text).map(|&term| fold(lexical_form(term))).join("\n"),
+            lines: Lines::new(terms.iter().filter(|_| is_text).map(|&term| lexical_form(term))),
             filled: cells.iter().map(|(_, count)| count).sum(),
             different: cells.len(),
             properties,
@@ -282,6 +312,13 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether all its values are severities in words, such as 一般违章, whatever its header.
+    fn holds_severities(&self, column: &Column) -> bool {
+        let Some(list) = self.reading.ontology.code_list(role::SEVERITY) else { return false };
+        let is_severity = |value: &Value| value.name.chars().count() > 2 && list.read_cell(&value.name).is_some();
+        column.kind == ColumnKind::Category && column.values.iter().all(is_severity)
     }
 
     fn label_of(&self, cue: &Cue) -> Option<Label> {

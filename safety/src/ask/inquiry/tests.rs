@@ -176,6 +176,8 @@ fn random_inquiries_agree_with_a_plain_scan() {
         }
         let (_, listed) = table.list(&inquiry.records().filters, &[], false, 1000).unwrap();
         assert_eq!(listed.len(), figures.total.records, "{context}");
+        let (_, first) = table.list(&inquiry.records().filters, &[], false, 3).unwrap();
+        assert_eq!(first, listed[..listed.len().min(3)], "{context}");
         assert_eq!(serde_json::from_value::<Inquiry>(serde_json::json!(inquiry)).unwrap(), inquiry);
     }
     assert!(lines_checked > 500, "{lines_checked}");

@@ -82,7 +82,12 @@ impl Catalogue {
             texts.iter().filter(|(_, stands)| matches!(stands, Stands::For(_))).map(|&(text, _)| text).collect();
         let is_covered =
             |text: &str| covered.contains(text) || covered.contains(&*behaviours.key(reader, cues, &Folded::new(text)));
-        let others = reader.ontology().phrasebook.words("violation-other").filter(|text| !is_covered(text));
+        // The others include the starter's typical violations that no entry of the utility's catalogue stands for.
+        let is_unlisted = |old: &&TypicalViolation| all.iter().all(|entry| !entry.stands_for.contains(&old.iri));
+        let unlisted = reader.ontology().replaced_violations.iter().filter(is_unlisted);
+        let unlisted = unlisted.flat_map(|old| old.wordings.iter().chain([&old.label.zh])).map(String::as_str);
+        let others = reader.ontology().phrasebook.words("violation-other").chain(unlisted);
+        let others = others.filter(|text| !is_covered(text));
         texts.extend(others.map(|text| (text, Stands::Other)));
 
         let read = texts.iter().map(|(text, _)| cues.read(reader, &Folded::new(text))).collect_vec();

@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use tailboard_ontology::Term;
+use tailboard_ontology::{Ontology, Term};
 use tailboard_reader::Reader;
 use tailboard_text::{Folded, Span, clauses, fold};
 
@@ -51,6 +51,15 @@ impl TypicalMatcher {
         let lessons = reading.index(lessons)?;
         let build = || Self::new(Arc::clone(&reading.reader), &lessons);
         reading.workspace.cache().get_stamped("", reading.versions.ontology, &lessons, build)
+    }
+
+    /// Of another ontology than the workspace's, and so without people's corrections.
+    pub fn of_ontology(ontology: Ontology) -> Result<Self> {
+        Self::new(Arc::new(Reader::new(Arc::new(ontology))?), &[])
+    }
+
+    pub fn ontology(&self) -> &Ontology {
+        self.reader.ontology()
     }
 
     fn new(reader: Arc<Reader>, lessons: &[Lesson]) -> Result<Self> {

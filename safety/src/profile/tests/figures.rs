@@ -114,8 +114,31 @@ fn a_column_that_only_violations_fill_gives_no_rate() {
         .into_iter()
         .map(|row| Row { unit: Some("丁电力".into()), ..row });
     test.import(named.chain(inspections("甲供电局", 0, 40, &[])));
-    assert_eq!(summary(&whole(&test).factors[0]), [("x", 40, None)]);
+    assert_eq!(summary(&whole(&test).factors[0]), [("外单位", 40, None)]);
+    assert_eq!(summary(&whole(&test).factors[1]), [("x", 40, None)]);
     assert_eq!(profile(&test.read(), &filter(json!({"unit": "丁电力"}))).unwrap().scope.rate, None);
+}
+
+#[test]
+fn outside_crews_are_inferred_from_the_unit_or_from_a_column_that_says_so() {
+    let test = TestWorkspace::empty();
+    let of = |unit: &'static str, violations, clean| {
+        inspections("甲供电局", violations, clean, &[])
+            .into_iter()
+            .map(move |row| Row { unit: Some(unit.into()), ..row })
+    };
+    test.import(of("丁电力", 30, 20).chain(of("本单位", 4, 46)).chain(of("甲供电局配电班", 6, 44)));
+    let rates = || {
+        let found = compare_groups(&test.read(), &filter(json!({})), "作业主体", "外包单位", "本单位", None).unwrap();
+        [found.first, found.second].map(|side| side.rate.map(|rate| (rate.count, rate.inspections)))
+    };
+    assert_eq!(rates(), [Some((30, 50)), Some((10, 100))]);
+
+    let test = TestWorkspace::empty();
+    let saying =
+        |cell: &'static str| move |row: Row| Row { cells: [("是否外包".into(), cell.into())].into(), ..row };
+    test.import(of("丁电力", 3, 0).map(saying("是")).chain(of("戊电力", 2, 0).map(saying("否"))));
+    assert_eq!(summary(&whole(&test).factors[0]), [("外单位", 3, None), ("本单位", 2, None)]);
 }
 
 #[test]

@@ -1,4 +1,6 @@
-//! Writing Word files: a title, headings, paragraphs and tables on A4 paper.
+//! Writing Word files: a title, headings, paragraphs, tables and charts on A4 paper.
+
+mod chart;
 
 use std::io::{Cursor, Write};
 
@@ -12,11 +14,11 @@ pub const WORD_MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument
 
 const PROLOGUE: &str = r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#;
 const NAMESPACE: &str = r#"xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main""#;
+const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const CONTENT_TYPES: &str = r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
 <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
 <Override PartName="/word/document.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/>
-<Override PartName="/word/styles.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.styles+xml"/>
-</Types>"#;
+<Override PartName="/word/styles.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.styles+xml"/>"#;
 /// A4 with margins of 15 mm, in twentieths of a point.
 const PAGE: &str = r#"<w:sectPr><w:pgSz w:w="11906" w:h="16838"/>
 <w:pgMar w:top="850" w:right="850" w:bottom="850" w:left="850" w:header="0" w:footer="0" w:gutter="0"/></w:sectPr>"#;
@@ -27,12 +29,14 @@ const TEXT_WIDTH: usize = 11906 - 2 * 850;
 pub struct WordFile {
     body: String,
     half_points: u32,
+    /// The part of each chart.
+    charts: Vec<String>,
 }
 
 impl WordFile {
     /// An empty document whose paragraphs are set at this size in points.
     pub fn new(points: f32) -> Self {
-        Self { body: String::new(), half_points: (points * 2.0) as u32 }
+        Self { body: String::new(), half_points: (points * 2.0) as u32, charts: Vec::new() }
     }
 
     /// Adds a centred title.
@@ -83,6 +87,12 @@ impl WordFile {
         self.body += "</w:tbl>";
     }
 
+    /// Adds a chart with a labelled column for each value, as wide as the text. `name` says what the values are.
+    pub fn column_chart(&mut self, name: &str, values: &[(String, f64)]) {
+        self.charts.push(chart::columns(name, values));
+        self.body += &chart::placed(self.charts.len(), name, TEXT_WIDTH);
+    }
+
     /// The bytes of the DOCX file.
     pub fn to_docx(&self) -> Result<Vec<u8>, Error> {
         self.zipped().map_err(|error| Problem::Unreadable(format!("it cannot be written: {error}")).of("document"))
@@ -92,15 +102,20 @@ impl WordFile {
         // Word wants a paragraph after a table.
         let closing = if self.body.ends_with("</w:tbl>") { "<w:p/>" } else { "" };
         let document = format!("<w:document {NAMESPACE}><w:body>{}{closing}{PAGE}</w:body></w:document>", self.body);
+        let charts: Vec<_> = (1..=self.charts.len()).map(|number| format!("charts/chart{number}.xml")).collect();
+        let chart_type = |name| format!(r#"<Override PartName="/word/{name}" ContentType="{}"/>"#, chart::MEDIA_TYPE);
+        let types = format!("{CONTENT_TYPES}{}</Types>", charts.iter().map(chart_type).collect::<String>());
+        let linked = charts.iter().map(|name| ("chart", name.as_str())).chain([("styles", "styles.xml")]);
         let parts = [
-            ("[Content_Types].xml", CONTENT_TYPES.to_owned()),
-            ("_rels/.rels", relationship("officeDocument", "word/document.xml")),
-            ("word/_rels/document.xml.rels", relationship("styles", "styles.xml")),
+            ("[Content_Types].xml", types),
+            ("_rels/.rels", relationships([("officeDocument", "word/document.xml")])),
+            ("word/_rels/document.xml.rels", relationships(linked)),
             ("word/styles.xml", self.styles()),
             ("word/document.xml", document),
         ];
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, xml) in parts {
+        let charts = charts.iter().map(|name| format!("word/{name}")).zip(self.charts.iter().cloned());
+        for (name, xml) in parts.map(|(name, xml)| (name.to_owned(), xml)).into_iter().chain(charts) {
             archive.start_file(name, SimpleFileOptions::default())?;
             write!(archive, "{PROLOGUE}{xml}")?;
         }
@@ -131,17 +146,24 @@ impl WordFile {
     }
 }
 
-fn relationship(kind: &str, target: &str) -> String {
+/// Links to parts, each by its kind and its path. They are numbered from `rId1`.
+fn relationships<'a>(links: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let link = |((kind, target), number)| {
+        format!(r#"<Relationship Id="rId{number}" Type="{RELATIONSHIPS}/{kind}" Target="{target}"/>"#)
+    };
+    let links: String = links.into_iter().zip(1..).map(link).collect();
     format!(
-        r#"<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="rId1"
-Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>"#
+        r#"<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{links}</Relationships>"#
     )
 }
 
+/// Users' text as XML can hold it.
+fn escaped(text: &str) -> String {
+    escape(text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")).into_owned()
+}
+
 fn paragraph(style: &str, text: &str) -> String {
-    let is_illegal_in_xml = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    let run =
-        |line: &str| format!(r#"<w:t xml:space="preserve">{}</w:t>"#, escape(line.replace(is_illegal_in_xml, " ")));
+    let run = |line: &str| format!(r#"<w:t xml:space="preserve">{}</w:t>"#, escaped(line));
     let lines: Vec<_> = text.lines().map(run).collect();
     format!(r#"<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r>{}</w:r></w:p>"#, lines.join("<w:br/>"))
 }
