@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use tailboard_safety::Reading;
 use tailboard_safety::brief::{self, Briefing, IssuedBriefing, Join};
+use tailboard_safety::calendar::local_time;
 use tailboard_safety::plans;
 use tailboard_safety::records::Quote;
 use tailboard_text::{Language, message};
@@ -45,12 +46,12 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         let request = args.corrections.request(args.text.unwrap_or_default());
         let briefing = brief::brief(&reading, &request, &Terminal::new())?;
         if !args.issue {
-            write_sheet(args.out.as_deref(), &briefing, None, reading.language)?;
+            write_sheet(args.out.as_deref(), &briefing, None, &reading)?;
             return context.print(&briefing, |briefing| readable(briefing, reading.language));
         }
         brief::issue(&reading.workspace, &reading.actor, briefing)?
     };
-    write_sheet(args.out.as_deref(), &issued.briefing, Some(&issued), reading.language)?;
+    write_sheet(args.out.as_deref(), &issued.briefing, Some(&issued), &reading)?;
     print_issued(context, &reading, &issued)
 }
 
@@ -58,9 +59,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 pub fn print_issued(context: &Context, reading: &Reading, issued: &IssuedBriefing) -> Result<()> {
     let say = |zh, en| reading.language.pick(zh, en);
     let IssuedBriefing { id, author, at, briefing, voided, .. } = issued;
-    let mut lines = vec![format!("{} {id} · {author} · {at}", say("已签发的交底", "Issued briefing"))];
+    let local = |at: &str| local_time(at, &reading.workspace.time_zone());
+    let mut lines = vec![format!("{} {id} · {author} · {}", say("已签发的交底", "Issued briefing"), local(at))];
     lines.extend(voided.iter().map(|it| {
-        format!("{}{} · {} · {}", say("已作废，不得使用：", "Void. Do not use: "), it.reason, it.author, it.at)
+        format!("{}{} · {} · {}", say("已作废，不得使用：", "Void. Do not use: "), it.reason, it.author, local(&it.at))
     }));
     if let Some(job) = plans::job_of_briefing(reading, issued)? {
         lines.extend(Some(job.facts.place()).filter(|place| !place.is_empty()));
@@ -76,10 +78,11 @@ fn write_sheet(
     path: Option<&Path>,
     briefing: &Briefing,
     issued: Option<&IssuedBriefing>,
-    language: Language,
+    reading: &Reading,
 ) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    std::fs::write(path, brief::to_docx(briefing, issued, language)?).with_context(|| path.display().to_string())
+    let sheet = brief::to_docx(briefing, issued, reading.language, &reading.workspace.time_zone())?;
+    std::fs::write(path, sheet).with_context(|| path.display().to_string())
 }
 
 /// The briefing as a page of plain text.

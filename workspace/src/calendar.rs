@@ -12,6 +12,12 @@ pub fn instant(at: Timestamp) -> String {
     format!("{at:.0}")
 }
 
+/// An [`instant`] as people in `zone` read it. A sheet issued at 07:00 in China must not bear yesterday's date.
+pub fn local_time(instant: &str, zone: &TimeZone) -> String {
+    let local = |at: Timestamp| at.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M %Z").to_string();
+    instant.parse().map_or_else(|_| instant.to_owned(), local)
+}
+
 /// The present [`instant`].
 pub fn now() -> String {
     instant(Timestamp::now())
@@ -40,4 +46,17 @@ pub fn day(text: &str) -> Result<Date> {
             "{text} is not a date of the form YYYY-MM-DD"
         ))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_instant_is_shown_on_the_zone_s_own_day() {
+        assert_eq!(
+            local_time("2026-03-01T23:00:00Z", &TimeZone::get("Asia/Shanghai").unwrap()),
+            "2026-03-02 07:00 CST"
+        );
+    }
 }

@@ -8,11 +8,11 @@ use actix_web::http::{Method, StatusCode, header};
 use actix_web::middleware::Next;
 use actix_web::{HttpMessage, HttpResponse, web};
 use askama::Template;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use tailboard_ingest::export::{Sheet, to_xlsx};
 use tailboard_safety::accounts::secret;
+use tailboard_safety::calendar;
 use tailboard_safety::records::{Quote, RecordKind};
 use tailboard_safety::{Actor, Error, Role};
 use tailboard_text::{Language, message};
@@ -86,9 +86,7 @@ impl Ui {
 
     /// An RFC 3339 instant in the workspace's zone.
     pub fn time(&self, instant: &str) -> String {
-        let local =
-            |at: Timestamp| at.to_zoned_datetime(self.time_zone.clone()).strftime("%Y-%m-%d %H:%M %Z").to_string();
-        instant.parse().map_or_else(|_| instant.to_owned(), local)
+        calendar::local_time(instant, &self.time_zone)
     }
 
     /// The class that colours a level: by its place on the scale, never by its name.

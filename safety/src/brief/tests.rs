@@ -246,7 +246,7 @@ fn an_accident_is_quoted_from_its_story_and_not_from_a_firms_profile() {
 #[test]
 fn the_word_sheet_holds_what_is_read_aloud() {
     let briefing = briefed(&TestWorkspace::with_example_rules(), "110kV断路器检修<w:p>");
-    let docx = to_docx(&briefing, None, Language::Chinese).unwrap();
+    let docx = to_docx(&briefing, None, Language::Chinese, &jiff::tz::TimeZone::UTC).unwrap();
     let text = read_document(&Source::new("sheet.docx", docx).unwrap()).unwrap();
     let said = briefing.watch.iter().filter_map(|watch| watch.control.as_ref());
     assert!(said.chain([&briefing.text, &briefing.distances[0].summary]).all(|line| text.contains(line)), "{text}");

@@ -1,17 +1,24 @@
 //! The briefing as a Word file: what is read aloud, and the lines that the crew signs.
 
 use itertools::Itertools;
+use jiff::tz::TimeZone;
 use tailboard_ingest::WordFile;
 use tailboard_text::Language;
 
 use super::{Briefing, IssuedBriefing, level_in_words};
 use crate::Result;
+use crate::calendar::local_time;
 
 /// The size of type for a sheet of up to so many characters, found by setting sheets in LibreOffice.
 const POINTS_BY_LENGTH: [(usize, f32); 3] = [(1000, 10.5), (1500, 9.0), (usize::MAX, 8.0)];
 
 /// The sheet as DOCX. If it was `issued`, it says by whom and when.
-pub fn to_docx(briefing: &Briefing, issued: Option<&IssuedBriefing>, language: Language) -> Result<Vec<u8>> {
+pub fn to_docx(
+    briefing: &Briefing,
+    issued: Option<&IssuedBriefing>,
+    language: Language,
+    zone: &TimeZone,
+) -> Result<Vec<u8>> {
     let say = |zh, en| language.pick(zh, en);
     let header = [say("序号", "No."), say("危险点", "Hazard"), say("怎么做", "What to do")].map(String::from).to_vec();
     let watch = briefing.watch.iter().zip(1..).map(|(watch, number): (_, usize)| {
@@ -26,8 +33,9 @@ pub fn to_docx(briefing: &Briefing, issued: Option<&IssuedBriefing>, language: L
 
     let mut file = WordFile::new(points);
     file.title(say("作业前安全交底", "Pre-job safety briefing"));
-    let stamp = issued
-        .map(|issued| format!("{} {} · {} · {}", say("签发编号", "Issued as"), issued.id, issued.author, issued.at));
+    let stamp = issued.map(|issued| {
+        format!("{} {} · {} · {}", say("签发编号", "Issued as"), issued.id, issued.author, local_time(&issued.at, zone))
+    });
     file.note(stamp.as_deref().unwrap_or(say("未签发", "Not issued")));
     if let Some(voided) = issued.and_then(|issued| issued.voided.as_ref()) {
         file.heading(&format!("{}{}", say("已作废，不得使用：", "Void. Do not use: "), voided.reason));
