@@ -77,7 +77,9 @@ def add_triple(server: Server) -> None:
 def import_violation(tailboard: Tailboard) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch) / "one.csv"
-        file.write_text(f"违章描述\n作业人员未戴安全帽（{random.randrange(10**9)}）\n", encoding="utf-8")
+        file.write_text(
+            f"日期,违章描述\n2026-06-01,作业人员未戴安全帽（{random.randrange(10**9)}）\n", encoding="utf-8"
+        )
         tailboard.run("import", "violations", file, "--no-models")
 
 

@@ -17,6 +17,8 @@ use crate::{Reading, Result, Role, graphs};
 
 /// A new or changed record costs the building of one part, which takes about as long as one search through all parts.
 const RECORDS_IN_A_PART: usize = 1024;
+/// A report is some thirty times as long as another record.
+const REPORTS_IN_A_PART: usize = 32;
 
 /// Whether something that an index took from its reading, other than by a lookup, is still so.
 type Condition = Arc<dyn Fn(&Reading) -> Result<bool> + Send + Sync>;
@@ -86,7 +88,8 @@ impl Reading {
             let key = format!("{key} {kind:?} {number}");
             self.kept_index(&key, (argument, records), |reading| build(reading, argument, records))
         };
-        records.chunks(RECORDS_IN_A_PART).enumerate().map(part).collect()
+        let size = if kind == RecordKind::Accident { REPORTS_IN_A_PART } else { RECORDS_IN_A_PART };
+        records.chunks(size).enumerate().map(part).collect()
     }
 
     /// Like [`Self::index`], for a small result of a wide reading, such as the scale from the list of all imports.

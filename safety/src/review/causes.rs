@@ -1,12 +1,13 @@
 //! Proposed causes in the queue.
 
+use itertools::Itertools;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::Span;
 
 use super::{Key, Place, Placed, ReviewItem, ReviewKind, Wanted, context};
-use crate::analyse::{CausePath, awaiting_review};
-use crate::records::{History, digest};
+use crate::analyse::CausePath;
+use crate::records::{History, RecordKind, digest};
 use crate::{Reading, Result};
 
 struct Proposal {
@@ -19,7 +20,7 @@ struct Proposal {
 
 /// How many causes are unreviewed, and the `wanted` least certain.
 pub(super) fn waiting(reading: &Reading, wanted: &Wanted<'_>) -> Result<(usize, Placed<'static>)> {
-    let proposals = reading.index(proposals)?;
+    let parts = reading.index_in_parts(RecordKind::Accident, ("", &()), proposals)?;
     let item = |proposal: &Proposal| {
         let Proposal { accident, score, evidence, .. } = *proposal;
         let cause = CausePath::of(reading, &proposal.cause)?;
@@ -35,14 +36,16 @@ pub(super) fn waiting(reading: &Reading, wanted: &Wanted<'_>) -> Result<(usize, 
             id: Key::Cause { record, text, cause: cause.id }.encode(),
         })
     };
-    let later = proposals.iter().filter(|proposal| wanted.admits(&proposal.place));
+    let proposals = parts.iter().map(|part| part.iter()).kmerge_by(|a, b| a.place < b.place);
+    let later = proposals.filter(|proposal| wanted.admits(&proposal.place));
     let items = later.filter_map(|proposal| Some((proposal.place.clone(), item(proposal)?))).take(wanted.count);
-    Ok((proposals.len(), items.collect()))
+    Ok((parts.iter().map(|part| part.len()).sum(), items.collect()))
 }
 
-fn proposals(reading: &Reading) -> Result<Vec<Proposal>> {
+/// The unreviewed causes of some accidents, in the order of the queue.
+fn proposals(reading: &Reading, (): &(), accidents: &[TermId]) -> Result<Vec<Proposal>> {
     let mut proposals = Vec::new();
-    for accident in awaiting_review(reading) {
+    for &accident in accidents {
         let mut causes = History::load(reading, reading.text(accident))?.reviewed().causes;
         causes.retain(|found| found.review.is_unreviewed() && reading.ontology.taxonomy.get(&found.cause).is_some());
         proposals.extend(causes.into_iter().map(|found| {
