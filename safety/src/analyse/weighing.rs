@@ -1,7 +1,7 @@
 //! Weighing what speaks for each cause: the taxonomy's wordings, the cold-start model, and where in the report they stand.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_inference::causes::MAX_EVIDENCE;
 use tailboard_reader::report::{ReportPassage, Section};
 
@@ -12,16 +12,17 @@ use crate::records::Review;
 /// The producer of causes that a report states in the words of a cue.
 pub const CUES: &str = "cues";
 
-/// The best few causes are proposed from a low score, since a reviewer can easily judge so many. The rest need a high one.
+/// The best few causes are proposed from a low score, since a reviewer can easily judge so many. So is a direct cause,
+/// which a long list of management's failings must not crowd out. The rest need a high score.
 const FEW: usize = 6;
 const AMONG_FEW: f32 = 0.35;
 const AMONG_MANY: f32 = 0.7;
 /// The terms of a logistic regression, in log odds. `docs/scores.md` says what they were fitted to.
-const BASE: f32 = -4.0;
-const FOR_WORDING: f32 = 3.8;
-const FOR_MODEL_SCORE: f32 = 9.0;
+const BASE: f32 = -4.1;
+const FOR_WORDING: f32 = 3.5;
+const FOR_MODEL_SCORE: f32 = 9.8;
 /// For the model's best guess at a statement in which no wording was found.
-const FOR_BEST_GUESS: f32 = 0.9;
+const FOR_BEST_GUESS: f32 = 0.4;
 /// For each doubling of the passages that find that fault.
 const FOR_REPETITION: f32 = 0.6;
 /// What stands in for the model's score beside a wording that it was not asked about.
@@ -31,10 +32,10 @@ const USUAL_MODEL_SCORE: f32 = 0.3;
 fn standing(section: Section, has_cause_sections: bool) -> f32 {
     match section {
         _ if section.gives_causes() => 0.0,
-        Section::Responsibility | Section::Lessons | Section::Nature => -0.9,
-        Section::Rescue | Section::Losses => -3.4,
-        Section::Overview if has_cause_sections => -3.4,
-        _ if has_cause_sections => -2.4,
+        Section::Responsibility | Section::Lessons | Section::Nature => -0.8,
+        Section::Rescue | Section::Losses => -3.2,
+        Section::Overview if has_cause_sections => -3.2,
+        _ if has_cause_sections => -1.5,
         _ => 0.0,
     }
 }
@@ -82,7 +83,11 @@ pub(super) fn weigh(passages: &[ReportPassage], worded: &[Vec<&str>], modelled: 
     signals.sort_by_key(|signal| (signal.cause, signal.passage));
     let causes = signals.chunk_by(|a, b| a.cause == b.cause).map(|own| finding(own, passages, has_cause_sections));
     let ranked = causes.sorted_by(|a, b| b.score.total_cmp(&a.score)).enumerate();
-    let likely = ranked.filter(|(rank, found)| found.score >= if *rank < FEW { AMONG_FEW } else { AMONG_MANY });
+    let direct = passages.iter().filter(|passage| passage.section == Section::DirectCauses);
+    let direct: FxHashSet<_> = direct.map(|passage| passage.evidence).collect();
+    let is_direct = |found: &CauseFinding| found.evidence.iter().any(|evidence| direct.contains(&evidence.span));
+    let likely = ranked
+        .filter(|(rank, found)| found.score >= if *rank < FEW || is_direct(found) { AMONG_FEW } else { AMONG_MANY });
     let likely = likely.map(|(_, found)| found).collect();
     with_own(modelled.own.unwrap_or_default(), likely)
 }
@@ -151,4 +156,31 @@ fn with_own(own: Vec<CauseFinding>, mut causes: Vec<CauseFinding>) -> Vec<CauseF
         }
     }
     causes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analyse::outlines::failings;
+    use crate::testing::TestWorkspace;
+
+    #[test]
+    fn many_likelier_causes_crowd_out_an_indirect_cause_but_not_a_direct_one() {
+        let reading = TestWorkspace::empty().read();
+        let text = "一、直接原因\n他抓了导线。\n二、间接原因\n排班很紧。\n班长有多项过失。";
+        let passages = failings(&reading).unwrap().passages(text, &reading.reader.outline(text));
+        let guess = |cause: &str, passage: usize| CauseFinding {
+            cause: cause.to_owned(),
+            evidence: vec![EvidenceFinding { span: passages[passage].span, relevance: 0.4 }],
+            producer: "model".to_owned(),
+            score: 0.4,
+            review: Review::Unreviewed,
+        };
+        let mut guesses = vec![guess("direct", 0), guess("indirect", 1)];
+        let worded = [vec![], vec![], vec!["a", "b", "c", "d", "e", "f"]];
+        guesses.extend(worded[2].iter().map(|cause| guess(cause, 2)));
+        let modelled = Modelled { own: None, cold_start: Some(guesses) };
+        let causes = weigh(&passages, &worded, modelled).into_iter().map(|found| found.cause).collect_vec();
+        assert_eq!(causes[FEW..], ["direct"]);
+    }
 }
