@@ -10,7 +10,7 @@ use tailboard_reader::personal::{MASK, Masker, cells_name_people, is_full_name, 
 use tailboard_workspace::Result;
 use tailboard_workspace::records::Identities;
 
-use crate::Recipe;
+use crate::{NameFinder, Recipe};
 
 /// Fields of running text, even in a table of [`Wording::Labels`].
 const PROSE_FIELDS: [&str; 6] = ["text", "title", "work", "causes", "direct_causes", "indirect_causes"];
@@ -72,7 +72,7 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// The recipe has the columns that the user has named as personal, and as factors, which are not so.
-    pub fn new(found: &Tables, recipe: &Recipe, wording: Wording) -> Result<Self> {
+    pub fn new(found: &Tables, recipe: &Recipe, wording: Wording, finder: NameFinder<'_>) -> Result<Self> {
         let mut kinds = Vec::new();
         for table in &found.tables {
             let named = |names: &[String]| names.iter().map(|name| table.column(name)).collect::<Result<Vec<_>, _>>();
@@ -93,7 +93,7 @@ impl Gate {
         let naming_people = units.filter(|unit| masker.mask_known(unit) != *unit).collect_vec();
         masker.read(naming_people);
         masker.spare(cells_where(&|_, fields| any_of(fields, &PLACE_FIELDS)));
-        masker.read(cells_where(&|kind, fields| kind.is_none() && wording.is_prose(fields)));
+        finder.read(&mut masker, &cells_where(&|kind, fields| kind.is_none() && wording.is_prose(fields)))?;
         masker.read(sheets.iter().flat_map(|(table, _)| &table.notes).map(|(_, note)| note.as_str()));
         Ok(Self { masker, personal: kinds, wording })
     }

@@ -6,7 +6,7 @@ use tailboard_workspace::Result;
 use tailboard_workspace::records::Identities;
 
 use crate::gate::Gate;
-use crate::{ColumnUse, Import, Masked, Rejection, TableMapping};
+use crate::{ColumnUse, Import, Masked, NameFinder, Rejection, TableMapping};
 
 /// A file's tables with their columns mapped, before the gate.
 pub struct TableFile {
@@ -23,9 +23,13 @@ impl TableFile {
 }
 
 impl Import<'_> {
+    pub(crate) fn name_finder(&self, models: bool) -> NameFinder<'_> {
+        NameFinder { workspace: &self.reading.workspace, models, progress: self.progress }
+    }
+
     /// Finds the people of one file, and notes the file's name and its warnings without them.
-    pub(crate) fn gate(&mut self, file: &TableFile) -> Result<Gate> {
-        let gate = Gate::new(&file.found, &self.options.recipe, self.wording)?;
+    pub(crate) fn gate(&mut self, file: &TableFile, models: bool) -> Result<Gate> {
+        let gate = Gate::new(&file.found, &self.options.recipe, self.wording, self.name_finder(models))?;
         // A sheet without a header has its first row listed as columns.
         self.report.warnings.extend(file.found.warnings.iter().map(|warning| gate.mask(warning)));
         self.masked_names.insert(file.name.clone(), gate.mask(&file.name));
@@ -34,7 +38,7 @@ impl Import<'_> {
 
     /// The file's tables. Rows that cannot be lined up with their header are rejected here.
     pub fn masked(&mut self, file: TableFile) -> Result<Vec<Masked<Table>>> {
-        let (gate, identities) = (self.gate(&file)?, Identities::new(self.reading)?);
+        let (gate, identities) = (self.gate(&file, false)?, Identities::new(self.reading)?);
         let mut tables = Vec::new();
         for (position, mut table) in file.found.tables.into_iter().enumerate() {
             table.file.clone_from(&file.name);

@@ -12,6 +12,7 @@ pub mod hub;
 pub mod kernels;
 pub mod lexicon;
 pub mod masked;
+pub mod names;
 pub mod nn;
 mod ridge;
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Write what the tagger of people learns from: compose.py JIEBA_DICT EXAMPLES.
+"""Write what the tagger of people learns from: compose.py JIEBA_DICT FOLDER.
 
-Counts how names are spelt into reader/data/people-characters.tsv, and composes labelled sentences into EXAMPLES.
+Counts how names are spelt into reader/data/people-characters.tsv, and composes labelled sentences into FOLDER.
 """
 
 import csv
@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1]
 READER_DATA = DATA.parent / "reader/data"
 FILLINGS_OF_EACH_SENTENCE = 100
+FILLINGS_OF_PROSE = 30
 RANDOM_SENTENCES = 40000
 # From this count on, a dictionary word of two characters that begins with a less common surname is seldom a name.
 ORDINARY_COUNT = 35
@@ -28,6 +29,8 @@ PLAIN_SURNAMES = set(
 )
 
 Draw = Callable[[], str]
+# A text, and where it names people.
+Example = tuple[str, list[tuple[int, int]]]
 rng = random.Random(1)
 
 
@@ -182,9 +185,8 @@ def trade_texts() -> Iterator[str]:
             yield from sorted({cell for row in csv.reader(file) for cell in row if not cell.isascii()})
 
 
-def examples(
-    dictionary: list[tuple[str, int, str]], names: Names, classes: dict[str, list[str]]
-) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+def slots_of(dictionary: list[tuple[str, int, str]], names: Names, classes: dict[str, list[str]]) -> dict[str, Draw]:
+    """What fills each slot of a sentence."""
     common = names.common_words | set(classes["ordinary"])
     # Damping the counts shows the tagger more of the rare words, which are the ones that pass for names.
     word = drawing(
@@ -198,6 +200,8 @@ def examples(
     slots |= {
         "name": names.person,
         "place": names.place,
+        "pair": lambda: names.surname() + names.last_char(),
+        "side": any_of("内外上下左右前后东南西北里"),
         "far": lambda: rng.choice([names.spelt() + names.sound[2](), names.spelt()]),
         "scrap": names.scrap,
         "lookalike": any_of(
@@ -214,17 +218,42 @@ def examples(
         "n": lambda: str(rng.randint(1, 30)),
         "words": lambda: "".join(word() for _ in range(rng.randint(1, 4))) + rng.choice(["", "", "", "，"]),
     }
-    lines = (HERE / "sentences.txt").read_text(encoding="utf-8").splitlines()
-    sentences = [line for line in lines if line and not line.startswith("#")] * FILLINGS_OF_EACH_SENTENCE
-    for sentence in sentences + ["{words}{words}{words}{words}。"] * RANDOM_SENTENCES:
-        text, people = "", []
-        for at, piece in enumerate(re.split(r"[{}]", sentence)):
-            filled = slots[piece]() if at % 2 else piece
-            if at % 2 and piece == "name":
-                people.append((len(text), len(text) + len(filled)))
-            text += filled
-        yield text, people
-    yield from ((text, []) for text in trade_texts() if "某" not in text)
+    return slots
+
+
+def sentences(file: str) -> list[str]:
+    lines = (HERE / file).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def fill(sentence: str, slots: dict[str, Draw]) -> Example:
+    text, people = "", []
+    for at, piece in enumerate(re.split(r"[{}]", sentence)):
+        filled = slots[piece]() if at % 2 else piece
+        if at % 2 and piece == "name":
+            people.append((len(text), len(text) + len(filled)))
+        text += filled
+    return text, people
+
+
+def for_the_tagger(slots: dict[str, Draw]) -> list[Example]:
+    patterns = sentences("sentences.txt") * FILLINGS_OF_EACH_SENTENCE + sentences("prose.txt") * FILLINGS_OF_PROSE
+    patterns += ["{words}{words}{words}{words}。"] * RANDOM_SENTENCES
+    return [fill(pattern, slots) for pattern in patterns] + [(text, []) for text in trade_texts() if "某" not in text]
+
+
+def for_the_encoder(slots: dict[str, Draw]) -> list[Example]:
+    """Fewer and more natural sentences, since each costs a pass of the encoder."""
+    patterns = sentences("prose.txt") * 10 + sentences("sentences.txt") * 3
+    trade = rng.sample([text for text in trade_texts() if "某" not in text and len(text) < 60], 500)
+    return sorted({text: people for text, people in (fill(pattern, slots) for pattern in patterns)}.items()) + [
+        (text, []) for text in trade
+    ]
+
+
+def write(path: Path, examples: list[Example]) -> None:
+    lines = (json.dumps({"text": text, "people": people}, ensure_ascii=False) + "\n" for text, people in examples)
+    path.write_text("".join(lines), encoding="utf-8")
 
 
 def main() -> None:
@@ -233,9 +262,9 @@ def main() -> None:
     classes = sections(READER_DATA / "people-words.txt")
     names = Names(dictionary, classes)
     (READER_DATA / "people-characters.tsv").write_text(names.table(), encoding="utf-8")
-    with Path(sys.argv[2]).open("w", encoding="utf-8") as file:
-        for text, people in examples(dictionary, names, classes):
-            print(json.dumps({"text": text, "people": people}, ensure_ascii=False), file=file)
+    slots = slots_of(dictionary, names, classes)
+    write(Path(sys.argv[2], "tagger.jsonl"), for_the_tagger(slots))
+    write(Path(sys.argv[2], "encoder.jsonl"), for_the_encoder(slots))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use tailboard_ingest::{Field, Mapping, Source, Table, is_document, read_document};
 use tailboard_ontology::Scale;
-use tailboard_reader::personal::mask;
 use tailboard_text::{fold, message};
 use tailboard_workspace::records::{Identities, RecordKind, Row};
 use tailboard_workspace::{Reading, Result};
@@ -60,7 +59,7 @@ impl Importer for Records {
 
     fn read_document(&mut self, import: &mut Import<'_>, document: Document<'_>) -> Result<(), Failure> {
         let original = read_document(document.source)?;
-        let masked = mask(&original);
+        let masked = import.name_finder(import.options.models).mask(&original)?;
         for case in import.reading.reader.cases(&masked) {
             let (text, original) = (case.span.slice(&masked).to_owned(), case.span.slice(&original));
             let title = case.title.map(|title| title.slice(&masked).to_owned());
@@ -78,7 +77,7 @@ impl Importer for Records {
     fn read_tables(&mut self, import: &mut Import<'_>, file: TableFile) -> Result<(), Failure> {
         let (reading, options) = (import.reading, import.options);
         let scale = self.scale(import, &file.found.tables)?;
-        let (gate, mut identities) = (import.gate(&file)?, Identities::new(reading)?);
+        let (gate, mut identities) = (import.gate(&file, options.models)?, Identities::new(reading)?);
         // Nothing is added until every sheet has been found readable.
         let readers = file.found.tables.iter().enumerate().map(|(at, table)| {
             TableReader::new(table, (&gate, at), &identities, self.kind, reading, scale.as_ref(), options)

@@ -108,7 +108,7 @@ impl<'a> Sentence<'a> {
     /// In order of their starts.
     pub fn candidates(&self) -> Vec<Candidate<'a>> {
         let shapes = (0..self.chars.len()).flat_map(|start| shapes_at(self.chars, start));
-        shapes.filter(|shape| !self.is_in_ordinary_word(&shape.range)).filter_map(|shape| self.weigh(&shape)).collect()
+        shapes.filter(|shape| !self.is_in_ordinary_words(&shape.range)).filter_map(|shape| self.weigh(&shape)).collect()
     }
 
     /// Whether a range is only part of a longer word that is no name, as 高峰 in 高峰期.
@@ -124,8 +124,9 @@ impl<'a> Sentence<'a> {
         matches!(self.words_over(range), [first, second] if first.start < range.start && second.end > range.end)
     }
 
-    fn is_in_ordinary_word(&self, range: &Range<usize>) -> bool {
-        self.ordinary.iter().any(|word| word.start <= range.start && range.end <= word.end)
+    /// Whether ordinary words take up all of a range, as 地段 and 两端 do of 段两端.
+    fn is_in_ordinary_words(&self, range: &Range<usize>) -> bool {
+        range.clone().all(|at| self.ordinary.iter().any(|word| word.contains(&at)))
     }
 
     fn slice(&self, range: Range<usize>) -> &'a str {
@@ -301,7 +302,8 @@ impl<'a> Sentence<'a> {
             (["label", "", ""], gap.is_some_and(|gap| gap.contains(&':'))),
             (["alone", *kind, ""], previous.length == 0 && next.length == 0),
             (["role", "closed", ""], gap.is_some() && next.length == 0),
-            (["voltage", "", ""], before.ends_with(&['k', 'v'])),
+            (["voltage", "before", ""], before.ends_with(&['k', 'v']) || before.ends_with(&['千', '伏'])),
+            (["voltage", "after", *kind], begins_with_voltage(after)),
         ];
         features.extend(flags.into_iter().filter(|(_, holds)| *holds).map(|(flag, _)| (flag, 1.0)));
 
@@ -311,11 +313,13 @@ impl<'a> Sentence<'a> {
             (in_name.unwrap_or(-13.0) - log_probability(self.slice(at..at + 1))).clamp(-2.0, 4.0) / 2.0 + 1.0
         };
         if next.length == 1 {
+            features.push((["after", "word", self.slice(range.end..range.end + 1)], 1.0));
             let spelling = LEXICON.spelling(&after[..1]);
             let in_name = if is_by_sound { spelling.sounds.map(|[.., last]| last) } else { spelling.last };
             features.push(([*kind, "next", ""], belonging(in_name, range.end)));
         }
         if previous.length == 1 {
+            features.push((["before", "word", self.slice(range.start - 1..range.start)], 1.0));
             let spelling = LEXICON.spelling(&before[before.len() - 1..]);
             let as_sound = spelling.sounds.filter(|_| is_by_sound).map(|[first, ..]| first);
             let in_name = spelling.surname.into_iter().chain(as_sound).reduce(f32::max);
@@ -343,6 +347,12 @@ pub(super) fn role_gap(before: &[char]) -> Option<&[char]> {
     let gap = before.iter().rev().take(4).take_while(|c| " \t:(".contains(**c)).count();
     let (lead, gap) = before.split_at(before.len() - gap);
     LEXICON.roles.at_end(lead).map(|_| gap)
+}
+
+/// Whether a folded text begins as 110kv and ±800千伏 do, which often follow a station's name.
+fn begins_with_voltage(text: &[char]) -> bool {
+    let figures = text.iter().take(6).take_while(|c| c.is_ascii_digit() || "± ".contains(**c)).count();
+    figures > 0 && matches!(text[figures..], ['k', 'v', ..] | ['千', '伏', ..])
 }
 
 fn size(length: usize) -> &'static str {

@@ -79,6 +79,7 @@ pub(super) struct Lexicon {
     pub groups: Words,
     pub name_parts: Words,
     pub famous: Words,
+    pub firm_numbers: Words,
     /// The listed ordinary words, and the starter vocabulary's labels.
     pub ordinary: Words,
     spellings: FxHashMap<Vec<char>, Spelling>,
@@ -103,6 +104,7 @@ impl Lexicon {
             groups: class("group"),
             name_parts: class("name-part"),
             famous: class("famous"),
+            firm_numbers: class("firm-number-label"),
             ordinary: Words::new(ordinary.into_iter()),
             spellings: include_str!("../../data/people-characters.tsv").lines().skip(1).map(read_spelling).collect(),
         }

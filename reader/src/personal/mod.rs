@@ -1,10 +1,11 @@
 //! Hiding personal details, code point for code point: names, numbers, dates of birth and home addresses.
 //!
 //! Three finders feed one [`Masker`]: a trained tagger of names, patterns for what has a fixed form, and the cells of
-//! columns of people.
+//! columns of people. Where the tagger is in doubt, a caller that has an encoder can give a second opinion.
 
 mod candidates;
 mod columns;
+mod doubts;
 mod lexicon;
 mod patterns;
 mod tagger;
@@ -24,6 +25,8 @@ use tailboard_text::{fold_char, is_han};
 
 use self::candidates::{COMMON_COUNT, Sentence, role_gap};
 pub use self::columns::{cells_name_people, is_full_name, is_personal_header};
+use self::doubts::Draft;
+pub use self::doubts::NameOdds;
 use self::lexicon::{JIEBA, LEXICON, count};
 use self::tagger::Tagged;
 
@@ -31,6 +34,8 @@ use self::tagger::Tagged;
 pub const MASK: char = '*';
 /// How many characters on either side decide whether a known name is part of a longer word.
 const NEARBY: usize = 6;
+/// The texts whose candidates are in memory at once while a second opinion is awaited.
+const CONSULTED_TOGETHER: usize = 4096;
 
 /// Hides personal details: those that it recognises, and the people whom it has met elsewhere in the same file.
 #[derive(Clone, Debug, Default)]
@@ -64,19 +69,41 @@ impl Masker {
 
     /// Reads a file's texts before any is masked, so that a name which one gives away is hidden in all.
     pub fn read<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) {
-        let texts = texts.into_iter().filter(|text| text.contains(char::is_alphabetic)).unique().collect_vec();
+        let texts = worth_reading(texts);
         let found: Vec<_> = texts.par_iter().map(|text| self.find_names(text, &folded(text))).collect();
-        for (text, names) in texts.into_iter().zip(found) {
-            let chars = if names.is_empty() { Vec::new() } else { folded(text) };
-            for name in names.iter().filter(|name| name.is_sure()) {
-                let name = &chars[name.range.clone()];
-                // That one worker is called 高峰 does not make every 高峰 of a ledger a person.
-                if !is_common_word(name) {
-                    self.people.add(name, Evidence::Prose);
-                }
-            }
-            self.read.insert(self.hasher.hash_one(text), names);
+        texts.into_iter().zip(found).for_each(|(text, names)| self.remember(text, names));
+    }
+
+    /// As [`Self::read`], with a second opinion where the tagger is in doubt. `consult` is given excerpts of the texts,
+    /// if any need it, and answers for each of them or for none.
+    pub fn read_consulting<'a, E>(
+        &mut self,
+        texts: impl IntoIterator<Item = &'a str>,
+        mut consult: impl FnMut(&[String]) -> Result<Option<Vec<NameOdds>>, E>,
+    ) -> Result<(), E> {
+        for group in worth_reading(texts).chunks(CONSULTED_TOGETHER) {
+            let mut drafts: Vec<Draft<'_>> = group.par_iter().map(|text| Draft::new(text)).collect();
+            let excerpts = drafts.iter().flat_map(Draft::excerpts).collect_vec();
+            let opinions = if excerpts.is_empty() { None } else { consult(&excerpts)? };
+            let mut opinions = opinions.into_iter().flatten();
+            drafts.iter_mut().for_each(|draft| draft.take_opinions(&mut opinions));
+            let names_of = |draft: &Draft<'_>| self.complete(draft.text, &draft.chars, draft.names());
+            let found: Vec<_> = drafts.par_iter().map(names_of).collect();
+            group.iter().zip(found).for_each(|(text, names)| self.remember(text, names));
         }
+        Ok(())
+    }
+
+    fn remember(&mut self, text: &str, names: Vec<Tagged>) {
+        let chars = if names.is_empty() { Vec::new() } else { folded(text) };
+        for name in names.iter().filter(|name| name.is_sure()) {
+            let name = &chars[name.range.clone()];
+            // That one worker is called 高峰 does not make every 高峰 of a ledger a person.
+            if !is_common_word(name) {
+                self.people.add(name, Evidence::Prose);
+            }
+        }
+        self.read.insert(self.hasher.hash_one(text), names);
     }
 
     /// The text with [`MASK`] for each character of a personal detail; borrowed when it has none.
@@ -123,7 +150,11 @@ impl Masker {
     }
 
     fn find_names(&self, text: &str, chars: &[char]) -> Vec<Tagged> {
-        let mut names = if chars.iter().any(|&c| is_han(c)) { tagger::tag(chars) } else { Vec::new() };
+        self.complete(text, chars, tagger::tag(chars))
+    }
+
+    /// The tagged names, less the file's places and with the names that have a fixed form.
+    fn complete(&self, text: &str, chars: &[char], mut names: Vec<Tagged>) -> Vec<Tagged> {
         let is_place = |name: &Range<usize>| {
             let is_person =
                 role_gap(&chars[..name.start]).is_some() || LEXICON.crews.at_start(&chars[name.end..]).is_some();
@@ -198,6 +229,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 /// Hides a whole value.
 pub fn mask_all(text: &str) -> String {
     text.chars().map(|_| MASK).collect()
+}
+
+fn worth_reading<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    texts.into_iter().filter(|text| text.contains(char::is_alphabetic)).unique().collect()
 }
 
 fn folded(text: &str) -> Vec<char> {

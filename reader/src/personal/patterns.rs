@@ -61,8 +61,19 @@ pub(super) fn details(chars: &[char]) -> Vec<Range<usize>> {
         Regex::new(&patterns.join("|")).expect("the patterns are valid")
     });
     let mut found = matches(&DETAILS, &String::from_iter(chars));
-    found.retain(|range| stands_apart(chars, range, char::is_ascii_digit));
+    found.retain(|range| stands_apart(chars, range, char::is_ascii_digit) && !is_firm_number(chars, range));
     found
+}
+
+/// Whether a number follows a label such as 注册号. A sole trader's may be an identity number, which holds a birthday.
+fn is_firm_number(chars: &[char], number: &Range<usize>) -> bool {
+    static IDENTITY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("^[0-9]{6}(?:19|20)[0-9]{2}[01][0-9][0-3][0-9]{4}[0-9x]").expect("the pattern is valid")
+    });
+    let before = &chars[..number.start];
+    let gap = before.iter().rev().take(4).take_while(|c| " :(为是".contains(**c)).count();
+    LEXICON.firm_numbers.at_end(&before[..before.len() - gap]).is_some()
+        && !IDENTITY.is_match(&String::from_iter(&chars[number.clone()]))
 }
 
 /// Capitalised words after a title or a role, or that begin with a common first name.

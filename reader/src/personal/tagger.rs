@@ -7,15 +7,21 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use tailboard_text::is_han;
 
 use super::candidates::{Candidate, Feature, Sentence};
 
-/// A name of three characters is hidden from this probability on. It is low because a name left costs more than a word lost.
-const HIDDEN_FROM: f64 = 0.075;
-/// The same for two characters, which is the length of most words of the trade.
-const PAIR_HIDDEN_FROM: f64 = 0.18;
-/// The same for four or more, which are as often places that are spelt by sound.
-const LONG_HIDDEN_FROM: f64 = 0.43;
+/// The probabilities from which a name is hidden, by its length.
+#[derive(Clone, Copy)]
+pub(super) struct Thresholds {
+    pub pair: f64,
+    pub three: f64,
+    pub longer: f64,
+}
+
+/// They are low because a name left costs more than a word lost. Most words of the trade have two characters, and what
+/// is longer than three is as often a place that is spelt by sound.
+const HIDDEN_FROM: Thresholds = Thresholds { pair: 0.18, three: 0.075, longer: 0.43 };
 /// The same for what is listed beside a name, as in 甲、乙.
 const LISTED_HIDDEN_FROM: f64 = 0.01;
 /// A longer piece of text is cut, which keeps the work on a text linear in its length.
@@ -44,18 +50,75 @@ impl Tagged {
     }
 }
 
+/// A stretch that could be a name.
+#[derive(Clone)]
+pub(super) struct Scored {
+    pub range: Range<usize>,
+    pub log_odds: f64,
+}
+
+impl Scored {
+    pub fn new<'a>(candidate: &Candidate<'a>, weights: &Weights<'a>) -> Self {
+        let terms = candidate.features.iter().map(|(feature, value)| weights.get(feature).unwrap_or(&0.0) * value);
+        Self { range: candidate.range.clone(), log_odds: f64::from(terms.sum::<f32>()) }
+    }
+
+    pub fn edges(&self) -> (usize, usize) {
+        (self.range.start, self.range.end)
+    }
+}
+
+/// A short piece of a text, as the tagger has weighed it.
+pub(super) struct Piece {
+    pub range: Range<usize>,
+    /// In order of their edges, which count from the piece's start.
+    pub candidates: Vec<Scored>,
+    pub probabilities: Vec<f64>,
+}
+
+impl Piece {
+    fn new(text: &[char], range: Range<usize>) -> Self {
+        let chars = &text[range.clone()];
+        let joined = String::from_iter(chars);
+        let readings = Sentence::new(&joined, chars).candidates();
+        let mut candidates = readings.iter().map(|reading| Scored::new(reading, &WEIGHTS)).collect_vec();
+        candidates.sort_by_key(Scored::edges);
+        // One stretch may be read both as a surname with a given name and by sound.
+        candidates.dedup_by(|second, first| {
+            let is_same = first.range == second.range;
+            if is_same {
+                first.log_odds = log_sum(first.log_odds, second.log_odds);
+            }
+            is_same
+        });
+        Self { range, probabilities: probabilities(&candidates), candidates }
+    }
+
+    /// Its names, placed in the whole text.
+    pub fn names(&self, text: &[char]) -> Vec<Tagged> {
+        self.names_from(text, HIDDEN_FROM)
+    }
+
+    pub fn names_from(&self, text: &[char], thresholds: Thresholds) -> Vec<Tagged> {
+        let mut names = choose(self, &text[self.range.clone()], thresholds);
+        for Tagged { range, .. } in &mut names {
+            *range = self.range.start + range.start..self.range.start + range.end;
+        }
+        names
+    }
+}
+
+/// A folded text, piece by piece.
+pub(super) fn weigh(chars: &[char]) -> Vec<Piece> {
+    if !chars.iter().any(|&c| is_han(c)) {
+        return Vec::new();
+    }
+    pieces(chars).map(|range| Piece::new(chars, range)).collect()
+}
+
 /// The names in a folded text, in order.
 pub(super) fn tag(chars: &[char]) -> Vec<Tagged> {
-    let mut names = Vec::new();
-    for piece in pieces(chars) {
-        let (offset, chars) = (piece.start, &chars[piece]);
-        let text: String = chars.iter().collect();
-        let candidates = Sentence::new(&text, chars).candidates();
-        let found = choose(&candidates, &probabilities(&candidates, &WEIGHTS), chars);
-        let moved = |name: Tagged| Tagged { range: offset + name.range.start..offset + name.range.end, ..name };
-        names.extend(found.into_iter().map(moved));
-    }
-    names
+    weigh(chars).iter().flat_map(|piece| piece.names(chars)).collect()
 }
 
 /// Cuts a text into short pieces, after a mark where it can.
@@ -73,12 +136,9 @@ fn pieces(chars: &[char]) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Each candidate's probability, summed over all ways to choose candidates that do not overlap (forward-backward).
-pub(super) fn probabilities<'a>(candidates: &[Candidate<'a>], weights: &Weights<'a>) -> Vec<f64> {
-    let log_odds = |candidate: &Candidate<'a>| {
-        let terms = candidate.features.iter().map(|(feature, value)| weights.get(feature).unwrap_or(&0.0) * value);
-        f64::from(terms.sum::<f32>())
-    };
-    let scored = candidates.iter().map(|candidate| (&candidate.range, log_odds(candidate))).collect_vec();
+/// The candidates are in order of their starts.
+pub(super) fn probabilities(candidates: &[Scored]) -> Vec<f64> {
+    let scored = candidates.iter().map(|candidate| (&candidate.range, candidate.log_odds)).collect_vec();
     let length = scored.iter().map(|(range, _)| range.end).max().unwrap_or(0);
     let (mut before, mut after) = (vec![f64::NEG_INFINITY; length + 1], vec![0.0; length + 1]);
     before[0] = 0.0;
@@ -105,21 +165,12 @@ fn log_sum(a: f64, b: f64) -> f64 {
 }
 
 /// The likeliest stretches all of whose characters are likely enough to be in a name.
-fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], chars: &[char]) -> Vec<Tagged> {
+fn choose(piece: &Piece, chars: &[char], thresholds: Thresholds) -> Vec<Tagged> {
     let mut in_name = vec![0.0; chars.len()];
     let mut stretches: Vec<Tagged> = Vec::new();
-    for (Candidate { range, .. }, &probability) in candidates.iter().zip(probabilities) {
+    for (Scored { range, .. }, &probability) in piece.candidates.iter().zip(&piece.probabilities) {
         in_name[range.clone()].iter_mut().for_each(|sum| *sum += probability);
-        // One stretch may be read both as a surname with a given name and by sound.
-        match stretches
-            .iter_mut()
-            .rev()
-            .take_while(|other| other.range.start == range.start)
-            .find(|other| other.range == *range)
-        {
-            Some(same) => same.probability += probability,
-            None => stretches.push(Tagged { range: range.clone(), probability }),
-        }
+        stretches.push(Tagged { range: range.clone(), probability });
     }
     let sure = stretches.iter().filter(|name| name.is_sure()).map(|name| name.range.clone()).collect_vec();
     let is_listed = |range: &Range<usize>| {
@@ -131,9 +182,9 @@ fn choose(candidates: &[Candidate<'_>], probabilities: &[f64], chars: &[char]) -
         let least = match range.len() {
             _ if *probability <= LISTED_HIDDEN_FROM => return false,
             _ if is_listed(range) => LISTED_HIDDEN_FROM,
-            2 => PAIR_HIDDEN_FROM,
-            3 => HIDDEN_FROM,
-            _ => LONG_HIDDEN_FROM,
+            2 => thresholds.pair,
+            3 => thresholds.three,
+            _ => thresholds.longer,
         };
         in_name[range.clone()].iter().all(|&sum| sum >= least)
     });
@@ -157,17 +208,12 @@ mod tests {
     #[test]
     fn forward_backward_equals_a_sum_over_every_choice() {
         let scored = [(0..2, 1.5), (0..3, 0.5), (1..3, -1.0), (3..5, 2.0), (4..7, 0.0), (8..10, -2.0)];
-        let candidate = |(range, score): &(Range<usize>, f32)| Candidate {
-            range: range.clone(),
-            features: vec![([""; 3], *score)],
-        };
-        let fast = probabilities(&scored.iter().map(candidate).collect_vec(), &Weights::from_iter([([""; 3], 1.0)]));
+        let fast = probabilities(&scored.clone().map(|(range, log_odds)| Scored { range, log_odds }));
         let choices = (0..scored.len()).powerset();
         let choices =
             choices.filter(|chosen| chosen.windows(2).all(|pair| scored[pair[0]].0.end <= scored[pair[1]].0.start));
-        let odds = choices
-            .map(|chosen| (chosen.iter().map(|&at| f64::from(scored[at].1)).sum::<f64>().exp(), chosen))
-            .collect_vec();
+        let odds =
+            choices.map(|chosen| (chosen.iter().map(|&at| scored[at].1).sum::<f64>().exp(), chosen)).collect_vec();
         let total: f64 = odds.iter().map(|(odds, _)| odds).sum();
         for (at, probability) in fast.into_iter().enumerate() {
             let with_it: f64 = odds.iter().filter(|(_, chosen)| chosen.contains(&at)).map(|(odds, _)| odds).sum();

@@ -65,6 +65,72 @@ fn births_and_homes_are_hidden_but_not_an_accident_s_date_and_place() {
 }
 
 #[test]
+fn a_firm_s_number_stays_unless_it_is_its_owner_s_identity_number() {
+    let firms = "营业执照注册号：440000000012345，统一社会信用代码为91440000123456789X，许可证号12345678";
+    assert_eq!(mask(firms), firms);
+    assert_eq!(mask("税号11010519491231002X，注册号440000000012345"), "税号******************，注册号440000000012345");
+    assert_eq!(mask("他的号码是440000850302123"), "他的号码是***************");
+}
+
+#[test]
+fn a_station_without_its_suffix_and_the_ends_of_two_words_stay() {
+    for text in [
+        "沈泾110kV间隔扩建",
+        "220千伏周浦2号主变检修",
+        "在顾亭35kV开关室清扫",
+        "施工地段一端未挂接地线",
+        "装好围栏，朝内挂标示牌",
+    ] {
+        assert_eq!(mask(text), text);
+    }
+    assert_eq!(mask("梯子找陈亮处借用"), "梯子找**处借用");
+    assert_eq!(mask("王建国10kV线路登杆未验电"), "***10kV线路登杆未验电");
+}
+
+/// A second opinion that is sure of one name, and sure that nothing else is one.
+fn believing_in(name: &str, excerpts: &[String]) -> Vec<NameOdds> {
+    let name = name.chars().collect_vec();
+    let odds = |c: char| match name.iter().position(|&own| own == c) {
+        None => [-12.0; 3],
+        Some(0) => [6.0, -6.0, -6.0],
+        Some(at) if at + 1 < name.len() => [-6.0, 6.0, -6.0],
+        Some(_) => [-6.0, -6.0, 6.0],
+    };
+    excerpts.iter().map(|excerpt| excerpt.chars().map(odds).collect()).collect()
+}
+
+fn consulted(texts: &[&str], name: &str) -> (Vec<String>, Vec<String>) {
+    let (mut masker, mut asked) = (Masker::default(), Vec::new());
+    let consult = |excerpts: &[String]| {
+        asked.extend_from_slice(excerpts);
+        Ok::<_, ()>(Some(believing_in(name, excerpts)))
+    };
+    masker.read_consulting(texts.iter().copied(), consult).unwrap();
+    (texts.iter().map(|text| masker.mask(text).into_owned()).collect(), asked)
+}
+
+#[test]
+fn a_second_opinion_settles_doubts_and_is_not_asked_about_the_rest() {
+    let long = format!("{}随后由钭小燊把梯子扶好", "作业人员未系安全带。".repeat(30));
+    let texts = ["工作负责人：王建国", "作业人员未系安全带", &long, "钭小燊"];
+    let (masked, asked) = consulted(&texts, "钭小燊");
+    assert_eq!(masked, ["工作负责人：***", texts[1], &long.replace("钭小燊", "***"), "***"]);
+    assert!(asked.iter().all(|excerpt| excerpt.contains('燊') && excerpt.chars().count() < 30), "{asked:?}");
+
+    let road = "车辆途经罗坝时侧翻";
+    assert_ne!(mask(road), road);
+    assert_eq!(consulted(&[road], "钭小燊").0, [road]);
+}
+
+#[test]
+fn a_second_opinion_may_be_withheld_or_fail() {
+    let (mut masker, road) = (Masker::default(), "车辆途经罗坝时侧翻");
+    masker.read_consulting([road], |_| Ok::<_, ()>(None)).unwrap();
+    assert_eq!(masker.mask(road), mask(road));
+    assert_eq!(Masker::default().read_consulting([road], |_| Err("no encoder")), Err("no encoder"));
+}
+
+#[test]
 fn no_word_of_the_trade_is_hidden_after_a_role() {
     for word in ["高处", "安全带", "金具", "刀闸", "法兰", "瓦斯", "张力机", "王家湾变", "石桥线"]
     {
@@ -114,5 +180,6 @@ proptest! {
         let masked = Masker::knowing([known.as_str()]).mask(&text);
         prop_assert_eq!(masked.chars().count(), text.chars().count());
         prop_assert!(masked.chars().zip(text.chars()).all(|(new, old)| new == old || new == MASK));
+        prop_assert_eq!(consulted(&[&text], "王建国").0[0].chars().count(), text.chars().count());
     }
 }

@@ -7,10 +7,12 @@ use serde::Deserialize;
 use tailboard_text::fold_char;
 
 use super::candidates::{Candidate, Sentence};
-use super::tagger::{Weights, probabilities};
+use super::tagger::{Scored, Weights, probabilities};
 
 const EPOCHS: usize = 4;
 const LEARNING_RATE: f32 = 0.3;
+/// Smaller weights are left out. Thousands of rare neighbours have one.
+const NEGLIGIBLE: f32 = 0.1;
 /// A prime. Stepping through the examples by it mixes the kinds of sentence without a random generator.
 const STRIDE: usize = 7919;
 
@@ -27,7 +29,7 @@ fn learn<'a>(
     weights: &mut Weights<'a>,
     squares: &mut Weights<'a>,
 ) {
-    let expected = probabilities(candidates, weights);
+    let expected = probabilities(&candidates.iter().map(|candidate| Scored::new(candidate, weights)).collect_vec());
     for (candidate, probability) in candidates.iter().zip(&expected) {
         // The readings of one right stretch share the credit for it.
         let readings = candidates.iter().zip(&expected).filter(|(other, _)| other.range == candidate.range);
@@ -43,9 +45,9 @@ fn learn<'a>(
 }
 
 #[test]
-#[ignore = "rewrites data/people-weights.tsv from the file that PEOPLE_EXAMPLES names"]
+#[ignore = "rewrites data/people-weights.tsv from the folder that PEOPLE_EXAMPLES names"]
 fn train_the_tagger() {
-    let lines = fs::read_to_string(env::var("PEOPLE_EXAMPLES").unwrap()).unwrap();
+    let lines = fs::read_to_string(env::var("PEOPLE_EXAMPLES").unwrap() + "/tagger.jsonl").unwrap();
     let examples: Vec<Example> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let chars = examples.iter().map(|example| example.text.chars().map(fold_char).collect_vec()).collect_vec();
     let texts = chars.iter().map(String::from_iter).collect_vec();
@@ -70,7 +72,7 @@ fn train_the_tagger() {
             summed += 1.0;
         }
     }
-    let rows =
-        sums.iter().map(|(feature, sum)| format!("{}\t{:.2}\n", feature.join("\t"), sum / summed)).sorted().join("");
+    let means = sums.iter().map(|(feature, sum)| (feature, sum / summed)).filter(|(_, mean)| mean.abs() >= NEGLIGIBLE);
+    let rows = means.map(|(feature, mean)| format!("{}\t{mean:.2}\n", feature.join("\t"))).sorted().join("");
     fs::write("data/people-weights.tsv", format!("# Written by src/personal/training.rs.\n{rows}")).unwrap();
 }

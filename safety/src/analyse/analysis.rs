@@ -2,9 +2,9 @@
 
 use async_graphql::{Enum, SimpleObject};
 use serde::{Deserialize, Serialize};
+use tailboard_import::NameFinder;
 use tailboard_ingest::{Source, read_document};
 use tailboard_ontology::Cause;
-use tailboard_reader::personal::mask;
 use tailboard_reader::report::{Case, Section};
 use tailboard_text::{Language, Progress, Span, Voltage, message};
 
@@ -148,7 +148,7 @@ pub fn analyse(reading: &Reading, text: &str, models: bool, progress: &dyn Progr
         );
         return Err(Error::Invalid(message));
     }
-    let text = mask(text);
+    let text = NameFinder { workspace: &reading.workspace, models, progress }.mask(text)?;
     let row = |text: &str, title: Option<&str>| Row {
         kind: RecordKind::Accident,
         text: text.to_owned(),
