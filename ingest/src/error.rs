@@ -22,7 +22,7 @@ pub enum Problem {
     TooLarge(String),
     Empty,
     Unreadable(String),
-    MissingField { field: String, usual_header: String, columns: String },
+    MissingField { field: String, usual_headers: String, columns: String },
     NoSuchColumn { column: String, columns: String },
     NoSuchField { field: String, fields: String },
     NoSuchSheet { sheet: String, sheets: String },
@@ -40,8 +40,8 @@ impl Display for Problem {
             ),
             Self::Empty => message!("文件是空的", "it is empty"),
             Self::Unreadable(reason) => reason.clone(),
-            Self::MissingField { field, usual_header, columns } => message!(
-                "没有找到“{usual_header}”这样的列。如果它另有名称，请在“指定列”中填 {field}=列名。现有的列：{columns}",
+            Self::MissingField { field, usual_headers, columns } => message!(
+                "没有找到{usual_headers}这样的列。如果它另有名称，请在“指定列”中填 {field}=列名。现有的列：{columns}",
                 "no column is recognised as {field}; name it with --map {field}=COLUMN. The columns are: {columns}"
             ),
             Self::NoSuchColumn { column, columns } => message!(

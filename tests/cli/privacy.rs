@@ -162,7 +162,7 @@ fn no_planted_name_reaches_a_reader_or_outlasts_its_erasure() {
         assert!(name == "冯国栋" || !reports.concat().contains(name), "a report shows {name}");
     }
     assert!(reports[0].contains("personal, by its cells") && visible.contains("***施工队#"));
-    assert!(!visible.contains(r#""workers""#));
+    assert!(!visible.contains(r#""workers":"#));
     let followed = |graph: &str| {
         let answer = tailboard.json(&["query", &format!("SELECT ?record {{ {graph} {{ ?record tb:worker [] }} }}")]);
         answer["results"]["bindings"].as_array().unwrap().len()

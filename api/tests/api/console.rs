@@ -148,7 +148,10 @@ fn a_person_reads_messages_in_their_language_and_a_program_in_english() {
             (reader.get("/accounts"), ["这需要管理员权限", "this needs the admin role"]),
             (reader.get("/?text=..."), ["没有填写文字内容", "the job text is empty"]),
             (post(&reader, "/", &[("text", &"长".repeat(20_001))]), ["上限是 20000 字", "the limit is 20000"]),
-            (upload(&editor, "job", "甲,乙\n1,2\n", &[]), ["没有找到“作业内容”这样的列", "no column is recognised"]),
+            (
+                upload(&editor, "job", "甲,乙\n1,2\n", &[]),
+                ["没有找到“作业任务”“作业内容”“工作任务”“工作内容”这样的列", "no column is recognised"],
+            ),
             (upload(&editor, "rules", rules, &[]), ["还不知道等级的轻重顺序", "order of the levels is not known"]),
             // Rows are read on the task's other threads.
             (upload(&editor, "job", "作业内容,日期\n,2026-01-05\n", &[]), ["没有作业内容", "the job has no text"]),

@@ -84,6 +84,13 @@ impl Field {
         self.need == Need::OneOf
     }
 
+    /// A few of its surest Chinese headers in quotes, or else its name.
+    fn chinese_headers(&self) -> String {
+        let headers = self.tiers[0].iter().filter(|key| !key.is_ascii()).take(4);
+        let quoted: String = headers.map(|header| format!("“{header}”")).collect();
+        if quoted.is_empty() { format!("“{}”", self.name) } else { quoted }
+    }
+
     /// How well a column fits; lower is better.
     fn rank(&self, spellings: &[String]) -> Option<(usize, usize)> {
         let own = [header_key(&self.name)];
@@ -251,7 +258,7 @@ pub(super) fn match_fields(table: &mut Table, fields: &[Field], mapping: &Mappin
     }
     let missing = |field: &Field| Problem::MissingField {
         field: field.name.clone(),
-        usual_header: field.tiers[0].first().unwrap_or(&field.name).clone(),
+        usual_headers: field.chinese_headers(),
         columns: table.column_list(),
     };
     if let Some(field) = table.lacking(fields, mapping) {
