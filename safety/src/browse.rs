@@ -7,6 +7,7 @@ use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Voltage, message};
 
+use crate::calendar::Days;
 use crate::query::search;
 use crate::records::RecordKind;
 pub use crate::records::page;
@@ -73,7 +74,7 @@ pub fn select(reading: &Reading, kind: RecordKind, filter: &RecordFilter) -> Res
     if let Some(kilovolts) = filter.kilovolts {
         records.retain(|&record| reading.voltage(record) == Some(Voltage::from_kilovolts(kilovolts)));
     }
-    reading.keep_within(&mut records, filter.from.as_deref(), filter.to.as_deref())?;
+    reading.keep_within(&mut records, Days::read(filter.from.as_deref(), filter.to.as_deref())?);
     Ok(records)
 }
 

@@ -26,7 +26,8 @@ pub fn run(context: &Context, Args { day, until, bureau }: Args) -> Result<()> {
 
 fn readable(found: &VisitPlan, language: Language) -> String {
     let say = |chinese, english| language.pick(chinese, english);
-    let days = if found.day == found.until { found.day.clone() } else { format!("{} ~ {}", found.day, found.until) };
+    let days =
+        if found.day == found.until { found.day.to_string() } else { format!("{} ~ {}", found.day, found.until) };
     let sample = if found.sample { say("（示例数据）", " (sample data)") } else { "" };
     let mut lines = vec![format!("{days} {}{sample}", say("督查顺序", "Where to inspect"))];
     lines.extend(found.notes.iter().cloned());

@@ -33,16 +33,26 @@ pub fn in_language<T>(language: Language, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Like `format!`, with a Chinese and an English wording, of which [`messages::language`](language) chooses one.
+/// Like `format!`, with a Chinese and an English wording, of which a [`Language`] chooses one.
+///
+/// A fixed text needs only [`Language::pick`].
+#[macro_export]
+macro_rules! say {
+    ($language:expr, $chinese:literal, $english:literal $(, $($argument:tt)*)?) => {
+        match $language {
+            $crate::Language::Chinese => format!($chinese $(, $($argument)*)?),
+            $crate::Language::English => format!($english $(, $($argument)*)?),
+        }
+    };
+}
+
+/// [`say!`] in the thread's [`language`].
 ///
 /// Only the console asks for Chinese, so that wording names its fields where the English names an option.
 #[macro_export]
 macro_rules! message {
-    ($chinese:literal, $english:literal $(, $($argument:tt)*)?) => {
-        match $crate::messages::language() {
-            $crate::Language::Chinese => format!($chinese $(, $($argument)*)?),
-            $crate::Language::English => format!($english $(, $($argument)*)?),
-        }
+    ($($wordings:tt)*) => {
+        $crate::say!($crate::messages::language(), $($wordings)*)
     };
 }
 

@@ -28,6 +28,6 @@ pub(super) async fn show(caller: Caller, web::Query(fields): web::Query<Vec<(Str
     let [day, bureau] = ["day", "bureau"].map(|name| field(&fields, name).unwrap_or_default().to_owned());
     let filter = VisitFilter { day: filled(&day), until: None, bureau: filled(&bureau) };
     let (found, problem) = or_problem(caller.model(move |reading| inspect::inspect(reading, &filter, &Silent)).await)?;
-    let day = found.as_ref().map_or(day, |found| found.day.clone());
+    let day = found.as_ref().map_or(day, |found| found.day.to_string());
     page(&InspectPage { ui: Ui::new(&caller, "/inspect"), day, bureau, found, problem })
 }

@@ -72,7 +72,7 @@ impl PlanPage<'_> {
             Order::Danger => {
                 rows.sort_by_key(|row| self.plan.scale.iter().position(|name| Some(name) == row.level.as_ref()))
             }
-            Order::Date => rows.sort_by(|a, b| a.date.cmp(&b.date)),
+            Order::Date => rows.sort_by_key(|row| row.date),
             Order::Row => rows.sort_by_key(|row| (row.table, row.row)),
         }
         rows.into_iter().skip((self.page() - 1) * SHOWN).take(SHOWN).collect()

@@ -10,6 +10,7 @@ use tailboard_ontology::{Kind, Term};
 use tailboard_text::{Voltage, message};
 
 use super::review::named;
+use crate::calendar::Days;
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result};
 
@@ -65,7 +66,7 @@ pub fn select(reading: &Reading, filter: &AccidentFilter) -> Result<Vec<TermId>>
         let is_within = |stored: &str| units.is_within(units.name(stored), units.name(bureau));
         accidents.retain(|&at| [tb::BUREAU, tb::UNIT].iter().any(|&of| reading.value(at, of).is_some_and(is_within)));
     }
-    reading.keep_within(&mut accidents, filter.from.as_deref(), filter.to.as_deref())?;
+    reading.keep_within(&mut accidents, Days::read(filter.from.as_deref(), filter.to.as_deref())?);
     latest_first(reading, &mut accidents);
     Ok(accidents)
 }

@@ -4,17 +4,6 @@
 //! such as a job's level or an accident's causes, is matched to a saved question: `tokens` finds what each word could
 //! mean, and `fit` tries each saved question on that. `answers` writes the reply to either.
 
-/// A sentence in the language of `$holder.reading`, with values in braces as in `format!`.
-macro_rules! say {
-    ($holder:expr, $chinese:literal, $english:literal) => {
-        match $holder.reading.language {
-            tailboard_text::Language::Chinese => format!($chinese),
-            tailboard_text::Language::English => format!($english),
-        }
-    };
-}
-pub(crate) use say;
-
 mod answers;
 mod cause;
 mod compose;

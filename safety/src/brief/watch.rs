@@ -4,6 +4,7 @@ use async_graphql::SimpleObject;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tailboard_ontology::Hazard;
+use tailboard_text::say;
 
 use super::evidence::Evidence;
 use super::hazards::JobHazard;
@@ -75,15 +76,15 @@ fn belongs_to_one_hazard(reading: &Reading, typical: &String) -> bool {
 
 pub(super) fn watch(reading: &Reading, found: &JobHazard<'_>, evidence: &Evidence<'_>) -> Result<Watch> {
     let (language, hazard) = (reading.language, found.hazard);
-    let say = |zh: String, en: String| language.pick(&zh, &en).to_owned();
     let work = found.work.map(|work| work.label.get(language));
     let (count, among) = (evidence.violations(hazard), evidence.inspections());
     let reasons = [
-        work.map(|work| say(format!("涉及{work}"), format!("the job involves {work}"))),
+        work.map(|work| say!(language, "涉及{work}", "the job involves {work}")),
         (count > 0).then(|| {
-            say(
-                format!("同类作业的 {among} 条检查记录中有 {count} 条"),
-                format!("in {count} of {among} inspections of such work"),
+            say!(
+                language,
+                "同类作业的 {among} 条检查记录中有 {count} 条",
+                "in {count} of {among} inspections of such work"
             )
         }),
         evidence

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 use jiff::ToSpan;
+use tailboard_text::say;
 
 use super::{Bulletin, Month, Section, Topic};
 use crate::Result;
 use crate::ask::inquiry::{Column, Figures, Filter, Measure, plain_number, role};
-use crate::ask::{percent, say};
+use crate::ask::percent;
 use crate::profile::{self, BehaviourShare, ProfileFilter, Rate};
 
 /// The most records that a section describes one by one.
@@ -48,15 +49,19 @@ fn value_of(figures: &Figures, name: &str) -> f64 {
 impl Month<'_> {
     pub(super) fn title(&self) -> String {
         let (year, month, bureau) = (self.first.year(), self.first.month(), self.bureau.as_deref().unwrap_or_default());
-        say!(self, "{bureau}{year}年{month}月反违章通报", "{bureau} Violation bulletin, {year}-{month:02}")
-            .trim()
-            .to_owned()
+        say!(
+            self.reading.language,
+            "{bureau}{year}年{month}月反违章通报",
+            "{bureau} Violation bulletin, {year}-{month:02}"
+        )
+        .trim()
+        .to_owned()
     }
 
     pub(super) fn sections(&self, bulletin: &Bulletin) -> Result<Vec<Section>> {
-        let heading = say!(self, "各单位情况", "Bureaus");
+        let heading = say!(self.reading.language, "各单位情况", "Bureaus");
         let bureaus = self.units(Topic::Bureaus, heading, role::BUREAU, None)?;
-        let heading = say!(self, "外包单位情况", "Contractors");
+        let heading = say!(self.reading.language, "外包单位情况", "Contractors");
         let contractors = match self.table.outside()? {
             Some(outside) => self.units(Topic::Contractors, heading, role::UNIT, Some(outside))?,
             None => None,
@@ -78,24 +83,39 @@ impl Month<'_> {
 
     fn overview(&self, bulletin: &Bulletin) -> Section {
         let (scope, count) = (&bulletin.profile.scope, bulletin.violations);
-        let mut clauses = vec![say!(self, "本月查处违章 {count} 条", "{count} violations were found this month")];
+        let mut clauses =
+            vec![say!(self.reading.language, "本月查处违章 {count} 条", "{count} violations were found this month")];
         clauses.extend(
-            bulletin.serious.map(|serious| say!(self, "其中严重违章 {serious} 条", "{serious} of them serious")),
+            bulletin
+                .serious
+                .map(|serious| say!(self.reading.language, "其中严重违章 {serious} 条", "{serious} of them serious")),
         );
         let points = bulletin.points.map(plain_number);
-        clauses.extend(points.map(|points| say!(self, "共记 {points} 分", "with {points} points in all")));
+        clauses.extend(
+            points.map(|points| say!(self.reading.language, "共记 {points} 分", "with {points} points in all")),
+        );
         let against = [
-            (say!(self, "上月", "the month before"), bulletin.month_before),
-            (say!(self, "去年同月", "the same month last year"), bulletin.year_before),
+            (say!(self.reading.language, "上月", "the month before"), bulletin.month_before),
+            (say!(self.reading.language, "去年同月", "the same month last year"), bulletin.year_before),
         ];
         let change = |(when, then): (String, Option<usize>)| match then.map(|then| (then, count.abs_diff(then))) {
-            None => say!(self, "台账没有{when}的记录，无法比较。", " The ledger has nothing of {when}."),
-            Some((_, 0)) => say!(self, "与{when}持平。", " That is as many as {when}."),
+            None => {
+                say!(self.reading.language, "台账没有{when}的记录，无法比较。", " The ledger has nothing of {when}.")
+            }
+            Some((_, 0)) => say!(self.reading.language, "与{when}持平。", " That is as many as {when}."),
             Some((then, gap)) if count > then => {
-                say!(self, "比{when}（{then} 条）多 {gap} 条。", " That is {gap} more than {when} ({then}).")
+                say!(
+                    self.reading.language,
+                    "比{when}（{then} 条）多 {gap} 条。",
+                    " That is {gap} more than {when} ({then})."
+                )
             }
             Some((then, gap)) => {
-                say!(self, "比{when}（{then} 条）少 {gap} 条。", " That is {gap} fewer than {when} ({then}).")
+                say!(
+                    self.reading.language,
+                    "比{when}（{then} 条）少 {gap} 条。",
+                    " That is {gap} fewer than {when} ({then})."
+                )
             }
         };
         let (comma, stop) = (self.reading.language.pick("，", ", "), self.reading.language.pick("。", "."));
@@ -103,38 +123,44 @@ impl Month<'_> {
         for spread in bulletin.profile.findings.iter().filter(|spread| spread.name != "code" && count > 0) {
             let (label, shares) =
                 (&spread.label, spread.shares.iter().map(|it| format!("{} {}", it.label, it.count)).join(comma));
-            paragraphs.push(say!(self, "按{label}：{shares}。", "By {label}: {shares}."));
+            paragraphs.push(say!(self.reading.language, "按{label}：{shares}。", "By {label}: {shares}."));
         }
         match scope.rate {
             Some(_) => paragraphs.extend([bulletin.comparison.summary.clone()].into_iter().chain(scope.notes.clone())),
             None => paragraphs.push(say!(
-                self,
+                self.reading.language,
                 "本月的检查次数未知，以上只是条数：检查得多，查出的也多。",
                 "This month's inspections are not known, so these are counts: more inspections find more."
             )),
         }
         if scope.sample {
             paragraphs.push(say!(
-                self,
+                self.reading.language,
                 "含示例数据，不是真实记录。",
                 "This rests on sample data, not on real records."
             ));
         }
-        Section::new(Topic::Overview, say!(self, "总体情况", "Overview"), paragraphs)
+        Section::new(Topic::Overview, say!(self.reading.language, "总体情况", "Overview"), paragraphs)
     }
 
     fn trend(&self, bulletin: &Bulletin) -> Section {
         let months = &bulletin.trend.months;
         let counts = months.iter().map(|month| month.count).collect_vec();
         let rises = months.iter().filter(|month| month.rise).map(|month| &month.month).join(", ");
-        let text = (!rises.is_empty())
-            .then(|| say!(self, "{rises} 的上升超出了随机波动。", "The rise in {rises} is beyond noise."));
-        let section = Section::new(Topic::Trend, say!(self, "逐月变化", "Month by month"), Vec::from_iter(text));
+        let text = (!rises.is_empty()).then(|| {
+            say!(self.reading.language, "{rises} 的上升超出了随机波动。", "The rise in {rises} is beyond noise.")
+        });
+        let section =
+            Section::new(Topic::Trend, say!(self.reading.language, "逐月变化", "Month by month"), Vec::from_iter(text));
         let values = months.iter().map(|month| (month.month.clone(), month.count as f64));
-        section.charting(say!(self, "各月违章条数", "Violations by month"), values).with(vec![
-            (say!(self, "月份", "Month"), 2, months.iter().map(|month| month.month.clone()).collect()),
-            (say!(self, "违章", "Violations"), 2, counts.iter().map(usize::to_string).collect()),
-            (say!(self, "违章率", "Rate"), 3, months.iter().map(|month| rate_in_words(month.rate)).collect()),
+        section.charting(say!(self.reading.language, "各月违章条数", "Violations by month"), values).with(vec![
+            (say!(self.reading.language, "月份", "Month"), 2, months.iter().map(|month| month.month.clone()).collect()),
+            (say!(self.reading.language, "违章", "Violations"), 2, counts.iter().map(usize::to_string).collect()),
+            (
+                say!(self.reading.language, "违章率", "Rate"),
+                3,
+                months.iter().map(|month| rate_in_words(month.rate)).collect(),
+            ),
         ])
     }
 
@@ -164,12 +190,12 @@ impl Month<'_> {
         let mut paragraphs = Vec::new();
         if let Some(limit) = limit.filter(|_| year_points.is_some()) {
             let over = if over.is_empty() {
-                say!(self, "无", "none")
+                say!(self.reading.language, "无", "none")
             } else {
                 over.join(self.reading.language.pick("、", ", "))
             };
             paragraphs.push(say!(
-                self,
+                self.reading.language,
                 "本年累计记分达到 {limit} 分的：{over}。",
                 "At {limit} points or more this year: {over}."
             ));
@@ -183,22 +209,27 @@ impl Month<'_> {
             profile::breakdown(self.reading, &self.filter(self.first), column, usize::MAX)?.distribution.shares;
         let rate = |name: &&str| rate_in_words(shares.iter().find(|share| share.label == *name).and_then(|it| it.rate));
         let values = counts.lines.iter().map(|line| (line.name.clone(), line.figure.records as f64));
-        let title = say!(self, "本月违章条数", "Violations this month");
+        let title = say!(self.reading.language, "本月违章条数", "Violations this month");
         let section = Section::new(topic, heading, paragraphs).charting(title, values).with(vec![
-            (say!(self, "单位", "Unit"), 6, names.iter().map(|name| name.to_string()).collect()),
-            (say!(self, "违章", "Violations"), 2, cells(Some(&counts))),
-            (say!(self, "严重", "Serious"), 2, cells(serious.as_ref())),
-            (say!(self, "违章率", "Rate"), 4, names.iter().map(rate).collect()),
-            (say!(self, "记分", "Points"), 2, cells(points.as_ref())),
-            (say!(self, "本年违章", "This year"), 3, cells(Some(&of_year))),
-            (say!(self, "本年记分", "Year's points"), 3, cells(year_points.as_ref())),
+            (say!(self.reading.language, "单位", "Unit"), 6, names.iter().map(|name| name.to_string()).collect()),
+            (say!(self.reading.language, "违章", "Violations"), 2, cells(Some(&counts))),
+            (say!(self.reading.language, "严重", "Serious"), 2, cells(serious.as_ref())),
+            (say!(self.reading.language, "违章率", "Rate"), 4, names.iter().map(rate).collect()),
+            (say!(self.reading.language, "记分", "Points"), 2, cells(points.as_ref())),
+            (say!(self.reading.language, "本年违章", "This year"), 3, cells(Some(&of_year))),
+            (say!(self.reading.language, "本年记分", "Year's points"), 3, cells(year_points.as_ref())),
         ]);
         Ok((!names.is_empty()).then_some((section, over)))
     }
 
     fn left_out(&self, total: usize, shown: usize) -> Option<String> {
-        (total > shown)
-            .then(|| say!(self, "共 {total} 项，下表列出前 {shown} 项。", "The first {shown} of {total} are listed."))
+        (total > shown).then(|| {
+            say!(
+                self.reading.language,
+                "共 {total} 项，下表列出前 {shown} 项。",
+                "The first {shown} of {total} are listed."
+            )
+        })
     }
 
     /// A table of the records that pass, the oldest first, with those of these columns that the ledger has.
@@ -221,10 +252,12 @@ impl Month<'_> {
     }
 
     fn serious_violations(&self, bulletin: &Bulletin) -> Result<Section> {
-        let section = |text| Section::new(Topic::Serious, say!(self, "严重违章", "Serious violations"), vec![text]);
+        let section = |text| {
+            Section::new(Topic::Serious, say!(self.reading.language, "严重违章", "Serious violations"), vec![text])
+        };
         let Some((filters, count)) = self.serious().zip(bulletin.serious) else {
             return Ok(section(say!(
-                self,
+                self.reading.language,
                 "台账没有可识别的违章级别，无法列出。",
                 "The ledger gives no known severity, so none can be listed."
             )));
@@ -238,7 +271,7 @@ impl Month<'_> {
             (role::SEVERITY, 5),
         ];
         self.listing(
-            section(say!(self, "本月严重违章 {count} 条。", "There were {count} this month.")),
+            section(say!(self.reading.language, "本月严重违章 {count} 条。", "There were {count} this month.")),
             filters,
             count,
             &columns,
@@ -267,32 +300,37 @@ impl Month<'_> {
                     .join(self.reading.language.pick("，", ", ")),
             );
         }
-        let none = repeated
-            .is_empty()
-            .then(|| say!(self, "本月没有重复出现的违章行为。", "No behaviour was found twice this month."));
-        Ok(Section::new(Topic::Repeated, say!(self, "重复出现的违章", "Repeated behaviours"), Vec::from_iter(none))
-            .with(vec![
-                (
-                    say!(self, "违章行为", "Behaviour"),
-                    7,
-                    repeated.iter().map(|found| found.behaviour.label.clone()).collect(),
-                ),
-                (
-                    say!(self, "本月", "This month"),
-                    2,
-                    repeated.iter().map(|found| found.behaviour.count.to_string()).collect(),
-                ),
-                (say!(self, "上月", "Month before"), 2, before),
-                (say!(self, "出现两次及以上的单位", "Twice or more in"), 7, repeaters),
-            ]))
+        let none = repeated.is_empty().then(|| {
+            say!(self.reading.language, "本月没有重复出现的违章行为。", "No behaviour was found twice this month.")
+        });
+        Ok(Section::new(
+            Topic::Repeated,
+            say!(self.reading.language, "重复出现的违章", "Repeated behaviours"),
+            Vec::from_iter(none),
+        )
+        .with(vec![
+            (
+                say!(self.reading.language, "违章行为", "Behaviour"),
+                7,
+                repeated.iter().map(|found| found.behaviour.label.clone()).collect(),
+            ),
+            (
+                say!(self.reading.language, "本月", "This month"),
+                2,
+                repeated.iter().map(|found| found.behaviour.count.to_string()).collect(),
+            ),
+            (say!(self.reading.language, "上月", "Month before"), 2, before),
+            (say!(self.reading.language, "出现两次及以上的单位", "Twice or more in"), 7, repeaters),
+        ]))
     }
 
     fn overdue_items(&self, bulletin: &Bulletin) -> Result<Section> {
-        let section = |text| Section::new(Topic::Overdue, say!(self, "整改情况", "Rectification"), vec![text]);
+        let section =
+            |text| Section::new(Topic::Overdue, say!(self.reading.language, "整改情况", "Rectification"), vec![text]);
         match (bulletin.open, self.overdue()?.zip(bulletin.overdue)) {
             (Some(open), Some((filters, overdue))) => {
                 let text = say!(
-                    self,
+                    self.reading.language,
                     "本月及以前查出的违章中，尚未整改 {open} 条，其中到本月底已超期 {overdue} 条。",
                     "Of the violations found up to this month, {open} are still open, and {overdue} of those were overdue by its end."
                 );
@@ -301,19 +339,23 @@ impl Month<'_> {
                 self.listing(section(text), filters, overdue, &columns)
             }
             (Some(open), None) => Ok(section(say!(
-                self,
+                self.reading.language,
                 "本月及以前查出的违章中，尚未整改 {open} 条。台账没有整改期限，无法判断是否超期。",
                 "Of the violations found up to this month, {open} are still open. The ledger has no deadlines."
             ))),
-            _ => Ok(section(say!(self, "台账没有记录整改情况。", "The ledger does not record rectification."))),
+            _ => Ok(section(say!(
+                self.reading.language,
+                "台账没有记录整改情况。",
+                "The ledger does not record rectification."
+            ))),
         }
     }
 
     fn accidents(&self, bulletin: &Bulletin) -> Section {
         let lines = bulletin.accidents.iter().map(|accident| format!("{} {}", accident.caption, accident.label));
-        let none = say!(self, "本月没有事故记录。", "No accident is on record for this month.");
+        let none = say!(self.reading.language, "本月没有事故记录。", "No accident is on record for this month.");
         let paragraphs = if bulletin.accidents.is_empty() { vec![none] } else { lines.collect() };
-        Section::new(Topic::Accidents, say!(self, "事故", "Accidents"), paragraphs)
+        Section::new(Topic::Accidents, say!(self.reading.language, "事故", "Accidents"), paragraphs)
     }
 
     /// The commonest behaviours with their controls, then the units at their limit and what is overdue.
@@ -322,7 +364,11 @@ impl Month<'_> {
         for found in bulletin.profile.behaviours.iter().take(3) {
             let (name, count) = (&found.behaviour.label, found.behaviour.count);
             let control = found.behaviour.typical.as_ref().map_or("", |typical| &typical.control);
-            items.push(say!(self, "{name}（本月 {count} 条）。{control}", "{name} ({count} this month). {control}"));
+            items.push(say!(
+                self.reading.language,
+                "{name}（本月 {count} 条）。{control}",
+                "{name} ({count} this month). {control}"
+            ));
         }
         if let Some((filters, bureau)) = self.serious().zip(self.table.with_role(role::BUREAU)) {
             let lines = self.figures(Measure::Count, filters, Some(&bureau.name))?.lines;
@@ -330,7 +376,7 @@ impl Month<'_> {
             if let Some(count) = most.first().map(|line| line.figure.records) {
                 let names = most.iter().map(|line| &line.name).join(self.reading.language.pick("、", ", "));
                 items.push(say!(
-                    self,
+                    self.reading.language,
                     "加强对{names}的督查：本月严重违章最多（{count} 条）。",
                     "Inspect {names}, with the most serious violations this month ({count})."
                 ));
@@ -339,22 +385,26 @@ impl Month<'_> {
         if !over_limit.is_empty() {
             let names = over_limit.join(self.reading.language.pick("、", ", "));
             items.push(say!(
-                self,
+                self.reading.language,
                 "按规定处理记分已达限值的单位：{names}。",
                 "Act on the units whose points have reached the limit: {names}."
             ));
         }
         if let Some(overdue) = bulletin.overdue.filter(|overdue| *overdue > 0) {
-            items.push(say!(self, "督办 {overdue} 条超期未整改的违章。", "Close the {overdue} overdue violations."));
+            items.push(say!(
+                self.reading.language,
+                "督办 {overdue} 条超期未整改的违章。",
+                "Close the {overdue} overdue violations."
+            ));
         }
         if items.is_empty() {
             items.push(say!(
-                self,
+                self.reading.language,
                 "本月没有违章记录。没有记录不等于没有风险。",
                 "No violation is on record this month. That is not the same as no risk."
             ));
         }
         let numbered = items.iter().zip(1..).map(|(item, number)| format!("{number}. {}", item.trim_end())).collect();
-        Ok(Section::new(Topic::Outlook, say!(self, "下月重点", "To watch next month"), numbered))
+        Ok(Section::new(Topic::Outlook, say!(self.reading.language, "下月重点", "To watch next month"), numbered))
     }
 }

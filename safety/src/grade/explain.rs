@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tailboard_reader::{Task, Word};
-use tailboard_text::{Language, Span, Voltage, VoltageMention};
+use tailboard_text::{Language, Span, Voltage, VoltageMention, say};
 
 use super::compare::{contrast, voltage};
 use super::decide::{Verdict, Weighed};
@@ -47,10 +47,6 @@ impl<'a> Judge<'a> {
         self.scale.map_or_else(String::new, |scale| scale.levels[rank].name.clone())
     }
 
-    fn say(&self, chinese: String, english: String) -> String {
-        if self.reading.language == Language::Chinese { chinese } else { english }
-    }
-
     pub(super) fn cite(&self, found: &RowMatch<'_>) -> RuleCitation {
         let scale = self.scale.expect("rules are on a scale");
         super::cite(&found.row.rule, &scale.levels[found.row.rank], self.reading.language)
@@ -87,7 +83,7 @@ impl<'a> Judge<'a> {
             1 => graded[at].reason.clone(),
             _ => {
                 let (number, TaskGrade { text, reason, .. }) = (at + 1, &graded[at]);
-                self.say(format!("第{number}项“{text}”：{reason}"), format!("Task {number}, “{text}”: {reason}"))
+                say!(self.reading.language, "第{number}项“{text}”：{reason}", "Task {number}, “{text}”: {reason}")
             }
         };
         let gap = self.reading.language.pick("", " ");
@@ -141,20 +137,23 @@ impl<'a> Judge<'a> {
     }
 
     fn heading(&self, at_least: Option<&str>, abstains: bool, tasks: usize) -> String {
-        let Some(level) = at_least else { return self.say("无法定级。".into(), "Cannot be graded.".into()) };
+        let Some(level) = at_least else { return say!(self.reading.language, "无法定级。", "Cannot be graded.") };
         let severest = self.level_name(0);
         match (abstains, tasks) {
-            (true, _) => self.say(
-                format!("无法定级，但不低于 {level}（{severest} 最严重）。"),
-                format!("Cannot be graded, but is at least {level} ({severest} is the most severe)."),
+            (true, _) => say!(
+                self.reading.language,
+                "无法定级，但不低于 {level}（{severest} 最严重）。",
+                "Cannot be graded, but is at least {level} ({severest} is the most severe)."
             ),
-            (false, 1) => self.say(
-                format!("定为 {level}（{severest} 最严重）。"),
-                format!("Level {level} ({severest} is the most severe)."),
+            (false, 1) => say!(
+                self.reading.language,
+                "定为 {level}（{severest} 最严重）。",
+                "Level {level} ({severest} is the most severe)."
             ),
-            (false, _) => self.say(
-                format!("{tasks}项工作按最严重的一项定为 {level}（{severest} 最严重）。"),
-                format!("Level {level}, that of the most severe of {tasks} tasks ({severest} is the most severe)."),
+            (false, _) => say!(
+                self.reading.language,
+                "{tasks}项工作按最严重的一项定为 {level}（{severest} 最严重）。",
+                "Level {level}, that of the most severe of {tasks} tasks ({severest} is the most severe)."
             ),
         }
     }
@@ -211,25 +210,30 @@ impl<'a> Judge<'a> {
             (self.list(task.missing.iter().copied()), task.unread.join(self.reading.language.pick("、", ", ")));
         let unknown = match unread.as_str() {
             "" => String::new(),
-            _ => self
-                .say(format!("词表中没有“{unread}”。"), format!(" The vocabulary has no equipment or act “{unread}”.")),
+            _ => say!(
+                self.reading.language,
+                "词表中没有“{unread}”。",
+                " The vocabulary has no equipment or act “{unread}”."
+            ),
         };
         Some(match verdict.abstention? {
-            AbstentionKind::NothingToGradeBy => self.say(
-                "工作区里既没有定级规则，也没有已定级的作业；请先导入定级规则或已定级作业。".into(),
+            AbstentionKind::NothingToGradeBy => say!(
+                self.reading.language,
+                "工作区里既没有定级规则，也没有已定级的作业；请先导入定级规则或已定级作业。",
                 "The workspace has neither grading rules nor graded jobs; load them with import rules or import jobs."
-                    .into(),
             ),
-            AbstentionKind::NoKnownWork => self.say(
-                "没有读出已知的设备或作业行为，也没有相近的已定级作业。".into(),
-                "It names no known equipment or act, and no graded job is close to it.".into(),
+            AbstentionKind::NoKnownWork => say!(
+                self.reading.language,
+                "没有读出已知的设备或作业行为，也没有相近的已定级作业。",
+                "It names no known equipment or act, and no graded job is close to it."
             ),
             AbstentionKind::NotUnderstood => {
-                self.say(format!("缺少{missing}。{unknown}"), format!("Missing: {missing}.{unknown}"))
+                say!(self.reading.language, "缺少{missing}。{unknown}", "Missing: {missing}.{unknown}")
             }
-            AbstentionKind::NotCovered => self.say(
-                "没有规则完整涵盖这项工作，也没有可比的已定级作业。".into(),
-                "No rule covers all of this work, and no comparable job was graded.".into(),
+            AbstentionKind::NotCovered => say!(
+                self.reading.language,
+                "没有规则完整涵盖这项工作，也没有可比的已定级作业。",
+                "No rule covers all of this work, and no comparable job was graded."
             ),
         })
     }
@@ -239,9 +243,10 @@ impl<'a> Judge<'a> {
         let language = self.reading.language;
         let name =
             if *example { language.pick("示例规则", "example rule") } else { language.pick("规则", "rule") };
-        let rule = self.say(
-            format!("{name} {code}“{text}”（版本 {version}）"),
-            format!("{name} {code}, “{text}” (version {version})"),
+        let rule = say!(
+            self.reading.language,
+            "{name} {code}“{text}”（版本 {version}）",
+            "{name} {code}, “{text}” (version {version})"
         );
         let open = self.list(verdict.ruling.floor()?.open.iter().copied());
         if open.is_empty() {
@@ -250,20 +255,23 @@ impl<'a> Judge<'a> {
                 true => words.unique().join(language.pick("、", ", ")),
                 false => task.text.clone(),
             };
-            return Some(self.say(
-                format!("“{words}”符合{rule}，下限为 {level}。"),
-                format!("“{words}” meets {rule}, so the floor is {level}."),
+            return Some(say!(
+                self.reading.language,
+                "“{words}”符合{rule}，下限为 {level}。",
+                "“{words}” meets {rule}, so the floor is {level}."
             ));
         }
         let otherwise = task.certain_rule.as_ref().map_or_else(String::new, |RuleCitation { code, level, .. }| {
-            self.say(
-                format!("补全后可能降低，最低到 {level}（{code}）。"),
-                format!(" Stating it may lower that as far as {level} ({code})."),
+            say!(
+                self.reading.language,
+                "补全后可能降低，最低到 {level}（{code}）。",
+                " Stating it may lower that as far as {level} ({code})."
             )
         });
-        Some(self.say(
-            format!("未写明{open}，按可能适用的最严{rule}，下限为 {level}。{otherwise}"),
-            format!("With the {open} not stated, the most severe that could apply is {rule}, so the floor is {level}.{otherwise}"),
+        Some(say!(
+            self.reading.language,
+            "未写明{open}，按可能适用的最严{rule}，下限为 {level}。{otherwise}",
+            "With the {open} not stated, the most severe that could apply is {rule}, so the floor is {level}.{otherwise}"
         ))
     }
 
@@ -271,9 +279,10 @@ impl<'a> Judge<'a> {
     fn doubt(&self, task: &TaskGrade, verdict: &Verdict<'_>) -> Option<String> {
         let ruling = &verdict.ruling;
         if ruling.is_aside {
-            return Some(self.say(
-                "按对其他工作的说明理解，没有单独定级。".into(),
-                "Read as saying more about the other work, and not graded by itself.".into(),
+            return Some(say!(
+                self.reading.language,
+                "按对其他工作的说明理解，没有单独定级。",
+                "Read as saying more about the other work, and not graded by itself."
             ));
         }
         let floor = ruling.floor().filter(|floor| ruling.covered && !ruling.is_firm && floor.open.is_empty())?;
@@ -283,37 +292,41 @@ impl<'a> Judge<'a> {
         let guessed =
             guessed.map(|fact| format!("{} → {}", fact.text.as_deref().unwrap_or_default(), fact.label)).join(", ");
         Some(match rival.map(|rival| self.cite(rival)) {
-            Some(RuleCitation { code, text, level, .. }) => self.say(
-                format!("规则 {code}“{text}”（{level}）同样接近，暂按较严的一条；请在候选条目中选定。"),
-                format!("Rule {code}, “{text}” ({level}), is as close, so the more severe stands until one is chosen."),
+            Some(RuleCitation { code, text, level, .. }) => say!(
+                self.reading.language,
+                "规则 {code}“{text}”（{level}）同样接近，暂按较严的一条；请在候选条目中选定。",
+                "Rule {code}, “{text}” ({level}), is as close, so the more severe stands until one is chosen."
             ),
-            None if !ruling.could_raise.is_empty() => self.say(
-                "未写明是否停电，暂按停电作业定级；带电或邻近带电时等级更严。".into(),
-                "It is taken to be dead work, which it does not say; live or near live parts it is more severe.".into(),
+            None if !ruling.could_raise.is_empty() => say!(
+                self.reading.language,
+                "未写明是否停电，暂按停电作业定级；带电或邻近带电时等级更严。",
+                "It is taken to be dead work, which it does not say; live or near live parts it is more severe."
             ),
-            None if !guessed.is_empty() => self.say(
-                format!("词表中没有这些写法，是猜读的：{guessed}。"),
-                format!("These words are not in the vocabulary, and were guessed at: {guessed}."),
+            None if !guessed.is_empty() => say!(
+                self.reading.language,
+                "词表中没有这些写法，是猜读的：{guessed}。",
+                "These words are not in the vocabulary, and were guessed at: {guessed}."
             ),
-            None if floor.row.lists_terms() => self.say(
-                format!("“{unread}”没有读懂，因此只是暂定。"),
-                format!("“{unread}” was not understood, so the level is provisional."),
+            None if floor.row.lists_terms() => say!(
+                self.reading.language,
+                "“{unread}”没有读懂，因此只是暂定。",
+                "“{unread}” was not understood, so the level is provisional."
             ),
-            None => self.say(
-                "措辞与这一条不完全一致，请核对候选条目。".into(),
-                "The words differ from this row's; check the candidate rows.".into(),
+            None => say!(
+                self.reading.language,
+                "措辞与这一条不完全一致，请核对候选条目。",
+                "The words differ from this row's; check the candidate rows."
             ),
         })
     }
 
     fn by_notes(&self, verdict: &Verdict<'_>) -> Option<String> {
         let (note, level) = (&verdict.notes.iter().find(|note| note.applied)?.text, self.level_name(verdict.floor?));
-        Some(
-            self.say(
-                format!("按表注“{note}”提高到 {level}。"),
-                format!("The table's note “{note}” raises it to {level}."),
-            ),
-        )
+        Some(say!(
+            self.reading.language,
+            "按表注“{note}”提高到 {level}。",
+            "The table's note “{note}” raises it to {level}."
+        ))
     }
 
     fn by_precedents(&self, task: &TaskGrade, verdict: &Verdict<'_>) -> Option<String> {
@@ -323,20 +336,21 @@ impl<'a> Judge<'a> {
             Basis::Raised => {
                 let closest = verdict.precedents.iter().find(|precedent| precedent.raised)?;
                 let (text, given) = (&self.history.jobs[closest.neighbour.job].text, self.level_name(closest.rank));
-                self.say(
-                    format!("相近的作业曾定得更严，如“{text}”为 {given}，因此提高到 {level}。"),
-                    format!("Similar jobs were graded more severely, such as “{text}” at {given}, which raises it to {level}."),
+                say!(
+                    self.reading.language,
+                    "相近的作业曾定得更严，如“{text}”为 {given}，因此提高到 {level}。",
+                    "Similar jobs were graded more severely, such as “{text}” at {given}, which raises it to {level}."
                 )
             }
-            Basis::Precedents if verdict.abstention.is_some() => self.say(
-                format!("电压更低、停电进行或规模更小的同类作业已定为 {level}。"),
-                format!(
-                    "Such work at a lower voltage, on dead plant or on a smaller scale was already graded {level}."
-                ),
+            Basis::Precedents if verdict.abstention.is_some() => say!(
+                self.reading.language,
+                "电压更低、停电进行或规模更小的同类作业已定为 {level}。",
+                "Such work at a lower voltage, on dead plant or on a smaller scale was already graded {level}."
             ),
-            Basis::Precedents => self.say(
-                format!("没有规则涵盖这项工作，按相近的已定级作业暂定为 {level}。"),
-                format!("No rule covers this work; similar graded jobs make it {level}, provisionally."),
+            Basis::Precedents => say!(
+                self.reading.language,
+                "没有规则涵盖这项工作，按相近的已定级作业暂定为 {level}。",
+                "No rule covers this work; similar graded jobs make it {level}, provisionally."
             ),
         })
     }

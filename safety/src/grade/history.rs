@@ -16,6 +16,7 @@ use tailboard_text::{Language, Progress, Silent, Voltage, message};
 
 use super::corrections::fill_row_voltage;
 use super::operations::{GraphBuilder, nodes};
+use crate::calendar::Day;
 use crate::records::{RecordKind, digest};
 use crate::vectors::model_name;
 use crate::{Actor, Reading, Result, Workspace};
@@ -34,7 +35,7 @@ pub(super) struct Job {
     pub record: TermId,
     pub text: String,
     pub rank: usize,
-    pub date: Option<String>,
+    pub date: Option<Day>,
     voltage: Option<Voltage>,
 }
 
@@ -48,13 +49,13 @@ impl Job {
                 record,
                 rank: scale.levels.iter().position(|known| known.iri == level)?,
                 text: reading.value(record, tb::TEXT)?.to_owned(),
-                date: reading.value(record, tb::DATE).map(str::to_owned),
+                date: reading.day_of(record),
                 voltage: reading.voltage(record),
             })
         };
         let mut jobs = reading.records(RecordKind::Job).into_iter().filter_map(job).collect_vec();
         // By content, so that the same jobs give the same grader in any workspace.
-        jobs.sort_by_cached_key(|job| (job.date.clone(), digest(&job.text), job.rank));
+        jobs.sort_by_cached_key(|job| (job.date, digest(&job.text), job.rank));
         Ok(jobs)
     }
 

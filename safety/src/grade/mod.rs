@@ -89,16 +89,6 @@ pub(crate) fn level_named<'a>(reading: &'a Reading, name: &str) -> Result<&'a Le
     })
 }
 
-/// A day that a user names, as YYYY-MM-DD.
-pub(crate) fn day(given: &Option<String>) -> Result<Option<String>> {
-    Ok(given
-        .as_deref()
-        .filter(|text| !text.is_empty())
-        .map(crate::calendar::day)
-        .transpose()?
-        .map(|date| date.to_string()))
-}
-
 fn cite(rule: &GradingRule, level: &Level, language: Language) -> RuleCitation {
     RuleCitation {
         id: rule.iri.clone(),

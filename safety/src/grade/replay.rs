@@ -8,7 +8,8 @@ use tailboard_inference::grades::{Method, Tally};
 use tailboard_text::{Progress, Silent, message};
 
 use super::history::{History, Job, Search};
-use super::{Grade, Judge, LevelCount, day};
+use super::{Grade, Judge, LevelCount};
+use crate::calendar::{Day, Days};
 use crate::profile::statistics::wilson;
 use crate::records::Quote;
 use crate::{Error, Reading, Result};
@@ -21,8 +22,8 @@ const PERIODS: usize = 5;
 #[graphql(name = "GradingReplay")]
 pub struct Replay {
     /// The first and last days replayed, as YYYY-MM-DD.
-    pub from: Option<String>,
-    pub to: Option<String>,
+    pub from: Option<Day>,
+    pub to: Option<Day>,
     /// Jobs without a date. They are taken as the oldest, in no meaningful order.
     pub undated: usize,
     /// The grader first, then the plainer methods.
@@ -105,7 +106,7 @@ struct Replayed<'a> {
 
 /// Replays the graded jobs between two days in date order. A job's precedents all lie in earlier periods.
 pub fn replay(reading: &Reading, from: Option<&str>, to: Option<&str>, progress: &dyn Progress) -> Result<Replay> {
-    let (from, to, jobs) = (day(&from.map(str::to_owned))?, day(&to.map(str::to_owned))?, Job::all(reading)?);
+    let (Days { from, to }, jobs) = (Days::read(from, to)?, Job::all(reading)?);
     let first = jobs.partition_point(|job| job.date < from);
     let end = jobs.partition_point(|job| to.is_none() || job.date <= to);
     if first >= end {
@@ -194,11 +195,11 @@ fn summarise(reading: &Reading, replayed: &[Replayed<'_>]) -> Result<Replay> {
         graded: scale[rank].clone(),
         reason: grade.reason.clone(),
     };
-    let dates = replayed.iter().filter_map(|one| one.job.date.clone()).collect_vec();
+    let dates = replayed.iter().filter_map(|one| one.job.date).collect_vec();
     let has_examples = reading.rules_in_force()?.iter().any(|(rule, _)| rule.example);
     Ok(Replay {
-        from: dates.first().cloned(),
-        to: dates.last().cloned(),
+        from: dates.first().copied(),
+        to: dates.last().copied(),
         undated: replayed.len() - dates.len(),
         methods,
         levels: replayed

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 use tailboard_ontology::TypicalViolation;
+use tailboard_text::say;
 
 use super::LookFor;
 use super::chances::Chances;
 use super::past::{Feature, Past, Tally};
-use crate::ask::{percent, say};
+use crate::ask::percent;
 use crate::brief::hazards_of;
 use crate::grade::{MAX_TASKS, tasks_of};
 use crate::plans::{PlanRow, PlanStatus};
@@ -71,20 +72,28 @@ impl Adviser<'_> {
         let declared = self.row.declared.as_deref().unwrap_or_default();
         match &self.row.level {
             Some(level) if self.row.status == PlanStatus::TooMild => {
-                say!(self, "风险等级 {level}，申报的 {declared} 偏低", "level {level}, declared too mild at {declared}")
+                say!(
+                    self.reading.language,
+                    "风险等级 {level}，申报的 {declared} 偏低",
+                    "level {level}, declared too mild at {declared}"
+                )
             }
             Some(level) if self.row.status == PlanStatus::Sufficient && level != declared => {
                 say!(
-                    self,
+                    self.reading.language,
                     "风险等级 {level}，按申报的 {declared} 排序",
                     "level {level}, ranked as declared at {declared}"
                 )
             }
-            Some(level) => say!(self, "风险等级 {level}", "level {level}"),
+            Some(level) => say!(self.reading.language, "风险等级 {level}", "level {level}"),
             None if declared.is_empty() => {
-                say!(self, "无法定级，须由人判断", "it cannot be graded, so a person must judge")
+                say!(self.reading.language, "无法定级，须由人判断", "it cannot be graded, so a person must judge")
             }
-            None => say!(self, "无法定级，申报为 {declared}", "it cannot be graded, and is declared at {declared}"),
+            None => say!(
+                self.reading.language,
+                "无法定级，申报为 {declared}",
+                "it cannot be graded, and is declared at {declared}"
+            ),
         }
     }
 
@@ -93,8 +102,8 @@ impl Adviser<'_> {
             (feature.field.label(self.reading), feature.field.value_label(self.reading, feature.value.as_deref()));
         match feature.field {
             Field::Bureau | Field::Unit => value,
-            Field::Term => say!(self, "涉及{value}的作业", "work involving {value}"),
-            _ => say!(self, "{label}为{value}", "{label} {value}"),
+            Field::Term => say!(self.reading.language, "涉及{value}的作业", "work involving {value}"),
+            _ => say!(self.reading.language, "{label}为{value}", "{label} {value}"),
         }
     }
 
@@ -105,15 +114,15 @@ impl Adviser<'_> {
                 let Tally { inspections, inspected_violations: count, .. } = tally;
                 let [own, overall] = [tally, &self.past.overall].map(|tally| percent(rate(tally)));
                 say!(
-                    self,
+                    self.reading.language,
                     "{name}：检查 {inspections} 次，{count} 次有违章（{own}，总体 {overall}）",
                     "{name}: violations in {count} of {inspections} inspections ({own}, against {overall} overall)"
                 )
             }
             Some(Tally { violations: count @ 1.., .. }) => {
-                say!(self, "{name}：违章 {count} 条", "{name}: {count} violations")
+                say!(self.reading.language, "{name}：违章 {count} 条", "{name}: {count} violations")
             }
-            _ => say!(self, "{name}：没有记录", "{name}: no records"),
+            _ => say!(self.reading.language, "{name}：没有记录", "{name}: no records"),
         }
     }
 
@@ -124,7 +133,9 @@ impl Adviser<'_> {
             .map(|found| found.map(|(feature, tally)| self.recorded(&self.name(feature), tally)).unwrap_or_default());
         let lists = [self.hazards()?, of_crew, of_work].into_iter().flat_map(|list| list.into_iter().enumerate());
         let in_turn = lists.sorted_by_key(|(place, _)| *place).map(|(_, thing)| thing);
-        let anywhere = std::iter::once_with(|| self.recorded(&say!(self, "全部作业", "all work"), &self.past.overall));
+        let anywhere = std::iter::once_with(|| {
+            self.recorded(&say!(self.reading.language, "全部作业", "all work"), &self.past.overall)
+        });
         Ok(in_turn.chain(anywhere.flatten()).unique_by(|it| it.title.clone()).take(THINGS_TO_LOOK_FOR).collect())
     }
 
@@ -136,7 +147,7 @@ impl Adviser<'_> {
         let found = hazards_of(reading, &self.row.request.text, &tasks[..tasks.len().min(MAX_TASKS)])?;
         let things = found.iter().map(|found| LookFor {
             title: found.hazard.label.get(reading.language).to_owned(),
-            basis: say!(self, "这项作业的危险点", "a hazard of this job"),
+            basis: say!(self.reading.language, "这项作业的危险点", "a hazard of this job"),
             control: found.controls.first().map(|control| control.label.get(reading.language).to_owned()),
         });
         Ok(things.collect())
@@ -149,7 +160,7 @@ impl Adviser<'_> {
             let typical = reading.ontology.typical_violation(iri).filter(|typical| self.can_occur(typical))?;
             Some(LookFor {
                 title: typical.label.get(reading.language).to_owned(),
-                basis: say!(self, "{whose}查到过 {count} 次", "found {count} times for {whose}"),
+                basis: say!(self.reading.language, "{whose}查到过 {count} 次", "found {count} times for {whose}"),
                 control: Some(typical.control.get(reading.language).to_owned()).filter(|text| !text.is_empty()),
             })
         });

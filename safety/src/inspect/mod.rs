@@ -20,9 +20,10 @@ use self::advice::Adviser;
 use self::chances::Chances;
 use self::past::Past;
 use self::planned::PlannedJob;
+use crate::calendar::{Day, Days};
 use crate::plans::{self, Plan, PlanFilter, PlanRow};
 use crate::profile::Ledger;
-use crate::{Error, Reading, Result, calendar};
+use crate::{Error, Reading, Result};
 
 /// A job is as urgent as one of the next milder level whose chance of a violation is this many times greater.
 const PER_LEVEL: f64 = 2.0;
@@ -42,8 +43,8 @@ pub struct VisitFilter {
 #[derive(Clone, Debug, Serialize, SimpleObject)]
 pub struct VisitPlan {
     /// As YYYY-MM-DD, as is `until`.
-    pub day: String,
-    pub until: String,
+    pub day: Day,
+    pub until: Day,
     pub ranked_by: RankedBy,
     /// A job without a date is listed on every day.
     pub visits: Vec<Visit>,
@@ -75,7 +76,7 @@ pub struct Visit {
     pub text: String,
     /// Its station, voltage, bureau and unit.
     pub place: String,
-    pub date: Option<String>,
+    pub date: Option<Day>,
     /// The level in force. Null if it cannot be graded.
     pub level: Option<String>,
     pub at_least: Option<String>,
@@ -114,7 +115,7 @@ pub fn inspect(reading: &Reading, filter: &VisitFilter, progress: &dyn Progress)
             row: row.row,
             text: row.text.clone(),
             place: row.place(),
-            date: row.date.clone(),
+            date: row.date,
             level: row.level.clone(),
             at_least: row.at_least.clone(),
             provisional: row.provisional,
@@ -139,22 +140,21 @@ pub fn inspect(reading: &Reading, filter: &VisitFilter, progress: &dyn Progress)
 }
 
 /// The jobs to rank, with their first and last day.
-fn jobs(reading: &Reading, filter: &VisitFilter, progress: &dyn Progress) -> Result<(Plan, String, String)> {
-    let [day, until] = [&filter.day, &filter.until].map(|day| day.as_deref().map(calendar::day).transpose());
-    let (day, until) = (day?.map(|day| day.to_string()), until?.map(|day| day.to_string()));
-    let from = day.clone().unwrap_or_else(|| reading.workspace.today().to_string());
-    if let Some(until) = until.as_ref().filter(|until| **until < from) {
+fn jobs(reading: &Reading, filter: &VisitFilter, progress: &dyn Progress) -> Result<(Plan, Day, Day)> {
+    let Days { from: day, to: until } = Days::read(filter.day.as_deref(), filter.until.as_deref())?;
+    let from = day.unwrap_or(Day(reading.workspace.today()));
+    if let Some(until) = until.filter(|&until| until < from) {
         return Err(Error::Invalid(message!(
             "截止日期 {until} 早于起始日期 {from}",
             "the period ends on {until}, before it begins on {from}"
         )));
     }
-    let (bureau, to) = (filter.bureau.clone(), until.clone().or(day.clone()));
-    let wanted = PlanFilter { from: Some(from.clone()), to, bureau, ..PlanFilter::default() };
+    let (bureau, to) = (filter.bureau.clone(), until.or(day).map(|day| day.to_string()));
+    let wanted = PlanFilter { from: Some(from.to_string()), to, bureau, ..PlanFilter::default() };
     let plan = plans::planned_in(reading, &wanted, progress)?.filtered(reading, &wanted)?;
-    let day = day.or_else(|| plan.rows.iter().filter_map(|row| row.date.clone()).min()).unwrap_or(from);
-    let until = until.unwrap_or_else(|| day.clone());
-    Ok((plan.filtered(reading, &PlanFilter { to: Some(until.clone()), ..wanted })?, day, until))
+    let day = day.or_else(|| plan.rows.iter().filter_map(|row| row.date).min()).unwrap_or(from);
+    let until = until.unwrap_or(day);
+    Ok((plan.filtered(reading, &PlanFilter { to: Some(until.to_string()), ..wanted })?, day, until))
 }
 
 /// The place on the scale of the more severe of a job's assessed and declared levels. Doubt falls on the safe side: an

@@ -12,6 +12,7 @@ use tailboard_text::{Silent, message};
 
 use super::JobFacts;
 use super::job::StoredJob;
+use crate::calendar::Day;
 use crate::grade::JobRequest;
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result};
@@ -115,7 +116,7 @@ impl PlanFile {
             let [text, level, voltage, mode, trade, written_date, bureau, unit, station] =
                 ["text", "level", "voltage", "mode", "trade", "date", "bureau", "unit", "station"]
                     .map(|field| filled(table.get(row, field)));
-            let date = written_date.as_ref().and_then(|cell| day_of(dates, cell, today)).map(|date| date.to_string());
+            let date = written_date.as_ref().and_then(|cell| day_of(dates, cell, today)).map(Day);
             undated.extend((written_date.is_some() && date.is_none()).then_some(row.number));
             let facts =
                 JobFacts { id: String::new(), text: text.unwrap_or_default(), station, bureau, unit, voltage, date };

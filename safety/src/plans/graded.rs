@@ -17,7 +17,8 @@ use super::identity::identify;
 use super::job::StoredJob;
 use super::stored::{Loaded, namesake};
 use super::{JobFacts, Overruling, PlanChanges, PlanEntry, PlanTable, rank, stored_plans};
-use crate::grade::{Grade, JobRequest, day, level_named};
+use crate::calendar::{Day, Days};
+use crate::grade::{Grade, JobRequest, level_named};
 use crate::{Error, Reading, Result};
 
 /// So many jobs are graded in well under a second.
@@ -57,7 +58,7 @@ pub struct PlanRow {
     pub row: usize,
     pub text: String,
     /// As YYYY-MM-DD.
-    pub date: Option<String>,
+    pub date: Option<Day>,
     pub station: Option<String>,
     pub bureau: Option<String>,
     pub unit: Option<String>,
@@ -160,13 +161,13 @@ pub fn planned_if_graded(reading: &Reading, id: u64) -> Result<Option<Plan>> {
 /// The latest plan and every other that has days in a period, as one plan with each job once. With no period, it is
 /// from today on.
 pub fn planned_in(reading: &Reading, filter: &PlanFilter, progress: &dyn Progress) -> Result<Plan> {
-    let (mut from, to) = (day(&filter.from)?, day(&filter.to)?);
-    if from.is_none() && to.is_none() {
-        from = Some(reading.workspace.today().to_string());
+    let mut period = Days::read(filter.from.as_deref(), filter.to.as_deref())?;
+    if period.is_open() {
+        period.from = Some(Day(reading.workspace.today()));
     }
     let (mut all, mut seen) = (PlanFile::default(), FxHashSet::default());
     for (at, entry) in latest_first(reading)?.iter().enumerate() {
-        if at == 0 || entry.from.is_some() && entry.meets(from.as_deref(), to.as_deref()) {
+        if at == 0 || entry.from.is_some() && entry.days().meets(period) {
             let PlanFile { tables, lines, .. } = Loaded::new(reading, entry.id)?.file;
             let unseen = lines.into_iter().filter(|(_, job)| seen.insert(job.facts.id.clone()));
             let tables_before = all.tables.len();
@@ -288,7 +289,7 @@ impl Plan {
     /// The plan with only the rows that `filter` keeps.
     pub fn filtered(mut self, reading: &Reading, filter: &PlanFilter) -> Result<Self> {
         let severe = filter.at_least.as_deref().map(|name| level_named(reading, name)).transpose()?;
-        let (from, to) = (day(&filter.from)?, day(&filter.to)?);
+        let period = Days::read(filter.from.as_deref(), filter.to.as_deref())?;
         self.rows.retain(|row| {
             let is_severe = severe.is_none_or(|severe| {
                 [&row.level, &row.declared]
@@ -296,9 +297,7 @@ impl Plan {
                     .flatten()
                     .any(|level| rank(&self.scale, Some(level)) <= severe.rank)
             });
-            let in_period = row.date.as_ref().is_none_or(|date| {
-                from.as_ref().is_none_or(|from| from <= date) && to.as_ref().is_none_or(|to| date <= to)
-            });
+            let in_period = row.date.is_none_or(|day| period.contains(day));
             let in_bureau = row
                 .bureau
                 .as_ref()

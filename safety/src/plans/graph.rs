@@ -75,7 +75,7 @@ impl Writer<'_> {
         }
         self.add_text(&job, tb::TEXT, Some(&row.text));
         self.add_text(&job, tb::ORIGIN, Some(&table.file));
-        self.add(&job, tb::DATE, row.date.as_ref().map(|date| Literal::new_typed_literal(date, xsd::DATE)));
+        self.add(&job, tb::DATE, row.date.map(|day| Literal::new_typed_literal(day.to_string(), xsd::DATE)));
         let kilovolts =
             row.voltage.as_deref().and_then(Voltage::from_cell).map(|voltage| voltage.kilovolts().to_string());
         self.add(&job, tb::KILOVOLTS, kilovolts.map(|number| Literal::new_typed_literal(number, xsd::DECIMAL)));
@@ -93,8 +93,9 @@ impl Writer<'_> {
     /// The cells that no property has given, as a record's kept columns are.
     fn other_cells(&mut self, job: &NamedNode, row: &PlanRow, headers: &[String]) {
         let voltage = row.voltage.as_ref().filter(|cell| Voltage::from_cell(cell).is_some());
+        let day = row.date.map(|day| day.to_string());
         let given =
-            [Some(&row.text), row.date.as_ref(), row.bureau.as_ref(), row.unit.as_ref(), row.station.as_ref(), voltage];
+            [Some(&row.text), day.as_ref(), row.bureau.as_ref(), row.unit.as_ref(), row.station.as_ref(), voltage];
         for (header, text) in headers.iter().zip(&row.cells) {
             // A question about levels means the one in force, so the declared one is no second column of them.
             let level = self.scale.and_then(|scale| scale.read_cell(text)).filter(|_| text.parse::<u8>().is_err());

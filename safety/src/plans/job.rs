@@ -7,6 +7,7 @@ use tailboard_text::{Language, Silent, message};
 
 use super::assess::Assessor;
 use super::{Overruling, OverrulingKind, OverrulingState, awaiting, load, save, standing};
+use crate::calendar::Day;
 use crate::commit::Edit;
 use crate::grade::{Grade, JobRequest};
 use crate::{Actor, Error, Reading, Result, calendar};
@@ -27,13 +28,14 @@ pub struct JobFacts {
     /// As the plan's column spells it.
     pub voltage: Option<String>,
     /// As YYYY-MM-DD.
-    pub date: Option<String>,
+    pub date: Option<Day>,
 }
 
 impl JobFacts {
     /// Where, by whom and when, on one line. Empty for a job that came from no plan.
     pub fn place(&self) -> String {
-        [&self.station, &self.voltage, &self.bureau, &self.unit, &self.date].into_iter().flatten().join(" · ")
+        let date = self.date.map(|date| date.to_string());
+        [&self.station, &self.voltage, &self.bureau, &self.unit, &date].into_iter().flatten().join(" · ")
     }
 }
 

@@ -10,8 +10,9 @@ use tailboard_text::{Language, fold, message};
 use super::assess::Assessor;
 use super::job::{StoredJob, present_overrulings};
 use super::{JobFacts, awaiting, decode, load, save};
+use crate::calendar::{Day, Days};
 use crate::commit::Edit;
-use crate::grade::{Candidate, Correction, Grade, day};
+use crate::grade::{Candidate, Correction, Grade};
 use crate::{Error, Reading, Result};
 
 /// The side table of overrulings, as JSON by big-endian id.
@@ -181,17 +182,15 @@ pub struct OverrulingFilter {
 }
 
 impl OverrulingFilter {
-    /// Whether it keeps an overruling, leaving aside its state. The days are in their usual form.
-    fn keeps(&self, held: &Overruling, zone: &TimeZone) -> bool {
-        let local_day = |at: jiff::Timestamp| zone.to_datetime(at).date().to_string();
-        let date = held.at.parse().map(local_day).ok();
+    /// Whether it keeps an overruling, leaving aside its state. `period` is its days, read.
+    fn keeps(&self, held: &Overruling, period: Days, zone: &TimeZone) -> bool {
+        let day = held.at.parse().map(|at| Day(zone.to_datetime(at).date()));
         let has =
             |words: &String| [&held.grade.text, &held.job.place()].iter().any(|text| fold(text).contains(&fold(words)));
         self.job.as_ref().is_none_or(|id| held.job.id == *id)
             && self.briefing.is_none_or(|id| held.briefing == Some(id))
             && self.text.as_ref().is_none_or(has)
-            && self.from <= date
-            && (self.to.is_none() || date <= self.to)
+            && day.is_ok_and(|day| period.contains(day))
     }
 }
 
@@ -203,7 +202,7 @@ pub fn overrulings(
     before: Option<u64>,
     limit: usize,
 ) -> Result<Vec<Overruling>> {
-    let filter = OverrulingFilter { from: day(&filter.from)?, to: day(&filter.to)?, ..filter.clone() };
+    let period = Days::read(filter.from.as_deref(), filter.to.as_deref())?;
     let (assessor, mut before) = (Assessor::new(reading)?, before.unwrap_or(u64::MAX));
     let mut found = Vec::new();
     let mut is_last = false;
@@ -215,7 +214,7 @@ pub fn overrulings(
         is_last = batch.len() < BATCH;
         before = batch.last().map_or(0, |held| held.id);
         let zone = reading.workspace.time_zone();
-        batch.retain(|held| filter.keeps(held, &zone));
+        batch.retain(|held| filter.keeps(held, period, &zone));
         let present = in_present_states(&assessor, batch)?;
         found.extend(present.into_iter().filter(|held| filter.state.is_none_or(|state| held.state == state)));
     }

@@ -6,16 +6,17 @@ use super::assess::Assessor;
 use super::job::StoredJob;
 use super::{Job, JobFacts, OverrulingState, Step, StepKind};
 use crate::batch::Batch;
+use crate::calendar::Day;
 use crate::grade::level_named;
 use crate::records::{Identities, RecordKind, Row};
-use crate::{Actor, Error, Reading, Result, Role, Workspace, calendar};
+use crate::{Actor, Error, Reading, Result, Role, Workspace};
 
 /// Stores a job as a graded one, by an import that `undo` takes back. Returns the import's id.
 pub fn make_precedent(workspace: &Workspace, actor: &Actor, id: &str, progress: &dyn Progress) -> Result<u64> {
     actor.require(Role::Editor)?;
     let reading = workspace.read(actor)?;
     let job = StoredJob::load(&reading, id)?.now(&Assessor::new(&reading)?)?;
-    let level = level_named(&reading, final_level(&job, &workspace.today().to_string())?)?;
+    let level = level_named(&reading, final_level(&job, Day(workspace.today()))?)?;
     let JobFacts { id, text, station, bureau, unit, voltage, date } = job.facts.clone();
     let row = Row {
         kind: RecordKind::Job,
@@ -24,7 +25,7 @@ pub fn make_precedent(workspace: &Workspace, actor: &Actor, id: &str, progress: 
         bureau,
         unit,
         voltage: voltage.as_deref().and_then(Voltage::from_cell),
-        date: date.as_deref().map(calendar::day).transpose()?,
+        date: date.map(|day| day.0),
         level: Some(level.iri.clone()),
         ..Row::default()
     };
@@ -51,9 +52,9 @@ pub fn make_precedent(workspace: &Workspace, actor: &Actor, id: &str, progress: 
 }
 
 /// The job's level, if the job's day has come and nothing about the level is still open.
-fn final_level<'a>(job: &'a Job, today: &str) -> Result<&'a str> {
+fn final_level(job: &Job, today: Day) -> Result<&str> {
     let refusal = match &job.level {
-        _ if job.facts.date.as_ref().is_some_and(|date| date.as_str() > today) => {
+        _ if job.facts.date > Some(today) => {
             message!(
                 "作业日期还没到，完工后才能存为先例",
                 "the job's day has not come; only a finished job can be a precedent"

@@ -11,6 +11,7 @@ use super::file::{Line, PlanFile};
 use super::identity::{identify, plain};
 use super::job::StoredJob;
 use super::{JobFacts, PlanTable, Step, StepKind, decode, load, save};
+use crate::calendar::{Day, Days};
 use crate::commit::Edit;
 use crate::{Actor, Error, Reading, Result, Role, Workspace, calendar};
 
@@ -33,9 +34,9 @@ pub struct PlanEntry {
     pub revision: usize,
     pub rows: usize,
     /// The earliest day of its jobs, as YYYY-MM-DD.
-    pub from: Option<String>,
+    pub from: Option<Day>,
     /// The latest.
-    pub to: Option<String>,
+    pub to: Option<Day>,
 }
 
 /// How a revision differs from the one before.
@@ -122,11 +123,10 @@ pub fn keep_plan(
 
 /// The stored plan of the same file name that shares a job with this file. Next week's 周计划.xlsx shares none.
 pub(super) fn namesake(reading: &Reading, file: &PlanFile) -> Result<Option<Loaded>> {
-    let likeness = |job: &StoredJob| (plain(&job.facts.text), job.facts.bureau.clone(), job.facts.date.clone());
+    let likeness = |job: &StoredJob| (plain(&job.facts.text), job.facts.bureau.clone(), job.facts.date);
     let jobs: FxHashSet<_> = file.lines.iter().map(|(_, job)| likeness(job)).collect();
-    let dates = file.lines.iter().flat_map(|(_, job)| &job.facts.date).minmax().into_option();
-    let (from, to) = dates.map(|(from, to)| (from.as_str(), to.as_str())).unzip();
-    for entry in stored_plans(reading)?.iter().filter(|entry| entry.name == file.name && entry.meets(from, to)) {
+    let days = Days::spanning(file.lines.iter().filter_map(|(_, job)| job.facts.date));
+    for entry in stored_plans(reading)?.iter().filter(|entry| entry.name == file.name && entry.days().meets(days)) {
         let earlier = Loaded::new(reading, entry.id)?;
         if earlier.file.lines.iter().any(|(_, job)| !job.facts.text.is_empty() && jobs.contains(&likeness(job))) {
             return Ok(Some(earlier));
@@ -136,11 +136,9 @@ pub(super) fn namesake(reading: &Reading, file: &PlanFile) -> Result<Option<Load
 }
 
 impl PlanEntry {
-    /// Whether it may have a job in a period. A plan without dates may.
-    pub(super) fn meets(&self, from: Option<&str>, to: Option<&str>) -> bool {
-        let is_ordered =
-            |early: Option<&str>, late: Option<&str>| early.zip(late).is_none_or(|(early, late)| early <= late);
-        is_ordered(from, self.to.as_deref()) && is_ordered(self.from.as_deref(), to)
+    /// The period of its jobs, which is open for a plan without dates.
+    pub(super) fn days(&self) -> Days {
+        Days { from: self.from, to: self.to }
     }
 }
 
@@ -169,7 +167,7 @@ pub(super) fn store(
 
     let changes = earlier.is_some().then(|| changes(earlier_lines, &file.lines));
     let PlanFile { name, tables, lines, warnings } = file;
-    let (from, to) = lines.iter().filter_map(|(_, job)| job.facts.date.clone()).minmax().into_option().unzip();
+    let Days { from, to } = Days::spanning(lines.iter().filter_map(|(_, job)| job.facts.date));
     let entry = PlanEntry { id, name, author: author.to_owned(), at, revision, rows: lines.len(), from, to };
     let lines = lines.into_iter().map(|(line, job)| (line, job.facts.id)).collect();
     save(edit, BODIES, &id.to_be_bytes(), &Body { tables, lines, warnings, changes });

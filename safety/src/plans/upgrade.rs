@@ -28,7 +28,7 @@ struct OldRow {
     level: String,
     voltage: String,
     mode: String,
-    date: Option<String>,
+    date: Option<crate::calendar::Day>,
     bureau: Option<String>,
     cells: Vec<String>,
     problem: Option<String>,

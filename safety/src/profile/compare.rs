@@ -1,7 +1,7 @@
 //! Differences of rates between groups and between periods, also within each kind of work.
 
 use itertools::Itertools;
-use tailboard_text::message;
+use tailboard_text::{message, say};
 
 use super::field::Field;
 use super::resolve::days;
@@ -153,7 +153,7 @@ fn summary(reading: &Reading, comparison: &Comparison) -> String {
     let points = |RateDifference { value, low, high }: RateDifference| {
         let [value, low, high] = [value, low, high].map(|part| 100.0 * part);
         say!(
-            reading,
+            reading.language,
             "{value:+.1} 个百分点，95% 区间 {low:+.1} 至 {high:+.1}",
             "{value:+.1} points, 95% interval {low:+.1} to {high:+.1}"
         )
@@ -161,18 +161,18 @@ fn summary(reading: &Reading, comparison: &Comparison) -> String {
     let verdict = comparison.verdict.label(reading.language);
     let mut summary = match comparison.difference.map(points) {
         Some(points) => say!(
-            reading,
+            reading.language,
             "“{first}”的违章率与“{second}”相比：{verdict}（{points}）。",
             "The rate of “{first}” beside “{second}”: {verdict} ({points})."
         ),
-        None => say!(reading, "“{first}”与“{second}”：{verdict}。", "“{first}” and “{second}”: {verdict}."),
+        None => say!(reading.language, "“{first}”与“{second}”：{verdict}。", "“{first}” and “{second}”: {verdict}."),
     };
     let adjusted =
         comparison.adjusted.zip(comparison.within.as_ref()).filter(|_| comparison.verdict != ComparisonVerdict::TooFew);
     if let Some((adjusted, within)) = adjusted {
         let (verdict, points) = (direction(adjusted).label(reading.language), points(adjusted));
         summary += &say!(
-            reading,
+            reading.language,
             "在相同{within}内比较：{verdict}（{points}）。",
             " Within the same {within}: {verdict} ({points})."
         );

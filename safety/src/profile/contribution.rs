@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use tailboard_text::say;
 
 use super::field::{Field, SEVERITY};
 use super::rates::Tally;
@@ -32,7 +33,7 @@ impl Selection<'_> {
         if varies(&by_outcome) {
             let sample = tallied.iter().map(|(_, tallies)| tallies.values().map(|tally| tally.inspections).sum()).max();
             let note = say!(
-                reading,
+                reading.language,
                 "目标：检查是否发现违章。这是关联，不是因果。",
                 "Target: whether an inspection found a violation. This is association, not cause."
             );
@@ -55,7 +56,7 @@ impl Selection<'_> {
         let by_severity: Vec<(&Field, Table)> = by_severity.collect();
         if varies(&by_severity) {
             let note = say!(
-                reading,
+                reading.language,
                 "没有可对照的无违章检查，无法分析违章是否发生；目标改为违章级别。这是关联，不是因果。",
                 "There are no clean inspections to compare with, so occurrence cannot be analysed. Target: severity. This is association, not cause."
             );
@@ -68,13 +69,13 @@ impl Selection<'_> {
         }
         let note = if tallied.is_empty() {
             say!(
-                reading,
+                reading.language,
                 "记录中没有作业因素；导入时可用 --factor 指定列。",
                 "The records have no factors. `--factor COLUMN` names one at import."
             )
         } else {
             say!(
-                reading,
+                reading.language,
                 "无法分析：既没有有违章和无违章的检查可对照，也没有不同的违章级别。",
                 "Nothing to analyse: there are neither inspections with and without a violation, nor different severities."
             )

@@ -3,7 +3,7 @@
 use oxrdf::NamedNode;
 use tailboard_ontology::Ontology;
 use tailboard_ontology::ns::{field, mint, tb};
-use tailboard_text::{fold, message};
+use tailboard_text::{fold, message, say};
 
 use super::OPERATING_UNIT;
 use super::ledger::Ledger;
@@ -96,7 +96,7 @@ impl Field {
     }
 
     pub fn value_label(&self, reading: &Reading, value: Option<&str>) -> String {
-        let Some(value) = value else { return say!(reading, "（未填）", "(none)") };
+        let Some(value) = value else { return say!(reading.language, "（未填）", "(none)") };
         let (ontology, language) = (&reading.ontology, reading.language);
         let known = match self {
             Self::Term => ontology.vocabulary.get(value).map(|term| &term.label),

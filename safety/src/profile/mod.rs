@@ -3,16 +3,6 @@
 //! Nothing here is stored, so nothing can be stale: a call selects records with a [`ProfileFilter`] and counts them
 //! with the store's counting operator.
 
-/// A text in the reading's language.
-macro_rules! say {
-    ($reading:expr, $chinese:literal, $english:literal) => {
-        match $reading.language {
-            tailboard_text::Language::Chinese => format!($chinese),
-            tailboard_text::Language::English => format!($english),
-        }
-    };
-}
-
 mod answer;
 mod behaviours;
 mod compare;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tailboard_kg::{Column, TermId};
 use tailboard_ontology::ns::tb;
+use tailboard_text::say;
 
 use super::Rate;
 use super::field::Field;
@@ -153,28 +154,28 @@ impl Selection<'_> {
         let unrated = tally.violations - rated;
         let mut notes = Vec::new();
         match self.rate(tally) {
-            None if rated > inspections => notes.push(say!(reading,
+            None if rated > inspections => notes.push(say!(reading.language,
                 "违章记录（{rated} 条）多于检查次数（{inspections} 次），无法计算违章率；请核对导入的检查总数。",
                 "There are more violations ({rated}) than inspections ({inspections}), so there is no rate. Check the imported totals.")),
-            None if self.ledger.has_inspections() => notes.push(say!(reading,
+            None if self.ledger.has_inspections() => notes.push(say!(reading.language,
                 "这一范围的检查次数未知，只给占比，不给违章率，也不排名。",
                 "The inspections in this scope are not known, so there are shares but no rates and no ranking.")),
-            None => notes.push(say!(reading,
+            None => notes.push(say!(reading.language,
                 "台账只有违章、没有检查总数，只给占比，不给违章率，也不排名。可用 tailboard import totals 导入检查总数。",
                 "The ledger lists only violations, so there are shares but no rates and no ranking. `tailboard import totals` adds the inspections.")),
             Some(rate) => {
                 if tally.by_totals {
-                    notes.push(say!(reading,
+                    notes.push(say!(reading.language,
                         "违章率的分母取自导入的检查总数，每条违章记录按一次有违章的检查计。",
                         "Rates divide by the imported totals, and take each violation record as one inspection with a violation."));
                 }
                 if unrated > 0 {
-                    notes.push(say!(reading,
+                    notes.push(say!(reading.language,
                         "{unrated} 条违章所在单位或月份的检查次数未知，未计入违章率。",
                         "{unrated} violations are of units or months whose inspections are not known, and are in no rate."));
                 }
                 if rate.small {
-                    notes.push(say!(reading, "只有 {inspections} 次检查，样本太小。", "Only {inspections} inspections: a small sample."));
+                    notes.push(say!(reading.language, "只有 {inspections} 次检查，样本太小。", "Only {inspections} inspections: a small sample."));
                 }
             }
         }

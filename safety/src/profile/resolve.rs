@@ -7,7 +7,7 @@ use tailboard_ontology::ns::tb;
 use tailboard_ontology::{Term, TypicalViolation};
 use tailboard_reader::TermMention;
 use tailboard_text::date::{DateReader, is_month_only};
-use tailboard_text::{Folded, Voltage, fold, message};
+use tailboard_text::{Folded, Voltage, fold, message, say};
 
 use super::behaviours::behaviour_ids;
 use super::field::{Field, SEVERITY};
@@ -175,19 +175,23 @@ impl Ledger {
                 self.units.bureaus.iter().filter(|name| *name != bureau && self.units.is_within(name, bureau));
             match counties.format(reading.language.pick("、", ", ")).to_string() {
                 counties if counties.is_empty() => bureau.clone(),
-                counties => say!(reading, "{bureau}（含{counties}）", "{bureau} (with {counties})"),
+                counties => say!(reading.language, "{bureau}（含{counties}）", "{bureau} (with {counties})"),
             }
         }));
-        words.extend(filter.unit.iter().map(|unit| say!(reading, "单位：{unit}", "unit: {unit}")));
+        words.extend(filter.unit.iter().map(|unit| say!(reading.language, "单位：{unit}", "unit: {unit}")));
         words.extend(filter.kilovolts.map(|kilovolts| Voltage::from_kilovolts(kilovolts).to_string()));
-        words.extend(filter.terms.iter().map(term).map(|term| say!(reading, "作业：{term}", "work: {term}")));
+        words.extend(filter.terms.iter().map(term).map(|term| say!(reading.language, "作业：{term}", "work: {term}")));
         for condition in &filter.attributes {
             let Ok(field) = self.field(reading, &condition.name) else { continue };
             let (name, value) = (field.label(reading), field.value_label(reading, condition.value.as_deref()));
-            words.push(say!(reading, "{name}：{value}", "{name}: {value}"));
+            words.push(say!(reading.language, "{name}：{value}", "{name}: {value}"));
         }
         words.extend(
-            filter.mentions.iter().map(term).map(|term| say!(reading, "违章涉及：{term}", "violations about: {term}")),
+            filter
+                .mentions
+                .iter()
+                .map(term)
+                .map(|term| say!(reading.language, "违章涉及：{term}", "violations about: {term}")),
         );
         if filter.serious {
             let codes = reading.ontology.code_list(SEVERITY).into_iter().flat_map(|list| &list.codes);
@@ -196,14 +200,14 @@ impl Ledger {
             let held = held.iter().map(|&value| fold(reading.text(value))).collect_vec();
             let codes = codes.filter(|code| code.serious && code.spellings.iter().any(|it| held.contains(it)));
             let codes = codes.map(|code| code.label.get(language)).join(language.pick("、", ", "));
-            words.push(say!(reading, "严重违章：{codes}", "serious: {codes}"));
+            words.push(say!(reading.language, "严重违章：{codes}", "serious: {codes}"));
         }
         if filter.rated {
-            words.push(say!(reading, "只含计入违章率的", "only those that the rate counts"));
+            words.push(say!(reading.language, "只含计入违章率的", "only those that the rate counts"));
         }
         words.extend(filter.behaviour.iter().map(|id| {
             let label = Field::Behaviour.value_label(reading, Some(id));
-            say!(reading, "违章行为：{label}", "behaviour: {label}")
+            say!(reading.language, "违章行为：{label}", "behaviour: {label}")
         }));
         words
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use tailboard_kg::{Column, Rows, TermId};
 use tailboard_ontology::Kind;
 use tailboard_ontology::ns::tb;
-use tailboard_text::{Folded, Voltage};
+use tailboard_text::{Folded, Voltage, say};
 
 use super::field::{Field, SEVERITY};
 use super::ledger::{Ledger, difference, intersection, sorted};
@@ -233,14 +233,17 @@ impl<'a> Selection<'a> {
         let rate = self.rate(&tally);
         let mut notes = self.rate_notes(&tally);
         if self.records.is_empty() {
-            notes =
-                vec![say!(reading, "没有记录。没有记录不等于没有风险。", "No records. That does not mean no risk.")];
+            notes = vec![say!(
+                reading.language,
+                "没有记录。没有记录不等于没有风险。",
+                "No records. That does not mean no risk."
+            )];
         }
         let has_period = self.filter.from.is_some() || self.filter.to.is_some();
         let left_out = if has_period { self.ledger.undated } else { 0 };
         if left_out > 0 {
             notes.push(say!(
-                reading,
+                reading.language,
                 "台账中有 {left_out} 条记录没有日期，不属于任何时段。",
                 "{left_out} records of the ledger have no date, and are in no period."
             ));
@@ -253,7 +256,7 @@ impl<'a> Selection<'a> {
                 all.len() - self.keep(&all, Field::Attribute(SEVERITY.into()).property().as_ref(), is_known).len();
             if unknown > 0 {
                 notes.push(say!(
-                    reading,
+                    reading.language,
                     "另有 {unknown} 条违章的级别未填或不在代码表中，可能也属严重违章。",
                     "{unknown} more violations have no severity that the code list knows, and may be serious too."
                 ));

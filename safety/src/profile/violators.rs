@@ -9,6 +9,7 @@ use oxrdf::{NamedNode, NamedNodeRef};
 use rustc_hash::FxHashSet;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::{mint, record, tb};
+use tailboard_text::say;
 
 use super::selection::Selection;
 use super::statistics::ratio;
@@ -83,7 +84,7 @@ impl Selection<'_> {
         });
         let [habitual, occasional] = staff.map(|staff| group(reading, &staff, end.year(), smallest_cell));
         let note = say!(
-            reading,
+            reading.language,
             "习惯性违章人员指 {from} 至 {to} 间违章 {threshold} 次及以上的人，按工号识别；不是指“习惯性违章”这一类行为。少于 {smallest_cell} 人的格子，以及能推算出它们的格子，不显示。",
             "Habitual means a person, known by staff identifier, with {threshold} or more violations from {from} to {to}; it does not mean the routine kind of violation. Cells of fewer than {smallest_cell} people are hidden, with any that would give them away."
         );
@@ -138,12 +139,12 @@ fn hide_small(counts: &[usize], smallest: usize) -> Vec<Option<usize>> {
 
 pub(super) fn label(reading: &Reading, value: &str) -> String {
     match value {
-        UNKNOWN => say!(reading, "未知", "unknown"),
-        QUALIFIED => say!(reading, "三种人", "holds a work-ticket role"),
-        UNQUALIFIED => say!(reading, "非三种人", "no work-ticket role"),
-        "<30" => say!(reading, "30岁以下", "under 30"),
-        "50+" => say!(reading, "50岁及以上", "50 and over"),
-        _ if AGE_BANDS.iter().any(|(_, band)| *band == value) => say!(reading, "{value}岁", "{value}"),
+        UNKNOWN => say!(reading.language, "未知", "unknown"),
+        QUALIFIED => say!(reading.language, "三种人", "holds a work-ticket role"),
+        UNQUALIFIED => say!(reading.language, "非三种人", "no work-ticket role"),
+        "<30" => say!(reading.language, "30岁以下", "under 30"),
+        "50+" => say!(reading.language, "50岁及以上", "50 and over"),
+        _ if AGE_BANDS.iter().any(|(_, band)| *band == value) => say!(reading.language, "{value}岁", "{value}"),
         _ => value.to_owned(),
     }
 }

@@ -141,7 +141,8 @@ fn readable(plan: &Plan, language: Language) -> String {
     let line = |row: &PlanRow| {
         let mark = if row.provisional { say(" 暂定", " provisional") } else { "" };
         let level = level_or_floor(row.level.as_deref(), row.at_least.as_deref()) + mark;
-        let [job, declared, date] = [&row.job, &row.declared, &row.date].map(|cell| cell.clone().unwrap_or_default());
+        let date = row.date.map(|day| day.to_string());
+        let [job, declared, date] = [&row.job, &row.declared, &date].map(|cell| cell.clone().unwrap_or_default());
         [
             row.row.to_string(),
             row.status.label(language).into(),

@@ -3,24 +3,24 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use jiff::civil::Date;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 
-use crate::calendar::day;
+use crate::calendar::{Day, Days};
 use crate::paging::{PageInfo, Paging, bad_cursor};
 use crate::{Reading, Result};
 
 impl Reading {
-    /// Keeps the records dated within a period, given by its first and last day. An open period keeps the undated too.
-    pub fn keep_within(&self, records: &mut Vec<TermId>, from: Option<&str>, to: Option<&str>) -> Result<()> {
-        let (from, to) = (from.map(day).transpose()?, to.map(day).transpose()?);
-        if from.is_some() || to.is_some() {
-            let period = from.unwrap_or(Date::MIN)..=to.unwrap_or(Date::MAX);
-            let date = |record| self.value(record, tb::DATE)?.parse::<Date>().ok();
-            records.retain(|&record| date(record).is_some_and(|date| period.contains(&date)));
+    /// The day of a record, if it has one.
+    pub fn day_of(&self, record: TermId) -> Option<Day> {
+        self.value(record, tb::DATE)?.parse().ok().map(Day)
+    }
+
+    /// Keeps the records dated within a period. An open one keeps the undated too.
+    pub fn keep_within(&self, records: &mut Vec<TermId>, period: Days) {
+        if !period.is_open() {
+            records.retain(|&record| self.day_of(record).is_some_and(|day| period.contains(day)));
         }
-        Ok(())
     }
 }
 

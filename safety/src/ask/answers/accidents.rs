@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use serde_json::json;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
+use tailboard_text::say;
 
 use super::{Answer, DATE, MAX_ROWS, QUOTE, RECORD};
 use crate::Result;
@@ -35,7 +36,8 @@ impl Answer<'_> {
         };
         let (reading, mut found) = (self.reading, analyse::select(self.reading, &filter)?);
         if reading.records(RecordKind::Accident).is_empty() {
-            self.reply.declined = Some(say!(self, "工作区里还没有事故的记录。", "The workspace has no accidents yet."));
+            self.reply.declined =
+                Some(say!(self.reading.language, "工作区里还没有事故的记录。", "The workspace has no accidents yet."));
         }
         if let Some(station) = self.get("station").map(|name| crate::records::station_name(&name)) {
             let parts = [tb::STATION, tb::TITLE, tb::TEXT];
@@ -45,7 +47,11 @@ impl Answer<'_> {
         }
         let (first, last) = found.iter().filter_map(|&at| reading.value(at, tb::DATE)).minmax().into_option().unzip();
         let (count, period) = (found.len(), day.unwrap_or_else(|| self.period(first, last)));
-        self.tell(say!(self, "{period}：符合条件的事故 {count} 起。", "{period}: {count} accidents match."));
+        self.tell(say!(
+            self.reading.language,
+            "{period}：符合条件的事故 {count} 起。",
+            "{period}: {count} accidents match."
+        ));
         self.mark_sample(found.iter().any(|&at| reading.value(at, tb::SAMPLE).is_some()));
         Ok(found)
     }
@@ -53,7 +59,11 @@ impl Answer<'_> {
     /// Each accident's name and analysis, for no more than an answer can show.
     fn analyses(&mut self, accidents: &[TermId]) -> Result<Vec<(String, Analysis)>> {
         if accidents.len() > MAX_ROWS {
-            self.tell(say!(self, "只读取最近的 {MAX_ROWS} 起。", "Only the latest {MAX_ROWS} are read."));
+            self.tell(say!(
+                self.reading.language,
+                "只读取最近的 {MAX_ROWS} 起。",
+                "Only the latest {MAX_ROWS} are read."
+            ));
         }
         let reading = self.reading;
         let read = |&at: &TermId| {
@@ -114,7 +124,7 @@ pub(super) fn causes(answer: &mut Answer<'_>) -> Result<()> {
     let accidents = answer.accidents(None)?;
     if accidents.len() > 1 {
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "不止一起，逐起列出，最近的在前；写上日期可以只看一起。",
             "There are several, so each is listed, the latest first. Give its date to see one alone."
         ));
@@ -147,7 +157,7 @@ pub(super) fn evidence(answer: &mut Answer<'_>) -> Result<()> {
         }
     }
     if rows.is_empty() {
-        answer.tell(say!(answer, "没有句子支持这一致因。", "No sentence supports this cause."));
+        answer.tell(say!(answer.reading.language, "没有句子支持这一致因。", "No sentence supports this cause."));
     }
     let columns = [
         DATE,
@@ -167,7 +177,7 @@ pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
     let counts = analyse::unquoted(answer.reading, &answer.accidents(None)?);
     let coded = counts.coded;
     answer.tell(say!(
-        answer,
+        answer.reading.language,
         "其中 {coded} 起有致因。每起事故在每个致因及其上级下只计一次；上级列在最后。",
         "{coded} have causes. An accident counts once for each cause and each ancestor; ancestors come last."
     ));
@@ -191,7 +201,7 @@ pub(super) fn together(answer: &mut Answer<'_>) -> Result<()> {
     let pairs = analyse::together(answer.reading, &accidents, Some(&cause))?;
     if let Some((name, count, coded)) = pairs.first().map(|pair| (&pair.first.label, pair.with_first, pair.coded)) {
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "有致因的 {coded} 起中，{count} 起有“{name}”。",
             "Of the {coded} with causes, {count} have “{name}”."
         ));

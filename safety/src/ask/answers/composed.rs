@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
+use tailboard_text::say;
 
 use super::MAX_ROWS;
 use crate::Result;
@@ -71,7 +72,11 @@ fn itemised(inquiry: &Inquiry) -> Inquiry {
 fn lack_of_records(table: &Table, inquiry: &Inquiry) -> Option<String> {
     let subject = table.subject_in_words();
     if table.records() == 0 {
-        return Some(say!(table, "工作区里还没有{subject}的记录。", "The workspace has no {subject} yet."));
+        return Some(say!(
+            table.reading.language,
+            "工作区里还没有{subject}的记录。",
+            "The workspace has no {subject} yet."
+        ));
     }
     let (first, last) = table.dates()?;
     // A year may pass without an accident. Past the last of any other records, nothing has been imported yet.
@@ -85,7 +90,7 @@ fn lack_of_records(table: &Table, inquiry: &Inquiry) -> Option<String> {
     let mut periods = inquiry.filters.iter().filter(|filter| filter.column == role::DATE && !filter.negated);
     periods.any(|filter| filter.any_of.iter().all(is_beyond)).then(|| {
         say!(
-            table,
+            table.reading.language,
             "{subject}的记录从 {first} 到 {last}，没有这段时间的。",
             "The {subject} run from {first} to {last}, and none is of that time."
         )
@@ -96,7 +101,7 @@ fn notes(table: &Table, inquiry: &Inquiry, figures: &Figures) -> Result<Vec<Stri
     let (subject, mut notes) = (table.subject_in_words(), figures.notes.clone());
     if let Some((first, last)) = table.dates() {
         notes.push(say!(
-            table,
+            table.reading.language,
             "现有{subject}记录从 {first} 到 {last}。",
             "The stored {subject} run from {first} to {last}."
         ));
@@ -113,12 +118,12 @@ fn notes(table: &Table, inquiry: &Inquiry, figures: &Figures) -> Result<Vec<Stri
         let (label, records) = (table.label(&filter.column), table.records_in_words(blank));
         notes.extend((blank > 0).then(|| match (inquiry.subject, column.role.as_str()) {
             (Subject::PlannedJobs, role::LEVEL) => say!(
-                table,
+                table.reading.language,
                 "另有 {records}无法定级，未计入，须由人判断。",
                 "Another {records} cannot be graded and are not counted. A person must judge them."
             ),
             _ => say!(
-                table,
+                table.reading.language,
                 "另有 {records}没有{label}，未计入。",
                 "Another {records} have no {label}, and are not counted."
             ),
@@ -127,14 +132,22 @@ fn notes(table: &Table, inquiry: &Inquiry, figures: &Figures) -> Result<Vec<Stri
     let is_points = |name: &str| table.with_role(role::POINTS).is_some_and(|points| points.name == name);
     let limit = inquiry.group_by.as_deref().and_then(|column| table.points_limit(column));
     if let Some(limit) = limit.filter(|_| matches!(&inquiry.measure, Measure::Sum(name) if is_points(name))) {
-        notes.push(say!(table, "记分限值是每个日历年 {limit} 分。", "The limit is {limit} points in a calendar year."));
+        notes.push(say!(
+            table.reading.language,
+            "记分限值是每个日历年 {limit} 分。",
+            "The limit is {limit} points in a calendar year."
+        ));
     }
     if figures.total.records == 0 && inquiry.measure != Measure::Rate {
-        notes.push(say!(table, "没有记录。没有记录不等于没有风险。", "No records. That is not the same as no risk."));
+        notes.push(say!(
+            table.reading.language,
+            "没有记录。没有记录不等于没有风险。",
+            "No records. That is not the same as no risk."
+        ));
     }
     if figures.sample {
         notes.push(say!(
-            table,
+            table.reading.language,
             "含示例数据或示例规则，不是真实记录。",
             "This rests on sample data or example rules, not on real records."
         ));
@@ -144,11 +157,27 @@ fn notes(table: &Table, inquiry: &Inquiry, figures: &Figures) -> Result<Vec<Stri
 
 fn reading(table: &Table, inquiry: &Inquiry) -> Vec<Attribute> {
     let part = |name: String, value: String| Attribute { name, value };
-    let mut parts = vec![part(say!(table, "对象", "records"), table.subject_in_words())];
-    parts.extend(inquiry.filters.iter().map(|it| part(say!(table, "条件", "condition"), table.filter_in_words(it))));
-    parts.extend(inquiry.part.iter().map(|it| part(say!(table, "所占部分", "the part"), table.filter_in_words(it))));
-    parts.extend(inquiry.group_by.iter().map(|name| part(say!(table, "分组", "grouped by"), table.label(name))));
-    parts.extend(inquiry.threshold.map(|bounds| part(say!(table, "门槛", "threshold"), table.bounds_in_words(bounds))));
+    let mut parts = vec![part(say!(table.reading.language, "对象", "records"), table.subject_in_words())];
+    parts.extend(
+        inquiry
+            .filters
+            .iter()
+            .map(|it| part(say!(table.reading.language, "条件", "condition"), table.filter_in_words(it))),
+    );
+    parts.extend(
+        inquiry
+            .part
+            .iter()
+            .map(|it| part(say!(table.reading.language, "所占部分", "the part"), table.filter_in_words(it))),
+    );
+    parts.extend(
+        inquiry.group_by.iter().map(|name| part(say!(table.reading.language, "分组", "grouped by"), table.label(name))),
+    );
+    parts.extend(
+        inquiry
+            .threshold
+            .map(|bounds| part(say!(table.reading.language, "门槛", "threshold"), table.bounds_in_words(bounds))),
+    );
     parts
 }
 
@@ -183,10 +212,12 @@ fn other_values(table: &Table, filter: &Filter) -> Vec<Filter> {
 }
 
 fn tabulate(table: &Table, inquiry: &Inquiry, figures: &Figures, reply: &mut Reply) {
-    let total =
-        Line {
-            name: say!(table, "全部", "all"), figure: figures.total.clone(), filters: Vec::new(), is_blank: false
-        };
+    let total = Line {
+        name: say!(table.reading.language, "全部", "all"),
+        figure: figures.total.clone(),
+        filters: Vec::new(),
+        is_blank: false,
+    };
     let lines = if figures.lines.is_empty() && inquiry.threshold.is_none() {
         std::slice::from_ref(&total)
     } else {
@@ -194,13 +225,16 @@ fn tabulate(table: &Table, inquiry: &Inquiry, figures: &Figures, reply: &mut Rep
     };
     let (is_share, is_rate) = (!inquiry.part.is_empty(), inquiry.measure == Measure::Rate);
     let adds_up = matches!(inquiry.measure, Measure::Count | Measure::Sum(_)) && lines.len() > 1;
-    let group = inquiry.group_by.as_deref().map_or_else(|| say!(table, "范围", "of"), |name| table.label(name));
+    let group = inquiry
+        .group_by
+        .as_deref()
+        .map_or_else(|| say!(table.reading.language, "范围", "of"), |name| table.label(name));
     let columns = [
         Some(("group", group)),
         Some(("value", table.measure_in_words(&inquiry.measure))),
         (inquiry.measure != Measure::Count).then(|| ("count", table.measure_in_words(&Measure::Count))),
-        is_share.then(|| ("whole", say!(table, "总数", "out of"))),
-        (is_share || adds_up).then(|| ("share", say!(table, "占比", "share"))),
+        is_share.then(|| ("whole", say!(table.reading.language, "总数", "out of"))),
+        (is_share || adds_up).then(|| ("share", say!(table.reading.language, "占比", "share"))),
     ];
     reply.columns = columns.into_iter().flatten().map(|(name, value)| Attribute { name: name.into(), value }).collect();
     for Line { name, figure, .. } in lines.iter().take(MAX_ROWS) {
@@ -233,7 +267,7 @@ fn number(value: Option<f64>) -> Value {
 }
 
 fn cut_short(table: &Table, total: usize, shown: usize) -> String {
-    say!(table, "共 {total} 行，只列出前 {shown} 行。", "The first {shown} of {total} rows are shown.")
+    say!(table.reading.language, "共 {total} 行，只列出前 {shown} 行。", "The first {shown} of {total} rows are shown.")
 }
 
 /// The records themselves, with the usual columns and those that the filters test.
@@ -256,7 +290,8 @@ fn list(table: &Table, inquiry: &Inquiry, total: usize, reply: &mut Reply) -> Re
         _ => name.to_owned(),
     };
     let headings = columns.iter().map(|column| Attribute { name: key(&column.name), value: table.label(&column.name) });
-    let record = (!is_plan).then(|| Attribute { name: "record".into(), value: say!(table, "记录", "record") });
+    let record = (!is_plan)
+        .then(|| Attribute { name: "record".into(), value: say!(table.reading.language, "记录", "record") });
     reply.columns = headings.chain(record).collect();
     for mut cells in rows {
         cells.rotate_left(1);
@@ -268,8 +303,8 @@ fn list(table: &Table, inquiry: &Inquiry, total: usize, reply: &mut Reply) -> Re
         let cells = cells.map(|cell| cell.chars().take(60).collect::<String>()).join(" ");
         sentence.pop();
         *sentence += &match ranking.lowest_first {
-            true => say!(table, "；最早的是 {cells}。", "; the earliest is {cells}."),
-            false => say!(table, "；最近的是 {cells}。", "; the latest is {cells}."),
+            true => say!(table.reading.language, "；最早的是 {cells}。", "; the earliest is {cells}."),
+            false => say!(table.reading.language, "；最近的是 {cells}。", "; the latest is {cells}."),
         };
     }
     reply.summary.extend((total > limit).then(|| cut_short(table, total, limit)));

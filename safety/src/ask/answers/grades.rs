@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tailboard_ontology::ns::term;
+use tailboard_text::say;
 
 use super::{Answer, DATE, LEVEL, QUOTE, REASON, RECORD};
 use crate::Result;
@@ -31,16 +32,20 @@ impl Answer<'_> {
 
     fn tell_grade(&mut self, grade: &Grade) {
         self.tell(match (&grade.level, &grade.at_least) {
-            (Some(level), _) => say!(self, "风险等级：{level}。", "Risk level: {level}."),
+            (Some(level), _) => say!(self.reading.language, "风险等级：{level}。", "Risk level: {level}."),
             (_, Some(floor)) => {
-                say!(self, "无法定级，至少为 {floor}。", "It cannot be graded; it is at least {floor}.")
+                say!(
+                    self.reading.language,
+                    "无法定级，至少为 {floor}。",
+                    "It cannot be graded; it is at least {floor}."
+                )
             }
-            _ => say!(self, "无法定级。", "It cannot be graded."),
+            _ => say!(self.reading.language, "无法定级。", "It cannot be graded."),
         });
         self.tell(&grade.reason);
         if let Some((first, last)) = grade.scale.first().zip(grade.scale.last()) {
             self.tell(say!(
-                self,
+                self.reading.language,
                 "{first} 最严重，{last} 最轻。",
                 "{first} is the most severe level and {last} the mildest."
             ));
@@ -67,8 +72,11 @@ pub(super) fn brief(answer: &mut Answer<'_>) -> Result<()> {
     if !briefing.watch.is_empty() {
         let hazards = briefing.watch.iter().map(|it| &it.title).join(answer.reading.language.pick("、", ", "));
         let level = &answer.reply.summary[0];
-        answer.reply.answer =
-            Some(say!(answer, "{level}主要危险点：{hazards}。", "{level} The main hazards: {hazards}."));
+        answer.reply.answer = Some(say!(
+            answer.reading.language,
+            "{level}主要危险点：{hazards}。",
+            "{level} The main hazards: {hazards}."
+        ));
     }
     answer.tell(&briefing.violation_join.summary);
     answer.tell(&briefing.cause_join.summary);
@@ -135,7 +143,7 @@ pub(super) fn level(answer: &mut Answer<'_>) -> Result<()> {
 pub(super) fn explanation(answer: &mut Answer<'_>) -> Result<()> {
     let grade = answer.graded()?;
     if let Some(asked) = answer.level().filter(|asked| grade.level.as_ref() != Some(asked)) {
-        answer.tell(say!(answer, "系统给出的不是 {asked}。", "The system does not give it {asked}."));
+        answer.tell(say!(answer.reading.language, "系统给出的不是 {asked}。", "The system does not give it {asked}."));
     }
     let floors = grade.tasks.iter().map(|task| {
         let level = task.rule.as_ref().map(|rule| &rule.level);
@@ -180,17 +188,21 @@ pub(super) fn by_mode(answer: &mut Answer<'_>) -> Result<()> {
         floors.push(grade);
     }
     answer.tell(if floors.iter().any(|grade| grade.level.is_none()) {
-        say!(answer, "并非每种方式都能定级，见各行理由。", "It cannot be graded in every mode; see each row's reason.")
+        say!(
+            answer.reading.language,
+            "并非每种方式都能定级，见各行理由。",
+            "It cannot be graded in every mode; see each row's reason."
+        )
     } else if !floors.iter().map(|grade| &grade.level).all_equal() {
-        say!(answer, "等级随停带电方式而变。", "The level depends on the working mode.")
+        say!(answer.reading.language, "等级随停带电方式而变。", "The level depends on the working mode.")
     } else if floors.iter().map(|grade| grade.rule.as_ref().map(|rule| &rule.id)).all_equal() {
         say!(
-            answer,
+            answer.reading.language,
             "等级不变：没有规则区分停电与不停电。",
             "The level stays: no rule tells dead from live for this work."
         )
     } else {
-        say!(answer, "等级不变，但适用的规则不同。", "The level stays, under different rules.")
+        say!(answer.reading.language, "等级不变，但适用的规则不同。", "The level stays, under different rules.")
     });
     answer.mark_sample(floors.iter().any(|grade| grade.sample));
     answer.table(&[("mode", "方式", "mode"), LEVEL, AT_LEAST, RULE, REASON], rows);
@@ -213,7 +225,7 @@ pub(super) fn gaps(answer: &mut Answer<'_>) -> Result<()> {
     let grade = answer.graded()?;
     if grade.provisional {
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "信息不全，按可能适用的最严规则暂定。",
             "Facts are missing, so this is the most severe rule that could apply."
         ));
@@ -230,7 +242,7 @@ pub(super) fn precedents(answer: &mut Answer<'_>) -> Result<()> {
     let grade = grade::grade(answer.reading, &JobRequest::new(answer.need("job")?), answer.progress)?;
     let count = grade.precedents.len();
     answer.tell(say!(
-        answer,
+        answer.reading.language,
         "在全部已定级作业中，最相近的有 {count} 项；等级是当时由人定的。",
         "The {count} nearest of all graded jobs, with the levels that people gave them."
     ));

@@ -12,7 +12,7 @@ use jiff::civil::Date;
 use serde_json::{Map, Value, json};
 use spargebra::term::GroundTerm;
 use tailboard_kg::lexical_form;
-use tailboard_text::Progress;
+use tailboard_text::{Progress, say};
 
 use super::{Reply, percent};
 use crate::query::{self, Argument, Arguments, Body, Question};
@@ -99,7 +99,7 @@ pub(super) fn answer(
     if total > MAX_ROWS {
         answer.reply.rows.truncate(MAX_ROWS);
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "共 {total} 行，只列出前 {MAX_ROWS} 行。",
             "The first {MAX_ROWS} of {total} rows are shown."
         ));
@@ -115,7 +115,11 @@ impl Answer<'_> {
         self.reply.query = Some(query.to_string());
         let found = query::evaluate(self.reading, query)?;
         if found.is_truncated() {
-            self.tell(say!(self, "结果超过上限，已截断。", "The result passed its limit and was cut."));
+            self.tell(say!(
+                self.reading.language,
+                "结果超过上限，已截断。",
+                "The result passed its limit and was cut."
+            ));
         }
         let (names, rows): (Vec<&str>, Vec<Value>) = match &found {
             query::Answer::Boolean(value) => (vec!["answer"], vec![json!([value])]),
@@ -139,7 +143,7 @@ impl Answer<'_> {
             (names.iter().map(|&name| (name, heading(name), heading(name))).collect_vec(), rows.len());
         if count > 0 && !matches!(found, query::Answer::Boolean(_)) {
             let title = question.title.get(self.reading.language);
-            self.reply.answer = Some(say!(self, "{title}：共 {count} 行。", "{title}: {count} rows."));
+            self.reply.answer = Some(say!(self.reading.language, "{title}：共 {count} 行。", "{title}: {count} rows."));
         }
         self.table(&columns, rows);
         Ok(())
@@ -187,7 +191,7 @@ impl Answer<'_> {
     fn mark_sample(&mut self, sample: bool) {
         if sample {
             self.tell(say!(
-                self,
+                self.reading.language,
                 "含示例数据或示例规则，不是真实记录。",
                 "This rests on sample data or example rules, not on real records."
             ));
@@ -198,7 +202,7 @@ impl Answer<'_> {
     fn period(&self, first: Option<&str>, last: Option<&str>) -> String {
         let (from, to) = (self.get("from"), self.get("to"));
         match (from.as_deref().or(first), to.as_deref().or(last)) {
-            (None, None) => say!(self, "不限日期", "any date"),
+            (None, None) => say!(self.reading.language, "不限日期", "any date"),
             (from, to) => [from, to].map(|end| end.unwrap_or("…")).join(" ~ "),
         }
     }
@@ -213,7 +217,11 @@ impl Answer<'_> {
         let keyed = |mut row: Value| (0..columns.len()).map(|at| (columns[at].0, row[at].take())).collect();
         self.reply.rows = rows.into_iter().map(keyed).collect();
         if self.reply.rows.is_empty() {
-            self.tell(say!(self, "没有记录。没有记录不等于没有风险。", "No records. That is not the same as no risk."));
+            self.tell(say!(
+                self.reading.language,
+                "没有记录。没有记录不等于没有风险。",
+                "No records. That is not the same as no risk."
+            ));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use serde_json::json;
+use tailboard_text::say;
 
 use super::{Answer, DATE, LEVEL, REASON, RECORD, percent};
 use crate::Result;
@@ -14,11 +15,11 @@ const STATION: (&str, &str, &str) = ("station", "变电站/线路", "station");
 fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
     let filter = PlanFilter { bureau: answer.get("unit"), from: answer.get("from"), to: answer.get("to"), ..filter };
     let whole = plans::planned_in(answer.reading, &filter, answer.progress)?;
-    let dates = whole.rows.iter().filter_map(|row| row.date.clone()).minmax().into_option();
+    let dates = whole.rows.iter().filter_map(|row| row.date).map(|day| day.to_string()).minmax().into_option();
     let (first, last) = dates.unwrap_or_else(|| ("…".into(), "…".into()));
     let (all, period) = (whole.rows.len(), answer.period(Some(&first), Some(&last)));
     answer.tell(say!(
-        answer,
+        answer.reading.language,
         "现存作业计划共 {all} 项（{first} ~ {last}）。",
         "The stored work plan has {all} jobs ({first} ~ {last})."
     ));
@@ -32,13 +33,13 @@ fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
         Some(level) => {
             let levels = plan.scale.iter().take_while_inclusive(|known| *known != level).join(", ");
             say!(
-                answer,
+                answer.reading.language,
                 "{period}：评定或申报为 {levels} 的有 {found} 项。",
                 "{period}: {found} are assessed or declared at {levels}."
             )
         }
         None => say!(
-            answer,
+            answer.reading.language,
             "{period}：申报等级低于评定等级的有 {found} 项，差距大的在前。",
             "{period}: {found} were declared milder than assessed, the largest gap first."
         ),
@@ -46,7 +47,7 @@ fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
     answer.reply.answer = answer.reply.summary.last().cloned();
     if unknown > 0 {
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "另有 {unknown} 项无法定级或申报等级无法识别，列在最后，须由人判断。",
             "Another {unknown} cannot be graded or declare a level that cannot be read. They come last, for a person to judge."
         ));
@@ -92,7 +93,11 @@ pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
     };
     let (found, period) = (plans::overrulings(answer.reading, &filter, None, usize::MAX)?, answer.period(None, None));
     let count = found.len();
-    answer.tell(say!(answer, "{period}：人工改级 {count} 次。", "{period}: {count} grades were overruled."));
+    answer.tell(say!(
+        answer.reading.language,
+        "{period}：人工改级 {count} 次。",
+        "{period}: {count} grades were overruled."
+    ));
     answer.mark_sample(found.iter().any(|it| it.grade.sample));
     let language = answer.reading.language;
     let rows = found.iter().map(|it| {
@@ -129,17 +134,18 @@ pub(super) fn under_grading(answer: &mut Answer<'_>) -> Result<()> {
     let (from, to) = (answer.get("from"), answer.get("to"));
     let replay = grade::replay(answer.reading, from.as_deref(), to.as_deref(), answer.progress)?;
     if let Some(MethodScore { jobs, too_mild, abstained, too_mild_low, too_mild_high, .. }) = replay.methods.first() {
-        let period = answer.period(replay.from.as_deref(), replay.to.as_deref());
+        let [first, last] = [replay.from, replay.to].map(|day| day.map(|day| day.to_string()));
+        let period = answer.period(first.as_deref(), last.as_deref());
         let interval = format!("{}–{}", percent(*too_mild_low), percent(*too_mild_high));
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "{period}：只凭更早的作业给 {jobs} 项作业定级，比人定得低的 {too_mild} 项（95% 区间 {interval}），未定级 {abstained} 项。",
             "{period}: of {jobs} jobs graded from earlier ones alone, {too_mild} came out milder than people gave (95% interval {interval}), and {abstained} were not graded."
         ));
     }
     for LevelScore { level, jobs, too_mild, abstained, .. } in replay.levels.iter().filter(|level| level.jobs > 0) {
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "{level}：{jobs} 项，偏低 {too_mild}，未定级 {abstained}。",
             "{level}: {jobs} jobs, {too_mild} too mild, {abstained} not graded."
         ));

@@ -5,7 +5,7 @@ use serde_json::json;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_reader::personal::mask;
-use tailboard_text::{fold, sentences};
+use tailboard_text::{fold, say, sentences};
 
 use super::{Answer, DATE, QUOTE, RECORD};
 use crate::brief::hazards_of;
@@ -34,15 +34,19 @@ pub(super) fn regulations(answer: &mut Answer<'_>) -> Result<()> {
     let found = words.map(|words| regulations::search(answer.reading, words, LISTED)).transpose()?.unwrap_or_default();
     let Some((citation, quote)) = found.first().map(|clause| (&clause.citation, &clause.quote)) else {
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "已导入的规程中没有找到相关条款。",
             "No clause of the imported regulations was found."
         ));
         return Ok(());
     };
-    answer.tell(say!(answer, "最相关的条款是{citation}：“{quote}”", "The nearest clause is {citation}: “{quote}”"));
     answer.tell(say!(
-        answer,
+        answer.reading.language,
+        "最相关的条款是{citation}：“{quote}”",
+        "The nearest clause is {citation}: “{quote}”"
+    ));
+    answer.tell(say!(
+        answer.reading.language,
         "条款按用词的相近程度排列，是否适用须由人判断。",
         "Clauses are ranked by their words. A person must judge whether one applies."
     ));
@@ -57,13 +61,17 @@ pub(super) fn hazards(answer: &mut Answer<'_>) -> Result<()> {
     let tasks = tasks_of(reading, &job)?;
     let found = hazards_of(reading, &job.text, &tasks[..tasks.len().min(MAX_TASKS)])?;
     if found.is_empty() {
-        answer.tell(say!(answer, "也看不出问的是哪种作业的危险点。", "Nor is it clear whose hazards are asked for."));
+        answer.tell(say!(
+            answer.reading.language,
+            "也看不出问的是哪种作业的危险点。",
+            "Nor is it clear whose hazards are asked for."
+        ));
         return Ok(());
     }
     let names = found.iter().take(LISTED).map(|it| it.hazard.label.get(language)).join(language.pick("、", ", "));
-    answer.tell(say!(answer, "这项作业的危险点：{names}。", "The hazards of this work: {names}."));
+    answer.tell(say!(answer.reading.language, "这项作业的危险点：{names}。", "The hazards of this work: {names}."));
     answer.tell(say!(
-        answer,
+        answer.reading.language,
         "只按“因何而起”一列中的作业列出，不代表没有其他危险。",
         "They are those of the work under “brought by”. There may be others."
     ));
@@ -113,11 +121,15 @@ pub(super) fn cases(answer: &mut Answer<'_>) -> Result<()> {
     });
     let (rows, count) = (rows.collect_vec(), found.len());
     let Some(quote) = rows.first().map(|row| row[2].as_str().unwrap_or_default()) else {
-        answer.tell(say!(answer, "已导入的事故报告中没有找到相近的。", "No imported accident report comes near it."));
+        answer.tell(say!(
+            answer.reading.language,
+            "已导入的事故报告中没有找到相近的。",
+            "No imported accident report comes near it."
+        ));
         return Ok(());
     };
     answer.tell(say!(
-        answer,
+        answer.reading.language,
         "用词最相近的事故有 {count} 起，如：“{quote}”",
         "These {count} accidents come nearest by their words, as in: “{quote}”"
     ));

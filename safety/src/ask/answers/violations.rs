@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tailboard_ontology::Kind;
+use tailboard_text::say;
 
 use super::{Answer, MAX_ROWS, QUOTE, RECORD, composed, percent};
 use crate::ask::Reply;
@@ -58,13 +59,13 @@ impl Answer<'_> {
         self.tell(match scope.rate.as_ref().map(|rate| rate.inspections).zip(self.rate(scope.rate.as_ref())) {
             Some((inspections, rate)) => {
                 say!(
-                    self,
+                    self.reading.language,
                     "{about}：检查 {inspections} 次，违章 {violations} 次，{rate}。",
                     "{about}: {violations} violations in {inspections} inspections, {rate}."
                 )
             }
             None => say!(
-                self,
+                self.reading.language,
                 "{about}：{records} 条记录，违章 {violations} 次。",
                 "{about}: {violations} violations in {records} records."
             ),
@@ -132,7 +133,7 @@ pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
     if ranking.scope.records == 0 && !ranking.scope.filter.terms.is_empty() {
         let work = ranking.scope.conditions.join(" · ");
         answer.reply.declined = Some(say!(
-            answer,
+            answer.reading.language,
             "不作回答，因为记录中没有这一项：{work}。没有记录不等于没有风险。",
             "Not answered, as no record holds this: {work}. That is not the same as no risk."
         ));
@@ -142,7 +143,7 @@ pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
         let (name, count, total) = (&first.label, first.count, ranking.scope.violations);
         let example = first.examples.first().map_or(name, |quote| &quote.text);
         answer.reply.answer = Some(say!(
-            answer,
+            answer.reading.language,
             "最常见的是{name}，{total} 条违章中有 {count} 条，如“{example}”。",
             "The commonest is {name}, in {count} of {total} violations, as in “{example}”."
         ));
@@ -160,7 +161,7 @@ pub(super) fn serious(answer: &mut Answer<'_>) -> Result<()> {
     };
     let Some((crew, serious)) = crew.zip(table.serious()) else {
         answer.reply.declined = Some(say!(
-            answer,
+            answer.reading.language,
             "台账没有记下违章级别或作业单位，无法列出。",
             "The ledger does not give the severity or the crew's unit, so there is no list."
         ));
@@ -190,11 +191,15 @@ pub(super) fn bureau_rates(answer: &mut Answer<'_>) -> Result<()> {
         highest.map(|it| format!("{} {}", it.label, answer.rate(it.rate.as_ref()).unwrap_or_default())).join(", ");
     answer.reply.answer = Some(match highest.is_empty() {
         true => say!(
-            answer,
+            answer.reading.language,
             "检查次数未知或太少，排不出违章率的名次。",
             "The inspections are unknown or too few to rank by rate."
         ),
-        false => say!(answer, "违章率最高的是{highest}。", "The highest violation rate is that of {highest}."),
+        false => say!(
+            answer.reading.language,
+            "违章率最高的是{highest}。",
+            "The highest violation rate is that of {highest}."
+        ),
     });
     answer.table(&[("rank", "名次", "rank"), ("bureau", "供电局", "bureau"), COUNT, INSPECTIONS, RATE, SHARE], rows);
     Ok(())
@@ -233,7 +238,11 @@ pub(super) fn against_company(answer: &mut Answer<'_>) -> Result<()> {
     let sides = match answer.get("unit") {
         Some(name) => vec![(name, asked)],
         None => {
-            answer.tell(say!(answer, "没有指明是哪个局，逐局列出。", "No bureau was named, so each is listed."));
+            answer.tell(say!(
+                answer.reading.language,
+                "没有指明是哪个局，逐局列出。",
+                "No bureau was named, so each is listed."
+            ));
             let bureaus = profile::breakdown(answer.reading, &whole, "bureau", 30)?.distribution.shares;
             bureaus.into_iter().filter(|share| share.value.is_some()).map(|share| (share.label, share.filter)).collect()
         }
@@ -252,7 +261,11 @@ pub(super) fn against_company(answer: &mut Answer<'_>) -> Result<()> {
         let label = |term: &KeyTerm| term.label.clone();
         let terms = found.company.iter().flat_map(|company| &company.distinctive_terms).take(TOP).map(label).join(", ");
         if !terms.is_empty() {
-            answer.tell(say!(answer, "{name}特有的用词：{terms}。", "Terms distinctive of {name}: {terms}."));
+            answer.tell(say!(
+                answer.reading.language,
+                "{name}特有的用词：{terms}。",
+                "Terms distinctive of {name}: {terms}."
+            ));
         }
         rows.extend(rows_of(&name, &found.behaviours));
     }
@@ -270,7 +283,7 @@ pub(super) fn campaign(answer: &mut Answer<'_>) -> Result<()> {
         return Ok(());
     }
     answer.tell(say!(
-        answer,
+        answer.reading.language,
         "没有说整治从哪天开始，无法作前后比较，改为逐月列出。写上日期再问即可比较。",
         "The campaign's first day was not given, so the months are listed. Ask again with the date for a comparison."
     ));
@@ -288,14 +301,14 @@ pub(super) fn habitual(answer: &mut Answer<'_>) -> Result<()> {
     let Some(violators) = found.violators else {
         if answer.reading.actor.role == Role::Reader && found.scope.filter != ProfileFilter::default() {
             answer.reply.answer = Some(say!(
-                answer,
+                answer.reading.language,
                 "只读账号只能看全公司的违章人员统计，请去掉单位和时段再问。",
                 "A reader sees the violators of the whole company only. Ask again without a unit or a period."
             ));
             return Ok(());
         }
         answer.tell(say!(
-            answer,
+            answer.reading.language,
             "台账没有违章人员的工号，无法按人统计。",
             "The ledger has no staff identifiers, so people cannot be counted."
         ));

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use oxrdf::TermRef;
 use tailboard_kg::lexical_form;
-use tailboard_text::message;
+use tailboard_text::{message, say};
 
 use super::column::{Column, ColumnKind, amount, role};
 use super::sparql::Sparql;
@@ -278,7 +278,8 @@ impl Table {
         figure: Figure,
     ) -> Line {
         let sides = side.filters.iter().chain(&side.part);
-        let own_name = grouped.map(|_| group.map_or_else(|| say!(self, "（未填）", "(none)"), str::to_owned));
+        let own_name =
+            grouped.map(|_| group.map_or_else(|| say!(self.reading.language, "（未填）", "(none)"), str::to_owned));
         let name = own_name.into_iter().chain(sides.clone().map(|filter| self.tests_in_words(filter))).join(" ");
         let own_filter = grouped.map(|column| match group {
             // The records of the city itself, beside those of its counties.

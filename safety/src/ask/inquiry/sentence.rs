@@ -1,6 +1,7 @@
 //! An inquiry's answer in one sentence, with its conditions and its figures.
 
 use itertools::Itertools;
+use tailboard_text::say;
 
 use super::column::ColumnKind;
 use super::wording::plain_number;
@@ -29,9 +30,9 @@ impl Table {
         clauses.extend(self.difference(inquiry, &figures.lines));
         let body = clauses.join(language.pick("；", "; "));
         if conditions.is_empty() {
-            say!(self, "{body}。", "{body}.")
+            say!(self.reading.language, "{body}。", "{body}.")
         } else {
-            say!(self, "{conditions}：{body}。", "{conditions}: {body}.")
+            say!(self.reading.language, "{conditions}：{body}。", "{conditions}: {body}.")
         }
     }
 
@@ -43,38 +44,48 @@ impl Table {
         let (figure, records) = (self.figure_in_words(&inquiry.measure, total), self.records_in_words(total.records));
         Some(match (&inquiry.measure, total.whole) {
             (Measure::Rate, _) if total.rate.is_none() => return None,
-            (Measure::Count | Measure::List, None) => say!(self, "共有{subject} {figure}", "{figure} {subject} in all"),
+            (Measure::Count | Measure::List, None) => {
+                say!(self.reading.language, "共有{subject} {figure}", "{figure} {subject} in all")
+            }
             (Measure::Count | Measure::List, _) => {
-                say!(self, "{part}的{subject} {figure}", "{subject} where {part}: {figure}")
+                say!(self.reading.language, "{part}的{subject} {figure}", "{subject} where {part}: {figure}")
             }
             (Measure::Rate, _) => format!("{measure} {figure}"),
             (_, None) => {
-                say!(self, "{measure} {figure}（{subject} {records}）", "{measure} {figure} ({records} {subject})")
+                say!(
+                    self.reading.language,
+                    "{measure} {figure}（{subject} {records}）",
+                    "{measure} {figure} ({records} {subject})"
+                )
             }
-            _ => say!(self, "{part}的{measure} {figure}", "{measure} where {part}: {figure}"),
+            _ => say!(self.reading.language, "{part}的{measure} {figure}", "{measure} where {part}: {figure}"),
         })
     }
 
     pub fn figure_in_words(&self, measure: &Measure, figure: &Figure) -> String {
-        let Some(value) = figure.value else { return say!(self, "无数据", "no data") };
+        let Some(value) = figure.value else { return say!(self.reading.language, "无数据", "no data") };
         let amount = |number: f64| match measure {
             Measure::Count | Measure::List => self.records_in_words(number),
             _ => plain_number(number),
         };
         match (figure.rate, figure.whole.zip(figure.score())) {
             (Some(rate), _) => {
-                let small = if rate.small { say!(self, "，样本小", ", small sample") } else { String::new() };
+                let small = if rate.small {
+                    say!(self.reading.language, "，样本小", ", small sample")
+                } else {
+                    String::new()
+                };
                 let [value, low, high] = [rate.value, rate.low, rate.high].map(percent);
                 let (count, inspections) = (rate.count, rate.inspections);
                 say!(
-                    self,
+                    self.reading.language,
                     "{value}（{count}/{inspections}，95% 区间 {low}–{high}{small}）",
                     "{value} ({count}/{inspections}, 95% interval {low}–{high}{small})"
                 )
             }
             (_, Some((whole, share))) => {
                 let (value, whole, share) = (amount(value), amount(whole), percent(share));
-                say!(self, "{value}，在 {whole}中占 {share}", "{value} of {whole}, {share}")
+                say!(self.reading.language, "{value}，在 {whole}中占 {share}", "{value} of {whole}, {share}")
             }
             _ => amount(value),
         }
@@ -83,7 +94,7 @@ impl Table {
     fn lines_in_words<'l>(&self, measure: &Measure, lines: impl IntoIterator<Item = &'l Line>) -> String {
         let one = |Line { name, figure, .. }: &Line| {
             let figure = self.figure_in_words(measure, figure);
-            say!(self, "{name}（{figure}）", "{name} ({figure})")
+            say!(self.reading.language, "{name}（{figure}）", "{name} ({figure})")
         };
         lines.into_iter().map(one).join(self.reading.language.pick("、", ", "))
     }
@@ -91,11 +102,11 @@ impl Table {
     /// What the groups are ranked by.
     fn criterion(&self, inquiry: &Inquiry) -> String {
         let measure = self.measure_in_words(&inquiry.measure);
-        if inquiry.part.is_empty() { measure } else { say!(self, "占比", "share") }
+        if inquiry.part.is_empty() { measure } else { say!(self.reading.language, "占比", "share") }
     }
 
     fn group_label(&self, inquiry: &Inquiry) -> String {
-        inquiry.group_by.as_deref().map_or_else(|| say!(self, "一方", "side"), |name| self.label(name))
+        inquiry.group_by.as_deref().map_or_else(|| say!(self.reading.language, "一方", "side"), |name| self.label(name))
     }
 
     /// The first places, with any that tie with the last of them. Of alternatives, every one is named.
@@ -114,15 +125,31 @@ impl Table {
         let is_one_place = places == 1 && with_records == 0;
         Some(match (is_one_place, ranking.lowest_first) {
             (true, false) => {
-                say!(self, "{criterion}最高的{group}是{named}", "the {group} with the highest {criterion} is {named}")
+                say!(
+                    self.reading.language,
+                    "{criterion}最高的{group}是{named}",
+                    "the {group} with the highest {criterion} is {named}"
+                )
             }
             (true, true) => {
-                say!(self, "{criterion}最低的{group}是{named}", "the {group} with the lowest {criterion} is {named}")
+                say!(
+                    self.reading.language,
+                    "{criterion}最低的{group}是{named}",
+                    "the {group} with the lowest {criterion} is {named}"
+                )
             }
             (false, false) => {
-                say!(self, "按{criterion}从高到低依次是{named}", "by {criterion}, highest first: {named}")
+                say!(
+                    self.reading.language,
+                    "按{criterion}从高到低依次是{named}",
+                    "by {criterion}, highest first: {named}"
+                )
             }
-            (false, true) => say!(self, "按{criterion}从低到高依次是{named}", "by {criterion}, lowest first: {named}"),
+            (false, true) => say!(
+                self.reading.language,
+                "按{criterion}从低到高依次是{named}",
+                "by {criterion}, lowest first: {named}"
+            ),
         })
     }
 
@@ -130,7 +157,7 @@ impl Table {
         let (criterion, group, count) = (self.criterion(inquiry), self.group_label(inquiry), figures.lines.len());
         let bounds = inquiry.threshold.map(|bounds| self.bounds_in_words(bounds)).unwrap_or_default();
         let head = say!(
-            self,
+            self.reading.language,
             "{criterion}为 {bounds} 的{group}有 {count} 个",
             "by {group}, {count} have a {criterion} of {bounds}"
         );
@@ -149,16 +176,16 @@ impl Table {
     fn each(&self, inquiry: &Inquiry, figures: &Figures) -> String {
         let (lines, group, count) = (self.first_lines(inquiry, figures), self.group_label(inquiry), figures.groups);
         let Some(column) = inquiry.group_by.as_deref().and_then(|name| self.column(name).ok()) else {
-            return say!(self, "分别是{lines}", "{lines}");
+            return say!(self.reading.language, "分别是{lines}", "{lines}");
         };
         let adds_up = matches!(inquiry.measure, Measure::Count | Measure::Sum(_)) && column.kind != ColumnKind::Links;
         if !adds_up || !inquiry.part.is_empty() || !inquiry.sides().is_empty() || count < 2 {
-            return say!(self, "按{group}分别是{lines}", "by {group}: {lines}");
+            return say!(self.reading.language, "按{group}分别是{lines}", "by {group}: {lines}");
         }
         let sum: f64 = figures.lines.iter().filter(|line| !line.is_blank).filter_map(|line| line.figure.value).sum();
         let mean = plain_number(sum / count as f64);
         say!(
-            self,
+            self.reading.language,
             "有记录的{group} {count} 个，平均 {mean}，分别是{lines}",
             "by {group}, {count} groups with a mean of {mean}: {lines}"
         )
@@ -171,6 +198,7 @@ impl Table {
         let is_named = inquiry.filters.iter().any(|filter| !filter.negated && filter.any_of.len() == 2);
         let gap = first.figure.value? - second.figure.value?;
         let (larger, gap) = (if gap > 0.0 { &first.name } else { &second.name }, plain_number(gap.abs()));
-        (is_amount && is_named && gap != "0").then(|| say!(self, "{larger}多 {gap}", "{larger} has {gap} more"))
+        (is_amount && is_named && gap != "0")
+            .then(|| say!(self.reading.language, "{larger}多 {gap}", "{larger} has {gap} more"))
     }
 }

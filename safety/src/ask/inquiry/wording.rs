@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use jiff::civil::Date;
+use tailboard_text::say;
 
 use super::column::{ColumnKind, role};
 use super::{Bounds, Filter, Measure, Subject, Table, Test};
@@ -17,10 +18,10 @@ pub(crate) fn plain_number(number: f64) -> String {
 impl Table {
     pub fn subject_in_words(&self) -> String {
         match self.subject {
-            Subject::Violations => say!(self, "违章", "violations"),
-            Subject::Jobs => say!(self, "作业", "jobs"),
-            Subject::PlannedJobs => say!(self, "计划作业", "planned jobs"),
-            Subject::Accidents => say!(self, "事故", "accidents"),
+            Subject::Violations => say!(self.reading.language, "违章", "violations"),
+            Subject::Jobs => say!(self.reading.language, "作业", "jobs"),
+            Subject::PlannedJobs => say!(self.reading.language, "计划作业", "planned jobs"),
+            Subject::Accidents => say!(self.reading.language, "事故", "accidents"),
         }
     }
 
@@ -41,14 +42,16 @@ impl Table {
     pub fn measure_in_words(&self, measure: &Measure) -> String {
         let (subject, column) = (self.subject_in_words(), self.label(measure.column().unwrap_or_default()));
         match measure {
-            Measure::Count => say!(self, "{subject}数", "number of {subject}"),
-            Measure::Sum(_) => say!(self, "{column}合计", "total {column}"),
-            Measure::Mean(_) => say!(self, "平均{column}", "mean {column}"),
-            Measure::Largest(_) => say!(self, "单条最高{column}", "highest {column}"),
-            Measure::Smallest(_) => say!(self, "单条最低{column}", "lowest {column}"),
-            Measure::Distinct(_) => say!(self, "涉及的{column}数", "number of different values of {column}"),
-            Measure::Rate => say!(self, "违章率", "violation rate"),
-            Measure::List => say!(self, "{subject}清单", "list of {subject}"),
+            Measure::Count => say!(self.reading.language, "{subject}数", "number of {subject}"),
+            Measure::Sum(_) => say!(self.reading.language, "{column}合计", "total {column}"),
+            Measure::Mean(_) => say!(self.reading.language, "平均{column}", "mean {column}"),
+            Measure::Largest(_) => say!(self.reading.language, "单条最高{column}", "highest {column}"),
+            Measure::Smallest(_) => say!(self.reading.language, "单条最低{column}", "lowest {column}"),
+            Measure::Distinct(_) => {
+                say!(self.reading.language, "涉及的{column}数", "number of different values of {column}")
+            }
+            Measure::Rate => say!(self.reading.language, "违章率", "violation rate"),
+            Measure::List => say!(self.reading.language, "{subject}清单", "list of {subject}"),
         }
     }
 
@@ -57,20 +60,22 @@ impl Table {
         let (label, tests) = (self.label(&filter.column), self.tests_in_words(filter));
         let is_units = self.column(&filter.column).is_ok_and(|column| column.kind == ColumnKind::Units);
         match (filter.any_of.first(), filter.negated) {
-            (Some(Test::Words(_)), false) => say!(self, "{label}含{tests}", "{label} holds {tests}"),
-            (Some(Test::Words(_)), true) => say!(self, "{label}不含{tests}", "{label} does not hold {tests}"),
+            (Some(Test::Words(_)), false) => say!(self.reading.language, "{label}含{tests}", "{label} holds {tests}"),
+            (Some(Test::Words(_)), true) => {
+                say!(self.reading.language, "{label}不含{tests}", "{label} does not hold {tests}")
+            }
             (Some(Test::Number(bounds)), false) if !matches!(bounds, Bounds::Exactly(_)) => format!("{label} {tests}"),
-            (Some(Test::LaterThan(_)), false) => say!(self, "{label}{tests}", "{label} is {tests}"),
+            (Some(Test::LaterThan(_)), false) => say!(self.reading.language, "{label}{tests}", "{label} is {tests}"),
             (Some(Test::Number(_) | Test::LaterThan(_)), true) => {
-                say!(self, "除去{label} {tests} 的", "{label} is not {tests}")
+                say!(self.reading.language, "除去{label} {tests} 的", "{label} is not {tests}")
             }
             (Some(Test::Period { .. }), false) if filter.column != role::DATE => {
-                say!(self, "{label}在 {tests}", "{label} is {tests}")
+                say!(self.reading.language, "{label}在 {tests}", "{label} is {tests}")
             }
-            (Some(Test::Filled), true) => say!(self, "{label}未填", "{label} is empty"),
-            (_, true) => say!(self, "{label}不是{tests}", "{label} is not {tests}"),
+            (Some(Test::Filled), true) => say!(self.reading.language, "{label}未填", "{label} is empty"),
+            (_, true) => say!(self.reading.language, "{label}不是{tests}", "{label} is not {tests}"),
             _ if is_units || filter.column == role::DATE => tests,
-            _ => say!(self, "{label}为{tests}", "{label} is {tests}"),
+            _ => say!(self.reading.language, "{label}为{tests}", "{label} is {tests}"),
         }
     }
 
@@ -78,7 +83,7 @@ impl Table {
         let outside = self.outside().ok().flatten().filter(|it| it.column == filter.column && it.column == role::UNIT);
         let one = |test: &Test| match test {
             Test::Values(names) if names.len() > 1 && outside.as_ref().is_some_and(|it| it.any_of[0] == *test) => {
-                say!(self, "外单位", "outside crews")
+                say!(self.reading.language, "外单位", "outside crews")
             }
             _ => self.test_in_words(test),
         };
@@ -88,7 +93,9 @@ impl Table {
     fn test_in_words(&self, test: &Test) -> String {
         let separator = self.reading.language.pick("、", ", ");
         match test {
-            Test::Values(names) if names.is_empty() => say!(self, "（台账中没有这样的取值）", "(no such value)"),
+            Test::Values(names) if names.is_empty() => {
+                say!(self.reading.language, "（台账中没有这样的取值）", "(no such value)")
+            }
             Test::Values(names) => {
                 names.iter().take(MOST_NAMED).join(separator) + if names.len() > MOST_NAMED { "…" } else { "" }
             }
@@ -97,33 +104,33 @@ impl Table {
             Test::Number(bounds) => self.bounds_in_words(*bounds),
             Test::LaterThan(other) => {
                 let other = self.label(other);
-                say!(self, "晚于{other}", "later than {other}")
+                say!(self.reading.language, "晚于{other}", "later than {other}")
             }
-            Test::Filled => say!(self, "已填", "filled"),
+            Test::Filled => say!(self.reading.language, "已填", "filled"),
         }
     }
 
     fn period_in_words(&self, from: Option<Date>, to: Date) -> String {
-        let Some(from) = from else { return say!(self, "{to} 及以前", "up to {to}") };
+        let Some(from) = from else { return say!(self.reading.language, "{to} 及以前", "up to {to}") };
         let (year, month) = (from.year(), from.month());
         if from == to {
             to.to_string()
         } else if (from, to) == (from.first_of_year(), from.last_of_year()) {
-            say!(self, "{year}年", "{from} to {to}")
+            say!(self.reading.language, "{year}年", "{from} to {to}")
         } else if (from, to) == (from.first_of_month(), from.last_of_month()) {
-            say!(self, "{year}年{month}月", "{year}-{month:02}")
+            say!(self.reading.language, "{year}年{month}月", "{year}-{month:02}")
         } else {
-            say!(self, "{from} 至 {to}", "{from} to {to}")
+            say!(self.reading.language, "{from} 至 {to}", "{from} to {to}")
         }
     }
 
     pub fn bounds_in_words(&self, bounds: Bounds) -> String {
         match bounds {
             Bounds::Exactly(limit) => limit.to_string(),
-            Bounds::AtLeast(limit) => say!(self, "{limit} 及以上", "at least {limit}"),
-            Bounds::AtMost(limit) => say!(self, "{limit} 及以下", "at most {limit}"),
-            Bounds::Over(limit) => say!(self, "大于 {limit}", "over {limit}"),
-            Bounds::Under(limit) => say!(self, "小于 {limit}", "under {limit}"),
+            Bounds::AtLeast(limit) => say!(self.reading.language, "{limit} 及以上", "at least {limit}"),
+            Bounds::AtMost(limit) => say!(self.reading.language, "{limit} 及以下", "at most {limit}"),
+            Bounds::Over(limit) => say!(self.reading.language, "大于 {limit}", "over {limit}"),
+            Bounds::Under(limit) => say!(self.reading.language, "小于 {limit}", "under {limit}"),
         }
     }
 }

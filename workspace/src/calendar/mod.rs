@@ -1,10 +1,13 @@
 //! Days as users write them, instants as answers give them, and what day it is.
 
+mod day;
+
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use tailboard_text::message;
 
+pub use self::day::{Day, Days};
 use crate::{Error, Result, Workspace};
 
 /// An instant in RFC 3339's form, to the second.
