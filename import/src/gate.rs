@@ -51,7 +51,7 @@ pub enum Wording {
     Prose,
     /// Labels, codes and numbers. A name is hidden if it is known from elsewhere in the file, or follows a role.
     Labels,
-    /// The trade's terms, which can look like names (高阻). Only sure names are hidden.
+    /// The trade's terms, which can look just like names (余压). Every cell is taken for a label.
     Terms,
 }
 
@@ -104,14 +104,14 @@ impl Gate {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        if self.wording == Wording::Terms { self.masker.mask_sure(text) } else { self.masker.mask(text) }.into_owned()
+        self.masker.mask(text).into_owned()
     }
 
     /// A cell, masked as its column requires.
     fn cell(&self, cell: &str, is_personal: bool, fields: &[&str], identities: &Identities) -> String {
         match fields {
             _ if is_personal => mask_all(cell),
-            _ if self.wording == Wording::Terms => self.mask(cell),
+            _ if self.wording == Wording::Terms => self.masker.mask_known(cell).into_owned(),
             ["alias"] => {
                 let aliases = cell.split(ALIAS_SEPARATORS);
                 aliases.map(|alias| unit_name(&self.masker, identities, alias.trim())).join("、")
