@@ -106,8 +106,9 @@ fn every_form_changes_something_once_however_often_it_is_sent() {
             let reload = post(&browser, &action, &fields);
             assert_eq!(test.read().commit_id(), after, "{path}: {action}");
             if after > before {
-                // A precedent is an import and then a step of its job.
-                assert_eq!(after - before, 1 + u64::from(action.ends_with("precedent")), "{path}: {action}");
+                // A precedent is an import and then a step of its job. Undoing it is followed by a fit of the grader.
+                let takes_two = action.ends_with("precedent") || action == "/undo";
+                assert_eq!(after - before, 1 + u64::from(takes_two), "{path}: {action}");
                 assert!(
                     [double_click, reload]
                         .iter()
