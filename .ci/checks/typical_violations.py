@@ -4,6 +4,7 @@ import csv
 import sys
 import tempfile
 from collections import defaultdict
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from common import DATA, Tailboard
@@ -26,7 +27,9 @@ def main(binary: str) -> None:
         matched = defaultdict(set)
         for row in tailboard.run("query", QUERY).result["results"]["bindings"]:
             matched[row["text"]["value"]].add(row["code"]["value"])
-    right = sum(coded[text]["违章代码"] in codes for text, codes in matched.items())
+    # Masking may take a mistyped word for a name, as it does 师机.
+    written = {text: next(own for own in coded if fnmatchcase(own, text.replace("*", "?"))) for text in matched}
+    right = sum(coded[written[text]]["违章代码"] in codes for text, codes in matched.items())
     print(f"{len(coded)} descriptions: {right} matched to their code, {len(matched) - right} to another")
     assert right > 0.85 * len(coded) and right > 0.85 * len(matched)
 
