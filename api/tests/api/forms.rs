@@ -8,6 +8,7 @@ use tailboard_safety::accounts::create_account;
 use tailboard_safety::plans::{self, OverruleRequest};
 use tailboard_safety::records::RecordKind;
 use tailboard_safety::testing::{TestWorkspace, admin, row};
+use tailboard_safety::upkeep::log;
 use tailboard_text::Silent;
 
 use crate::harness::{Client, FORM, Reply, TestServer};
@@ -106,9 +107,10 @@ fn every_form_changes_something_once_however_often_it_is_sent() {
             let reload = post(&browser, &action, &fields);
             assert_eq!(test.read().commit_id(), after, "{path}: {action}");
             if after > before {
-                // A precedent is an import and then a step of its job. Undoing it is followed by a fit of the grader.
-                let takes_two = action.ends_with("precedent") || action == "/undo";
-                assert_eq!(after - before, 1 + u64::from(takes_two), "{path}: {action}");
+                // A precedent is an import and then a step of its job. Fitting the grader again changes no record.
+                let commits = log(&test.workspace.read(&admin()).unwrap(), None, (after - before) as usize).unwrap();
+                let changes = commits.iter().filter(|commit| commit.summary != "fit the grader").count();
+                assert_eq!(changes, 1 + usize::from(action.ends_with("precedent")), "{path}: {action}");
                 assert!(
                     [double_click, reload]
                         .iter()
