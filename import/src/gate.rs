@@ -17,7 +17,7 @@ const PROSE_FIELDS: [&str; 6] = ["text", "title", "work", "causes", "direct_caus
 const PLACE_FIELDS: [&str; 2] = ["station", "bureau"];
 const UNIT_FIELDS: [&str; 4] = ["unit", "bureau", "alias", "parent"];
 /// Fields that may be read from a personal column, as only a keyed hash of them is kept.
-pub(crate) const HASHED_FIELDS: [&str; 2] = ["id", "worker"];
+const HASHED_FIELDS: [&str; 2] = ["id", "worker"];
 
 /// Between the aliases in one cell.
 pub const ALIAS_SEPARATORS: [char; 8] = ['、', ',', '，', ';', '；', '/', '|', '\n'];
@@ -184,8 +184,14 @@ fn any_of(held: &[&str], wanted: &[&str]) -> bool {
     held.iter().any(|field| wanted.contains(field))
 }
 
-fn fields_in(table: &Table, column: usize) -> Vec<&str> {
+/// The fields that a column holds.
+pub(crate) fn fields_in(table: &Table, column: usize) -> Vec<&str> {
     table.fields.iter().filter(|&(_, &held)| held == column).map(|(field, _)| field.as_str()).collect()
+}
+
+/// Whether the cells of a column with these fields are stored as a field's values, and not only hashed.
+pub(crate) fn is_read(fields: &[&str]) -> bool {
+    fields.iter().any(|field| !HASHED_FIELDS.contains(field))
 }
 
 /// A column's cells, those of unreadable rows included.
@@ -197,8 +203,7 @@ fn cells(table: &Table, column: usize) -> impl Iterator<Item = &str> {
 fn personal_columns(table: &Table, named: &[usize], factors: &[usize]) -> Vec<Option<Personal>> {
     let kind = |(column, header): (usize, &String)| {
         let fields = fields_in(table, column);
-        let is_read = fields.iter().any(|field| !HASHED_FIELDS.contains(field));
-        if named.contains(&column) || fields.contains(&"worker") || !is_read && is_personal_header(header) {
+        if named.contains(&column) || fields.contains(&"worker") || !is_read(&fields) && is_personal_header(header) {
             Some(Personal::ByHeader)
         } else {
             let is_free = fields.is_empty() && !factors.contains(&column);

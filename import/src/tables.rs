@@ -5,7 +5,7 @@ use tailboard_reader::personal::mask_all;
 use tailboard_workspace::Result;
 use tailboard_workspace::records::Identities;
 
-use crate::gate::Gate;
+use crate::gate::{Gate, fields_in};
 use crate::{ColumnUse, Import, Masked, NameFinder, Rejection, TableMapping};
 
 /// A file's tables with their columns mapped, before the gate.
@@ -92,7 +92,7 @@ impl Import<'_> {
 
     fn list(&mut self, table: &Masked<Table>) {
         let column = |(at, name): (usize, &String)| {
-            let field = table.fields.iter().find(|&(_, &held)| held == at).map_or("no field", |(field, _)| field);
+            let field = fields_in(table, at).first().copied().unwrap_or("no field");
             ColumnUse { column: name.clone(), read_as: field.to_owned() }
         };
         let (rows, columns) = (table.rows.len() + table.bad_rows.len(), table.columns.iter().enumerate().map(column));

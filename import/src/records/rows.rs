@@ -17,7 +17,7 @@ use tailboard_text::{Voltage, is_han, message};
 
 use super::fields::FOLLOW_UP;
 use super::identity::{Canon, is_running_header, is_running_number};
-use crate::gate::{Gate, HASHED_FIELDS, Personal, unit_name};
+use crate::gate::{Gate, Personal, fields_in, is_read, unit_name};
 use crate::{ColumnUse, Failure, ImportOptions, Rejection, TableMapping, is_placeholder, yes_or_no};
 use tailboard_workspace::records::{Identities, RecordKind, Row};
 use tailboard_workspace::{Error, Reading};
@@ -98,8 +98,7 @@ impl<'a> TableReader<'a> {
         let (place, headers) = (gate.mask(&table.place()), gate.headers(table));
         let mut uses = Vec::new();
         for (column, name) in headers.iter().enumerate() {
-            let is_read =
-                table.fields.iter().any(|(field, &held)| held == column && !HASHED_FIELDS.contains(&&**field));
+            let is_read = is_read(&fields_in(table, column));
             uses.push(match gate.personal(position, column) {
                 Some(_) if is_read || factors.contains(&column) => {
                     let message = message!(
@@ -128,7 +127,7 @@ impl<'a> TableReader<'a> {
 
     pub fn mapping(&self) -> TableMapping {
         let columns = self.headers.iter().zip(&self.uses).enumerate().map(|(column, (name, held))| {
-            let fields = self.table.fields.iter().filter(|&(_, &held)| held == column).map(|(field, _)| field.as_str());
+            let fields = fields_in(self.table, column).into_iter();
             let besides = match held {
                 Use::Field => None,
                 Use::Factor => Some("factor"),
