@@ -200,7 +200,7 @@ pub fn commonest_by(reading: &Reading, accidents: &[TermId], grouping: Grouping)
         terms.map(|term| term.label.get(reading.language).to_owned()).unique().collect::<Vec<_>>()
     };
     let period = |accident, name: fn(jiff::civil::Date) -> String| {
-        Vec::from_iter(reading.value(accident, tb::DATE).and_then(|date| date.parse().ok()).map(name))
+        Vec::from_iter(reading.day_of(accident).map(|day| name(day.0)))
     };
     let mut groups: BTreeMap<String, Vec<TermId>> = BTreeMap::new();
     for &accident in accidents {

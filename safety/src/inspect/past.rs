@@ -60,8 +60,7 @@ pub(super) struct Past {
 
 impl Past {
     pub fn of(reading: &Reading) -> Result<Arc<Self>> {
-        let ledger = Ledger::of(reading)?;
-        reading.cached("", || Ok(Self::read(reading, &ledger)))
+        reading.index(|reading| Ok(Self::read(reading, &*Ledger::of(reading)?)))
     }
 
     /// Whether there are enough inspections to learn chances from, some clean and some not.

@@ -110,7 +110,7 @@ impl Cases {
 
 pub(super) fn cases(answer: &mut Answer<'_>) -> Result<()> {
     let (reading, vocabulary) = (answer.reading, &answer.reading.ontology.vocabulary);
-    let cases = reading.cached("", || Ok(Cases::read(reading)))?;
+    let cases = reading.index(|reading| Ok(Cases::read(reading)))?;
     let wanted = Phrase::of(vocabulary, &answer.searched_words("ask-case")?);
     let fits = cases.matcher.fits(&wanted).into_iter().filter(|fit| fit.of_text >= LEAST_OF_CASE);
     let fits = fits.sorted_by(|a, b| b.of_text.total_cmp(&a.of_text)).take(LISTED);
