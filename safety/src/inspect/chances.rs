@@ -1,6 +1,6 @@
 //! The chance that an inspection finds a violation, learnt from the logs that list clean inspections too.
 //!
-//! The constants were chosen within the earlier four fifths of a public log; docs/scores.md has the measurements.
+//! The constants were chosen on seven rolling folds within the earlier four fifths of a public log; docs/scores.md has the measurements.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,24 +10,25 @@ use rustc_hash::FxHashMap;
 use tailboard_ontology::ns::tb;
 
 use super::logistic::{self, Example};
-use super::past::{Feature, Past};
+use super::past::{Feature, Inspection, Past};
 use crate::profile::{Field, Ledger};
 use crate::{Reading, Result};
 
-/// An inspection weighs half as much as one made this many days later, since crews and inspectors change.
-const HALF_LIFE_DAYS: f64 = 240.0;
-/// The ridge penalties of the overall rate, of one feature, of one among many values, and of a pair of features.
+/// Crews and inspectors change, at a pace that no log tells ahead. So one model is fitted for each of these half-lives
+/// of an inspection's weight, and their chances are averaged, as Pesaran and Timmermann (2007) average over windows.
+const HALF_LIVES_IN_DAYS: [f64; 3] = [60.0, 240.0, 960.0];
+/// The ridge penalties of the overall rate, of one feature, and of a pair of features.
 const OVERALL_PENALTY: f64 = 0.001;
-const FEATURE_PENALTY: f64 = 1.0;
-const RARE_FEATURE_PENALTY: f64 = 10.0;
-const PAIR_PENALTY: f64 = 30.0;
-/// A factor with more values than this has few inspections of each, so they weigh less and are in no pair.
+const FEATURE_PENALTY: f64 = 3.0;
+const PAIR_PENALTY: f64 = 10.0;
+/// A factor with more values than this has few inspections of each, so it is in no pair.
 const MANY_VALUES: usize = 40;
 
 /// A model for the jobs of which the same factors are known.
 pub(super) struct Chances {
     layout: Layout,
-    weights: Vec<f64>,
+    /// For each half-life.
+    weights: [Vec<f64>; HALF_LIVES_IN_DAYS.len()],
 }
 
 /// Where each weight is: those of [`Past::features`] in their order, then the overall rate's, then the pairs'.
@@ -63,42 +64,56 @@ impl Chances {
             is_paired: of_features().map(|field| fields.contains(field) && is_paired(field)).collect(),
             pairs: FxHashMap::default(),
         };
-        let mut alike = BTreeMap::<Vec<usize>, (f64, f64)>::new();
+        let mut alike = BTreeMap::<Vec<usize>, Vec<&Inspection>>::new();
         for inspection in &past.inspections {
-            let used = inspection.features.iter().copied().filter(|&at| layout.is_used[at]).sorted().collect();
-            let (weight, (all, violated)) =
-                (0.5_f64.powf(f64::from(inspection.days_old) / HALF_LIFE_DAYS), alike.entry(used).or_default());
-            *all += weight;
-            *violated += if inspection.violated { weight } else { 0.0 };
+            alike.entry(layout.used_among(&inspection.features)).or_default().push(inspection);
         }
         let first_pair = past.features.len() + 1;
         let pairs = alike.keys().flat_map(|features| layout.pairs_among(features)).unique();
         layout.pairs = pairs.zip(first_pair..).collect();
-        let example = |(features, (weight, positive)): (Vec<usize>, _)| Example {
-            features: layout.weights_of(&features),
-            weight,
-            positive,
-        };
-        let examples = alike.into_iter().map(example).collect_vec();
-        let penalty = |field| if values[field] > MANY_VALUES { RARE_FEATURE_PENALTY } else { FEATURE_PENALTY };
         let penalties =
-            [of_features().map(penalty).collect(), vec![OVERALL_PENALTY], vec![PAIR_PENALTY; layout.pairs.len()]];
-        Self { weights: logistic::fit(&examples, &penalties.concat()), layout }
+            [vec![FEATURE_PENALTY; past.features.len()], vec![OVERALL_PENALTY], vec![PAIR_PENALTY; layout.pairs.len()]]
+                .concat();
+        let weights = HALF_LIVES_IN_DAYS.map(|half_life| {
+            let examples = alike.iter().map(|(features, rows)| example(layout.weights_of(features), rows, half_life));
+            logistic::fit(&examples.collect_vec(), &penalties)
+        });
+        Self { layout, weights }
     }
 
     /// For work with these of [`Past::features`].
     pub fn of(&self, features: &[usize]) -> f64 {
-        let used = features.iter().copied().filter(|&at| self.layout.is_used[at]).sorted().collect_vec();
-        logistic::chance(&self.weights, &self.layout.weights_of(&used))
+        let positions = self.layout.weights_of(&self.layout.used_among(features));
+        self.mean(|weights| logistic::chance(weights, &positions))
     }
 
     /// What one feature adds to the log odds by itself.
     pub fn weight(&self, feature: usize) -> f64 {
-        self.weights[feature]
+        self.mean(|weights| weights[feature])
+    }
+
+    fn mean(&self, of_model: impl Fn(&[f64]) -> f64) -> f64 {
+        self.weights.iter().map(|weights| of_model(weights)).sum::<f64>() / self.weights.len() as f64
     }
 }
 
+/// Some inspections of like work, each weighed by its age.
+fn example(features: Vec<usize>, inspections: &[&Inspection], half_life: f64) -> Example {
+    let mut example = Example { features, weight: 0.0, positive: 0.0 };
+    for inspection in inspections {
+        let weight = 0.5_f64.powf(f64::from(inspection.days_old) / half_life);
+        example.weight += weight;
+        example.positive += if inspection.violated { weight } else { 0.0 };
+    }
+    example
+}
+
 impl Layout {
+    /// Sorted.
+    fn used_among(&self, features: &[usize]) -> Vec<usize> {
+        features.iter().copied().filter(|&at| self.is_used[at]).sorted().collect()
+    }
+
     fn pairs_among(&self, features: &[usize]) -> Vec<(usize, usize)> {
         features.iter().copied().filter(|&at| self.is_paired[at]).tuple_combinations().collect()
     }

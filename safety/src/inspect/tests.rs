@@ -71,3 +71,23 @@ fn without_clean_inspections_it_says_that_it_ranks_by_counts() {
     assert!(found.visits.iter().all(|visit| visit.chance.is_none()) && found.notes[0].contains("违章条数"));
     assert_eq!(found.visits[1].reasons[1], "甲木电力：违章 60 条");
 }
+
+#[test]
+fn a_crew_that_has_lately_got_worse_comes_before_one_that_has_mended_its_ways() {
+    let test = TestWorkspace::with_example_rules();
+    let rows = iproduct!([("甲木电力", 2025), ("乙禾建设", 2026)], [2025, 2026], 0..60);
+    test.import(rows.map(|((unit, bad_year), year, number)| {
+        let violated = number % 5 < if year == bad_year { 4 } else { 1 };
+        Row {
+            violated: Some(violated),
+            unit: Some(unit.into()),
+            date: Some(jiff::civil::date(year, 1 + number / 5, 1 + number % 5)),
+            ..row(RecordKind::Violation, if violated { "未戴安全帽" } else { "" })
+        }
+    }));
+    let source = Source::new("plan.csv", PLAN.into()).unwrap();
+    plans::keep_plan(&test.workspace, &admin(), &source, &Mapping::default(), None).unwrap();
+    let found = on(&test, "2027-01-04", None).unwrap();
+    let [worse, mended] = [2, 3].map(|row| found.visits.iter().find(|it| it.row == row).unwrap().chance.unwrap());
+    assert!((0.55..0.8).contains(&worse) && (0.2..0.45).contains(&mended), "{worse} and {mended}");
+}
