@@ -55,10 +55,16 @@ impl Entry {
     }
 }
 
-/// The one number in a cell such as 12, 记12分 or -2. A deduction counts as its size.
+/// The one number in a cell such as 12, 记12分 or -2, or the lesser end of a range such as 1-2分, which is all that a
+/// record is sure to cost. A deduction counts as its size.
 fn points_in(cell: &str) -> Option<f64> {
     let folded = fold(cell);
-    let numbers = folded.split(|c: char| !c.is_ascii_digit() && c != '.').filter(|part| !part.is_empty());
+    let ends = folded.split(['-', '~', '–', '—', '至', '到']).filter(|end| end.contains(|c: char| c.is_ascii_digit()));
+    ends.map(only_number).collect::<Option<Vec<_>>>()?.into_iter().reduce(f64::min)
+}
+
+fn only_number(words: &str) -> Option<f64> {
+    let numbers = words.split(|c: char| !c.is_ascii_digit() && c != '.').filter(|part| !part.is_empty());
     numbers.exactly_one().ok()?.parse().ok().filter(|points: &f64| *points < 1e6)
 }
 

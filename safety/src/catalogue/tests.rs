@@ -80,3 +80,20 @@ fn points_and_rectification_are_counted_together_under_any_header() {
     load_ledger(&test, table, &[("points", "考核值"), ("deadline", "销项期"), ("rectification", "销项")]);
     assert!(answer(&test, "超期未整改的一共记了多少分").contains("记分合计 10（违章 2 条）"));
 }
+
+#[test]
+fn points_are_one_number_or_the_least_of_a_range() {
+    let cells = ["记12分", "-2", "0.5分/次", "1-2分", "2分至4分", "３～５", "单位6分，个人2分", "酌情"];
+    let points = [Some(12.0), Some(2.0), Some(0.5), Some(1.0), Some(2.0), Some(3.0), None, None];
+    assert_eq!(cells.map(super::points_in), points);
+}
+
+#[test]
+fn an_entry_takes_neither_the_causes_nor_the_records_of_a_neighbour() {
+    let test = TestWorkspace::empty();
+    let table =
+        "严重违章条款,记分\n工作负责人、专责监护人在作业期间不在现场,12\n设备缺少名称编号牌，或标识与实际不符,2\n";
+    assert_eq!(load(&test, table).unwrap().read[1].read_as, ["2 分", "C7-T02 设备标识错误或缺失"]);
+    load_ledger(&test, "查处时间,违章描述\n2026-03-01,工作负责人擅离现场\n2026-03-02,专责监护人兼任其他工作\n", &[]);
+    assert!(answer(&test, "上个月一共记了多少分").contains("合计 12（"));
+}
