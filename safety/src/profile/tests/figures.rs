@@ -133,6 +133,9 @@ fn outside_crews_are_inferred_from_the_unit_or_from_a_column_that_says_so() {
         [found.first, found.second].map(|side| side.rate.map(|rate| (rate.count, rate.inspections)))
     };
     assert_eq!(rates(), [Some((30, 50)), Some((10, 100))]);
+    test.import(["配电运检一班", "国网乙供电公司变电检修中心"].into_iter().flat_map(|own| of(own, 1, 19)));
+    test.import(["线路工程有限公司一班", "乙供电公司劳务服务公司"].into_iter().flat_map(|outside| of(outside, 2, 18)));
+    assert_eq!(rates(), [Some((34, 90)), Some((12, 140))]);
 
     let test = TestWorkspace::empty();
     let saying =
