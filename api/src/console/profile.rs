@@ -182,7 +182,7 @@ struct BulletinPage {
 impl BulletinPage {
     /// The sections that the page gives in words. It draws the others.
     fn told<'a>(&self, bulletin: &'a Bulletin) -> Vec<&'a Section> {
-        let drawn = [Topic::Overview, Topic::Trend, Topic::Accidents];
+        let drawn = [Topic::Overview, Topic::Trend];
         bulletin.sections.iter().filter(|section| !drawn.contains(&section.topic)).collect()
     }
 }

@@ -17,11 +17,14 @@ const NAMESPACE: &str = r#"xmlns:w="http://schemas.openxmlformats.org/wordproces
 const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const CONTENT_TYPES: &str = r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
 <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
-<Override PartName="/word/document.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/>
-<Override PartName="/word/styles.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.styles+xml"/>"#;
+<Override PartName="/word/document.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/>"#;
+const STYLES_MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.styles+xml";
 /// A4 with margins of 15 mm, in twentieths of a point.
-const PAGE: &str = r#"<w:sectPr><w:pgSz w:w="11906" w:h="16838"/>
-<w:pgMar w:top="850" w:right="850" w:bottom="850" w:left="850" w:header="0" w:footer="0" w:gutter="0"/></w:sectPr>"#;
+const PAGE: &str = r#"<w:pgSz w:w="11906" w:h="16838"/>
+<w:pgMar w:top="850" w:right="850" w:bottom="850" w:left="850" w:header="0" w:footer="400" w:gutter="0"/>"#;
+const PAGE_NUMBER: &str = r#"<w:p><w:pPr><w:pStyle w:val="Note"/><w:jc w:val="center"/></w:pPr>
+<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple></w:p>"#;
+const FOOTER_MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.footer+xml";
 const TEXT_WIDTH: usize = 11906 - 2 * 850;
 
 /// A document being written. Users' text stays text, whatever it holds.
@@ -31,12 +34,19 @@ pub struct WordFile {
     half_points: u32,
     /// The part of each chart.
     charts: Vec<String>,
+    has_page_numbers: bool,
 }
 
 impl WordFile {
     /// An empty document whose paragraphs are set at this size in points.
     pub fn new(points: f32) -> Self {
-        Self { body: String::new(), half_points: (points * 2.0) as u32, charts: Vec::new() }
+        Self { body: String::new(), half_points: (points * 2.0) as u32, charts: Vec::new(), has_page_numbers: false }
+    }
+
+    /// With each page's number at its foot.
+    #[must_use]
+    pub fn with_page_numbers(self) -> Self {
+        Self { has_page_numbers: true, ..self }
     }
 
     /// Adds a centred title.
@@ -64,6 +74,11 @@ impl WordFile {
         self.body += &paragraph("Note", text);
     }
 
+    /// Adds a paragraph at the right margin, with room above it to sign in.
+    pub fn signature(&mut self, text: &str) {
+        self.body += &paragraph("Signature", text);
+    }
+
     /// Adds a ruled table whose first row is its header. Columns are as wide as their shares of `widths`.
     pub fn table(&mut self, widths: &[usize], rows: &[Vec<String>]) {
         let total = widths.iter().sum::<usize>().max(1);
@@ -87,10 +102,10 @@ impl WordFile {
         self.body += "</w:tbl>";
     }
 
-    /// Adds a chart with a labelled column for each value, as wide as the text. `name` says what the values are.
-    pub fn column_chart(&mut self, name: &str, values: &[(String, f64)]) {
-        self.charts.push(chart::columns(name, values));
-        self.body += &chart::placed(self.charts.len(), name, TEXT_WIDTH);
+    /// Adds a chart with a labelled bar for each value, as wide as the text. `name` says what the values are.
+    pub fn bar_chart(&mut self, name: &str, values: &[(String, f64)]) {
+        self.charts.push(chart::bars(name, values));
+        self.body += &chart::placed(self.charts.len(), name, values, TEXT_WIDTH);
     }
 
     /// The bytes of the DOCX file.
@@ -101,21 +116,37 @@ impl WordFile {
     fn zipped(&self) -> zip::result::ZipResult<Vec<u8>> {
         // Word wants a paragraph after a table.
         let closing = if self.body.ends_with("</w:tbl>") { "<w:p/>" } else { "" };
-        let document = format!("<w:document {NAMESPACE}><w:body>{}{closing}{PAGE}</w:body></w:document>", self.body);
-        let charts: Vec<_> = (1..=self.charts.len()).map(|number| format!("charts/chart{number}.xml")).collect();
-        let chart_type = |name| format!(r#"<Override PartName="/word/{name}" ContentType="{}"/>"#, chart::MEDIA_TYPE);
-        let types = format!("{CONTENT_TYPES}{}</Types>", charts.iter().map(chart_type).collect::<String>());
-        let linked = charts.iter().map(|name| ("chart", name.as_str())).chain([("styles", "styles.xml")]);
+        // The charts come first, since the body knows them by their numbers.
+        let mut linked = Vec::new();
+        for (xml, number) in self.charts.iter().zip(1..) {
+            linked.push(("chart", format!("charts/chart{number}.xml"), chart::MEDIA_TYPE, xml.clone()));
+        }
+        let mut footer = String::new();
+        if self.has_page_numbers {
+            let xml = format!("<w:ftr {NAMESPACE}>{PAGE_NUMBER}</w:ftr>");
+            linked.push(("footer", "footer.xml".into(), FOOTER_MEDIA_TYPE, xml));
+            footer = format!(
+                r#"<w:footerReference xmlns:r="{RELATIONSHIPS}" w:type="default" r:id="rId{}"/>"#,
+                linked.len()
+            );
+        }
+        linked.push(("styles", "styles.xml".into(), STYLES_MEDIA_TYPE, self.styles()));
+        let body = format!("{}{closing}<w:sectPr>{footer}{PAGE}</w:sectPr>", self.body);
+        let types = linked
+            .iter()
+            .map(|(_, name, media, _)| format!(r#"<Override PartName="/word/{name}" ContentType="{media}"/>"#));
         let parts = [
-            ("[Content_Types].xml", types),
+            ("[Content_Types].xml", format!("{CONTENT_TYPES}{}</Types>", types.collect::<String>())),
             ("_rels/.rels", relationships([("officeDocument", "word/document.xml")])),
-            ("word/_rels/document.xml.rels", relationships(linked)),
-            ("word/styles.xml", self.styles()),
-            ("word/document.xml", document),
+            (
+                "word/_rels/document.xml.rels",
+                relationships(linked.iter().map(|(kind, name, ..)| (*kind, name.as_str()))),
+            ),
+            ("word/document.xml", format!("<w:document {NAMESPACE}><w:body>{body}</w:body></w:document>")),
         ];
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        let charts = charts.iter().map(|name| format!("word/{name}")).zip(self.charts.iter().cloned());
-        for (name, xml) in parts.map(|(name, xml)| (name.to_owned(), xml)).into_iter().chain(charts) {
+        let linked = linked.into_iter().map(|(_, name, _, xml)| (format!("word/{name}"), xml));
+        for (name, xml) in parts.map(|(name, xml)| (name.to_owned(), xml)).into_iter().chain(linked) {
             archive.start_file(name, SimpleFileOptions::default())?;
             write!(archive, "{PROLOGUE}{xml}")?;
         }
@@ -131,6 +162,7 @@ impl WordFile {
             ("Heading1", "heading 1", size + 2, 100, "<w:keepNext/>", r#"<w:outlineLvl w:val="0"/>"#, "<w:b/>"),
             ("TableHeader", "Table Header", size, 0, "<w:keepNext/>", "", "<w:b/>"),
             ("LeadIn", "Lead In", size, 0, "<w:keepNext/>", "", ""),
+            ("Signature", "Signature", size, 480, "", r#"<w:jc w:val="right"/>"#, ""),
             ("Note", "Note", size.saturating_sub(2), 0, "<w:keepNext/>", "", ""),
         ];
         let styles = styles.map(|(id, name, size, before, keep, placing, weight)| {
@@ -175,7 +207,7 @@ mod tests {
 
     #[test]
     fn what_is_written_reads_back_as_text() {
-        let mut file = WordFile::new(10.5);
+        let mut file = WordFile::new(10.5).with_page_numbers();
         file.title("交底𠮷");
         file.paragraph("</w:t> & \u{7}\r\n第二行");
         file.table(&[1, 2], &[vec!["危险点".into(), "措施".into()], vec!["触电".into(), "验电".into()]]);

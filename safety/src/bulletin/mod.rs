@@ -3,13 +3,14 @@
 mod sections;
 #[cfg(test)]
 mod tests;
+mod word;
 
 use async_graphql::{Enum, SimpleObject};
+use itertools::Itertools;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::Serialize;
-use tailboard_ingest::WordFile;
-use tailboard_text::message;
+use tailboard_text::{Language, message};
 
 use crate::analyse::{self, AccidentFilter};
 use crate::ask::inquiry::{Figures, Filter, Inquiry, Measure, Table, Test, role};
@@ -46,6 +47,9 @@ pub struct Bulletin {
     pub comparison: Comparison,
     /// The year that ends with the month.
     pub trend: Trend,
+    #[graphql(skip)]
+    #[serde(skip)]
+    language: Language,
 }
 
 /// A heading, with paragraphs and then a table.
@@ -146,6 +150,7 @@ impl Month<'_> {
             comparison: profile::compare(reading, &this, &self.filter(self.first.saturating_sub(1.month())), None)?,
             profile,
             trend,
+            language: reading.language,
         };
         bulletin.sections = self.sections(&bulletin)?;
         Ok(bulletin)
@@ -175,6 +180,13 @@ impl Month<'_> {
         self.table.serious().map(|serious| vec![serious, self.since(self.first)])
     }
 
+    /// The filters of each class of serious violation that the ledger has, the gravest first.
+    fn serious_by_class(&self) -> Vec<Vec<Filter>> {
+        let Some(column) = self.table.with_role(role::SEVERITY) else { return Vec::new() };
+        let classes = column.values.iter().filter(|class| class.serious).sorted_by_key(|class| class.rank);
+        classes.map(|class| vec![Filter::new(&column.name, Test::value(&class.name)), self.since(self.first)]).collect()
+    }
+
     /// In a month that has not ended, a deadline that is still to come has not passed.
     fn overdue(&self) -> Result<Option<Vec<Filter>>> {
         let day = self.reading.workspace.today().min(self.first.saturating_add(1.month()));
@@ -194,27 +206,5 @@ impl Month<'_> {
     fn figures(&self, measure: Measure, filters: Vec<Filter>, group_by: Option<&str>) -> Result<Figures> {
         let (filters, group_by) = (self.within(filters)?, group_by.map(str::to_owned));
         self.table.figures(&Inquiry { measure, filters, group_by, ..Inquiry::default() })
-    }
-}
-
-impl Bulletin {
-    /// The bytes of a Word file.
-    pub fn to_docx(&self) -> Result<Vec<u8>> {
-        let mut file = WordFile::new(10.5);
-        file.title(&self.title);
-        for Section { topic, heading, paragraphs, rows, widths, chart } in &self.sections {
-            file.heading(heading);
-            if rows.is_empty() {
-                paragraphs.iter().for_each(|text| file.paragraph(text));
-            } else {
-                paragraphs.iter().for_each(|text| file.lead_in(text));
-                chart.iter().for_each(|(title, values)| file.column_chart(title, values));
-                // Without rates, the months' table would only repeat their chart.
-                if !(*topic == Topic::Trend && chart.is_some() && widths.len() == 2) {
-                    file.table(widths, rows);
-                }
-            }
-        }
-        Ok(file.to_docx()?)
     }
 }

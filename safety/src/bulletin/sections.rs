@@ -8,13 +8,15 @@ use super::{Bulletin, Month, Section, Topic};
 use crate::Result;
 use crate::ask::inquiry::{Column, Figures, Filter, Measure, plain_number, role};
 use crate::ask::percent;
-use crate::profile::{self, BehaviourShare, ProfileFilter, Rate};
+use crate::profile::{self, BehaviourShare, Comparison, ProfileFilter, Rate};
 
 /// The most records that a section describes one by one.
-const MOST_RECORDS: usize = 100;
+const MOST_RECORDS: usize = 500;
 const MOST_UNITS: usize = 30;
 const MOST_BEHAVIOURS: usize = 8;
 const MOST_COLUMNS: usize = 13;
+/// If more bureaus than this tie for the most serious violations, none stands out.
+const MOST_TIED: usize = 2;
 
 impl Section {
     fn new(topic: Topic, heading: String, paragraphs: Vec<String>) -> Self {
@@ -119,14 +121,15 @@ impl Month<'_> {
             }
         };
         let (comma, stop) = (self.reading.language.pick("，", ", "), self.reading.language.pick("。", "."));
-        let mut paragraphs = vec![clauses.join(comma) + stop + &against.map(change).concat()];
+        let counts = clauses.join(comma) + stop + &against.map(change).concat();
+        let mut paragraphs = vec![counts + &self.rate_against_last_month(bulletin) + &self.basis()];
         for spread in bulletin.profile.findings.iter().filter(|spread| spread.name != "code" && count > 0) {
             let (label, shares) =
                 (&spread.label, spread.shares.iter().map(|it| format!("{} {}", it.label, it.count)).join(comma));
             paragraphs.push(say!(self.reading.language, "按{label}：{shares}。", "By {label}: {shares}."));
         }
         match scope.rate {
-            Some(_) => paragraphs.extend([bulletin.comparison.summary.clone()].into_iter().chain(scope.notes.clone())),
+            Some(_) => paragraphs.extend(scope.notes.clone()),
             None => paragraphs.push(say!(
                 self.reading.language,
                 "本月的检查次数未知，以上只是条数：检查得多，查出的也多。",
@@ -141,6 +144,38 @@ impl Month<'_> {
             ));
         }
         Section::new(Topic::Overview, say!(self.reading.language, "总体情况", "Overview"), paragraphs)
+    }
+
+    /// Empty if the month's inspections are not known.
+    fn rate_against_last_month(&self, bulletin: &Bulletin) -> String {
+        let (language, Comparison { first, second, verdict, .. }) = (self.reading.language, &bulletin.comparison);
+        let (now, before, verdict) = (rate_in_words(first.rate), rate_in_words(second.rate), verdict.label(language));
+        match (first.rate, second.rate) {
+            (None, _) => String::new(),
+            (Some(_), None) => say!(language, "违章率 {now}。", " The rate was {now}."),
+            (Some(_), Some(_)) => say!(
+                language,
+                "违章率 {now}，与上月的 {before} 相比：{verdict}。",
+                " The rate was {now}, beside {before} the month before: {verdict}."
+            ),
+        }
+    }
+
+    /// What whoever signs must know of the counts: that the month is not over, and that a catalogue filled the gaps.
+    fn basis(&self) -> String {
+        let (language, today) = (self.reading.language, self.reading.workspace.today());
+        let mut basis = String::new();
+        if today <= self.first.last_of_month() {
+            basis +=
+                &say!(language, "本月尚未结束，数据截至 {today}。", " The month is not over: this is as of {today}.");
+        }
+        if self.reading.ontology.typical_violations.iter().any(|typical| typical.listed) {
+            basis += language.pick(
+                "台账未填的级别和记分，按违章代码或描述对照违章目录得出。",
+                " Where the ledger gives no class or points, they are the catalogue's, found by code or by wording.",
+            );
+        }
+        basis
     }
 
     fn trend(&self, bulletin: &Bulletin) -> Section {
@@ -232,17 +267,24 @@ impl Month<'_> {
         })
     }
 
-    /// A table of the records that pass, the oldest first, with those of these columns that the ledger has.
+    /// A table of the records that pass each list of filters in turn, the oldest first, with those of these columns that
+    /// the ledger has.
     fn listing(
         &self,
         mut section: Section,
-        filters: Vec<Filter>,
+        groups: Vec<Vec<Filter>>,
         total: usize,
         roles: &[(&str, usize)],
     ) -> Result<Section> {
         let known = roles.iter().filter_map(|&(role, width)| Some((self.table.with_role(role)?, width)));
         let (columns, widths): (Vec<&Column>, Vec<usize>) = known.unzip();
-        let (_, rows) = self.table.list(&self.within(filters)?, &columns, true, MOST_RECORDS)?;
+        let mut rows = Vec::new();
+        for filters in groups {
+            let room = total.min(MOST_RECORDS).saturating_sub(rows.len());
+            if room > 0 {
+                rows.extend(self.table.list(&self.within(filters)?, &columns, true, room)?.1);
+            }
+        }
         let column = |(at, (column, width)): (usize, (&&Column, usize))| {
             let cells = rows.iter().map(|row| row[at + 1].clone().unwrap_or_default()).collect();
             (self.table.label(&column.name), width, cells)
@@ -255,7 +297,7 @@ impl Month<'_> {
         let section = |text| {
             Section::new(Topic::Serious, say!(self.reading.language, "严重违章", "Serious violations"), vec![text])
         };
-        let Some((filters, count)) = self.serious().zip(bulletin.serious) else {
+        let Some(count) = bulletin.serious else {
             return Ok(section(say!(
                 self.reading.language,
                 "台账没有可识别的违章级别，无法列出。",
@@ -265,14 +307,14 @@ impl Month<'_> {
         let columns = [
             (role::DATE, 5),
             (role::BUREAU, 5),
-            (role::UNIT, 5),
+            (role::UNIT, 6),
             (role::WORK, 5),
-            (role::TEXT, 9),
-            (role::SEVERITY, 5),
+            (role::TEXT, 10),
+            (role::SEVERITY, 6),
         ];
         self.listing(
             section(say!(self.reading.language, "本月严重违章 {count} 条。", "There were {count} this month.")),
-            filters,
+            self.serious_by_class(),
             count,
             &columns,
         )
@@ -327,21 +369,22 @@ impl Month<'_> {
     fn overdue_items(&self, bulletin: &Bulletin) -> Result<Section> {
         let section =
             |text| Section::new(Topic::Overdue, say!(self.reading.language, "整改情况", "Rectification"), vec![text]);
+        let today = self.reading.workspace.today();
         match (bulletin.open, self.overdue()?.zip(bulletin.overdue)) {
             (Some(open), Some((filters, overdue))) => {
                 let text = say!(
                     self.reading.language,
-                    "本月及以前查出的违章中，尚未整改 {open} 条，其中到本月底已超期 {overdue} 条。",
-                    "Of the violations found up to this month, {open} are still open, and {overdue} of those were overdue by its end."
+                    "本月及以前查出的违章中，截至 {today} 尚未整改 {open} 条，其中到本月底已超期 {overdue} 条。",
+                    "Of the violations found up to this month, {open} are still open on {today}, and {overdue} of those were overdue by its end."
                 );
                 let columns =
-                    [(role::DATE, 5), (role::BUREAU, 5), (role::UNIT, 7), (role::TEXT, 11), (role::DEADLINE, 5)];
-                self.listing(section(text), filters, overdue, &columns)
+                    [(role::DATE, 5), (role::BUREAU, 5), (role::UNIT, 9), (role::TEXT, 11), (role::DEADLINE, 5)];
+                self.listing(section(text), vec![filters], overdue, &columns)
             }
             (Some(open), None) => Ok(section(say!(
                 self.reading.language,
-                "本月及以前查出的违章中，尚未整改 {open} 条。台账没有整改期限，无法判断是否超期。",
-                "Of the violations found up to this month, {open} are still open. The ledger has no deadlines."
+                "本月及以前查出的违章中，截至 {today} 尚未整改 {open} 条。台账没有整改期限，无法判断是否超期。",
+                "Of the violations found up to this month, {open} are still open on {today}. The ledger has no deadlines."
             ))),
             _ => Ok(section(say!(
                 self.reading.language,
@@ -373,7 +416,7 @@ impl Month<'_> {
         if let Some((filters, bureau)) = self.serious().zip(self.table.with_role(role::BUREAU)) {
             let lines = self.figures(Measure::Count, filters, Some(&bureau.name))?.lines;
             let most = lines.iter().filter(|line| !line.is_blank).max_set_by_key(|line| line.figure.records);
-            if let Some(count) = most.first().map(|line| line.figure.records) {
+            if let Some(count) = most.first().map(|line| line.figure.records).filter(|_| most.len() <= MOST_TIED) {
                 let names = most.iter().map(|line| &line.name).join(self.reading.language.pick("、", ", "));
                 items.push(say!(
                     self.reading.language,

@@ -1,5 +1,5 @@
 use jiff::civil::date;
-use tailboard_ingest::Source;
+use tailboard_ingest::{Source, read_document};
 
 use super::*;
 use crate::import::{ImportOptions, KnowledgeKind, import_knowledge};
@@ -32,7 +32,10 @@ fn a_month_is_counted_described_and_written_for_word() {
     assert_eq!(section(&found, Topic::Bureaus).rows[1], ["松风供电局", "2", "1", "9", "5", "24"]);
     let outlook = section(&found, Topic::Outlook).paragraphs.concat();
     assert!(outlook.contains("松风供电局、乙禾建设有限公司、甲木电力工程有限公司"), "{outlook}");
-    assert!(found.to_docx().unwrap().starts_with(b"PK"));
+    let written = read_document(&Source::new("通报.docx", found.to_docx().unwrap()).unwrap()).unwrap();
+    let places = ["一、总体情况", "清单见附件", "九、下月重点", "签发", "附件：", "工作负责人不在现场"]
+        .map(|it| written.find(it));
+    assert!(places[0].is_some() && places.is_sorted(), "{written}");
 
     let november = bulletin(&reading, Some("2026-11"), None).unwrap();
     assert_eq!((november.year_before, november.open, november.overdue), (None, Some(2), Some(2)));
@@ -55,4 +58,25 @@ fn a_citys_bulletin_has_the_accidents_of_its_counties_and_aliases() {
     }));
     let found = bulletin(&test.read(), Some("2026-11"), Some("松风局")).unwrap();
     assert_eq!((found.violations, found.serious, found.accidents.len()), (2, Some(1), 3));
+}
+
+#[test]
+fn the_gravest_violations_come_first_and_a_month_that_is_not_over_says_so() {
+    let test = TestWorkspace::empty();
+    let today = test.workspace.today();
+    let classes = [
+        ("Ⅲ类严重违章", "起重无人指挥"),
+        ("一般违章", "未戴安全帽"),
+        ("Ⅰ类严重违章", "未验电"),
+        ("Ⅱ类严重违章", "酒后作业"),
+    ];
+    test.import(classes.map(|(class, text)| Row {
+        date: Some(today),
+        attributes: [("severity".into(), class.into())].into(),
+        ..row(RecordKind::Violation, text)
+    }));
+    let found = bulletin(&test.read(), None, None).unwrap();
+    let listed = section(&found, Topic::Serious).rows[1..].iter().map(|row| row[1].as_str()).collect_vec();
+    assert_eq!(listed, ["未验电", "酒后作业", "起重无人指挥"]);
+    assert!(section(&found, Topic::Overview).paragraphs[0].contains("本月尚未结束"));
 }
