@@ -3,6 +3,13 @@
 use std::io::{self, Write};
 
 use comfy_table::{Table, presets};
+use tailboard_safety::Workspace;
+use tailboard_safety::calendar::local_time;
+
+/// A stored instant as the workspace's clocks showed it.
+pub fn local(workspace: &Workspace, instant: &str) -> String {
+    local_time(instant, &workspace.time_zone())
+}
 
 /// Writes a line to standard output.
 pub fn line(text: &str) -> io::Result<()> {

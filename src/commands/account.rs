@@ -1,10 +1,10 @@
 use anyhow::Result;
 use clap::Subcommand;
-use tailboard_safety::Role;
 use tailboard_safety::accounts::{Account, Invitation, accounts, create_account, reset_account, update_account};
+use tailboard_safety::{Role, Workspace};
 
 use crate::context::Context;
-use crate::output::table;
+use crate::output::{local, table};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -31,11 +31,11 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let (workspace, actor) = (context.open()?, context.actor());
     let update = |name: &str, role, disabled| {
         let account = update_account(&workspace, &actor, name, role, disabled)?;
-        context.print(&account, |account| list(std::slice::from_ref(account)))
+        context.print(&account, |account| list(&workspace, std::slice::from_ref(account)))
     };
     match command {
         Command::Create { name, role } => context.print(&create_account(&workspace, &actor, &name, role)?, invite),
-        Command::List => context.print(&accounts(&workspace.read(&actor)?)?, |accounts| list(accounts)),
+        Command::List => context.print(&accounts(&workspace.read(&actor)?)?, |accounts| list(&workspace, accounts)),
         Command::Role { name, role } => update(&name, Some(role), None),
         Command::Disable { name } => update(&name, None, Some(true)),
         Command::Enable { name } => update(&name, None, Some(false)),
@@ -47,14 +47,14 @@ fn invite(Invitation { account, link }: &Invitation) -> String {
     format!("{} chooses a password, within 24 hours, at the server's address followed by\n{link}", account.name)
 }
 
-fn list(accounts: &[Account]) -> String {
+fn list(workspace: &Workspace, accounts: &[Account]) -> String {
     let rows = accounts.iter().map(|account| {
         let state = match account {
             Account { disabled: true, .. } => "disabled",
             Account { has_password: false, .. } => "no password yet",
             _ => "active",
         };
-        [account.name.clone(), account.role.to_string(), state.to_owned(), account.created.clone()]
+        [account.name.clone(), account.role.to_string(), state.to_owned(), local(workspace, &account.created)]
     });
     table(&["name", "role", "state", "created"], rows)
 }

@@ -3,13 +3,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use tailboard_safety::Reading;
 use tailboard_safety::brief::{self, Briefing, IssuedBriefing, Join};
-use tailboard_safety::calendar::local_time;
 use tailboard_safety::plans;
 use tailboard_safety::records::Quote;
 use tailboard_text::{Language, message};
 
 use super::corrections::Corrections;
 use crate::context::Context;
+use crate::output;
 use crate::progress::Terminal;
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 pub fn print_issued(context: &Context, reading: &Reading, issued: &IssuedBriefing) -> Result<()> {
     let say = |zh, en| reading.language.pick(zh, en);
     let IssuedBriefing { id, author, at, briefing, voided, .. } = issued;
-    let local = |at: &str| local_time(at, &reading.workspace.time_zone());
+    let local = |at: &str| output::local(&reading.workspace, at);
     let mut lines = vec![format!("{} {id} · {author} · {}", say("已签发的交底", "Issued briefing"), local(at))];
     lines.extend(voided.iter().map(|it| {
         format!("{}{} · {} · {}", say("已作废，不得使用：", "Void. Do not use: "), it.reason, it.author, local(&it.at))

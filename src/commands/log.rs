@@ -2,7 +2,7 @@ use anyhow::Result;
 use tailboard_safety::upkeep::log;
 
 use crate::context::Context;
-use crate::output::table;
+use crate::output::{local, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,11 +15,12 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
-    context.print(&log(&context.read()?, args.before, args.limit)?, |entries| {
+    let reading = context.read()?;
+    context.print(&log(&reading, args.before, args.limit)?, |entries| {
         let rows = entries.iter().cloned().map(|entry| {
             [
                 entry.id.to_string(),
-                entry.at,
+                local(&reading.workspace, &entry.at),
                 entry.author,
                 entry.summary,
                 format!("+{} -{}", entry.added, entry.removed),

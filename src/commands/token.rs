@@ -4,7 +4,7 @@ use tailboard_safety::Role;
 use tailboard_safety::accounts::{TokenRequest, create_token, revoke_token, tokens};
 
 use crate::context::Context;
-use crate::output::table;
+use crate::output::{local, table};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -33,21 +33,23 @@ pub enum Command {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
+    let (workspace, actor) = (context.open()?, context.actor());
     match command {
         Command::Create { role, name, account, days } => {
-            let made = create_token(&context.open()?, &context.actor(), TokenRequest { role, name, account, days })?;
+            let made = create_token(&workspace, &actor, TokenRequest { role, name, account, days })?;
             context.print(&made, |made| made.token.clone())
         }
-        Command::List => context.print(&tokens(&context.read()?)?, |tokens| {
+        Command::List => context.print(&tokens(&workspace.read(&actor)?)?, |tokens| {
             let rows = tokens.iter().cloned().map(|token| {
                 let [name, expires] = [token.name, token.expires].map(Option::unwrap_or_default);
+                let [created, expires] = [token.created, expires].map(|instant| local(&workspace, &instant));
                 let account = token.account.unwrap_or_else(|| "no account".to_owned());
-                [token.id, token.role.to_string(), name, account, token.created_by, token.created, expires]
+                [token.id, token.role.to_string(), name, account, token.created_by, created, expires]
             });
             table(&["id", "role", "name", "account", "made by", "created", "expires"], rows)
         }),
         Command::Revoke { id } => {
-            let revoked = revoke_token(&context.open()?, &context.actor(), &id)?;
+            let revoked = revoke_token(&workspace, &actor, &id)?;
             context.print(&revoked, |token| format!("Revoked the token {}.", token.id))
         }
     }

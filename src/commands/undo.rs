@@ -2,7 +2,7 @@ use anyhow::Result;
 use tailboard_safety::undo::undo;
 
 use crate::context::Context;
-use crate::output::table;
+use crate::output::{local, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,7 +12,8 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let Some(id) = args.id else { return list(context) };
-    context.print(&undo(&context.open()?, &context.actor(), id)?, |undone| {
+    let workspace = context.open()?;
+    context.print(&undo(&workspace, &context.actor(), id)?, |undone| {
         let mut text = format!(
             "Undid import {id}: {} records removed, {} restored to an earlier version, {} kept by another import.",
             undone.removed, undone.restored, undone.kept
@@ -21,7 +22,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             text += &format!("\nImport {earlier}, which it had replaced, is in force again.");
         }
         if !undone.decisions.is_empty() {
-            let rows = undone.decisions.iter().map(|made| [made.record.clone(), made.author.clone(), made.at.clone()]);
+            let rows = undone
+                .decisions
+                .iter()
+                .map(|made| [made.record.clone(), made.author.clone(), local(&workspace, &made.at)]);
             text += "\nThese decisions referred to it. They hold again if the same text is imported.\n";
             text += &table(&["record", "by", "at"], rows);
         }
@@ -30,13 +34,15 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 fn list(context: &Context) -> Result<()> {
-    context.print(&context.read()?.imports()?, |imports| {
+    let reading = context.read()?;
+    context.print(&reading.imports()?, |imports| {
         let rows = imports.iter().cloned().map(|entry| {
             let state = match imports.iter().find(|later| !later.undone && later.replaced.contains(&entry.id)) {
                 Some(later) => format!("replaced by {}", later.id),
                 None => if entry.undone { "undone" } else { "" }.to_owned(),
             };
-            [entry.id.to_string(), entry.what, entry.source, entry.records.to_string(), entry.author, entry.at, state]
+            let at = local(&reading.workspace, &entry.at);
+            [entry.id.to_string(), entry.what, entry.source, entry.records.to_string(), entry.author, at, state]
         });
         table(&["id", "what", "from", "records", "by", "at", ""], rows)
     })

@@ -88,6 +88,12 @@ fn the_workspace_s_time_zone_decides_what_day_it_is() {
         value("RETURN date() AS it")
     });
     assert!(west < east, "{west} {east}");
+    tailboard.text(&["import", "units", &tailboard.file("units.csv", "单位,别名\n松风供电局,松风局\n")]);
+    tailboard.text(&["account", "create", "li", "--role", "reader"]);
+    tailboard.text(&["token", "create", "--role", "reader"]);
+    for listing in [&["log"][..], &["undo"], &["account", "list"], &["token", "list"]].map(|it| tailboard.text(it)) {
+        assert!(listing.contains(" +14") && !listing.contains("Z "), "{listing}");
+    }
     set_zone("Asia/Nowhere");
     assert!(tailboard.error(&["stats"]).contains("Asia/Nowhere"));
 }

@@ -1,12 +1,13 @@
 use anyhow::Result;
 use clap::Subcommand;
+use tailboard_safety::Reading;
 use tailboard_safety::plans::{self, Job, Step};
 use tailboard_text::Language;
 
 use super::level_or_floor;
 use crate::commands::brief;
 use crate::context::Context;
-use crate::output::table;
+use crate::output::{local, table};
 use crate::progress::Terminal;
 
 #[derive(Subcommand)]
@@ -31,7 +32,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let reading = context.read()?;
     let (workspace, actor, language) = (&reading.workspace, &reading.actor, reading.language);
     match command {
-        Command::Show { id } => context.print(&plans::job(&reading, &id)?, |job| readable(job, language)),
+        Command::Show { id } => context.print(&plans::job(&reading, &id)?, |job| readable(&reading, job)),
         Command::Brief { id, issue } => {
             let (job, briefing) = plans::brief_job(&reading, &id, &Terminal::new())?;
             if issue {
@@ -51,13 +52,14 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     }
 }
 
-fn readable(job: &Job, language: Language) -> String {
+fn readable(reading: &Reading, job: &Job) -> String {
+    let language = reading.language;
     let level = level_or_floor(job.level.as_deref(), job.at_least.as_deref());
     let heading =
         format!("{} {}\n{}{level}", job.facts.text, job.facts.place(), language.pick("现行等级：", "Level in force: "));
     let overrulings = job.overrulings.iter().map(|held| format!("\n  #{} {}", held.id, held.line(language)));
     let step = |Step { kind, author, at, subject, note }: &Step| {
-        [at.clone(), author.clone(), format!("{} {subject}", kind.label(language)), note.clone()]
+        [local(&reading.workspace, at), author.clone(), format!("{} {subject}", kind.label(language)), note.clone()]
     };
     let history =
         table(&[language.pick("时间", "time"), language.pick("账号", "account"), "", ""], job.history.iter().map(step));

@@ -1,13 +1,14 @@
 use anyhow::Result;
 use clap::Subcommand;
+use tailboard_safety::Workspace;
 use tailboard_safety::grade::Correction;
 use tailboard_safety::plans::{self, OverruleRequest, Overruling, OverrulingFilter, OverrulingState};
 use tailboard_safety::records::Verdict;
-use tailboard_text::Language;
 
 use super::{Corrections, level_or_floor};
 use crate::commands::corrections::correction;
 use crate::context::Context;
+use crate::output::local;
 
 /// The one job that a decision is about.
 #[derive(clap::Args)]
@@ -132,14 +133,15 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             let found = plans::overrulings(&workspace.read(&actor)?, &filter, None, usize::MAX)?;
             return context.print(&found, |found| match &found[..] {
                 [] => language.pick("没有改级记录。", "No grade was overruled.").to_owned(),
-                found => found.iter().map(|one| readable(one, language)).collect::<Vec<_>>().join("\n\n"),
+                found => found.iter().map(|one| readable(&workspace, one)).collect::<Vec<_>>().join("\n\n"),
             });
         }
     };
-    context.print(&changed, |changed| readable(changed, language))
+    context.print(&changed, |changed| readable(&workspace, changed))
 }
 
-fn readable(overruling: &Overruling, language: Language) -> String {
+fn readable(workspace: &Workspace, overruling: &Overruling) -> String {
+    let language = workspace.language();
     let say = |zh, en| language.pick(zh, en);
     let Overruling { id, job, grade, level, reason, author, at, state, .. } = overruling;
     let assessed = level_or_floor(grade.level.as_deref(), grade.at_least.as_deref());
@@ -151,12 +153,14 @@ fn readable(overruling: &Overruling, language: Language) -> String {
             state.label(language)
         ),
         format!("{} {} {}", say("作业", "Job"), job.id, job.place()),
-        format!("{author}, {at}: {} {level}. {reason}", overruling.action(language)),
+        format!("{author}, {}: {} {level}. {reason}", local(workspace, at), overruling.action(language)),
         format!("{}{}", say("原评定：", "Assessed: "), grade.reason),
     ];
     lines.extend(overruling.briefing.map(|id| format!("{} {id}", say("已签发的交底", "Issued briefing"))));
     let review = overruling.reviewer.as_ref().zip(overruling.reviewed_at.as_ref());
-    lines.extend(review.map(|(reviewer, at)| format!("{}{reviewer}, {at}", say("复核：", "Reviewed by "))));
+    lines.extend(
+        review.map(|(reviewer, at)| format!("{}{reviewer}, {}", say("复核：", "Reviewed by "), local(workspace, at))),
+    );
     lines.extend(overruling.sent_back.then(|| {
         say("评定已提高，须重新确认。", "The assessment has risen since, so it must be confirmed again.").to_owned()
     }));

@@ -10,7 +10,7 @@ use tailboard_text::Language;
 use super::{level_or_floor, sample_notice};
 use crate::commands::table_args::TableArgs;
 use crate::context::Context;
-use crate::output::{harmless, table};
+use crate::output::{harmless, local, table};
 use crate::progress::Terminal;
 
 #[derive(clap::Args)]
@@ -90,7 +90,7 @@ pub fn run_stored(context: &Context, command: Command) -> Result<()> {
     let reading = context.read()?;
     let language = reading.language;
     match command {
-        Command::List => context.print(&plans::stored_plans(&reading)?, |entries| listed(entries, language)),
+        Command::List => context.print(&plans::stored_plans(&reading)?, |entries| listed(&reading, entries)),
         Command::Show { id, rows } => rows.print(context, &reading, plans::planned(&reading, id, &Terminal::new())?),
         Command::Remove { id } => {
             let removed = plans::remove_plan(&reading.workspace, &reading.actor, id)?;
@@ -117,12 +117,12 @@ impl Rows {
     }
 }
 
-fn listed(entries: &[PlanEntry], language: Language) -> String {
-    let say = |zh, en| language.pick(zh, en);
+fn listed(reading: &Reading, entries: &[PlanEntry]) -> String {
+    let say = |zh, en| reading.language.pick(zh, en);
     let line = |entry: &PlanEntry| {
         let PlanEntry { id, name, author, at, revision, rows, from, to } = entry.clone();
         let period = from.zip(to).map(|(from, to)| format!("{from} ~ {to}")).unwrap_or_default();
-        [id.to_string(), name, period, rows.to_string(), revision.to_string(), author, at]
+        [id.to_string(), name, period, rows.to_string(), revision.to_string(), author, local(&reading.workspace, &at)]
     };
     let header = [
         say("编号", "id"),
