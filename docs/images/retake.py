@@ -70,6 +70,7 @@ def take_all(page: Page, folder: Path) -> None:
         ("ask", "/ask?q=2026年各供电局有多少条严重违章"),
         ("profile", "/profile"),
         ("bulletin", "/bulletin"),
+        ("inspect", "/inspect?day=2027-01-04"),
     ]:
         page.goto(address)
         take(page, name)
