@@ -11,7 +11,7 @@ use tailboard_text::{Progress, message};
 use tailboard_workspace::imports::ImportEntry;
 use tailboard_workspace::{Error, Reading, Result, Role};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, BatchRows};
 use crate::{Document, ImportReport, Recipe, SkippedFile, TableFile, Wording};
 
 /// How many of the rows and files that stand in the way of a replacement are named.
@@ -155,11 +155,12 @@ impl<'a> Import<'a> {
         options: &'a ImportOptions,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
+        let rows = BatchRows::spooled_in(reading.workspace.folder());
         let mut import = Self {
             reading,
             options,
             progress,
-            batch: Batch { what: importer.what().into(), replace: options.replace, ..Batch::default() },
+            batch: Batch { what: importer.what().into(), rows, replace: options.replace, ..Batch::default() },
             report: ImportReport { dry_run: options.dry_run, ..ImportReport::default() },
             wording: importer.wording(),
             masked_names: FxHashMap::default(),

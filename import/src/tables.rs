@@ -56,13 +56,18 @@ impl Import<'_> {
         mut read: impl FnMut(&mut Self, &Masked<Table>, &Row) -> Result<(), String>,
     ) -> Result<()> {
         for table in self.masked(file)? {
-            for row in &table.rows {
-                if let Err(reason) = read(self, &table, row) {
-                    self.reject(&table, row, reason);
-                }
-            }
+            self.read_table(&table, |import, row| read(import, &table, row));
         }
         Ok(())
+    }
+
+    /// As [`Self::read_rows`], for one of the tables that [`Self::masked`] gave.
+    pub fn read_table(&mut self, table: &Masked<Table>, mut read: impl FnMut(&mut Self, &Row) -> Result<(), String>) {
+        for row in &table.rows {
+            if let Err(reason) = read(self, row) {
+                self.reject(table, row, reason);
+            }
+        }
     }
 
     /// As [`Self::read_rows`] with the cells as they stand, for a table that goes only to the restricted graph.

@@ -1,6 +1,7 @@
 //! What a commit is to change.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -9,11 +10,17 @@ use rustc_hash::FxHashSet;
 
 use crate::dictionary::{NO_TERM, Segment};
 use crate::index::{G, Order, Quad};
+use crate::spool::{Piece, Spool};
 use crate::state::{Delta, State, graph_term};
 use crate::view::{Access, View};
 
-/// New values by table and key; `None` deletes.
-pub(crate) type SideChanges = BTreeMap<String, BTreeMap<Vec<u8>, Option<Vec<u8>>>>;
+/// What a commit writes to the side tables.
+#[derive(Debug, Default)]
+pub(crate) struct SideChanges {
+    /// New values by table and key; `None` deletes.
+    pub tables: BTreeMap<String, BTreeMap<Vec<u8>, Option<Piece>>>,
+    pub values: Spool,
+}
 
 fn numbered(quad: QuadRef<'_>, mut id: impl FnMut(TermRef<'_>) -> u32) -> Quad {
     let graph = graph_term(quad.graph_name).map_or(NO_TERM, &mut id);
@@ -61,12 +68,28 @@ pub struct Changes {
     /// The quads whose last operation was a removal, whether or not they were inserted before that.
     removed: FxHashSet<Quad>,
     side: SideChanges,
+    /// Where the terms of a large commit wait.
+    folder: Option<PathBuf>,
 }
 
 impl Changes {
     pub(crate) fn new(before: Arc<State>, id: u64) -> Self {
         let terms = Segment::starting_at(before.dictionary.next_id());
-        Self { before, id, terms, inserted: Vec::new(), removed: FxHashSet::default(), side: SideChanges::new() }
+        Self {
+            before,
+            id,
+            terms,
+            inserted: Vec::new(),
+            removed: FxHashSet::default(),
+            side: SideChanges::default(),
+            folder: None,
+        }
+    }
+
+    /// Lets terms and side values wait in `folder` once there are many.
+    pub(crate) fn spooling_in(self, folder: &Path) -> Self {
+        let side = SideChanges { tables: BTreeMap::new(), values: Spool::in_folder(folder) };
+        Self { side, folder: Some(folder.to_owned()), ..self }
     }
 
     /// Adds a quad, unless it is there.
@@ -102,12 +125,13 @@ impl Changes {
 
     /// Sets a value in a side table. Side tables commit with the quads, and no query can read them.
     pub fn put(&mut self, table: &str, key: &[u8], value: &[u8]) {
-        self.side.entry(table.into()).or_default().insert(key.into(), Some(value.into()));
+        let value = self.side.values.push(value);
+        self.side.tables.entry(table.into()).or_default().insert(key.into(), Some(value));
     }
 
     /// Deletes a value from a side table.
     pub fn delete(&mut self, table: &str, key: &[u8]) {
-        self.side.entry(table.into()).or_default().insert(key.into(), None);
+        self.side.tables.entry(table.into()).or_default().insert(key.into(), None);
     }
 
     /// The id that this commit gets if it changes anything.
@@ -140,6 +164,9 @@ impl Changes {
     }
 
     fn intern(&mut self, term: TermRef<'_>) -> u32 {
+        if let Some(folder) = &self.folder {
+            self.terms.spool_if_large(folder);
+        }
         self.before.dictionary.id(term).unwrap_or_else(|| self.terms.intern(term))
     }
 

@@ -12,6 +12,8 @@ const UNKNOWN: u32 = u32::MAX;
 
 /// Walking a property's whole column beats one lookup a row until the column is this many times longer.
 const MERGE_RATIO: usize = 16;
+/// The same where the quads lie in a checkpoint's pages, which makes a lookup slower.
+const PAGED_MERGE_RATIO: usize = 64;
 
 /// One column of a [`Rows`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -217,7 +219,8 @@ impl<'a> Rows<'a> {
         };
         let pattern = [None, Some(property), value];
         let (subjects, size) = (&self.columns[column], self.view.estimate(pattern));
-        (size <= MERGE_RATIO * self.len && subjects.is_sorted()).then(|| {
+        let ratio = if self.view.state.checkpoint == 0 { MERGE_RATIO } else { PAGED_MERGE_RATIO };
+        (size <= ratio * self.len && subjects.is_sorted()).then(|| {
             let mut pairs = Vec::with_capacity(size);
             pairs.extend(self.view.matches(pattern).map(|quad| (quad[S], quad[O])));
             (&subjects[..], pairs)

@@ -166,10 +166,17 @@ impl View {
     /// The number of triples in the default graph.
     pub fn len(&self) -> usize {
         self.recorder.note(Reads::all_quads);
-        match &self.merged[..] {
-            [only] => self.state.graphs[only],
-            _ => self.matches([None; 3]).count(),
-        }
+        let size = |graph: &u32| self.state.graphs.get(graph).copied().unwrap_or(0);
+        let named = match &self.merged[..] {
+            [only] => return size(only),
+            [NO_TERM, named @ ..] if named.iter().map(size).sum::<usize>() * 16 < size(&NO_TERM) => named,
+            _ => return self.matches([None; 3]).count(),
+        };
+        // The store's default graph has nearly all, so only the others' triples are read.
+        let index = &self.state.index;
+        let quads = named.iter().flat_map(|&graph| index.scan(Order::Gspo, &[None, None, None, Some(graph)]).quads());
+        let triples = quads.map(|&[s, p, o, _]| [s, p, o, NO_TERM]).sorted_unstable().dedup();
+        size(&NO_TERM) + triples.filter(|triple| !index.contains(triple)).count()
     }
 
     /// Whether the default graph has no triple.

@@ -86,10 +86,6 @@ impl NewVectors {
         Ok(Self(vectors.map(|(text, vector)| (key(text, &model), pack(&vector))).collect()))
     }
 
-    pub fn append(&mut self, more: Self) {
-        self.0.extend(more.0);
-    }
-
     pub fn write(&self, edit: &mut Edit<'_>) {
         for (key, value) in &self.0 {
             edit.put(TABLE, key, value);

@@ -1,16 +1,22 @@
 //! Storing what an import read: one commit, and one entry in the list of imports by which it can be undone.
 
 mod read;
+mod rows;
 
 use oxrdf::Triple;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tailboard_ontology::Scale;
 use tailboard_text::{Progress, Silent};
 
+pub use self::rows::BatchRows;
 use tailboard_workspace::commit::Edit;
 use tailboard_workspace::imports::ImportEntry;
 use tailboard_workspace::records::{Findings, History, Row, digest};
 use tailboard_workspace::{Actor, Error, Reading, Result, Role, Workspace, graphs};
+
+/// The rows that are unpacked together, on all cores, for the one thread that stores them.
+const UNPACKED_AT_ONCE: usize = 256;
 
 /// What one import read from its files.
 #[derive(Debug, Default)]
@@ -20,7 +26,7 @@ pub struct Batch {
     /// The files' names, for people to recognise the import by.
     pub source: String,
     /// Records of one kind, each with its IRI. Of two with one IRI the later stands.
-    pub rows: Vec<(String, Row)>,
+    pub rows: BatchRows,
     /// The scale of its levels.
     pub scale: Option<Scale>,
     /// Additions to the ontology.
@@ -48,6 +54,24 @@ impl TextReader {
     fn read(self, reading: &Reading, rows: &[&Row], progress: &dyn Progress) -> Result<Vec<Findings>> {
         (self.findings)(reading, rows, self.models, progress)
     }
+
+    /// Adds an import's row to its record's history. It has no `findings` if an earlier import had read the same.
+    fn add_version(
+        self,
+        reading: &Reading,
+        history: &mut History,
+        (import, row): (u64, Row),
+        mut findings: Option<Findings>,
+    ) -> Result<()> {
+        let source = row.source_digest();
+        if findings.is_none() && !history.findings.contains_key(&source) {
+            // That import was undone meanwhile.
+            findings = self.read(reading, &[&row], &Silent)?.pop();
+        }
+        history.findings.extend(findings.map(|found| (source, found)));
+        history.rows.insert(import, row);
+        Ok(())
+    }
 }
 
 /// What storing a batch does to the records.
@@ -74,8 +98,8 @@ impl Batch {
     pub fn preview(&self, reading: &Reading) -> Result<Effect> {
         let reading = reading.unrestricted();
         let mut effect = Effect::default();
-        for (at, record, row) in self.standing_rows() {
-            effect.count(at, History::load(&reading, record)?.row(), row);
+        for at in self.standing_rows() {
+            effect.count(at, History::load(&reading, self.rows.record(at))?.row(), &self.rows.row(at)?);
         }
         Ok(effect)
     }
@@ -102,12 +126,12 @@ impl Batch {
         actor.require(Role::Editor)?;
         let reading = workspace.read(actor)?;
         let rows = self.standing_rows();
-        let (mut findings, vectors) = read::read_rows(&reading, &self.what, &rows, reader, progress)?;
+        let read = read::read_rows(&reading, self, &rows, reader, progress)?;
         let digest = self.digest();
 
         progress.stage("storing", rows.len() as u64);
         let stored = workspace.commit(actor, &format!("import {}", self.what), |edit| {
-            vectors.write(edit);
+            read.write_vectors(edit)?;
             let imports = edit.before.imports()?;
             let replaced = self.replaced(&imports);
             let repeated = imports.iter().rfind(|entry| !entry.undone && entry.digest == digest);
@@ -121,23 +145,17 @@ impl Batch {
                 }
             }
             let id = ImportEntry::next_id(&imports);
-            let (before, mut effect) = (edit.before, Effect::default());
-            for &(at, record, row) in &rows {
-                edit.update_record(record, |history| {
-                    effect.count(at, history.row(), row);
-                    history.rows.insert(id, row.clone());
-                    let source = row.source_digest();
-                    if let Some(findings) = findings.remove(&at) {
-                        history.findings.insert(source, findings);
-                    } else if !history.findings.contains_key(&source) {
-                        // The import that had read this row was undone meanwhile.
-                        history
-                            .findings
-                            .extend(reader.read(before, &[row], &Silent)?.pop().map(|found| (source, found)));
-                    }
-                    Ok(())
-                })?;
-                progress.advance(1);
+            let mut effect = Effect::default();
+            for positions in rows.chunks(UNPACKED_AT_ONCE) {
+                let unpacked = positions.par_iter().map(|&at| Ok((at, self.rows.row(at)?, read.findings(at)?)));
+                for (at, row, findings) in unpacked.collect::<Result<Vec<_>>>()? {
+                    let before = edit.before;
+                    edit.update_record(self.rows.record(at), |history| {
+                        effect.count(at, history.row(), &row);
+                        reader.add_version(before, history, (id, row), findings)
+                    })?;
+                    progress.advance(1);
+                }
             }
             replaced.iter().for_each(|entry| edit.set_aside(entry));
             self.write_triples(edit, id);
@@ -171,15 +189,16 @@ impl Batch {
         edit.insert_all(&self.restricted, &graphs::restricted(id));
     }
 
-    fn standing_rows(&self) -> Vec<(usize, &str, &Row)> {
-        let rows = self.rows.iter().enumerate().map(|(at, (record, row))| (at, record.as_str(), row));
-        let last: FxHashMap<&str, usize> = rows.clone().map(|(at, record, _)| (record, at)).collect();
-        rows.filter(|(at, record, _)| last[record] == *at).collect()
+    /// The positions of the rows that no later one replaces.
+    fn standing_rows(&self) -> Vec<usize> {
+        let last: FxHashMap<&str, usize> = (0..self.rows.len()).map(|at| (self.rows.record(at), at)).collect();
+        (0..self.rows.len()).filter(|&at| last[self.rows.record(at)] == at).collect()
     }
 
     fn digest(&self) -> String {
         let triples = self.knowledge.iter().chain(&self.facts).chain(&self.restricted).map(Triple::to_string);
-        let mut parts: Vec<String> = self.rows.iter().map(|(record, _)| record.clone()).chain(triples).collect();
+        let mut parts: Vec<String> =
+            (0..self.rows.len()).map(|at| self.rows.record(at).to_owned()).chain(triples).collect();
         parts.sort_unstable();
         digest(&format!("{}\n{}", self.what, parts.join("\n")))
     }

@@ -7,61 +7,94 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
 use tailboard_inference::folder::replace;
 use tailboard_inference::training::fill;
+use tailboard_kg::{Piece, Spool};
 use tailboard_text::{Language, Progress, Silent};
 
-use super::TextReader;
-use tailboard_workspace::records::{Findings, History, Row, digest};
+use super::{Batch, TextReader};
+use tailboard_workspace::commit::Edit;
+use tailboard_workspace::records::{Findings, History, Row, digest, from_json};
 use tailboard_workspace::vectors::NewVectors;
 use tailboard_workspace::{Error, Reading, Result};
 
 /// The encoder still remembers this much text, so findings and vectors share one pass through it.
 const BYTES_AT_ONCE: usize = 40_000;
 
-/// The findings of the rows that have none yet, by their position, and the vectors of the texts that have none.
-pub(crate) fn read_rows(
+/// The findings of the rows that had none, and the vectors of the texts that had none. Both wait in a spool.
+pub(super) struct Read {
+    spool: Spool,
+    /// JSON, by the row's position in its batch.
+    findings: Vec<Option<Piece>>,
+    /// One piece for each group.
+    vectors: Vec<Piece>,
+}
+
+impl Read {
+    fn add(&mut self, positions: &[usize], (findings, vectors): Group) {
+        let packed: Vec<_> = findings.into_par_iter().map(|found| serde_json::to_vec(&found)).collect();
+        for (&at, json) in positions.iter().zip(packed) {
+            self.findings[at] = Some(self.spool.push(&json.expect("plain data")));
+        }
+        self.vectors.push(self.spool.push(&postcard::to_stdvec(&vectors).expect("plain data")));
+    }
+
+    pub fn findings(&self, at: usize) -> Result<Option<Findings>> {
+        let Some(piece) = self.findings[at] else { return Ok(None) };
+        from_json(&String::from_utf8_lossy(&self.spool.get(piece)?)).map(Some)
+    }
+
+    pub fn write_vectors(&self, edit: &mut Edit<'_>) -> Result<()> {
+        for &piece in &self.vectors {
+            postcard::from_bytes::<NewVectors>(&self.spool.get(piece)?).expect("what `add` wrote").write(edit);
+        }
+        Ok(())
+    }
+}
+
+/// Reads the rows of a batch that stand at some positions.
+pub(super) fn read_rows(
     reading: &Reading,
-    what: &str,
-    rows: &[(usize, &str, &Row)],
+    Batch { what, rows, .. }: &Batch,
+    standing: &[usize],
     reader: TextReader,
     progress: &dyn Progress,
-) -> Result<(FxHashMap<usize, Findings>, NewVectors)> {
-    let language = Language::of(rows.iter().map(|(.., row)| row.text.as_str()));
-    let groups = fill(rows.iter().sorted_by_key(|(.., row)| &row.text), BYTES_AT_ONCE, |(.., row)| row.text.len());
+) -> Result<Read> {
+    let language = Language::of(standing.iter().map(|&at| rows.text(at)));
+    let by_text = standing.iter().copied().sorted_by_key(|&at| rows.text(at));
+    let groups = fill(by_text, BYTES_AT_ONCE, |at| rows.text(at).len());
     let kept = (reader.models && groups.len() > 1).then(|| Kept::new(reading, what, language));
-    let (mut findings, mut vectors) = (FxHashMap::default(), NewVectors::default());
+    let spool = Spool::in_folder(reading.workspace.folder());
+    let mut all = Read { spool, findings: vec![None; rows.len()], vectors: Vec::new() };
     for (index, group) in groups.into_iter().enumerate() {
         if progress.cancelled() {
             return Err(Error::Cancelled);
         }
-        let (mut positions, mut unread) = (Vec::new(), Vec::new());
-        for &&(at, record, row) in &group {
-            if !History::load(reading, record)?.findings.contains_key(&row.source_digest()) {
-                positions.push(at);
-                unread.push(row);
-            }
-        }
-        let texts: Vec<&str> = group.iter().map(|(.., row)| row.text.as_str()).filter(|_| reader.models).collect();
+        let if_unread = |&at: &usize| {
+            let (row, history) = (rows.row(at)?, History::load(reading, rows.record(at))?);
+            Ok((!history.findings.contains_key(&row.source_digest())).then_some((at, row)))
+        };
+        let unread: Vec<_> = group.par_iter().map(if_unread).collect::<Result<_>>()?;
+        let (positions, unread): (Vec<usize>, Vec<&Row>) = unread.iter().flatten().map(|(at, row)| (*at, row)).unzip();
+        let texts: Vec<&str> = group.iter().map(|&at| rows.text(at)).filter(|_| reader.models).collect();
         let read = || {
             // The first group may download an encoder or train a starter model, which take stages of their own.
             let inner = if index == 0 { progress } else { &Silent };
             let found = reader.read(reading, &unread, inner)?;
             Ok((found, NewVectors::encode(reading, &texts, language, inner)?))
         };
-        let (found, encoded) = match &kept {
+        let found = match &kept {
             Some(kept) => kept.or_read(&unread, &texts, read)?,
             None => read()?,
         };
-        findings.extend(positions.into_iter().zip(found));
-        vectors.append(encoded);
+        all.add(&positions, found);
         if index == 0 {
-            progress.stage("reading", rows.len() as u64);
+            progress.stage("reading", standing.len() as u64);
         }
         progress.advance(group.len() as u64);
     }
-    Ok((findings, vectors))
+    Ok(all)
 }
 
 type Group = (Vec<Findings>, NewVectors);

@@ -13,7 +13,7 @@ use tailboard_text::{fold, message};
 use tailboard_workspace::records::{Identities, RecordKind, Row};
 use tailboard_workspace::{Reading, Result};
 
-use self::rows::{Identity, TableReader};
+use self::rows::TableReader;
 use crate::batch::{Effect, TextReader};
 use crate::{Document, Failure, Import, Importer, Overwrite, PreviewRecord, TableFile, Wording};
 
@@ -68,7 +68,7 @@ impl Importer for Records {
             let record = Identities::new(import.reading)?.by_cells(self.kind, [content.as_str()]);
             let personal = (text != original).then(|| ("text".to_owned(), original.to_owned())).into_iter().collect();
             let row = Row { kind: self.kind, text, title, personal, sample: import.options.sample, ..Row::default() };
-            import.batch.rows.push((record, row));
+            import.batch.rows.push(record, row);
             self.origins.push(None);
         }
         Ok(())
@@ -88,20 +88,14 @@ impl Importer for Records {
         for reader in readers {
             let origin = report.tables.len();
             report.tables.push(reader.mapping());
-            let read = reader.read_all(&identities);
-            for (source_row, identity, row) in read.rows {
-                let record = match identity {
-                    Identity::Id(id) => identities.by_id(self.kind, &id),
-                    Identity::Cells(cells) => identities.by_cells(self.kind, [cells.as_str()]),
-                };
-                if identified.insert(record.clone()) {
-                    batch.rows.push((record, row));
-                    self.origins.push(Some((origin, source_row.number)));
-                } else {
-                    let reason = message!("与前面某行的编号相同", "an earlier row has the same id");
-                    report.rejected.push(reader.reject(source_row.number, &source_row.cells, &reason));
+            let read = reader.read_all(&mut identities, |number, record, row| {
+                if !identified.insert(record.clone()) {
+                    return Err(message!("与前面某行的编号相同", "an earlier row has the same id"));
                 }
-            }
+                batch.rows.push(record, row);
+                self.origins.push(Some((origin, number)));
+                Ok(())
+            });
             report.rejected.extend(read.rejected);
             report.warnings.extend(read.warnings);
         }
@@ -121,11 +115,11 @@ impl Importer for Records {
             ));
         }
         if import.options.dry_run {
-            for ((_, row), origin) in import.batch.rows.iter().zip(&self.origins).take(PREVIEWED) {
-                let number = origin.map(|(_, number)| number);
-                import.report.first_records.push(PreviewRecord::new(number, row, import.batch.scale.as_ref()));
+            for (at, origin) in self.origins.iter().enumerate().take(PREVIEWED) {
+                let (number, row) = (origin.map(|(_, number)| number), import.batch.rows.row(at)?);
+                import.report.first_records.push(PreviewRecord::new(number, &row, import.batch.scale.as_ref()));
             }
-            self.report_effect(import.batch.preview(import.reading)?, import);
+            self.report_effect(import.batch.preview(import.reading)?, import)?;
         }
         Ok(())
     }
@@ -133,7 +127,7 @@ impl Importer for Records {
     fn store(&mut self, import: &mut Import<'_>) -> Result<u64> {
         let Reading { workspace, actor, .. } = import.reading;
         let stored = import.batch.store_records(workspace, actor, self.reader, import.progress)?;
-        self.report_effect(stored.effect, import);
+        self.report_effect(stored.effect, import)?;
         Ok(stored.id)
     }
 }
@@ -157,16 +151,17 @@ impl Records {
         (self.kind == RecordKind::Job && has_levels).then(scale).transpose()
     }
 
-    fn report_effect(&self, effect: Effect, import: &mut Import<'_>) {
+    fn report_effect(&self, effect: Effect, import: &mut Import<'_>) -> Result<()> {
         let Import { reading, batch, report, .. } = import;
         (report.added, report.updated) = (effect.added, effect.overwritten.len());
         // A row that two of the files hold is one record.
         report.unchanged = batch.rows.len() - report.added - report.updated;
         for (at, before) in effect.overwritten {
-            let (record, after) = &batch.rows[at];
-            let changes = preview::changes(&before, after, &reading.ontology, batch.scale.as_ref());
+            let (record, after) = (batch.rows.record(at).to_owned(), batch.rows.row(at)?);
+            let changes = preview::changes(&before, &after, &reading.ontology, batch.scale.as_ref());
             let (file, row) = self.origins[at].map(|(table, row)| (report.tables[table].place.clone(), row)).unzip();
-            report.overwritten.push(Overwrite { record: record.clone(), file, row, changes });
+            report.overwritten.push(Overwrite { record, file, row, changes });
         }
+        Ok(())
     }
 }

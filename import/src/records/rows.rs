@@ -28,14 +28,13 @@ const LISTED_ROWS: usize = 20;
 const REPORT_PARTS: [&str; 3] = ["causes", "direct_causes", "indirect_causes"];
 
 /// What a record's IRI is made from.
-pub(super) enum Identity {
+enum Identity {
     Id(String),
     Cells(String),
 }
 
-/// What a table gave.
-pub(super) struct TableRows<'a> {
-    pub rows: Vec<(&'a SourceRow, Identity, Row)>,
+/// What there is to report of a table's rows.
+pub(super) struct Notes {
     pub rejected: Vec<Rejection>,
     pub warnings: Vec<String>,
 }
@@ -145,25 +144,31 @@ impl<'a> TableReader<'a> {
         }
     }
 
-    pub fn read_all(&self, identities: &Identities) -> TableRows<'a> {
-        let read = |source| {
-            let mut remarks = Vec::new();
-            let row =
-                self.read(source, identities, &mut remarks).and_then(|row| Ok((self.identity(source, &row)?, row)));
-            (source, row, remarks)
-        };
+    /// Gives `keep` each row's number, its record's IRI and the row, and rejects those for which it gives a reason.
+    pub fn read_all(
+        &self,
+        identities: &mut Identities,
+        mut keep: impl FnMut(usize, String, Row) -> Result<(), String>,
+    ) -> Notes {
         let rejected = self.table.bad_rows.iter().map(|row| self.reject(row.number, &row.cells, &row.reason)).collect();
-        let mut found = TableRows { rows: Vec::with_capacity(self.table.rows.len()), rejected, warnings: Vec::new() };
+        let mut found = Notes { rejected, warnings: Vec::new() };
         let mut remarked = BTreeMap::<Remark, Vec<usize>>::new();
         for chunk in self.table.rows.chunks(8192) {
-            for (source, row, remarks) in chunk.par_iter().map(read).collect::<Vec<_>>() {
-                match row {
-                    Ok((identity, row)) => {
-                        remarks.into_iter().for_each(|remark| remarked.entry(remark).or_default().push(source.number));
-                        found.rows.push((source, identity, row));
-                    }
-                    Err(reason) => found.rejected.push(self.reject(source.number, &source.cells, &reason)),
-                }
+            let read = chunk.par_iter().map(|source| {
+                let mut remarks = Vec::new();
+                let row = self.read(source, identities, &mut remarks)?;
+                Ok((self.identity(source, &row)?, row, remarks))
+            });
+            for (source, read) in chunk.iter().zip(read.collect::<Vec<Result<_, String>>>()) {
+                let kept = read.and_then(|(identity, row, remarks)| {
+                    remarks.into_iter().for_each(|remark| remarked.entry(remark).or_default().push(source.number));
+                    let record = match identity {
+                        Identity::Id(id) => identities.by_id(self.kind, &id),
+                        Identity::Cells(cells) => identities.by_cells(self.kind, [cells.as_str()]),
+                    };
+                    keep(source.number, record, row)
+                });
+                found.rejected.extend(kept.err().map(|reason| self.reject(source.number, &source.cells, &reason)));
             }
         }
         let mut warnings: Vec<_> = remarked.into_iter().map(|(remark, rows)| self.warning(&remark, &rows)).collect();
@@ -188,7 +193,7 @@ impl<'a> TableReader<'a> {
         found
     }
 
-    pub fn reject(&self, row: usize, cells: &[String], reason: &str) -> Rejection {
+    fn reject(&self, row: usize, cells: &[String], reason: &str) -> Rejection {
         let masked = cells.iter().enumerate().map(|(column, cell)| match self.uses.get(column) {
             Some(Use::Personal(_)) => mask_all(cell),
             _ => self.masker.mask(cell).into(),

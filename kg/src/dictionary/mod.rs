@@ -1,8 +1,10 @@
 //! Terms as dense integers. Ids are given out in order and never change, so snapshots share all but the last few.
 
 mod stored;
+mod texts;
 
 use std::hash::BuildHasher;
+use std::path::Path;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
@@ -12,6 +14,7 @@ use rustc_hash::FxBuildHasher;
 
 use self::stored::StoredTerms;
 pub(crate) use self::stored::TermsPlace;
+use self::texts::Texts;
 use crate::Error;
 
 /// A term's number in one store. It is stable until the store is rewritten or restored, so never save it.
@@ -82,27 +85,20 @@ pub(crate) fn hash_sample() -> u64 {
     hash(NamedNodeRef::new_unchecked("https://tailboard.example/a/term/of/some/length").into())
 }
 
-fn nth<'a>(text: &'a str, ends: &[usize], index: u32) -> TermRef<'a> {
-    let index = index as usize;
-    let start = if index == 0 { 0 } else { ends[index - 1] };
-    decode(&text[start..ends[index]])
-}
-
-/// Terms with consecutive ids, encoded end to end in one string.
+/// Terms with consecutive ids.
 #[derive(Clone, Debug)]
 pub(crate) struct Segment {
     first: u32,
-    text: String,
-    ends: Vec<usize>,
+    texts: Texts,
     positions: HashTable<u32>,
 }
 
 impl Segment {
     pub fn starting_at(first: u32) -> Self {
-        Self { first, text: String::new(), ends: Vec::new(), positions: HashTable::new() }
+        Self { first, texts: Texts::default(), positions: HashTable::new() }
     }
 
-    /// The inverse of [`Self::text`] and [`Self::lengths`].
+    /// The inverse of [`Self::visit_encoded`]: the terms end to end, and the length of each.
     pub fn from_stored(first: u32, text: Vec<u8>, lengths: &[u32]) -> Result<Self, Error> {
         let damaged = || Error::Damaged("the term dictionary is inconsistent".into());
         let text = String::from_utf8(text).map_err(|_| damaged())?;
@@ -118,31 +114,33 @@ impl Segment {
         if end != text.len() {
             return Err(damaged());
         }
-        let mut segment = Self { first, text, ends, positions: HashTable::with_capacity(lengths.len()) };
+        let mut segment =
+            Self { first, texts: Texts::new(text, ends), positions: HashTable::with_capacity(lengths.len()) };
         segment.index_from(0);
         Ok(segment)
     }
 
     fn index_from(&mut self, start: usize) {
-        let hash_at = |&index: &u32| hash(nth(&self.text, &self.ends, index));
-        for index in start as u32..self.ends.len() as u32 {
+        let hash_at = |&index: &u32| self.texts.hash(index as usize);
+        for index in start as u32..self.texts.len() as u32 {
             self.positions.insert_unique(hash_at(&index), index, hash_at);
         }
     }
 
     fn append(&mut self, next: &Self) {
-        let (count, offset) = (self.ends.len(), self.text.len());
-        self.text.push_str(&next.text);
-        self.ends.extend(next.ends.iter().map(|end| end + offset));
+        let count = self.texts.len();
+        self.texts.append(&next.texts);
         self.index_from(count);
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
+    /// Lends each term in turn, as it is stored.
+    pub fn visit_encoded(&self, visit: impl FnMut(&str) -> Result<(), Error>) -> Result<(), Error> {
+        self.texts.visit(visit)
     }
 
-    pub fn lengths(&self) -> impl Iterator<Item = u32> {
-        self.ends.iter().scan(0, |start, &end| Some((end - std::mem::replace(start, end)) as u32))
+    /// Moves the terms' text out of memory to a file in `folder`, if there is much of it.
+    pub fn spool_if_large(&mut self, folder: &Path) {
+        self.texts.spool_if_large(folder);
     }
 
     pub fn first_id(&self) -> u32 {
@@ -150,21 +148,25 @@ impl Segment {
     }
 
     pub fn next_id(&self) -> u32 {
-        self.first + self.ends.len() as u32
+        self.first + self.texts.len() as u32
     }
 
     pub fn term(&self, id: u32) -> TermRef<'_> {
-        nth(&self.text, &self.ends, id - self.first)
+        self.texts.term((id - self.first) as usize)
     }
 
     /// The bytes that a term takes.
     pub fn size(&self, id: u32) -> usize {
-        let index = (id - self.first) as usize;
-        self.ends[index] - index.checked_sub(1).map_or(0, |previous| self.ends[previous])
+        self.texts.size((id - self.first) as usize)
+    }
+
+    /// The bytes that all the terms take.
+    pub fn text_size(&self) -> usize {
+        self.texts.text_size()
     }
 
     fn find(&self, hash: u64, term: TermRef<'_>) -> Option<u32> {
-        self.positions.find(hash, |&index| nth(&self.text, &self.ends, index) == term).map(|index| self.first + index)
+        self.positions.find(hash, |&index| self.texts.is_at(index as usize, hash, term)).map(|index| self.first + index)
     }
 
     pub fn id(&self, term: TermRef<'_>) -> Option<u32> {
@@ -174,9 +176,8 @@ impl Segment {
     /// The term's id in this segment, which is new if the segment did not hold it.
     pub fn intern(&mut self, term: TermRef<'_>) -> u32 {
         self.id(term).unwrap_or_else(|| {
-            encode(term, &mut self.text);
-            self.ends.push(self.text.len());
-            self.index_from(self.ends.len() - 1);
+            self.texts.push(term);
+            self.index_from(self.texts.len() - 1);
             self.next_id() - 1
         })
     }
@@ -193,8 +194,6 @@ pub(crate) struct Dictionary {
 impl Dictionary {
     /// A segment absorbs the next one unless it is this many times longer.
     const GROWTH: usize = 8;
-    /// A new segment with this much text stays apart, since copying it would double the memory that an import takes.
-    const LARGE_TEXT: usize = 16 << 20;
 
     pub fn next_id(&self) -> u32 {
         let after_stored = self.stored.as_ref().map_or(NO_TERM + 1, |stored| stored.next_id);
@@ -220,10 +219,12 @@ impl Dictionary {
 
     pub fn with(&self, mut new: Segment) -> Self {
         let mut segments = self.segments.clone();
-        if !new.ends.is_empty() {
-            let is_large = new.text.len() > Self::LARGE_TEXT;
-            while let Some(last) = segments.pop_if(|last| !is_large && last.ends.len() < Self::GROWTH * new.ends.len())
-            {
+        if new.texts.len() > 0 {
+            // A large new segment stays apart, since copying it would double the memory that an import takes.
+            let is_large = new.texts.is_large();
+            while let Some(last) = segments.pop_if(|last| {
+                !is_large && !last.texts.is_spooled() && last.texts.len() < Self::GROWTH * new.texts.len()
+            }) {
                 let mut merged = Arc::unwrap_or_clone(last);
                 merged.append(&new);
                 new = merged;

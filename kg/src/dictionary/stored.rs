@@ -1,12 +1,12 @@
 //! The terms of a checkpoint: pages of terms in the order of their ids, and buckets that find an id by its term.
 
-use std::io;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use super::{Dictionary, NO_TERM, Segment, hash, nth};
+use super::{Dictionary, NO_TERM, Segment, Texts, decode, hash};
+use crate::Error;
 use crate::pages::{self, PageFile, PageWriter, Pages, RowPages, Series};
 
 const TERMS_IN_A_PAGE: usize = 32;
@@ -63,27 +63,29 @@ struct TermWriter {
 }
 
 impl TermWriter {
-    fn add(&mut self, segment: &Segment, writer: &mut PageWriter<'_>) -> io::Result<()> {
-        let mut start = 0;
-        for (index, &end) in (0..).zip(&segment.ends) {
-            let id = segment.first + index;
+    fn add(&mut self, segment: &Segment, writer: &mut PageWriter<'_>) -> Result<(), Error> {
+        let mut id = segment.first;
+        segment.visit_encoded(|term| {
             if self.page.2.len() == TERMS_IN_A_PAGE {
                 writer.page(&self.page)?;
                 self.page = (id, String::new(), Vec::new());
             }
             let (_, text, ends) = &mut self.page;
-            text.push_str(&segment.text[std::mem::replace(&mut start, end)..end]);
+            text.push_str(term);
             ends.push(text.len());
-            self.hashes.push([shortened(hash(nth(&segment.text, &segment.ends, index))), id]);
-        }
-        Ok(())
+            self.hashes.push([shortened(hash(decode(term))), id]);
+            id += 1;
+            Ok(())
+        })
     }
 }
 
 impl Dictionary {
     /// The dictionary that [`Self::write`] wrote.
     pub fn stored(file: &Arc<PageFile>, place: TermsPlace) -> Self {
-        let segment = |(first, text, ends)| Box::new(Segment { first, text, ends, positions: HashTable::new() });
+        let segment = |(first, text, ends)| {
+            Box::new(Segment { first, texts: Texts::new(text, ends), positions: HashTable::new() })
+        };
         let stored = StoredTerms {
             next_id: place.next_id,
             pages: Pages::new(file, place.terms, segment),
@@ -92,7 +94,7 @@ impl Dictionary {
         Self { stored: Some(Arc::new(stored)), segments: Vec::new() }
     }
 
-    pub fn write(&self, writer: &mut PageWriter<'_>) -> io::Result<TermsPlace> {
+    pub fn write(&self, writer: &mut PageWriter<'_>) -> Result<TermsPlace, Error> {
         let mut terms = TermWriter {
             page: (NO_TERM + 1, String::new(), Vec::new()),
             hashes: Vec::with_capacity(self.next_id() as usize),

@@ -166,12 +166,15 @@ impl Run {
         })
     }
 
-    /// Like [`Self::sorted`], but an order that has to be built is not kept.
-    fn in_order(&self, order: Order) -> Cow<'_, [Quad]> {
-        match self.0[order as usize].get() {
-            Some(sorted) => Cow::Borrowed(&sorted.quads),
-            None => Cow::Owned(Sorted::reordered(self.quads(), order).quads),
+    /// The quads of an order whose first column is one of `ids`. If the order has to be built, it is not kept.
+    fn slice(&self, order: Order, ids: &Range<u32>) -> Cow<'_, [Quad]> {
+        let column = order.columns()[0];
+        if let Some(Sorted { quads, .. }) = self.0[order as usize].get() {
+            let [start, end] = [ids.start, ids.end].map(|id| quads.partition_point(|quad| quad[column] < id));
+            return Cow::Borrowed(&quads[start..end]);
         }
+        let within = self.quads().iter().filter(|quad| ids.contains(&quad[column])).copied().collect_vec();
+        Cow::Owned(Sorted::reordered(&within, order).quads)
     }
 
     fn quads(&self) -> &[Quad] {
@@ -186,7 +189,7 @@ impl Run {
     ///
     /// The orders that were built stay built, except after an import: a checkpoint follows that, and they would take
     /// several times its memory.
-    fn with(self: &Arc<Self>, added: Arc<Self>, removed: &Self) -> Arc<Self> {
+    fn with(self: &Arc<Self>, mut added: Arc<Self>, removed: &Self) -> Arc<Self> {
         const IMPORT: usize = 1 << 20;
         if self.quads().is_empty() {
             return added;
@@ -195,15 +198,39 @@ impl Run {
             return Arc::clone(self);
         }
         let mut run = Self::default();
-        for order in Order::ALL.into_iter().filter(|&order| order == Order::Spog || added.quads().len() < IMPORT) {
+        let merged = |order, base: &[Quad], added: &[Quad], removed: &[Quad]| {
+            Scan { order, base, later: None, added, removed }.into_vec()
+        };
+        for order in Order::ALL.into_iter().filter(|&order| order != Order::Spog && added.quads().len() < IMPORT) {
             if let Some(base) = self.0[order as usize].get() {
-                let (added, removed) = (&added.sorted(order).quads, &removed.sorted(order).quads);
-                let merged = Scan { order, base: &base.quads, later: None, added, removed }.into_vec();
-                run.0[order as usize] = Sorted::new(merged, order).into();
+                let quads = merged(order, &base.quads, &added.sorted(order).quads, &removed.sorted(order).quads);
+                run.0[order as usize] = Sorted::new(quads, order).into();
             }
         }
+        // An import's quads take in the others, so that they are never in memory twice.
+        let is_larger = added.quads().len() > self.quads().len();
+        let own = Arc::get_mut(&mut added).filter(|_| is_larger).and_then(|run| run.0[Order::Spog as usize].take());
+        let quads = match own {
+            Some(own) => merge_into(own.quads, &merged(Order::Spog, self.quads(), &[], removed.quads())),
+            None => merged(Order::Spog, self.quads(), added.quads(), removed.quads()),
+        };
+        run.0[Order::Spog as usize] = Sorted::new(quads, Order::Spog).into();
         Arc::new(run)
     }
+}
+
+/// Merges two sorted lists in the first one's memory, from the back.
+fn merge_into(mut quads: Vec<Quad>, more: &[Quad]) -> Vec<Quad> {
+    let mut unmoved = quads.len();
+    quads.reserve_exact(more.len());
+    quads.extend_from_slice(more);
+    for (earlier, quad) in more.iter().enumerate().rev() {
+        let place = quads[..unmoved].partition_point(|other| other < quad);
+        quads.copy_within(place..unmoved, place + earlier + 1);
+        quads[place + earlier] = *quad;
+        unmoved = place;
+    }
+    quads
 }
 
 /// The quads of `base` and `added` without those of `removed`, in order.
@@ -298,9 +325,18 @@ impl Index {
     }
 
     /// Lends every quad in order, a stretch at a time, and keeps nothing in memory that was not there.
-    pub fn stream<E>(&self, order: Order, mut visit: impl FnMut(&[Quad]) -> Result<(), E>) -> Result<(), E> {
-        let runs = [&self.base, &self.added, &self.removed].map(|run| run.in_order(order));
-        let [base, mut added, mut removed] = runs.each_ref().map(|quads| &quads[..]);
+    pub fn stream<E>(&self, order: Order, visit: impl FnMut(&[Quad]) -> Result<(), E>) -> Result<(), E> {
+        /// An order that is not built is sorted this many quads at a time.
+        const SLICE: usize = 1 << 22;
+        self.stream_in_slices(order, SLICE, visit)
+    }
+
+    fn stream_in_slices<E>(
+        &self,
+        order: Order,
+        size: usize,
+        mut visit: impl FnMut(&[Quad]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut merge = |base: &[Quad], added: &[Quad], removed: &[Quad]| {
             let mut scan = Scan { order, base, later: None, added, removed };
             while let Some(stretch) = scan.next_stretch() {
@@ -308,15 +344,36 @@ impl Index {
             }
             Ok(())
         };
-        for page in self.stored.iter().flat_map(|orders| orders[order as usize].quads.pages.stream()) {
-            let Some(last) = page.last().map(|quad| order.key(quad)) else { continue };
-            let [added_here, removed_here] = [&mut added, &mut removed].map(|edits| {
-                let here = edits.partition_point(|quad| order.key(quad) <= last);
-                edits.split_off(..here).unwrap_or_default()
-            });
-            merge(&page, added_here, removed_here)?;
+        let column = order.columns()[0];
+        let pages = self.stored.iter().flat_map(|orders| orders[order as usize].quads.pages.stream());
+        let mut pages = pages.map(Vec::from).filter(|page| !page.is_empty()).peekable();
+        for ids in self.slices(column, size) {
+            let runs = [&self.base, &self.added, &self.removed].map(|run| run.slice(order, &ids));
+            let [base, mut added, mut removed] = runs.each_ref().map(|quads| &quads[..]);
+            while let Some(page) = pages.peek_mut().filter(|page| page[0][column] < ids.end) {
+                let within = page.partition_point(|quad| quad[column] < ids.end);
+                let last = order.key(&page[within - 1]);
+                let [added_here, removed_here] = [&mut added, &mut removed].map(|edits| {
+                    let here = edits.partition_point(|quad| order.key(quad) <= last);
+                    edits.split_off(..here).unwrap_or_default()
+                });
+                merge(&page[..within], added_here, removed_here)?;
+                page.drain(..within);
+                pages.next_if(Vec::is_empty);
+            }
+            merge(base, added, removed)?;
         }
-        merge(base, added, removed)
+        Ok(())
+    }
+
+    /// Cuts the ids of a column into ranges that each have about `size` of the quads in memory, judged by a sample.
+    fn slices(&self, column: usize, size: usize) -> Vec<Range<u32>> {
+        const SAMPLE_OF_A_SLICE: usize = 1000;
+        let step = size.div_ceil(SAMPLE_OF_A_SLICE);
+        let sample = [&self.base, &self.added].into_iter().flat_map(|run| run.quads().iter().step_by(step));
+        let ids = sample.map(|quad| quad[column]).filter(|&id| id != NO_TERM).sorted_unstable();
+        let starts = [NO_TERM + 1].into_iter().chain(ids.step_by(size / step).skip(1));
+        starts.chain([u32::MAX]).dedup().tuple_windows().map(|(start, end)| start..end).collect()
     }
 
     pub fn contains(&self, quad: &Quad) -> bool {
@@ -412,6 +469,7 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
+    use crate::pages::{PageFile, PageWriter};
 
     #[test]
     fn every_order_agrees_with_a_set_across_merges() {
@@ -448,5 +506,36 @@ mod tests {
             assert_eq!(index.scan(order, &pattern).into_vec(), wanted, "step {step}");
         }
         assert!(merges > 5, "{merges}");
+    }
+
+    #[test]
+    fn slices_of_any_size_stream_what_a_scan_gives() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(2);
+        let mut draw = |count| -> BTreeSet<Quad> {
+            (0..count).map(|_| [1..60, 1..6, 1..30, 0..3].map(|ids| random.random_range(ids))).collect()
+        };
+        let (first, flipped) = (draw(900), draw(2500));
+        let in_memory = Index::default().with(first.iter().copied().collect(), Vec::new());
+        let mut file = tempfile::tempfile().unwrap();
+        let mut writer = PageWriter::new(&mut file, 0);
+        let orders = in_memory.write(&mut writer).unwrap();
+        writer.finish(&orders).unwrap();
+        let (pages, orders) = PageFile::open(file, 0, Box::new(|| unreachable!())).unwrap();
+
+        let (removed, added): (Vec<Quad>, Vec<Quad>) = flipped.iter().partition(|quad| first.contains(*quad));
+        for (base, order) in [in_memory, Index::stored(&pages, orders)].iter().cartesian_product(Order::ALL) {
+            let index = base.with(added.clone(), removed.clone());
+            let listed = (&first ^ &flipped).into_iter().filter(|quad| order != Order::Gspo || quad[G] != NO_TERM);
+            let wanted = listed.sorted_by_key(|quad| order.key(quad)).collect_vec();
+            for size in [40, 700, 1 << 22] {
+                let mut streamed = Vec::new();
+                let Ok(()) = index.stream_in_slices(order, size, |quads| {
+                    streamed.extend_from_slice(quads);
+                    Ok::<_, std::convert::Infallible>(())
+                });
+                assert!(streamed == wanted, "{order:?} in slices of {size}");
+            }
+            assert!(index.scan(order, &[None; 4]).into_vec() == wanted);
+        }
     }
 }

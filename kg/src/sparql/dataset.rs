@@ -50,10 +50,10 @@ impl<'a> Terms<'a> {
     pub fn id(&self, term: TermRef<'_>) -> u32 {
         self.view.state.dictionary.id(term).unwrap_or_else(|| {
             let mut computed = self.computed.borrow_mut();
-            let before = computed.text().len();
+            let before = computed.text_size();
             let id = computed.intern(term);
             // The text doubles as it grows, and the tables take about as much again for a short term.
-            limits::charge(2 * (computed.text().len() - before));
+            limits::charge(2 * (computed.text_size() - before));
             id
         })
     }

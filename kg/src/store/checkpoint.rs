@@ -58,10 +58,10 @@ struct Contents {
 }
 
 /// Equal states give equal bytes, however their quads are divided among checkpoint, base and overlay.
-fn encode(state: &State, origin: &Origin, out: &mut dyn Write) -> io::Result<()> {
+fn encode(state: &State, origin: &Origin, out: &mut dyn Write) -> Result<(), Error> {
     let mut writer = PageWriter::new(out, origin.seed());
     let (terms, orders) = (state.dictionary.write(&mut writer)?, state.index.write(&mut writer)?);
-    writer.finish(&Contents { origin: origin.clone(), graphs: state.graphs.clone(), terms, orders })
+    Ok(writer.finish(&Contents { origin: origin.clone(), graphs: state.graphs.clone(), terms, orders })?)
 }
 
 /// Whether so much would be replayed on opening that a new checkpoint repays its writing.

@@ -66,7 +66,7 @@ impl<'a> Copy<'a> {
         for name in self.source.tables()? {
             let Some(source) = self.source.side_table(&name)? else { continue };
             let mut target = transaction.open_table(format::side_table(&format!("{SIDE_PREFIX}{name}")))?;
-            let changed = self.side.get(&name);
+            let changed = self.side.tables.get(&name);
             for entry in source.iter()? {
                 let (key, value) = entry?;
                 // A replaced value must never touch the new file, where its bytes could linger.

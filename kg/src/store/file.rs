@@ -13,7 +13,7 @@ use redb::{
 use super::checkpoint::Checkpoints;
 use super::format::{self, Head};
 use super::successor;
-use super::verified::Fingerprint;
+use super::verified::{Fingerprint, keeping_note};
 use crate::Error;
 use crate::state::State;
 
@@ -57,13 +57,13 @@ impl File {
         // A rewrite must replace the file itself, not a link to it.
         let path = &path.canonicalize()?;
         let fingerprint = Fingerprint::of(path)?;
-        let verifies = !fingerprint.was_lately_verified();
+        let verifies = fingerprint.lately_verified().is_none();
         let mut builder = builder();
         builder.set_check_integrity_on_open(verifies);
         let (reader, writer) = match builder.open_read_only(path) {
             // A process died with the file open. Opening it for writing recovers it.
             Err(DatabaseError::RepairAborted) => {
-                let writer = builder.open(path)?;
+                let writer = keeping_note(path, || builder.open(path))?;
                 (builder.open_read_only(path)?, Some(writer))
             }
             reader => (reader?, None),
@@ -72,7 +72,7 @@ impl File {
         let checkpoints = Checkpoints { store: path.clone(), database: Arc::clone(&reader) };
         // A store too small for a checkpoint is verified in no time. Without the note, the next opening verifies again.
         if verifies && !checkpoints.commits().is_empty() {
-            drop(fingerprint.note_verified(path));
+            drop(fingerprint.note_verified());
         }
         let (state, replaying) = (ArcSwap::default(), Mutex::new(()));
         Ok(Self { reader, checkpoints, writer: Mutex::new(writer), state, replaying })
@@ -105,6 +105,15 @@ impl File {
     }
 }
 
+impl Drop for File {
+    fn drop(&mut self) {
+        // Closing writes to the file too.
+        if let Some(writer) = lock(&self.writer).take() {
+            drop(keeping_note(&self.checkpoints.store, || writer.close()));
+        }
+    }
+}
+
 /// Takes the write lock that all processes share.
 pub(super) fn begin_write(writer: &mut Option<Database>, path: &Path) -> Result<WriteTransaction, Error> {
     // redb refuses a handle that once failed to write, so a disk that was full needs a new one.
@@ -112,7 +121,7 @@ pub(super) fn begin_write(writer: &mut Option<Database>, path: &Path) -> Result<
         return Ok(transaction);
     }
     *writer = None;
-    Ok(writer.insert(builder().open(path)?).begin_write()?)
+    Ok(writer.insert(keeping_note(path, || builder().open(path))?).begin_write()?)
 }
 
 /// Writes a new store file, over any that is there. After a failure there is no file.

@@ -141,11 +141,11 @@ pub(super) fn read_log(transaction: &ReadTransaction, before: u64, limit: usize)
 }
 
 pub(super) fn write_side(transaction: &WriteTransaction, side: &SideChanges) -> Result<(), Error> {
-    for (name, entries) in side {
+    for (name, entries) in &side.tables {
         let mut table = transaction.open_table(side_table(&format!("{SIDE_PREFIX}{name}")))?;
         for (key, value) in entries {
             match value {
-                Some(value) => table.insert(&key[..], &value[..])?,
+                Some(value) => table.insert(&key[..], &side.values.get(*value)?[..])?,
                 None => table.remove(&key[..])?,
             };
         }
@@ -160,7 +160,8 @@ pub(super) fn write_side_keys(
     side: &SideChanges,
 ) -> Result<(), Error> {
     let mut table = transaction.open_table(SIDE_KEYS)?;
-    let keys: Vec<_> = side.iter().flat_map(|(name, entries)| entries.keys().map(move |key| (name, key))).collect();
+    let keys: Vec<_> =
+        side.tables.iter().flat_map(|(name, entries)| entries.keys().map(move |key| (name, key))).collect();
     if keys.len() <= SMALL_COMMIT.0 && delta.added.len() + delta.removed.len() <= SMALL_COMMIT.1 {
         table.insert(commit, &postcard::to_stdvec(&keys).map_err(std::io::Error::other)?[..])?;
     }
@@ -190,10 +191,21 @@ pub(super) fn read_side_keys(
 /// Stores a commit's delta and makes that commit the head.
 pub(super) fn write_delta(transaction: &WriteTransaction, commit: u64, delta: &Delta) -> Result<(), Error> {
     let mut table = transaction.open_table(DELTAS)?;
-    for (number, chunk) in (0..).zip(delta.terms.text().as_bytes().chunks(CHUNK_BYTES)) {
-        table.insert((commit, TERM_TEXT, number), chunk)?;
+    let (mut text, mut lengths, mut chunks) = (Vec::new(), Vec::new(), 0);
+    delta.terms.visit_encoded(|term| {
+        lengths.push(term.len() as u32);
+        text.extend_from_slice(term.as_bytes());
+        let whole = text.len() - text.len() % CHUNK_BYTES;
+        for chunk in text[..whole].chunks(CHUNK_BYTES) {
+            table.insert((commit, TERM_TEXT, chunks), chunk)?;
+            chunks += 1;
+        }
+        text.drain(..whole);
+        Ok(())
+    })?;
+    if !text.is_empty() {
+        table.insert((commit, TERM_TEXT, chunks), &text[..])?;
     }
-    let lengths: Vec<u32> = delta.terms.lengths().collect();
     let (added, removed) = (delta.added.as_flattened(), delta.removed.as_flattened());
     for (section, words) in [(TERM_LENGTHS, &lengths[..]), (ADDED, added), (REMOVED, removed)] {
         for (number, chunk) in (0..).zip(words.chunks(CHUNK_BYTES / 4)) {

@@ -129,7 +129,8 @@ impl Store {
         change: impl FnOnce(&Snapshot, &mut Changes) -> Result<T, E>,
     ) -> Result<T, E> {
         self.with_write_lock(|transaction, snapshot| {
-            let mut changes = Changes::new(Arc::clone(&snapshot.state), snapshot.commit_id() + 1);
+            let folder = self.path.parent().expect("the canonical path of a file");
+            let mut changes = Changes::new(Arc::clone(&snapshot.state), snapshot.commit_id() + 1).spooling_in(folder);
             let result = change(snapshot, &mut changes)?;
             write_commit(transaction, snapshot, changes, author, summary)?;
             Ok(result)
@@ -162,16 +163,20 @@ fn write_commit(
 ) -> Result<(), Error> {
     let id = changes.commit_id();
     let (delta, side) = changes.finish();
-    if delta.added.is_empty() && delta.removed.is_empty() && side.is_empty() {
+    if delta.added.is_empty() && delta.removed.is_empty() && side.tables.is_empty() {
         return Ok(());
     }
-    format::write_delta(&transaction, id, &delta)?;
-    format::write_side(&transaction, &side)?;
-    format::write_side_keys(&transaction, id, &delta, &side)?;
-    format::write_log(&transaction, [&Commit::now(id, author, summary, &delta)])?;
-    // Built first, so that readers find it ready the moment the commit shows.
-    let state = snapshot.state.with(id, delta).shared();
-    transaction.commit()?;
+    let state = verified::keeping_note(&snapshot.file.checkpoints.store, || {
+        format::write_delta(&transaction, id, &delta)?;
+        format::write_side(&transaction, &side)?;
+        format::write_side_keys(&transaction, id, &delta, &side)?;
+        format::write_log(&transaction, [&Commit::now(id, author, summary, &delta)])?;
+        drop(side);
+        // Built first, so that readers find it ready the moment the commit shows.
+        let state = snapshot.state.with(id, delta).shared();
+        transaction.commit()?;
+        Ok::<_, Error>(state)
+    })?;
     snapshot.file.publish(&state);
     Ok(())
 }

@@ -1,6 +1,7 @@
-//! A note that a large store has just been verified, so that a run of commands does not read all of it for each.
+//! A note that a large store has lately been verified, so that a run of commands does not read all of it for each.
 //!
-//! Any write to the file voids the note. Decay on the disk does not, so the note also lapses.
+//! The store's own writes carry the note over to the file that they leave, and any other write voids it. Decay on the
+//! disk does not, so the note also lapses.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -15,8 +16,9 @@ const CLOCK_STEP: Duration = Duration::from_secs(2);
 
 /// All that the system changes when a file is written or replaced.
 pub(super) struct Fingerprint {
-    note: PathBuf,
+    store: PathBuf,
     text: String,
+    modified: SystemTime,
     is_settled: bool,
 }
 
@@ -32,24 +34,51 @@ impl Fingerprint {
         #[cfg(not(unix))]
         let inode = metadata.created().ok();
         Ok(Self {
-            note: store.with_added_extension("verified"),
+            store: store.to_owned(),
             text: format!("{} {modified:?} {inode:?}", metadata.len()),
+            modified,
             is_settled: modified.elapsed().is_ok_and(|age| age > CLOCK_STEP),
         })
     }
 
-    pub fn was_lately_verified(&self) -> bool {
-        let noted = fs::metadata(&self.note).and_then(|note| note.modified());
-        noted.ok().and_then(|at: SystemTime| at.elapsed().ok()).is_some_and(|age| age < LAPSES_AFTER)
-            && fs::read(&self.note).is_ok_and(|text| text == self.text.as_bytes())
+    fn note(&self) -> PathBuf {
+        self.store.with_added_extension("verified")
+    }
+
+    /// When the file was verified, if the note is about this very file and has not lapsed.
+    pub fn lately_verified(&self) -> Option<SystemTime> {
+        let note = fs::read_to_string(self.note()).ok()?;
+        let (seconds, _) = note.split_once('\n').filter(|&(_, text)| text == self.text)?;
+        let verified = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.parse().ok()?))?;
+        (verified.elapsed().ok()? < LAPSES_AFTER).then_some(verified)
     }
 
     /// Notes a verification that began after this fingerprint was taken.
-    pub fn note_verified(&self, store: &Path) -> io::Result<()> {
-        if self.is_settled {
-            beside::remove(&self.note)?;
-            beside::create(&self.note, store)?.write_all(self.text.as_bytes())?;
-        }
-        Ok(())
+    pub fn note_verified(&self) -> io::Result<()> {
+        if self.is_settled { self.write_note(SystemTime::now()) } else { Ok(()) }
     }
+
+    fn write_note(&self, verified: SystemTime) -> io::Result<()> {
+        let seconds = verified.duration_since(SystemTime::UNIX_EPOCH).map_err(io::Error::other)?.as_secs();
+        beside::remove(&self.note())?;
+        beside::create(&self.note(), &self.store)?.write_all(format!("{seconds}\n{}", self.text).as_bytes())
+    }
+}
+
+/// Runs one of redb's own writes. If the note held before and the write succeeds, it holds afterwards, and lapses as it would have.
+pub(super) fn keeping_note<T, E>(store: &Path, write: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    let verified = Fingerprint::of(store).ok().and_then(|before| before.lately_verified());
+    let written = write()?;
+    // Without the note, the next opening verifies again.
+    drop(verified.map(|verified| renew(store, verified)));
+    Ok(written)
+}
+
+/// Another write within this step of the clock would leave the file's time as it is, so that is first set back a little.
+fn renew(store: &Path, verified: SystemTime) -> io::Result<()> {
+    let file = fs::File::options().write(true).open(store)?;
+    let written = file.metadata()?.modified()?;
+    file.set_modified(written - Duration::from_micros(1))?;
+    let after = Fingerprint::of(store)?;
+    if after.modified < written { after.write_note(verified) } else { Ok(()) }
 }

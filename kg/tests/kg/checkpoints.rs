@@ -172,29 +172,115 @@ fn a_checkpoint_and_a_rewritten_store_have_the_permissions_of_the_store() {
     assert_eq!(mode(&scratch.path), 0o600);
 }
 
-#[test]
-fn a_store_that_was_verified_is_verified_again_after_any_write_and_after_an_hour() {
-    let (Scratch { store, path, folder: _folder }, _) = saved();
-    drop(store);
-    let note = path.with_added_extension("verified");
-    let age = |path: &Path, minutes: u64| {
-        let time = SystemTime::now() - Duration::from_secs(60 * minutes);
-        fs::File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
-    };
-    let minutes_since_verified = || {
-        drop(Store::open(&path).unwrap());
-        fs::metadata(&note).unwrap().modified().unwrap().elapsed().unwrap_or_default().as_secs() / 60
-    };
-    age(&path, 5);
-    assert_eq!(minutes_since_verified(), 0);
-    age(&note, 30);
-    assert!(minutes_since_verified() >= 29);
-    age(&note, 61);
-    assert_eq!(minutes_since_verified(), 0);
+/// A closed store, and a way to make its note of verification some minutes old.
+struct Verified {
+    path: PathBuf,
+    _folder: tempfile::TempDir,
+}
 
-    let mut bytes = fs::read(&path).unwrap();
-    let places: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"example.org/g1")).collect();
-    places.into_iter().for_each(|at| bytes[at] ^= 1);
-    fs::write(&path, bytes).unwrap();
-    assert!(matches!(Store::open(&path), Err(Error::Damaged(_))));
+impl Verified {
+    fn new() -> Self {
+        let (Scratch { store, path, folder }, _) = saved();
+        drop(store);
+        let file = fs::File::options().write(true).open(&path).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(5)).unwrap();
+        drop(Store::open(&path).unwrap());
+        Self { path, _folder: folder }
+    }
+
+    /// The seconds at which it was verified, and the fingerprint of the file.
+    fn note(&self) -> (u64, String) {
+        let note = fs::read_to_string(self.path.with_added_extension("verified")).unwrap();
+        note.split_once('\n').map(|(seconds, rest)| (seconds.parse().unwrap(), rest.to_owned())).unwrap()
+    }
+
+    fn age(&self, minutes: u64) -> u64 {
+        let (seconds, fingerprint) = self.note();
+        let earlier = seconds - 60 * minutes;
+        fs::write(self.path.with_added_extension("verified"), format!("{earlier}\n{fingerprint}")).unwrap();
+        earlier
+    }
+
+    fn damage(&self) {
+        let mut bytes = fs::read(&self.path).unwrap();
+        let places: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"example.org/g1")).collect();
+        places.into_iter().for_each(|at| bytes[at] ^= 1);
+        fs::write(&self.path, bytes).unwrap();
+    }
+}
+
+fn add_one(store: &Store, number: u32) {
+    insert(store, &[Quad::new(iri("new"), iri("p"), Literal::from(number), GraphName::DefaultGraph)]);
+}
+
+#[test]
+fn a_store_is_verified_again_after_an_hour() {
+    let verified = Verified::new();
+    for (minutes, is_kept) in [(30, true), (31, false)] {
+        let noted = verified.age(minutes);
+        drop(Store::open(&verified.path).unwrap());
+        assert_eq!(verified.note().0 == noted, is_kept);
+    }
+}
+
+#[test]
+fn commits_keep_the_note_of_verification_and_do_not_make_it_younger() {
+    let verified = Verified::new();
+    let noted = verified.age(30);
+    let server = Store::open(&verified.path).unwrap();
+    for number in 0..3 {
+        add_one(&server, number);
+        add_one(&Store::open(&verified.path).unwrap(), 10 + number);
+    }
+    drop(server);
+    // Only a note that held at each step can be about the file as it is now.
+    let (seconds, fingerprint) = verified.note();
+    assert!(fingerprint.contains(&format!("{:?}", fs::metadata(&verified.path).unwrap().modified().unwrap())));
+    assert_eq!(seconds, noted);
+}
+
+#[test]
+fn another_programs_write_voids_the_note_before_between_and_right_after_commits() {
+    for commits_before in 0..3 {
+        let verified = Verified::new();
+        let store = Store::open(&verified.path).unwrap();
+        (0..commits_before).for_each(|number| add_one(&store, number));
+        verified.damage();
+        assert!(matches!(Store::open(&verified.path), Err(Error::Damaged(_))));
+        let put = store.commit("test", "put", |_, changes| {
+            changes.put("table", b"key", b"value");
+            Ok::<_, Error>(())
+        });
+        put.unwrap();
+        drop(store);
+        assert!(matches!(Store::open(&verified.path), Err(Error::Damaged(_))));
+    }
+}
+
+#[test]
+fn a_commit_too_large_for_memory_reads_the_same_at_once_from_a_checkpoint_and_replayed() {
+    let scratch = Scratch::with(":s :p 1");
+    let long = |number: usize| format!("{number}{}", "值".repeat(100_000));
+    let quad = |subject: usize| Quad::new(iri(subject), iri("p"), Literal::from(long(subject % 70)), iri("g"));
+    let written = scratch.store.commit("test", "large", |_, changes| {
+        for number in 0..80 {
+            changes.insert(quad(number).as_ref());
+            changes.put("table", &[number as u8], &long(number).as_bytes()[..70_000]);
+        }
+        changes.remove(quad(3).as_ref());
+        Ok::<_, Error>(())
+    });
+    written.unwrap();
+    add_one(&scratch.store, 0);
+    let check = |store: &Store| {
+        let (snapshot, held) = (store.snapshot().unwrap(), quads(store));
+        assert!(held.len() == 81 && (0..80).all(|number| held.contains(&quad(number)) == (number != 3)));
+        assert!(snapshot.view(Access::plain).id(&Literal::from(long(5))).is_some());
+        let value = |number: usize| snapshot.get("table", &[number as u8]).unwrap().unwrap();
+        assert!((0..80).all(|number| value(number) == long(number).as_bytes()[..70_000]));
+    };
+    check(&scratch.store);
+    check(&Store::open(&scratch.path).unwrap());
+    scratch.store.checkpoint().unwrap();
+    check(&Store::open(&scratch.path).unwrap());
 }

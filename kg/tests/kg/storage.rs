@@ -118,6 +118,16 @@ fn writers_take_turns_even_across_rewrites() {
 }
 
 #[test]
+fn a_triple_counts_once_beside_a_default_graph_of_any_size() {
+    for size in [3, 200] {
+        let numbers = (0..size).map(|number| number.to_string()).collect::<Vec<_>>().join(", ");
+        let scratch =
+            Scratch::with(&format!(":s :p {numbers} GRAPH :a {{ :s :p 1, -1, -2 }} GRAPH :b {{ :s :p 1, -2, -3 }}"));
+        assert_eq!(scratch.store.snapshot().unwrap().view(|_| Access::Merged).len(), size + 3);
+    }
+}
+
+#[test]
 fn a_view_merges_once_and_hides_from_every_clause() {
     let scratch =
         Scratch::with(":s :p 1 GRAPH :merged { :s :p 1, 2 } GRAPH :named { :s :p 2, 3 } GRAPH :hidden { :s :p 4 }");

@@ -23,7 +23,7 @@ fn triples(reading: &Reading) -> BTreeSet<[String; 3]> {
 
 fn store_as(test: &TestWorkspace, id: &str, row: Row) -> (String, Stored) {
     let iri = Identities::new(&test.read()).unwrap().by_id(row.kind, id);
-    let batch = Batch { rows: vec![(iri.clone(), row)], ..Batch::default() };
+    let batch = Batch { rows: [(iri.clone(), row)].into_iter().collect(), ..Batch::default() };
     (iri, batch.store_records(&test.workspace, &admin(), crate::analyse::text_reader(false), &Silent).unwrap())
 }
 
@@ -143,7 +143,8 @@ fn an_unreadable_ontology_is_never_stored() {
 fn vectors_come_and_go_with_their_records_and_survive_a_restart() {
     let TestWorkspace { workspace, folder: _folder } = TestWorkspace::empty();
     let iri = Identities::new(&workspace.read(&admin()).unwrap()).unwrap().by_id(RecordKind::Job, "1");
-    let batch = Batch { rows: vec![(iri, row(RecordKind::Job, "母差保护更换"))], ..Batch::default() };
+    let batch =
+        Batch { rows: [(iri, row(RecordKind::Job, "母差保护更换"))].into_iter().collect(), ..Batch::default() };
     let stored = batch.store_records(&workspace, &admin(), crate::analyse::text_reader(true), &Silent).unwrap();
     let (folder, options) = (workspace.folder().to_owned(), workspace.options().clone());
     drop(workspace);

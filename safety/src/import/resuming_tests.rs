@@ -55,9 +55,9 @@ fn an_interrupted_import_goes_on_without_encoding_again() {
         5
     );
     assert_eq!(watch.encoding_stages.into_inner(), 0);
-    for (record, row) in &batch.rows {
-        assert!(test.read().has_vector(&row.text).unwrap());
-        let found = crate::extract::extraction_of(&test.read(), record).unwrap();
+    for at in 0..batch.rows.len() {
+        assert!(test.read().has_vector(batch.rows.text(at)).unwrap());
+        let found = crate::extract::extraction_of(&test.read(), batch.rows.record(at)).unwrap();
         assert!(found.entities.iter().any(|entity| entity.text == "安全帽"));
     }
     assert!(!test.workspace.folder().join("unfinished/violations").exists());

@@ -32,7 +32,9 @@ pub fn make_precedent(workspace: &Workspace, actor: &Actor, id: &str, progress: 
     let batch = Batch {
         what: "jobs".into(),
         source: format!("{} {}", job.facts.text, job.facts.place()).trim_end().to_owned(),
-        rows: vec![(Identities::new(&reading)?.by_id(RecordKind::Job, &format!("planned {id}")), row)],
+        rows: [(Identities::new(&reading)?.by_id(RecordKind::Job, &format!("planned {id}")), row)]
+            .into_iter()
+            .collect(),
         scale: reading.scale()?.cloned(),
         ..Batch::default()
     };

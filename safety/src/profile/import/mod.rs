@@ -87,11 +87,7 @@ impl<R: Reader> Importer for Keyed<R> {
         }
         for table in import.masked(file)? {
             self.reader.begin(&table, &import.options.recipe.mapping)?;
-            for row in &table.rows {
-                if let Err(reason) = self.reader.read(&table, row, &mut self.entries) {
-                    import.reject(&table, row, reason);
-                }
-            }
+            import.read_table(&table, |_, row| self.reader.read(&table, row, &mut self.entries));
         }
         Ok(())
     }
