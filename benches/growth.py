@@ -1,7 +1,7 @@
 """What growth and a busy office cost: growth.py BINARY WORKSPACE SCALE [--no-models]. It needs Linux.
 
 SCALE 1 is a large utility's year on top of the demo; run it at 1 and at 10 to compare. A WORKSPACE that does not exist
-is made first. The run adds a few records and decisions to it.
+is made first, with each import's time and peak memory. The run adds a few records and decisions to it.
 """
 
 import itertools
@@ -26,10 +26,16 @@ OFFICE_SECONDS = 20
 # Far busier than any office: each person acts about once a second.
 LONGEST_PAUSE = 2
 PAGES = ["/", "/briefings", "/plan", "/profile", "/accidents", "/review", "/imports", f"/?text={quote(JOBS[7])}"]
-READS = {
-    "briefing": f'{{ brief(job: {{text: "{JOBS[7]}"}}) {{ grade {{ level }} }} }}',
-    "profile": "{ profile { __typename } }",
-    "search": '{ search(words: "安全帽") { id label } }',
+BRIEFING = f'{{ brief(job: {{text: "{JOBS[7]}"}}) {{ grade {{ level }} }} }}'
+PROFILE = "query ($to: String) { profile(filter: {to: $to}) { __typename } }"
+SEARCH = '{ search(words: "安全帽") { id label } }'
+# A profile is kept until a write changes what it read. Asked under a new last month, all the records are counted again.
+MONTHS = (f"{year}-{month:02}" for year in range(2050, 2100) for month in range(1, 13))
+READS: dict[str, Callable[[Server], object]] = {
+    "briefing": lambda server: server.graphql(BRIEFING),
+    "new profile": lambda server: server.graphql(PROFILE, to=next(MONTHS)),
+    "kept profile": lambda server: server.graphql(PROFILE),
+    "search": lambda server: server.graphql(SEARCH),
 }
 
 
@@ -38,23 +44,31 @@ def make(tailboard: Tailboard, scale: float, options: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for kind, file in write_usual_files(Path(scratch), scale).items():
             run = tailboard.run("import", kind, file, *options)
-            print(f"import {kind}: {run.seconds:.0f} s, {run.peak_mb:.0f} MB", flush=True)
+            print(f"import {kind}: {run.seconds:.0f} s, peak memory {run.peak_mb:.0f} MB", flush=True)
 
 
 def cold_commands(tailboard: Tailboard) -> None:
-    """The first command after a write verifies the whole store, and those after it do not."""
+    """A command verifies the whole store if none has within the hour. Deleting the note of that stands for the hour."""
     rows = tailboard.run("query", "SELECT ?r { ?r a tb:Job } LIMIT 1").result["results"]["bindings"]
     commands = {
         "point query": ("query", f"SELECT * {{ <{rows[0]['r']['value']}> ?p ?o }}"),
         "brief": ("brief", JOBS[7]),
     }
     for name, command in commands.items():
-        tailboard.run("token", "create", "--role", "reader")
+        (tailboard.workspace / "store.redb.verified").unlink(missing_ok=True)
         # A file that was written in the last two seconds is never noted as verified.
         time.sleep(2.5)
-        first, *later = (tailboard.run(*command) for _ in range(4))
+        verifying, *later = (tailboard.run(*command) for _ in range(4))
+        after_write = []
+        for _ in range(3):
+            tailboard.run("token", "create", "--role", "reader")
+            after_write.append(tailboard.run(*command).seconds)
         seconds, peak = statistics.median(run.seconds for run in later), max(run.peak_mb for run in later)
-        print(f"cold {name}: {seconds:.2f} s, {peak:.0f} MB; the first after a write {first.seconds:.2f} s", flush=True)
+        print(
+            f"cold {name}: {seconds:.2f} s, {peak:.0f} MB; the first after a write {statistics.median(after_write):.2f} s, "
+            f"and after an hour {verifying.seconds:.2f} s",
+            flush=True,
+        )
     for file in sorted(tailboard.workspace.glob("store.redb*")):
         print(f"{file.name}: {file.stat().st_size >> 20} MB")
 
@@ -92,7 +106,7 @@ def after_small_writes(tailboard: Tailboard, server: Server) -> None:
         "a one-row import": partial(import_violation, tailboard),
     }
     for (read, query), (written, write) in itertools.product(READS.items(), writes.items()):
-        ask, following, steady = partial(server.graphql, query), [], []
+        ask, following, steady = partial(query, server), [], []
         ask()
         for _ in range(ROUNDS):
             write()

@@ -106,7 +106,9 @@ def in_ladybug(table: Path) -> tuple[list[Counter[Any]], float]:
 
 
 def served(server: Server, **conditions: object) -> float:
-    return milliseconds(lambda: server.graphql(PROFILE, filter=conditions), RUNS)
+    """A profile is kept, so each run asks for it under another last year."""
+    years = iter(range(2050, 2050 + RUNS))
+    return milliseconds(lambda: server.graphql(PROFILE, filter=conditions | {"to": str(next(years))}), RUNS)
 
 
 def measure(tailboard: Tailboard, counter: list[str], count: int) -> None:

@@ -58,7 +58,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         counts(&reading, &groupings).iter().map(|groups| groups.iter().map(row).collect()).collect();
     profile(&reading, &ProfileFilter::default())?;
     let counts_ms = median_milliseconds(|| counts(&reading, &groupings));
-    let profile_ms = median_milliseconds(|| profile(&reading, &ProfileFilter::default()));
+    // A profile is kept, so each run asks for all the records under another last year.
+    let year = std::cell::Cell::new(2050);
+    let unasked = || ProfileFilter { to: Some(year.replace(year.get() + 1).to_string()), ..ProfileFilter::default() };
+    let profile_ms = median_milliseconds(|| profile(&reading, &unasked()));
     println!("{}", json!({"counts": found, "counts_ms": counts_ms, "profile_ms": profile_ms}));
     Ok(())
 }

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rand::prelude::*;
 use tailboard_ontology::{Ontology, Scale};
-use tailboard_text::{Progress, Silent};
+use tailboard_text::{Language, Progress, Silent};
 
 use crate::batch::Batch;
 use crate::brief::brief;
-use crate::grade::{JobRequest, refit};
+use crate::grade::{JobRequest, refit, refit_if_lost};
 use crate::paging::Paging;
 use crate::profile::{ProfileFilter, profile};
 use crate::reading::ontology_graph;
@@ -17,7 +17,7 @@ use crate::records::{Identities, RecordKind, Row, Verdict};
 use crate::testing::{TestWorkspace, admin, row};
 use crate::undo::undo;
 use crate::upkeep::{Erasure, erase};
-use crate::{Reading, explore, query, review};
+use crate::{Actor, Reading, Role, explore, query, review};
 
 const WORKS: [&str; 4] = ["10kV线路带电接火", "110kV主变检修", "220kV母差保护更换", "10kV电缆试验"];
 const FAULTS: [&str; 3] = ["未戴安全帽", "无票作业", "未验电即挂接地线"];
@@ -35,8 +35,10 @@ fn import_jobs(test: &TestWorkspace, texts: &[&str]) -> u64 {
     batch.store_records(&test.workspace, &admin(), crate::analyse::text_reader(false), &Silent).unwrap().id
 }
 
-fn answers(reading: &Reading) -> [String; 4] {
+fn answers(reading: &Reading) -> [String; 5] {
+    let east = ProfileFilter { bureau: Some("城东供电局".into()), ..ProfileFilter::default() };
     [
+        format!("{:?}", profile(reading, &east)),
         format!("{:?}", brief(reading, &JobRequest::new(WORKS[0]), &Silent)),
         format!("{:?}", profile(reading, &ProfileFilter::default())),
         format!("{:?}", explore::search(reading, "带电", 50)),
@@ -79,6 +81,27 @@ fn kept_indexes_answer_as_fresh_ones_after_random_writes() {
     }
 }
 
+#[test]
+fn a_kept_profile_is_that_of_its_filter_language_and_role() {
+    let test = TestWorkspace::empty();
+    test.import((1..=28).map(|day| Row {
+        date: Some(jiff::civil::date(2026, 3, day)),
+        workers: vec![format!("worker {}", day % 7)],
+        ..row(RecordKind::Violation, FAULTS[day as usize % 2])
+    }));
+    // More filters than places, so that some share one.
+    for day in (1..=20).chain([1, 20]) {
+        let filter = ProfileFilter { to: Some(format!("2026-03-{day:02}")), ..ProfileFilter::default() };
+        let asked = |role, language| {
+            profile(&test.workspace.read(&Actor::new("someone", role)).unwrap().in_language(language), &filter).unwrap()
+        };
+        let (editors, readers) = (asked(Role::Editor, Language::Chinese), asked(Role::Reader, Language::Chinese));
+        assert_eq!((editors.scope.violations, readers.scope.violations), (day, day));
+        assert!(editors.violators.is_some() && readers.violators.is_none());
+        assert_ne!(asked(Role::Reader, Language::English).scope.notes, readers.scope.notes);
+    }
+}
+
 /// Counts the stages that training announces.
 #[derive(Default)]
 struct Stages(AtomicUsize);
@@ -101,7 +124,8 @@ fn a_read_fits_no_grader_after_new_jobs_an_undo_or_an_erasure() {
     };
     import_jobs(&test, &WORKS);
     assert!(trains(), "these jobs were stored without a grader");
-    refit(&test.workspace, &admin(), &Silent).unwrap();
+    refit_if_lost(&test.workspace, &admin());
+    assert!(!trains());
 
     let later = import_jobs(&test, &["35kV线路带电接火"]);
     assert!(!trains());

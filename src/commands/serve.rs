@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 use tailboard_api::{Server, ServerOptions, Tls};
-use tailboard_safety::Workspace;
+use tailboard_safety::{Workspace, grade};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -57,6 +57,7 @@ pub fn serve(context: &Context, workspace: Workspace, args: Args) -> Result<()> 
     if !options.host.is_loopback() && options.tls.is_none() && !options.behind_tls_proxy {
         eprintln!("warning: without --tls-cert, passwords and tokens cross the network unencrypted");
     }
+    grade::refit_if_lost(&workspace, &context.actor());
     let language = workspace.language();
     let server = Server::bind(workspace, options)?;
     context.print(&json!({ "url": server.url, "sign_in_link": server.sign_in_link }), |_| {

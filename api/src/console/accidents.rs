@@ -72,7 +72,7 @@ pub(super) async fn list(caller: Caller, web::Query(filter): web::Query<Filter>)
         ..AccidentFilter::default()
     };
     let listing = caller.read(move |reading| {
-        let (selected, awaiting) = (analyse::select(reading, &wanted)?, analyse::awaiting_review(reading));
+        let selected = analyse::select(reading, &wanted)?;
         let line = |&id| {
             let kind = reading.value(id, tb::ACCIDENT_TYPE).and_then(|iri| reading.ontology.vocabulary.get(iri));
             Line {
@@ -80,7 +80,7 @@ pub(super) async fn list(caller: Caller, web::Query(filter): web::Query<Filter>)
                 date: reading.value(id, tb::DATE).map(str::to_owned),
                 kind: kind.map(|term| term.label.get(reading.language).to_owned()),
                 causes: reading.objects(id, tb::CAUSE).len(),
-                awaits_review: awaiting.contains(&id),
+                awaits_review: analyse::awaits_review(reading, id),
             }
         };
         let accidents = selected.iter().skip(skip).take(LISTED).map(line).collect();

@@ -23,7 +23,7 @@ pub use learning::{
 };
 pub use outlines::starter_outline;
 use rayon::prelude::*;
-pub use review::{CauseDecision, awaiting_review, decide};
+pub use review::{CauseDecision, awaiting_review, awaits_review, decide};
 pub(crate) use review::{named, require_leaf};
 pub use selection::{AccidentFilter, select};
 pub use statistics::{

@@ -74,16 +74,19 @@ pub(crate) fn require_leaf(reading: &Reading, iri: &str) -> Result<()> {
 /// The accidents that have an unreviewed cause, or no cause that anyone proposed or decided on, latest first.
 pub fn awaiting_review(reading: &Reading) -> Vec<TermId> {
     let mut accidents = reading.records(RecordKind::Accident);
-    accidents.retain(|&accident| {
-        let causes = reading.objects(accident, tb::CAUSE).len();
-        let has_rejected = || {
-            History::load(reading, reading.text(accident))
-                .is_ok_and(|history| !history.reviewed().rejected_causes.is_empty())
-        };
-        causes == 0 && !has_rejected() || reading.objects(accident, tb::ACCEPTED_CAUSE).len() < causes
-    });
+    accidents.retain(|&accident| awaits_review(reading, accident));
     super::selection::latest_first(reading, &mut accidents);
     accidents
+}
+
+/// Whether [`awaiting_review`] lists an accident.
+pub fn awaits_review(reading: &Reading, accident: TermId) -> bool {
+    let causes = reading.objects(accident, tb::CAUSE).len();
+    let has_rejected = || {
+        History::load(reading, reading.text(accident))
+            .is_ok_and(|history| !history.reviewed().rejected_causes.is_empty())
+    };
+    causes == 0 && !has_rejected() || reading.objects(accident, tb::ACCEPTED_CAUSE).len() < causes
 }
 
 /// The cause with this IRI, code or name.

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use async_graphql::{Enum, SimpleObject};
 use itertools::Itertools;
+use oxrdf::NamedNodeRef;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use tailboard_kg::TermId;
+use tailboard_kg::{Column, Rows, TermId};
 use tailboard_ontology::Kind;
 use tailboard_ontology::ns::tb;
 use tailboard_text::Span;
@@ -108,24 +110,34 @@ impl<'a> Tally<'a> {
     fn new(reading: &'a Reading, accidents: &[TermId]) -> Self {
         let mut accidents: Vec<_> = accidents.iter().copied().unique().collect();
         latest_first(reading, &mut accidents);
-        let mut tally = Self { nodes: BTreeMap::new(), given: BTreeSet::new(), accidents: Vec::new(), coded: 0 };
-        for &accident in &accidents {
-            let accepted = reading.objects(accident, tb::ACCEPTED_CAUSE);
-            let mut nodes: BTreeMap<&str, bool> = BTreeMap::new();
-            for cause in reading.objects(accident, tb::CAUSE) {
-                let path = reading.ontology.taxonomy.path(reading.text(cause));
-                tally.given.extend(path.last().map(|cause| cause.iri.as_str()));
-                for node in path {
-                    *nodes.entry(&node.iri).or_default() |= accepted.contains(&cause);
-                }
-            }
-            tally.coded += usize::from(!nodes.is_empty());
-            for (node, reviewed) in nodes {
-                tally.nodes.entry(node).or_default().push((accident, reviewed));
-            }
+        let places: FxHashMap<TermId, usize> = accidents.iter().copied().zip(0..).collect();
+        let accepted: FxHashSet<_> = values_of(reading, &accidents, tb::ACCEPTED_CAUSE).into_iter().collect();
+        let found = values_of(reading, &accidents, tb::CAUSE).into_iter();
+        let by_cause = found.map(|pair @ (accident, cause)| (cause, (places[&accident], accepted.contains(&pair))));
+        let (mut nodes, mut given) = (BTreeMap::<&str, Vec<(usize, bool)>>::new(), BTreeSet::new());
+        let mut is_coded = vec![false; accidents.len()];
+        for (cause, cases) in by_cause.into_group_map() {
+            let path = reading.ontology.taxonomy.path(reading.text(cause));
+            given.extend(path.last().map(|cause| cause.iri.as_str()));
+            cases.iter().for_each(|&(place, _)| is_coded[place] |= !path.is_empty());
+            path.into_iter().for_each(|node| nodes.entry(&node.iri).or_default().extend(&cases));
         }
-        Self { accidents, ..tally }
+        // An accident is confirmed for a node if any of its causes below that is.
+        let once_each = |mut cases: Vec<(usize, bool)>| {
+            cases.sort_unstable_by_key(|&(place, reviewed)| (place, !reviewed));
+            cases.dedup_by_key(|(place, _)| *place);
+            cases.into_iter().map(|(place, reviewed)| (accidents[place], reviewed)).collect()
+        };
+        let nodes = nodes.into_iter().map(|(node, cases)| (node, once_each(cases))).collect();
+        Self { nodes, given, coded: is_coded.into_iter().filter(|&is_coded| is_coded).count(), accidents }
     }
+}
+
+/// Each of some accidents with each value that it has of a property.
+fn values_of(reading: &Reading, accidents: &[TermId], property: NamedNodeRef<'_>) -> Vec<(TermId, TermId)> {
+    let mut rows = Rows::of(&reading.view, accidents.iter().copied());
+    let column = rows.join(Column::SUBJECT, property);
+    rows.values(Column::SUBJECT).flatten().zip(rows.values(column).flatten()).collect()
 }
 
 /// Counts the causes of these accidents.
@@ -161,13 +173,14 @@ pub fn unquoted(reading: &Reading, accidents: &[TermId]) -> CauseCounts {
     };
     let counts = nodes.into_iter().filter_map(count).sorted_by_key(|count| Reverse((count.accidents, count.reviewed)));
     let (causes, ancestors) = counts.partition(|count| given.contains(count.cause.id.as_str()));
+    // The tally has put the latest first.
     let dates = || accidents.iter().filter_map(|&accident| reading.value(accident, tb::DATE));
     CauseCounts {
         accidents: accidents.len(),
         coded,
-        from: dates().min().map(str::to_owned),
-        to: dates().max().map(str::to_owned),
-        sample: accidents.iter().any(|&accident| reading.value(accident, tb::SAMPLE).is_some()),
+        from: dates().next_back().map(str::to_owned),
+        to: dates().next().map(str::to_owned),
+        sample: !values_of(reading, &accidents, tb::SAMPLE).is_empty(),
         causes,
         ancestors,
     }

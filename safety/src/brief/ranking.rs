@@ -6,7 +6,8 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use tailboard_kg::TermId;
+use rustc_hash::FxHashMap;
+use tailboard_kg::{Column, Rows, TermId};
 use tailboard_ontology::TypicalViolation;
 use tailboard_ontology::ns::tb;
 use tailboard_reader::report::Section;
@@ -57,12 +58,13 @@ pub(super) fn violations(
 }
 
 pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalViolation]) -> Vec<CauseCount> {
-    let closeness = &joined.closeness;
+    let (closeness, certainties) = (&joined.closeness, certainties(reading, &joined.records));
     let weighed = analyse::unquoted(reading, &joined.records).causes.into_iter().map(|count| {
         let tied = concerning.iter().any(|typical| typical.causes.contains(&count.cause.id));
         let tie = if tied { TIED_TO_THIS_WORK } else { 1.0 };
         let records = count.records.iter().filter_map(|iri| reading.node(iri));
-        let weight: f32 = records.map(|record| closeness[&record] * certainty(reading, record, &count.cause.id)).sum();
+        let certainty = |record| certainties.get(&(record, count.cause.id.as_str())).copied().unwrap_or(0.0);
+        let weight: f32 = records.map(|record| closeness[&record] * certainty(record)).sum();
         (tie * weight, count)
     });
     let mut causes = weighed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(LINES).map(|(_, count)| count).collect_vec();
@@ -70,16 +72,30 @@ pub(super) fn causes(reading: &Reading, joined: &Joined, concerning: &[&TypicalV
     causes
 }
 
-/// 1 for a cause that a person accepted, and otherwise its best score squared, so that a model's weak proposals
-/// do not add up to outrank a cause that a report states.
-fn certainty(reading: &Reading, accident: TermId, cause: &str) -> f32 {
-    let is_it = |iri: &str| reading.ontology.taxonomy.path(iri).iter().any(|node| node.iri == cause);
-    if reading.objects(accident, tb::ACCEPTED_CAUSE).iter().any(|&accepted| is_it(reading.text(accepted))) {
-        return 1.0;
+/// For each accident and each cause of it or above those: 1 if a person accepted it, and otherwise its best score
+/// squared, so that a model's weak proposals do not add up to outrank a cause that a report states.
+fn certainties<'a>(reading: &'a Reading, accidents: &[TermId]) -> FxHashMap<(TermId, &'a str), f32> {
+    let mut accepted = Rows::of(&reading.view, accidents.iter().copied());
+    let mut proposed = accepted.clone();
+    let cause = accepted.join(Column::SUBJECT, tb::ACCEPTED_CAUSE);
+    let [accident, cause] = [Column::SUBJECT, cause].map(|column| accepted.values(column).flatten());
+    let sure = accident.zip(cause).map(|pair| (pair, 1.0_f32));
+
+    let evidence = proposed.join(Column::SUBJECT, tb::EVIDENCE);
+    let columns = [Column::SUBJECT, proposed.join(evidence, tb::SUPPORTS), proposed.join(evidence, tb::SCORE)];
+    let [accident, cause, score] = columns.map(|column| proposed.values(column).flatten());
+    let scored = accident
+        .zip(cause)
+        .zip(score.map(|score| reading.text(score).parse().unwrap_or(0.0_f32).clamp(0.0, 1.0).powi(2)));
+
+    let (mut certainties, mut paths) = (FxHashMap::<_, f32>::default(), FxHashMap::default());
+    for ((accident, cause), certainty) in sure.chain(scored) {
+        for node in paths.entry(cause).or_insert_with(|| reading.ontology.taxonomy.path(reading.text(cause))) {
+            let held = certainties.entry((accident, node.iri.as_str())).or_default();
+            *held = held.max(certainty);
+        }
     }
-    let evidence = reading.objects(accident, tb::EVIDENCE).into_iter();
-    let supporting = evidence.filter(|&piece| reading.value(piece, tb::SUPPORTS).is_some_and(is_it));
-    supporting.filter_map(|piece| reading.value(piece, tb::SCORE)?.parse().ok()).fold(0.0, f32::max).powi(2)
+    certainties
 }
 
 /// The closest accidents, each by the first sentence of its story that names the most of what joined it.

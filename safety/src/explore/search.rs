@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use oxrdf::vocab::rdfs;
-use tailboard_kg::TermId;
+use tailboard_kg::{Column, Rows, TermId};
 use tailboard_ontology::ns::{skos, tb};
 use tailboard_text::fold;
 
@@ -45,10 +45,19 @@ pub fn search(reading: &Reading, words: &str, limit: usize) -> Result<Vec<GraphN
     let named = names.0.iter().filter(|(name, _)| occurs(name, &folded, None));
     let named = named.sorted_by_key(|(name, node)| (name.len(), reading.text(*node))).map(|&(_, node)| node);
 
-    let dated = |record| (Reverse(reading.value(record, tb::DATE)), reading.text(record), record);
-    let records = matching(reading, words)?.into_iter().map(dated).k_smallest(limit).map(|(.., record)| record);
+    let records = latest(reading, matching(reading, words)?, limit).into_iter();
     // Neither kind of match crowds the other out.
     let named = named.chain(devices::matching(reading, words)?).unique().take(limit - records.len().min(limit / 2));
     let found = exact.into_iter().chain(named).chain(records).unique().take(limit);
     Ok(found.map(|node| GraphNode::of(reading, node)).collect())
+}
+
+/// The `limit` latest of some records, and those of one day by their IRIs.
+fn latest(reading: &Reading, records: Vec<TermId>, limit: usize) -> Vec<TermId> {
+    let mut rows = Rows::of(&reading.view, records);
+    let dates = rows.join_optional(Column::SUBJECT, tb::DATE);
+    let days = rows.values(dates).map(|date| Reverse(date.map(|date| reading.text(date))));
+    let dated = days.zip(rows.values(Column::SUBJECT).flatten());
+    let first = dated.k_smallest_by(limit, |a, b| a.0.cmp(&b.0).then_with(|| reading.text(a.1).cmp(reading.text(b.1))));
+    first.map(|(_, record)| record).collect()
 }

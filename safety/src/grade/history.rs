@@ -205,10 +205,11 @@ pub fn refit(workspace: &Workspace, actor: &Actor, progress: &dyn Progress) -> R
     })
 }
 
-/// [`refit`] after a commit that may have left no grader of use, so that no read has to fit one.
+/// [`refit`] if no grader is of use, so that no read has to fit one: after some commits, and before serving, since the
+/// encoder may have been changed.
 ///
-/// The commit stands whether or not this works, and so do the grades.
-pub(crate) fn refit_if_lost(workspace: &Workspace, actor: &Actor) {
+/// Grades are given whether or not this works.
+pub fn refit_if_lost(workspace: &Workspace, actor: &Actor) {
     let is_lost = || {
         let reading = workspace.read(actor)?;
         let jobs = Job::all(&reading)?;

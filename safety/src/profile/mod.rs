@@ -1,7 +1,7 @@
 //! Violation profiles: counts, rates, factors, behaviours, trends and gaps, each derived from the stored records.
 //!
 //! Nothing here is stored, so nothing can be stale: a call selects records with a [`ProfileFilter`] and counts them
-//! with the store's counting operator.
+//! with the store's counting operator. The latest whole profiles stay in memory until a commit changes what they read.
 
 mod answer;
 mod behaviours;
@@ -28,7 +28,11 @@ mod trend;
 mod units;
 mod violators;
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+use tailboard_text::Silent;
 
 pub use self::answer::*;
 pub use self::behaviours::{
@@ -45,16 +49,36 @@ pub(crate) use self::resolve::days;
 use self::selection::Selection;
 pub(crate) use self::units::Units;
 use crate::paging::Paging;
-use crate::{Reading, Result, records};
+use crate::{Reading, Result, Role, records};
 
 const BEHAVIOURS: usize = 10;
 /// How many codes, key terms and company-wide behaviours a profile lists.
 const TOP: usize = 5;
 /// The values that a distribution lists before it sums up the rest.
 const LISTED_VALUES: usize = 50;
+/// How many filtered profiles are kept for each language and kind of reader, beside the company's.
+const KEPT_PROFILES: u64 = 17;
+
+/// A filter as the argument of an index. Its voltage is a float, so it is hashed as written out.
+struct Hashed<'a>(&'a ProfileFilter);
+
+impl Hash for Hashed<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        format!("{:?}", self.0).hash(state);
+    }
+}
 
 /// The whole profile of the records that `filter` selects.
 pub fn profile(reading: &Reading, filter: &ProfileFilter) -> Result<Profile> {
+    let place = (*filter != ProfileFilter::default()).then(|| FxBuildHasher.hash_one(Hashed(filter)) % KEPT_PROFILES);
+    // A reader is not shown the violators of a part, and so must never get an editor's profile.
+    let key = format!("{} {} {place:?}", reading.language.tag(), reading.actor.role > Role::Reader);
+    let kept =
+        reading.index_with(&key, &Hashed(filter), &Silent, |reading, filter, _| count_profile(reading, filter.0));
+    Ok(Profile::clone(&*kept?))
+}
+
+fn count_profile(reading: &Reading, filter: &ProfileFilter) -> Result<Profile> {
     let selection = Selection::new(reading, filter)?;
     let is_part = selection.filter.bureau.is_some() || selection.filter.unit.is_some();
     let everyone = ProfileFilter { bureau: None, unit: None, ..selection.filter.clone() };

@@ -58,15 +58,33 @@ pub(crate) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
             "a search takes at most {MAX_WORDS} words"
         )));
     }
-    let mut found: Vec<_> = texts.iter().flat_map(|part| &part.0).collect();
-    for word in words.into_iter().map(fold) {
-        let kinds = vocabulary.named(&word).into_iter().cartesian_product(RecordKind::ALL);
-        let by_term: FxHashSet<TermId> = kinds.flat_map(|(term, kind)| reading.mentioning(kind, &term.iri)).collect();
+    let wanted = words.into_iter().map(|word| Wanted::new(reading, word)).collect_vec();
+    let found = texts.par_iter().flat_map_iter(|part| &part.0);
+    let found = found.filter(|(record, text)| wanted.iter().all(|word| word.is_in(*record, text)));
+    Ok(found.map(|&(record, _)| record).collect())
+}
+
+/// One word of a search.
+struct Wanted {
+    folded: String,
+    /// The records that name it as a term, in any spelling.
+    by_term: FxHashSet<TermId>,
+    shield: Option<char>,
+}
+
+impl Wanted {
+    fn new(reading: &Reading, word: &str) -> Self {
+        let (vocabulary, folded) = (&reading.ontology.vocabulary, fold(word));
+        let by_term = vocabulary.named(&folded).map(|term| reading.all_mentioning(&term.iri)).unwrap_or_default();
         // 不停电 is a term of its own, and no case of 停电.
-        let shield = vocabulary.named(&format!("不{word}")).map(|_| '不');
-        found.retain(|(record, text)| by_term.contains(record) || occurs(text, &word, shield));
+        let shield = vocabulary.named(&format!("不{folded}")).map(|_| '不');
+        Self { folded, by_term, shield }
     }
-    Ok(found.into_iter().map(|&(record, _)| record).collect())
+
+    /// Most texts lack the word altogether, which `contains` finds out several times faster than [`occurs`].
+    fn is_in(&self, record: TermId, text: &str) -> bool {
+        self.by_term.contains(&record) || text.contains(&self.folded) && occurs(text, &self.folded, self.shield)
+    }
 }
 
 /// The `count` records whose texts' vectors are nearest to that of `text`, with the cosine, nearest first.

@@ -2,7 +2,9 @@
 
 use async_graphql::InputObject;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use oxrdf::Literal;
+use oxrdf::vocab::xsd;
+use rustc_hash::FxHashSet;
 use tailboard_kg::TermId;
 use tailboard_ontology::EntityType;
 use tailboard_ontology::ns::tb;
@@ -100,21 +102,22 @@ pub(super) fn waiting<'a>(reading: &'a Reading, wanted: &Wanted<'_>) -> Result<(
     Ok((doubtful.0.iter().map(|(_, mentions)| mentions.len()).sum(), items.collect()))
 }
 
+/// Every review builds this anew, so it reads only the parts that have a score below 1, and not their IRIs.
 fn doubtful(reading: &Reading) -> Doubtful {
-    // Scores are stored to two places, so there are few to parse.
-    let mut by_score: FxHashMap<TermId, Vec<TermId>> = FxHashMap::default();
-    for (part, score) in reading.pairs(tb::SCORE) {
-        by_score.entry(score).or_default().push(part);
-    }
     let decided = reading.pairs(tb::REVIEW).into_iter().map(|(part, _)| part);
     let evidence = reading.pairs(tb::EVIDENCE).into_iter().map(|(_, part)| part);
     let others: FxHashSet<TermId> = decided.chain(evidence).collect();
-    let groups = by_score.into_iter().filter_map(|(score, mut parts)| {
-        let score = reading.text(score).parse::<f32>().ok().filter(|&score| score < 1.0)?;
-        parts.retain(|&part| !others.contains(&part) && RecordKind::of(reading.text(part)).is_some());
-        Some((score, parts))
+    // Scores are stored to two places.
+    let groups = (0..100_u8).map(|hundredths| f32::from(hundredths) / 100.0).filter_map(|score| {
+        let stored = Literal::new_typed_literal(score.to_string(), xsd::DECIMAL);
+        let (property, value) = (Some(reading.view.id(tb::SCORE)?), Some(reading.view.id(&stored)?));
+        // Users' own graphs may give anything a score.
+        let named = reading.view.quads(None, property, value, None).map(|[part, ..]| part);
+        let foreign: FxHashSet<TermId> = named.filter(|&part| RecordKind::of(reading.text(part)).is_none()).collect();
+        let parts = reading.view.triples(None, property, value).map(|[part, ..]| part);
+        Some((score, parts.filter(|part| !others.contains(part) && !foreign.contains(part)).collect()))
     });
-    Doubtful(groups.sorted_by(|a, b| a.0.total_cmp(&b.0)).collect())
+    Doubtful(groups.collect())
 }
 
 fn item(reading: &Reading, mention: TermId, score: f32) -> Option<ReviewItem> {
