@@ -1,7 +1,7 @@
 //! An inquiry: a small typed query over violations, jobs, planned jobs or accidents, which runs as SPARQL.
 //!
-//! `table` finds the columns that a workspace's records have, `sparql` compiles an inquiry against them, and `figures`
-//! adds up the counts that the query gives.
+//! `survey` finds the columns that a workspace's records have, `sparql` compiles an inquiry against that `table`, and
+//! `figures` adds up the counts that the query gives.
 
 mod column;
 mod figures;
@@ -10,6 +10,7 @@ mod rates;
 mod sentence;
 mod sparql;
 mod states;
+mod survey;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -46,7 +47,7 @@ pub struct Inquiry {
 }
 
 /// The kind of record that an inquiry is about.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
     /// The ledger's rows with a violation.
