@@ -55,6 +55,8 @@ pub(super) struct Asked<'a> {
     today: Date,
     /// Cut without the names of causes, and with them.
     cuts: [Vec<Token<'a>>; 2],
+    /// Where it names a value of the records.
+    values: Vec<Span>,
 }
 
 /// A reading under way.
@@ -77,7 +79,12 @@ impl<'a> Asked<'a> {
             text,
             today,
             cuts: [false, true].map(|with_causes| tokeniser.cut(text, with_causes)),
+            values: Vec::new(),
         }
+    }
+
+    pub fn naming(self, values: Vec<Span>) -> Self {
+        Self { values, ..self }
     }
 
     pub fn fit<'q>(&self, question: &'q Question) -> Result<Fit<'q>> {
@@ -362,7 +369,10 @@ impl Attempt<'_, '_> {
                 || self.tokens[self.in_job.clone()].iter().any(|own| own.term.is_some_and(|own| own.iri == iri))
         };
         let repeats_job = token.term.is_some_and(|term| is_in_job(&term.iri));
-        self.taken[at] || repeats_job || token.is_lone || names.iter().any(|name| self.allowed.contains(name.as_str()))
+        // The A and the 类 of A类 are each a filler, and together a condition.
+        let is_value = !self.has("$job") && self.asked.values.iter().any(|value| value.contains(token.span));
+        let is_allowed = |name: &String| self.allowed.contains(name.as_str()) && !(is_value && name == FILLER);
+        self.taken[at] || repeats_job || token.is_lone && !is_value || names.iter().any(is_allowed)
     }
 
     /// Each token's `names`, and those of the words within it.

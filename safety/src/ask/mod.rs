@@ -26,7 +26,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use tailboard_text::{Language, Progress, Span, fold, message};
 
-use self::compose::{Composed, Unread};
+use self::compose::{Composed, Composition, Unread};
 use self::fit::{Asked, Fit};
 use self::inquiry::{Inquiry, Table};
 use self::tokens::Tokeniser;
@@ -254,12 +254,13 @@ fn read<'q>(
         )));
     }
     let compose = |text: &str| compose::compose(reading, text, asking.inquiry.as_ref(), today, progress);
-    let composed = match compose(text)? {
+    let Composition { read: composed, values } = compose(text)?;
+    let composed = match composed {
         Ok(composed) if !composed.gives_way => return Ok(Read::Composed(Box::new(composed))),
         other => other,
     };
     let tokeniser = Tokeniser::new(reading, today)?;
-    let asked = Asked::new(reading, &tokeniser, text, today);
+    let asked = Asked::new(reading, &tokeniser, text, today).naming(values);
     let matched = questions.iter().filter(|question| question.wording.search_cue.is_none());
     let mut fits: Vec<Fit<'q>> = matched.map(|question| asked.fit(question)).try_collect()?;
     fits.sort_by_key(|fit| (fit.rank(), Reverse(fit.overlap)));
@@ -272,7 +273,8 @@ fn read<'q>(
         Ok(composed) => return Ok(Read::Composed(Box::new(composed))),
         Err(unread) => unread.or_nearer(fits.first()),
     };
-    let mut reply = Reply::declining(reason_to_decline(reading.language, text, &unread, is_ambiguous));
+    let reason = reason_to_decline(reading.language, text, &unread, is_ambiguous);
+    let mut reply = Reply::declining([reason].iter().chain(&unread.remedy).join(" "));
     if let Some(question) = search_for(reading, questions, text)? {
         let found = answer_saved(reading, question, Map::from_iter([("text".into(), text.into())]), today, progress)?;
         if !found.rows.is_empty() {
@@ -283,7 +285,7 @@ fn read<'q>(
     let spans = unread.missing.iter().chain(&unread.unknown).copied().sorted_by_key(|span| span.start).collect_vec();
     let is_kept = |at: usize| !spans.iter().any(|span| span.contains(Span::new(at, at + 1)));
     let rest: String = text.chars().enumerate().filter(|&(at, _)| is_kept(at)).map(|(_, c)| c).collect();
-    reply.without_unread = (!spans.is_empty() && compose(&rest)?.is_ok()).then_some(rest);
+    reply.without_unread = (!spans.is_empty() && compose(&rest)?.read.is_ok()).then_some(rest);
     reply.unread = spans.iter().map(|span| span.slice(text).to_owned()).collect();
     reply.nearest = fits.iter().take(NEAREST).map(|fit| SavedQuestion::of(fit.question, reading.language)).collect();
     Ok(Read::Declined(Box::new(reply)))

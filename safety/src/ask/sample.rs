@@ -23,9 +23,17 @@ const LEDGER: &str = "\
 
 impl TestWorkspace {
     pub(crate) fn with_ledger() -> Self {
-        let (test, source) = (Self::empty(), Source::new("ledger.csv", LEDGER.into()).unwrap());
-        let options = ImportOptions::default();
-        import_records(&test.workspace, &admin(), RecordKind::Violation, &[source], &options, &Silent).unwrap();
+        Self::with_violations(LEDGER)
+    }
+
+    pub(super) fn with_violations(csv: &str) -> Self {
+        let test = Self::empty();
+        test.add_violations(csv);
         test
+    }
+
+    pub(super) fn add_violations(&self, csv: &str) {
+        let (source, options) = (Source::new("ledger.csv", csv.into()).unwrap(), ImportOptions::default());
+        import_records(&self.workspace, &admin(), RecordKind::Violation, &[source], &options, &Silent).unwrap();
     }
 }

@@ -271,12 +271,18 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
         ("电缆或主变作业最常见的违章", "主变"),
         ("老员工最常见的违章是什么", "员工"),
         ("周一最常见的违章是什么", "周一"),
+        ("最严重的A类违章有多少条", "类"),
+        ("下周高风险作业有几项", "高"),
     ] {
         let declined = reply(text, json!({}));
         assert!(declined.question.is_none() && declined.rows.is_empty() && declined.nearest.len() == NEAREST, "{text}");
         assert!(declined.declined.as_ref().unwrap().contains(word), "{text}: {:?}", declined.declined);
     }
     assert!(reply("2024年和2026年哪个供电局违章率最高", json!({})).declined.unwrap().contains("2026年"));
+    for text in ["2019年哪种违章最常见", "2019年的事故主要原因是什么", "下个月哪些作业申报等级偏低"]
+    {
+        assert!(reply(text, json!({})).declined.is_some_and(|reason| reason.contains("的记录从 20")), "{text}");
+    }
     // No saved question applies these conditions, so they are composed.
     for (text, start) in [
         ("110kV及以上作业最常见的违章", "电压等级为500kV、220kV、110kV："),
@@ -288,6 +294,10 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
         ("下电缆井之前规程有什么要求", "最相关的条款是《规程》3.2"),
         ("顶着大风吊装主变有哪些危险", "这项作业的危险点："),
         ("有没有误入带电间隔的事故案例", "用词最相近的事故有"),
+        ("误入带电间隔的案例", "用词最相近的事故有"),
+        ("1月5号有哪些作业", "2027-01-05：共有计划作业 4 项"),
+        ("雾汀变去年有几项作业", "变电站或线路为110kV雾汀变，2026年：共有作业 7 项"),
+        ("哪一年事故最多", "事故数最高的年份是"),
     ] {
         let answer = reply(text, json!({})).answer;
         assert!(answer.as_ref().is_some_and(|answer| answer.starts_with(start)), "{text}: {answer:?}");

@@ -59,11 +59,13 @@ impl Words {
         let path = reading.workspace.folder().join(FILE);
         let built_in = || reading.workspace.options().assets.get(FILE).unwrap_or_default().to_owned();
         let text = if path.exists() { Source::open(&path)?.text()? } else { built_in() };
-        let parse = || Self::parse(&text).map_err(|reason| Error::Invalid(format!("{FILE}: {reason}")));
-        reading.workspace.cache().get_stamped("", 0, digest(&text), parse)
+        let fillers = shared_fillers(reading);
+        let parse = || Self::parse(&text, &fillers).map_err(|reason| Error::Invalid(format!("{FILE}: {reason}")));
+        reading.workspace.cache().get_stamped("", 0, digest(&(fillers.join(" ") + &text)), parse)
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    /// Each of `fillers` is one here too, unless a concept lists it.
+    fn parse(text: &str, fillers: &[&str]) -> Result<Self, String> {
         let mut concepts: BTreeMap<String, String> = toml::from_str(text).map_err(|error| error.to_string())?;
         let lone = concepts.remove(LONE).unwrap_or_default().split_whitespace().map(fold).collect();
         let mut meanings = BTreeMap::<_, Vec<_>>::new();
@@ -79,9 +81,21 @@ impl Words {
                 }
             }
         }
+        for form in
+            fillers.iter().map(|filler| fold(filler)).flat_map(|word| inflections(&word).into_iter().chain([word]))
+        {
+            meanings.entry(form).or_insert_with(|| vec![FILLER.to_owned()]);
+        }
         let concepts = Dictionary::new(meanings).map_err(|error| error.to_string())?;
         Ok(Self { concepts, lone, causes: Dictionary::new(causes).map_err(|error| error.to_string())? })
     }
+}
+
+/// The fillers of `language.ttl`, but for the single characters and the terms, which a job's text may hold.
+fn shared_fillers(reading: &Reading) -> Vec<&str> {
+    let cues = reading.ontology.phrasebook.cues("ask-word").filter(|cue| cue.means.as_deref() == Some(FILLER));
+    let words = cues.flat_map(|cue| &cue.words).map(String::as_str);
+    words.filter(|word| word.chars().count() > 1 && reading.ontology.vocabulary.named(word).is_none()).collect()
 }
 
 fn wordings(concepts: &BTreeMap<String, String>, name: &str, nesting: usize) -> Result<Vec<String>, String> {
@@ -140,11 +154,13 @@ mod tests {
 
     #[test]
     fn patterns_multiply_and_a_cycle_is_an_error() {
-        let words = Words::parse("which = '哪个 which'\ncrew = '{@which}{班组|crew} {|工作}班'").unwrap();
+        let words =
+            Words::parse("which = '哪个 which'\ncrew = '{@which}{班组|crew} {|工作}班'", &["班", "请问"]).unwrap();
+        assert_eq!(words.concepts.get("请问").unwrap(), &[FILLER]);
         for wording in ["哪个班组", "which crews", "班", "工作班"] {
             assert_eq!(words.concepts.get(wording).unwrap(), &["crew"], "{wording}");
         }
         assert!(words.concepts.get("which班组").is_none());
-        assert!(Words::parse("a = '@b'\nb = '@a'").err().unwrap().contains("includes itself"));
+        assert!(Words::parse("a = '@b'\nb = '@a'", &[]).err().unwrap().contains("includes itself"));
     }
 }

@@ -78,22 +78,11 @@ fn lack_of_records(table: &Table, inquiry: &Inquiry) -> Option<String> {
             "The workspace has no {subject} yet."
         ));
     }
-    let (first, last) = table.dates()?;
-    // A year may pass without an accident. Past the last of any other records, nothing has been imported yet.
-    let is_beyond = |test: &Test| match test {
-        Test::Period { from, to } => {
-            let is_later = table.subject != Subject::Accidents && from.is_some_and(|it| *it.to_string() > *last);
-            is_later || *to.to_string() < *first
-        }
-        _ => false,
-    };
-    let mut periods = inquiry.filters.iter().filter(|filter| filter.column == role::DATE && !filter.negated);
-    periods.any(|filter| filter.any_of.iter().all(is_beyond)).then(|| {
-        say!(
-            table.reading.language,
-            "{subject}的记录从 {first} 到 {last}，没有这段时间的。",
-            "The {subject} run from {first} to {last}, and none is of that time."
-        )
+    // Of two periods that are compared, one outside the records is as misleading as one alone.
+    let periods = inquiry.filters.iter().chain(&inquiry.part).filter(|it| it.column == role::DATE && !it.negated);
+    periods.flat_map(|filter| &filter.any_of).find_map(|test| match *test {
+        Test::Period { from, to } => table.uncovered(from, Some(to)),
+        _ => None,
     })
 }
 
@@ -297,12 +286,13 @@ fn list(table: &Table, inquiry: &Inquiry, total: usize, reply: &mut Reply) -> Re
         cells.rotate_left(1);
         reply.rows.push(reply.columns.iter().map(|column| &column.name).zip(cells).collect());
     }
-    let first = reply.rows.first().filter(|_| inquiry.ranking.is_some());
+    let first = reply.rows.first().filter(|_| inquiry.ranking.is_some() || total == 1);
     if let Some((first, sentence)) = first.zip(reply.answer.as_mut()) {
         let cells = reply.columns.iter().filter(|it| it.name != "record").filter_map(|it| first[&it.name].as_str());
         let cells = cells.map(|cell| cell.chars().take(60).collect::<String>()).join(" ");
         sentence.pop();
         *sentence += &match ranking.lowest_first {
+            _ if inquiry.ranking.is_none() => say!(table.reading.language, "：{cells}。", ": {cells}."),
             true => say!(table.reading.language, "；最早的是 {cells}。", "; the earliest is {cells}."),
             false => say!(table.reading.language, "；最近的是 {cells}。", "; the latest is {cells}."),
         };

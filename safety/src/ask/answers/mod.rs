@@ -14,46 +14,48 @@ use spargebra::term::GroundTerm;
 use tailboard_kg::lexical_form;
 use tailboard_text::{Progress, say};
 
+use super::inquiry::Subject::{self, Accidents, PlannedJobs, Violations};
+use super::inquiry::Table;
 use super::{Reply, percent};
 use crate::query::{self, Argument, Arguments, Body, Question};
 use crate::records::Attribute;
-use crate::{Error, Reading, Result};
+use crate::{Error, Reading, Result, calendar};
 
 /// The most rows of a list. The summary says when there are more.
 const MAX_ROWS: usize = 200;
 
 type UseCase = fn(&mut Answer<'_>) -> Result<()>;
 
-/// What a question's `use_case` may name.
-const USE_CASES: [(&str, UseCase); 28] = [
-    ("brief", grades::brief),
-    ("grade", grades::level),
-    ("explain_grade", grades::explanation),
-    ("grade_by_mode", grades::by_mode),
-    ("grade_tasks", grades::tasks),
-    ("grade_gaps", grades::gaps),
-    ("precedents", grades::precedents),
-    ("involved_equipment", grades::involved_equipment),
-    ("planned_at_level", plans::at_level),
-    ("declared_too_mild", plans::too_mild),
-    ("overrulings", plans::overrulings),
-    ("under_grading", plans::under_grading),
-    ("commonest_violations", violations::commonest),
-    ("serious_violations", violations::serious),
-    ("bureau_rates", violations::bureau_rates),
-    ("outside_crews", violations::outside_crews),
-    ("violation_factors", violations::factors),
-    ("bureau_against_company", violations::against_company),
-    ("campaign_effect", violations::campaign),
-    ("habitual_violators", violations::habitual),
-    ("accidents", accidents::list),
-    ("causes_of_accident", accidents::causes),
-    ("evidence", accidents::evidence),
-    ("commonest_causes", accidents::commonest),
-    ("causes_together", accidents::together),
-    ("regulations", searches::regulations),
-    ("hazards", searches::hazards),
-    ("cases", searches::cases),
+/// What a question's `use_case` may name, with the records that its period chooses among.
+const USE_CASES: [(&str, UseCase, Option<Subject>); 28] = [
+    ("brief", grades::brief, None),
+    ("grade", grades::level, None),
+    ("explain_grade", grades::explanation, None),
+    ("grade_by_mode", grades::by_mode, None),
+    ("grade_tasks", grades::tasks, None),
+    ("grade_gaps", grades::gaps, None),
+    ("precedents", grades::precedents, None),
+    ("involved_equipment", grades::involved_equipment, None),
+    ("planned_at_level", plans::at_level, Some(PlannedJobs)),
+    ("declared_too_mild", plans::too_mild, Some(PlannedJobs)),
+    ("overrulings", plans::overrulings, None),
+    ("under_grading", plans::under_grading, None),
+    ("commonest_violations", violations::commonest, Some(Violations)),
+    ("serious_violations", violations::serious, Some(Violations)),
+    ("bureau_rates", violations::bureau_rates, Some(Violations)),
+    ("outside_crews", violations::outside_crews, Some(Violations)),
+    ("violation_factors", violations::factors, Some(Violations)),
+    ("bureau_against_company", violations::against_company, Some(Violations)),
+    ("campaign_effect", violations::campaign, Some(Violations)),
+    ("habitual_violators", violations::habitual, Some(Violations)),
+    ("accidents", accidents::list, Some(Accidents)),
+    ("causes_of_accident", accidents::causes, Some(Accidents)),
+    ("evidence", accidents::evidence, Some(Accidents)),
+    ("commonest_causes", accidents::commonest, Some(Accidents)),
+    ("causes_together", accidents::together, Some(Accidents)),
+    ("regulations", searches::regulations, None),
+    ("hazards", searches::hazards, None),
+    ("cases", searches::cases, None),
 ];
 
 /// An answer being written.
@@ -77,8 +79,8 @@ pub(super) fn answer(
     match question.body() {
         Body::Query(..) => answer.query(question, values)?,
         Body::UseCase(name) => {
-            let Some((_, use_case)) = USE_CASES.iter().find(|(known, _)| *known == name) else {
-                let known = USE_CASES.iter().map(|(known, _)| known).join(", ");
+            let Some((_, use_case, subject)) = USE_CASES.iter().find(|(known, ..)| *known == name) else {
+                let known = USE_CASES.iter().map(|(known, ..)| known).join(", ");
                 return Err(Error::Invalid(format!("queries/{}.toml: a use_case is one of {known}", question.name)));
             };
             let given =
@@ -88,7 +90,10 @@ pub(super) fn answer(
             };
             let given = given.map(|(name, all)| format!("{name}: {}", all.iter().map(shown).join(" "))).join(", ");
             answer.reply.query = Some(format!("{name}({given})"));
-            use_case(&mut answer)?;
+            answer.reply.declined = subject.map(|subject| answer.uncovered(subject)).transpose()?.flatten();
+            if answer.reply.declined.is_none() {
+                use_case(&mut answer)?;
+            }
         }
     }
     if let Some(reason) = answer.reply.declined.take() {
@@ -166,6 +171,20 @@ impl Answer<'_> {
 
     fn need(&self, name: &str) -> Result<String> {
         self.get(name).ok_or_else(|| Error::Invalid(format!("this question needs the parameter {name}")))
+    }
+
+    fn day(&self, name: &str) -> Result<Option<Date>> {
+        self.get(name).map(|day| calendar::day(&day)).transpose()
+    }
+
+    /// The reason to decline, if the period asked for lies outside the records.
+    fn uncovered(&self, subject: Subject) -> Result<Option<String>> {
+        let day = self.day("date")?;
+        let (from, to) = (self.day("from")?.or(day), self.day("to")?.or(day));
+        if from.or(to).is_none() {
+            return Ok(None);
+        }
+        Ok(Table::of(self.reading, subject, from.unwrap_or(self.today), self.progress)?.uncovered(from, to))
     }
 
     fn kilovolts(&self) -> Option<f64> {

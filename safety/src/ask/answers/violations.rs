@@ -11,7 +11,7 @@ use crate::ask::inquiry::{Filter, Inquiry, Measure, Table, Test, role};
 use crate::profile::{
     self, BehaviourShare, Comparison, KeyTerm, OUTSIDE, OWN, ProfileFilter, ProfileScope, Rate, Share,
 };
-use crate::{Result, Role, calendar};
+use crate::{Result, Role};
 
 const TOP: usize = 5;
 
@@ -167,8 +167,7 @@ pub(super) fn serious(answer: &mut Answer<'_>) -> Result<()> {
         ));
         return Ok(());
     };
-    let [from, to] = ["from", "to"].map(|end| answer.get(end).map(|day| calendar::day(&day)).transpose());
-    let (from, to) = (from?, to?);
+    let (from, to) = (answer.day("from")?, answer.day("to")?);
     let period = from.or(to).map(|_| Filter::new(role::DATE, Test::Period { from, to: to.unwrap_or(answer.today) }));
     let filters = [crew, serious].into_iter().chain(period).collect();
     let listed = composed::reply(&table, &Inquiry { measure: Measure::List, filters, ..Inquiry::default() })?;

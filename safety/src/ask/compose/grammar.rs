@@ -9,6 +9,7 @@ use serde::Deserialize;
 use tailboard_ontology::Cue;
 use tailboard_text::{Dictionary, fold};
 
+use self::Word::*;
 use crate::ask::inquiry::{COLUMN_CUES, pattern_of};
 use crate::{Error, Reading, Result};
 
@@ -31,6 +32,8 @@ pub(super) enum Word {
     Count,
     CountRecords,
     CountKinds,
+    CountTypes,
+    CountUnits,
     Times,
     Total,
     Mean,
@@ -82,6 +85,7 @@ pub(super) enum Word {
     AtMost,
     OrMore,
     OrLess,
+    Within,
     Limit,
     // Conditions that different ledgers record differently.
     Serious,
@@ -94,9 +98,15 @@ pub(super) enum Word {
     Contractor,
     Own,
     // What cannot be applied.
+    People,
     Circumstance,
     Unsupported,
 }
+
+pub(super) const COUNTING: [Word; 3] = [Count, CountRecords, CountKinds];
+pub(super) const STATES: [Word; 7] = [Open, Rectified, RectifiedShare, Overdue, Late, OnTime, OnTimeShare];
+pub(super) const SHARES: [Word; 4] = [Share, ShareOf, RectifiedShare, OnTimeShare];
+pub(super) const ORDERING: [Word; 7] = [Most, Least, Commonest, Rank, Top, Bottom, More];
 
 /// Everything that one wording may mean.
 #[derive(Debug, Default)]
@@ -114,6 +124,8 @@ pub(super) struct Grammar {
     pub ranks: Vec<Vec<String>>,
     /// What says that something was left undone: the 未 of 未戴安全帽.
     pub omissions: Vec<String>,
+    /// What may stand between that and the thing, for any other such verb: 没做检测 is also 未进行检测.
+    pub light_verbs: Vec<String>,
     /// The header of a column of yes and no, with the condition in its first group: 是否(停工).
     pub yes_or_no: Regex,
     pub yes: Regex,
@@ -143,6 +155,7 @@ impl Grammar {
                 entries: Dictionary::new(entries).map_err(|error| Error::Invalid(error.to_string()))?,
                 ranks: phrasebook.cues("ask-rank").map(|cue| cue.words.iter().map(|it| fold(it)).collect()).collect(),
                 omissions: phrasebook.words("ask-omission").map(fold).collect_vec(),
+                light_verbs: phrasebook.words("ask-light-verb").map(fold).collect_vec(),
                 yes_or_no: phrasebook.regex("^<<ask-whether>>(.+)$")?,
                 yes: phrasebook.regex("^<<ask-yes>>$")?,
             })

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use jiff::civil::Date;
 use regex::Regex;
-use tailboard_ontology::{Kind, Term};
+use tailboard_ontology::Kind;
 use tailboard_text::{Folded, Span, fold, fold_char, is_han, numeral};
 
 use super::grammar::{Grammar, Word};
 use super::neighbours;
-use super::values::{self, Condition, Fit, Spelling};
+use super::values::{self, Condition, Fit, Named, Spelling};
 use crate::ask::cut::{Candidates, cheapest, in_any_spelling};
 use crate::ask::inquiry::{Column, ColumnKind, Subject, Table, Test, role};
 use crate::ask::periods::{NUMBERS, Period, periods};
@@ -19,6 +19,8 @@ use crate::ask::tokens::asking_particles;
 /// What a word costs in the cut. A part of a value costs more than a whole word and less than two.
 const WORD: i64 = 1000;
 const PART: i64 = 1700;
+/// A whole value wins a tie: 专业分包队伍 is not 专业 and 分包队伍.
+const VALUE: i64 = WORD - 1;
 /// Less than a word, so that 去年里 is never cut into the fillers 去 and 年里, which would drop the period.
 const PERIOD: i64 = 800;
 /// A stretch of a description is the last resort. It takes in a word of one character beside it, and none of two.
@@ -52,51 +54,77 @@ pub(super) struct Token<'t> {
 
 /// Everything that one stretch of the question could be.
 #[derive(Default)]
-struct Senses<'t> {
-    word: Option<Word>,
+pub(super) struct Senses<'t> {
+    pub word: Option<Word>,
     period: Option<Period>,
     number: Option<f64>,
     columns: Vec<&'t Column>,
     /// The columns whose header, or every value, it is a part of.
     hinted: Vec<&'t Column>,
-    conditions: Vec<Condition<'t>>,
-    term: Option<Kind>,
+    pub conditions: Vec<Condition<'t>>,
+    pub term: Option<Kind>,
     /// The grammar has it for a column or a value, and for which of them.
     is_missing: bool,
     names_value: bool,
+    /// It is a column's own header, or follows a word such as 哪个.
+    means_column: bool,
     /// It says what was left undone, as descriptions do.
-    is_omission: bool,
+    pub is_omission: bool,
 }
 
 impl<'t> Senses<'t> {
+    fn add(&mut self, named: Named<'t>) {
+        // 分局 is a name for bureaus, but first of all for the column whose every value is one.
+        let is_likelier = |column: &&Column| !self.means_column && self.columns.iter().all(|it| it.name != column.name);
+        if !self.columns.is_empty() && named.columns.iter().all(is_likelier) {
+            self.columns.splice(..0, named.columns.iter().copied());
+        }
+        self.conditions.extend(named.conditions);
+        self.hinted.extend(named.columns);
+    }
+
     /// The sense that counts, and its cost. `is_about` says that the question asks what descriptions mention.
     fn choose(mut self, span: Span, is_about: bool) -> Option<(i64, Meaning<'t>)> {
-        use Word::{Circumstance, Filler, In, Open, Overdue, Own, Rectified, Serious, Setting};
+        use Word::{Circumstance, Filler, In, Open, Overdue, Own, People, Rectified, Serious, Setting, Unsupported};
         // That a description names a role or the weather does not say who was at fault, or what the weather was.
         let is_circumstance =
             self.word == Some(Circumstance) || matches!(self.term, Some(Kind::Role | Kind::Environment));
-        if is_circumstance && !is_about {
+        if is_circumstance && !is_about || self.word == Some(People) {
             self.conditions.retain(|condition| !matches!(condition.test, Test::Words(_)));
         }
         self.conditions.sort_by_key(|condition| condition.fit);
         let fit = self.conditions.first().map(|condition| condition.fit);
-        let fits = |least: Fit| fit.is_some_and(|fit| fit <= least);
+        let fits = move |least: Fit| fit.is_some_and(|fit| fit <= least);
         let word = self.word.filter(|word| match word {
             Filler | In | Serious | Open | Rectified | Overdue | Own => !fits(Fit::Exact),
             Setting => !fits(Fit::Start),
             Circumstance => !fits(if is_about { Fit::Inner } else { Fit::Synonym }),
+            People => !fits(Fit::Synonym) && self.hinted.iter().all(|column| column.kind != ColumnKind::Number),
+            Unsupported => self.columns.is_empty() && self.hinted.is_empty(),
             _ => true,
         });
+        // Where no column is called 变电站, it may still pick out the places that are one.
+        let picks_values = !self.names_value && self.conditions.iter().any(Condition::is_kind_of_value);
+        if self.is_missing && picks_values && !fits(Fit::Start) {
+            self.conditions.retain(Condition::is_kind_of_value);
+        }
+        // 市公司 is a name for bureaus, and unless they are asked for it is also the start of 市公司安监部.
+        let begins_value =
+            fits(Fit::Start) && span.len() > 2 && matches!(&self.conditions[0].test, Test::Values(it) if it.len() == 1);
+        if begins_value && !self.means_column && self.hinted.is_empty() {
+            self.columns.clear();
+        }
         let meaning = match (word, self.period, self.number) {
             (Some(word), ..) => Meaning::Word(word),
             (_, Some(period), _) => return Some((PERIOD, Meaning::Period(period))),
             _ if !self.columns.is_empty() && !fits(Fit::Exact) => {
                 Meaning::Columns([self.columns, self.hinted].concat())
             }
+            _ if fits(Fit::Exact) => return Some((VALUE, Meaning::Conditions(self.conditions))),
             _ if fits(Fit::Synonym) => Meaning::Conditions(self.conditions),
             (.., Some(number)) => return Some((PART, Meaning::Number(number))),
             _ if !self.hinted.is_empty() => return Some((PART, Meaning::Columns(self.hinted))),
-            _ if self.is_missing && !fits(Fit::Start) => {
+            _ if self.is_missing && !fits(Fit::Start) && !picks_values => {
                 return Some((PART, if self.names_value { Meaning::Missing } else { Meaning::MissingColumn }));
             }
             _ if fit == Some(Fit::Shortened) && self.term.is_none() => {
@@ -117,11 +145,11 @@ impl<'t> Senses<'t> {
     }
 }
 
-struct Lexer<'t, 'q> {
-    table: &'t Table,
-    grammar: &'q Grammar,
-    folded: Folded,
-    chars: Vec<char>,
+pub(super) struct Lexer<'t, 'q> {
+    pub table: &'t Table,
+    pub grammar: &'q Grammar,
+    pub folded: Folded,
+    pub chars: Vec<char>,
     senses: Candidates<Senses<'t>>,
 }
 
@@ -132,10 +160,13 @@ pub(super) fn cut<'t>(table: &'t Table, grammar: &Grammar, text: &str, today: Da
     lexer.find_headers();
     lexer.find_numbers();
     for (span, period) in periods(&lexer.folded, today) {
-        lexer.at(span).period.get_or_insert(period);
+        if !lexer.is_time_taken(span) {
+            lexer.at(span).period.get_or_insert(period);
+        }
     }
     let is_about = lexer.senses.values().any(|senses| senses.word == Some(Word::About));
     lexer.find_values();
+    lexer.mark_asked_columns();
     // A report names much that is not what the accident was.
     if table.subject != Subject::Accidents || is_about {
         lexer.find_wordings();
@@ -145,16 +176,16 @@ pub(super) fn cut<'t>(table: &'t Table, grammar: &Grammar, text: &str, today: Da
         |((start, end), senses): (_, Senses<'t>)| Some(((start, end), senses.choose(Span::new(start, end), is_about)?));
     let words = cheapest(&chars, 0, senses.into_iter().filter_map(choose).collect(), |(cost, _)| *cost);
     let token = |(span, word): (_, Option<(_, _)>)| Token { span, meaning: word.map_or(Meaning::Unknown, |it| it.1) };
-    neighbours::reread(table, &folded, words.into_iter().map(token).collect())
+    neighbours::reread(table, grammar, &folded, words.into_iter().map(token).collect())
 }
 
 impl<'t> Lexer<'t, '_> {
-    fn at(&mut self, span: Span) -> &mut Senses<'t> {
+    pub fn at(&mut self, span: Span) -> &mut Senses<'t> {
         self.senses.entry((span.start, span.end)).or_default()
     }
 
     /// The stretches that begin at `start`, shortest first, each folded. None ends within a Latin word or a number.
-    fn stretches(&self, start: usize) -> Vec<(Span, String)> {
+    pub fn stretches(&self, start: usize) -> Vec<(Span, String)> {
         let is_edge = |at: usize| match (at.checked_sub(1).map(|before| self.chars[before]), self.chars.get(at)) {
             (Some(a), Some(b)) => {
                 !(a.is_ascii_alphabetic() && b.is_ascii_alphabetic() || a.is_ascii_digit() && b.is_ascii_digit())
@@ -208,6 +239,7 @@ impl<'t> Lexer<'t, '_> {
                     span.len() > 1 && word.contains(is_han) && (bare.starts_with(&word) || bare.ends_with(&word));
                 if *header == word || bare == word {
                     self.at(span).columns.insert(0, column);
+                    self.at(span).means_column = true;
                 } else if is_part || column.kind == ColumnKind::Number && self.is_unit_of(header, &word) {
                     self.at(span).hinted.push(column);
                 }
@@ -243,6 +275,31 @@ impl<'t> Lexer<'t, '_> {
         }
     }
 
+    /// In 三天内整改完 the days are how long it took, and no period.
+    fn is_time_taken(&self, span: Span) -> bool {
+        let mut inner = self.senses.range((span.start, 0)..(span.end, 0));
+        let is_limit = inner.clone().any(|(&(start, _), it)| start == span.start && it.number.is_some())
+            && inner.any(|(&(_, end), it)| end == span.end && it.word == Some(Word::Within));
+        let mut next = self.senses.range((span.end, 0)..(span.end + 2, 0));
+        is_limit
+            && next.any(|(_, it)| {
+                it.word == Some(Word::Rectified) || it.columns.iter().any(|it| it.role == role::RECTIFICATION)
+            })
+    }
+
+    fn mark_asked_columns(&mut self) {
+        use Word::{CountKinds, CountUnits, Each, Which, WhichUnit};
+        let asking = self
+            .senses
+            .iter()
+            .filter(|(_, it)| matches!(it.word, Some(Which | WhichUnit | Each | CountKinds | CountUnits)));
+        let asking = asking.map(|(&span, _)| span).collect_vec();
+        for (&(start, end), senses) in &mut self.senses {
+            // The asking word may also come just after: 最多的市公司是哪个.
+            senses.means_column |= asking.iter().any(|&(first, last)| last == start || first == end + 1);
+        }
+    }
+
     fn find_values(&mut self) {
         let spellings = values::spellings(self.table, self.grammar);
         let all = spellings.iter().collect_vec();
@@ -258,8 +315,7 @@ impl<'t> Lexer<'t, '_> {
                 // 高 or 是 alone is a value only beside its column's name.
                 named.conditions.retain(|condition| span.len() > 1 || self.is_named_beside(span, condition.column));
                 if !named.conditions.is_empty() || !named.columns.is_empty() {
-                    self.at(span).conditions.extend(named.conditions);
-                    self.at(span).hinted.extend(named.columns);
+                    self.at(span).add(named);
                 }
             }
             self.find_listed_rank(start, &all);
@@ -329,69 +385,5 @@ impl<'t> Lexer<'t, '_> {
                 self.at(span).conditions.extend(named);
             }
         }
-    }
-
-    /// Terms of the vocabulary, and any other words, that descriptions hold.
-    fn find_wordings(&mut self) {
-        let table = self.table;
-        let vocabulary = &table.reading.ontology.vocabulary;
-        let terms = in_any_spelling(&self.chars, |text| vocabulary.find_overlapping(text));
-        let terms = terms.into_iter().filter(|(span, _)| span.len() > 1).unique_by(|(span, _)| (span.start, span.end));
-        let terms = terms.collect_vec();
-        let searched = table.columns().iter().filter(|it| it.kind == ColumnKind::Prose || it.role == role::WORK);
-        for column in searched {
-            let fit = if column.role == role::TEXT { Fit::Text } else { Fit::Inner };
-            let mut found = Vec::new();
-            for &(span, term) in &terms {
-                let senses = self.at(span);
-                senses.term = Some(term.kind);
-                if senses.word.is_none_or(|word| word == Word::Circumstance) {
-                    found.push((span, values::term_spellings(table, column, &term.iri, self.folded.slice(span))));
-                }
-            }
-            for start in (0..self.chars.len()).filter(|_| column.kind == ColumnKind::Prose) {
-                for (span, wordings) in self.omissions(column, start).into_iter().filter(|(_, all)| !all.is_empty()) {
-                    self.at(span).is_omission = true;
-                    found.push((span, wordings));
-                }
-                let held = self.stretches(start).into_iter().skip_while(|(span, _)| span.len() < 2);
-                let held = held.take_while(|(_, word)| column.lines.contains(word.as_str()));
-                let held = held.filter(|(_, word)| column.lines.has_word(word, None));
-                found.extend(held.map(|(span, word)| (span, vec![word])));
-            }
-            let found = found.into_iter().filter(|(_, words)| !words.is_empty());
-            for (span, words) in found.unique_by(|(span, _)| (span.start, span.end)) {
-                self.at(span).conditions.push(Condition { column, test: Test::Words(words), fit });
-            }
-        }
-    }
-
-    /// Something left undone, in the wordings that descriptions have for it: 没戴安全帽 is also 未佩戴安全帽.
-    fn omissions(&self, column: &Column, start: usize) -> Vec<(Span, Vec<String>)> {
-        let (denials, mut found) = (&self.grammar.omissions, Vec::new());
-        for (denial, _) in self.stretches(start).into_iter().filter(|(_, word)| denials.contains(word)) {
-            let next = (denial.end..self.chars.len()).find(|&at| !self.chars[at].is_whitespace());
-            for (rest, word) in next.into_iter().flat_map(|next| self.stretches(next)).take(12) {
-                let wordings = self.rewordings(&word).into_iter().filter(|it| column.lines.contains(it.as_str()));
-                let denied = wordings.cartesian_product(denials).map(|(what, denial)| format!("{denial}{what}"));
-                let denied = denied.filter(|wording| column.lines.contains(wording.as_str()));
-                found.push((Span::new(start, rest.end), denied.unique().collect()));
-            }
-        }
-        found
-    }
-
-    /// The words themselves, and if they are one or two terms, those in every other spelling.
-    fn rewordings(&self, words: &str) -> Vec<String> {
-        let vocabulary = &self.table.reading.ontology.vocabulary;
-        let spellings = |term: &Term| term.spellings().map(fold).collect_vec();
-        let mut all = vec![words.to_owned()];
-        all.extend(vocabulary.named(words).into_iter().flat_map(spellings));
-        for (verb, thing) in words.char_indices().skip(1).map(|(at, _)| words.split_at(at)) {
-            let Some(thing) = vocabulary.named(thing) else { continue };
-            let verbs = vocabulary.named(verb).into_iter().flat_map(spellings).chain([verb.to_owned()]).collect_vec();
-            all.extend(verbs.iter().cartesian_product(spellings(thing)).map(|(verb, thing)| format!("{verb}{thing}")));
-        }
-        all
     }
 }

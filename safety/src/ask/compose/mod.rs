@@ -1,14 +1,19 @@
 //! Reading a question into an [`Inquiry`], word by word.
 //!
-//! `lexer` cuts it into the grammar's words and the records' own, and `neighbours` settles those that have two senses.
-//! `conditions` makes filters of the values, periods
-//! and numbers, and `shape` finds what is measured and by which groups. A word that neither uses ends the reading.
+//! `lexer` cuts it into the grammar's words and the records' own, and `neighbours` and `context` settle those that have
+//! two senses. `conditions`, `dates` and `numbers` make its filters, and `shape` finds what is measured and by which
+//! groups. A word that none of them uses ends the reading, and so does an inquiry that `soundness` doubts.
 
 mod conditions;
+mod context;
+mod dates;
+mod descriptions;
 mod grammar;
 mod lexer;
 mod neighbours;
+mod numbers;
 mod shape;
+mod soundness;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -17,9 +22,10 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use tailboard_text::{Folded, Progress, Span, fold_char};
 
+use self::context::in_context;
 use self::grammar::{Grammar, Word};
 use self::lexer::{Meaning, Token};
-use self::neighbours::in_context;
+use self::values::Fit;
 use super::cut::{cheapest, in_any_spelling};
 use super::inquiry::{Bounds, Column, Filter, Inquiry, Subject, Table};
 use super::periods::periods;
@@ -44,6 +50,15 @@ pub(super) struct Unread {
     pub asks_for_figure: bool,
     /// It was understood and the records cannot tell, so no saved question may guess at it.
     pub is_final: bool,
+    /// What would make it answerable.
+    pub remedy: Option<String>,
+}
+
+/// The reading of a text as a question for a figure.
+pub(super) struct Composition {
+    pub read: Result<Composed, Unread>,
+    /// Where it names a value of the records, which no saved question may pass over.
+    pub values: Vec<Span>,
 }
 
 /// `earlier` is what a follow-up such as 那11月呢 builds on.
@@ -53,18 +68,20 @@ pub(super) fn compose(
     earlier: Option<&Inquiry>,
     today: Date,
     progress: &dyn Progress,
-) -> Result<Result<Composed, Unread>> {
+) -> Result<Composition> {
     let grammar = Grammar::of(reading)?;
     let subject = subject(reading, &grammar, text, today).or(earlier.map(|earlier| earlier.subject));
     let starts = periods(&Folded::new(text), today).into_iter().filter_map(|(_, it)| it.looking_ahead(today).from);
     let first_day = starts.chain(earlier.and_then(Inquiry::first_day)).min().unwrap_or(today);
     let table = Table::of(reading, subject.unwrap_or_default(), first_day, progress)?;
     let earlier = earlier.filter(|earlier| earlier.subject == table.subject);
-    let mut parser = Parser::new(&table, lexer::cut(&table, &grammar, text, today), earlier, today);
+    let mut parser = Parser::new(&table, text, &lexer::cut(&table, &grammar, text, today), earlier, today);
+    let is_value = |token: &&Token<'_>| matches!(&token.meaning, Meaning::Conditions(it) if it[0].fit <= Fit::Synonym);
+    let values = parser.tokens.iter().filter(is_value).map(|token| token.span).collect();
     parser.read_conditions()?;
     let inquiry = parser.read_shape();
     let unread = parser.unread();
-    Ok(match inquiry.filter(|_| unread.unknown.is_empty() && unread.missing.is_empty()) {
+    let read = match inquiry.filter(|_| unread.unknown.is_empty() && unread.missing.is_empty()) {
         Some((inquiry, gives_way)) => Ok(Composed { table, inquiry, gives_way }),
         // The reply then says that nothing of the kind has been imported.
         None if subject.is_some() && table.records() == 0 && unread.asks_for_figure => {
@@ -72,7 +89,8 @@ pub(super) fn compose(
             Ok(Composed { table, inquiry, gives_way: true })
         }
         None => Err(unread),
-    })
+    };
+    Ok(Composition { read, values })
 }
 
 /// The kind of record that the question's nouns name.
@@ -84,7 +102,7 @@ fn subject(reading: &Reading, grammar: &Grammar, text: &str, today: Date) -> Opt
     let words = cheapest(&chars, 0, entries.rev().collect(), |_| 1000).into_iter().map(|(_, word)| word.flatten());
     let words = words.filter(|word| !matches!(word, Some(Word::Filler | Word::In | Word::Passed))).collect_vec();
     let has = |word| words.contains(&Some(word));
-    let lies_ahead = periods(&Folded::new(text), today).iter().any(|(_, period)| period.from > Some(today));
+    let lies_ahead = periods(&Folded::new(text), today).iter().any(|(_, period)| period.is_planned_for(today));
     let counts_jobs = words
         .iter()
         .tuple_windows()
@@ -117,6 +135,7 @@ struct Parser<'t> {
     table: &'t Table,
     earlier: Option<&'t Inquiry>,
     today: Date,
+    chars: Vec<char>,
     /// Without the fillers.
     tokens: Vec<Token<'t>>,
     /// Whether each token has been given its part in the inquiry.
@@ -128,20 +147,22 @@ struct Parser<'t> {
     threshold: Option<Bounds>,
     /// It asks about rectification, of which the ledger has no column, or for a name that its column lacks.
     lacks_record: bool,
+    remedy: Option<String>,
 }
 
 impl<'t> Parser<'t> {
-    fn new(table: &'t Table, cut: Vec<Token<'t>>, earlier: Option<&'t Inquiry>, today: Date) -> Self {
+    fn new(table: &'t Table, text: &str, cut: &[Token<'t>], earlier: Option<&'t Inquiry>, today: Date) -> Self {
         let (mut tokens, mut ins) = (Vec::new(), Vec::new());
         for (at, token) in cut.iter().enumerate() {
             ins.extend(matches!(token.meaning, Meaning::Word(Word::In)).then_some(tokens.len()));
-            tokens.extend(in_context(table, &cut, at).into_iter().map(|meaning| Token { span: token.span, meaning }));
+            tokens.extend(in_context(table, cut, at).into_iter().map(|meaning| Token { span: token.span, meaning }));
         }
         let used = vec![false; tokens.len()];
         Self {
             table,
             earlier,
             today,
+            chars: text.chars().collect(),
             tokens,
             used,
             ins,
@@ -149,6 +170,7 @@ impl<'t> Parser<'t> {
             places: None,
             threshold: None,
             lacks_record: false,
+            remedy: None,
         }
     }
 
@@ -200,7 +222,10 @@ impl<'t> Parser<'t> {
         use Word::{Count, CountKinds, CountRecords, Least, Most, Share, Total, Violation};
         let left = self.tokens.iter().zip(&self.used).filter(|(_, used)| !**used).map(|(token, _)| token);
         let (missing, unknown): (Vec<_>, Vec<_>) = left.partition(|token| {
-            matches!(token.meaning, Meaning::Missing | Meaning::MissingColumn | Meaning::Word(Word::Circumstance))
+            matches!(
+                token.meaning,
+                Meaning::Missing | Meaning::MissingColumn | Meaning::Word(Word::Circumstance | Word::People)
+            )
         });
         let spans = |tokens: Vec<&Token<'_>>| {
             let join = |a: Span, b: Span| if a.end >= b.start { Ok(Span::new(a.start, b.end)) } else { Err((a, b)) };
@@ -210,6 +235,7 @@ impl<'t> Parser<'t> {
             is_final: self.lacks_record && unknown.is_empty(),
             asks_for_figure: self.lacks_record
                 || self.has(&[Count, CountRecords, CountKinds, Total, Share, Most, Least, Violation]),
+            remedy: self.remedy.clone(),
             unknown: spans(unknown),
             missing: spans(missing),
         }

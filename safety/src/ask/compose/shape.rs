@@ -2,15 +2,11 @@
 
 use itertools::Itertools;
 
-use super::grammar::Word::{self, *};
-use super::lexer::{Meaning, Token};
+use super::grammar::Word::*;
+use super::grammar::{COUNTING, ORDERING, SHARES};
+use super::lexer::Meaning;
 use super::{Parser, Placed};
 use crate::ask::inquiry::{Bounds, Column, ColumnKind, Filter, Inquiry, Measure, Ranking, Subject, Test, role};
-
-const COUNTING: [Word; 3] = [Count, CountRecords, CountKinds];
-const STATES: [Word; 7] = [Open, Rectified, RectifiedShare, Overdue, Late, OnTime, OnTimeShare];
-const SHARES: [Word; 4] = [Share, ShareOf, RectifiedShare, OnTimeShare];
-const ORDERING: [Word; 7] = [Most, Least, Commonest, Rank, Top, Bottom, More];
 
 /// A column that the question names without giving a value for it.
 struct Mention<'t> {
@@ -19,9 +15,12 @@ struct Mention<'t> {
 }
 
 impl<'t> Parser<'t> {
-    /// Whether it builds on the earlier question: it begins with 那 or 其中, or asks for nothing of its own.
+    /// Whether it builds on the earlier question: it begins with 那 or 其中, ends in 呢 without naming any records, or
+    /// asks for nothing of its own.
     pub(super) fn follows_up(&self) -> bool {
-        self.earlier.is_some() && (self.is(0, &[FollowUp, Among, And]) || !self.asks_for_something())
+        let trails_off =
+            self.is(self.tokens.len().wrapping_sub(1), &[FollowUp]) && !self.has(&[Violation, Accident, Job, Plan]);
+        self.earlier.is_some() && (self.is(0, &[FollowUp, Among, And]) || trails_off || !self.asks_for_something())
     }
 
     fn asks_for_something(&self) -> bool {
@@ -56,7 +55,7 @@ impl<'t> Parser<'t> {
         match self.earlier.filter(|_| self.follows_up()) {
             Some(_) if is_bare && inquiry.filters.is_empty() && !self.has(&[Whole]) => return None,
             Some(earlier) => inquiry = self.following(earlier, inquiry),
-            None if !self.is_about_records(is_bare) => return None,
+            None if !self.is_about_records(&inquiry, is_bare) => return None,
             None => {}
         }
         inquiry.filters = without_repeats(inquiry.filters);
@@ -70,9 +69,17 @@ impl<'t> Parser<'t> {
     fn take_idle_words(&mut self) {
         self.take(&COUNTING);
         self.take(&[
-            Break, FollowUp, And, Or, Between, Among, Whole, Its, Others, About, Times, Total, Single, Each, Which,
-            List,
+            Break, FollowUp, And, Or, Between, Among, Whole, Others, About, Times, Total, Single, Each, Which, List,
         ]);
+        // Without a unit to refer to, 自己 would be a condition.
+        let is_unit = |placed: &Placed| [role::BUREAU, role::UNIT].contains(&placed.filter.column.as_str());
+        if self.has(&SHARES)
+            || self.has(&[Which, Who, Each])
+            || self.earlier.is_some()
+            || self.placed.iter().any(is_unit)
+        {
+            self.take(&[Its]);
+        }
         self.take(match self.table.subject {
             Subject::Violations => &[Violation, Job],
             Subject::Jobs => &[Job],
@@ -80,19 +87,21 @@ impl<'t> Parser<'t> {
             Subject::Accidents => &[Accident, Job],
         });
         for at in 0..self.tokens.len() {
-            // The 分 of 分专业 is no unit of points.
-            let is_by = self.tokens[at].span.len() == 1 && self.number_column(at + 1).is_none();
-            let is_amount = self.number_column(at).is_some() || matches!(self.tokens[at].meaning, Meaning::Missing);
-            let touches = self.tokens.get(at + 1).is_some_and(|next| next.span.start == self.tokens[at].span.end);
-            if is_by
-                && is_amount
-                && touches
-                && !self.columns(at + 1).is_empty()
-                && !self.is(at.wrapping_sub(1), &COUNTING)
-            {
+            if self.means_by(at) {
                 (self.tokens[at].meaning, self.used[at]) = (Meaning::Word(Each), true);
             }
         }
+    }
+
+    /// The 分 of 分专业 and of 按专业分 is no unit of points.
+    fn means_by(&self, at: usize) -> bool {
+        let is_amount = self.number_column(at).is_some() || matches!(self.tokens[at].meaning, Meaning::Missing);
+        let is_group = |at: usize| self.number_column(at).is_none() && !self.columns(at).is_empty();
+        let touches_next = |at: usize| self.tokens[at].span.end == self.tokens[at + 1].span.start;
+        let leads = is_group(at + 1) && touches_next(at) && !self.is(at.wrapping_sub(1), &COUNTING);
+        let ends_clause = at + 1 == self.tokens.len() || self.is(at + 1, &[Break, FollowUp]);
+        let trails = self.is(at.wrapping_sub(2), &[Each]) && is_group(at - 1) && touches_next(at - 1) && ends_clause;
+        self.tokens[at].span.len() == 1 && is_amount && (leads || trails)
     }
 
     fn amounts(&self) -> Vec<Mention<'t>> {
@@ -149,8 +158,11 @@ impl<'t> Parser<'t> {
     fn read_distinct(&mut self) -> Option<Mention<'t>> {
         let count = *self.positions(&COUNTING).last()?;
         let mention = self.mention(self.after(count, &[Outside]))?;
-        let counts_values =
-            self.is(count, &[CountKinds]) || self.is(count, &[Count]) && !self.is(mention.at + 1, &[Violation]);
+        // 有多少是外包单位的 counts records.
+        let gap = self.chars.get(self.tokens[count].span.end..self.tokens[count + 1].span.start);
+        let is_parted = gap.is_some_and(|gap| gap.iter().any(|c| !c.is_ascii()));
+        let counts_values = self.is(count, &[CountKinds])
+            || self.is(count, &[Count]) && !is_parted && !self.is(mention.at + 1, &[Violation]);
         if !counts_values || self.has(&ORDERING) || mention.column.kind == ColumnKind::Links {
             return None;
         }
@@ -169,7 +181,7 @@ impl<'t> Parser<'t> {
         self.positions(&[No]).into_iter().find(denies_records).map(|at| self.used[at] = true).is_some()
     }
 
-    fn has_sides(&self) -> bool {
+    pub(super) fn has_sides(&self) -> bool {
         self.placed.iter().any(|placed| placed.filter.any_of.len() > 1 && !placed.filter.negated)
     }
 
@@ -225,7 +237,8 @@ impl<'t> Parser<'t> {
     fn asks_which_records(&self) -> bool {
         self.positions(&[Which]).into_iter().any(|at| {
             let is_condition = |at: usize| self.placed.iter().any(|placed| placed.first == at);
-            self.is(at + 1, &[Violation, Accident, Job]) || is_condition(at + 1) && !self.is(at + 1, &[Outside])
+            self.is(at + 1, &[Violation, Accident, Job])
+                || is_condition(at + 1) && !self.is(at + 1, &[Outside]) && !self.has(&[Most, Least])
         })
     }
 
@@ -323,6 +336,7 @@ impl<'t> Parser<'t> {
         // 严重违章各专业的占比 asks how they spread over the groups.
         // 严重违章占比最高的专业 asks for their share in each.
         let is_ranked = self.positions(&[Share]).into_iter().any(|at| self.is(at + 1, &[Most, Least, Rank]));
+        let is_ranked = is_ranked || self.has(&[RectifiedShare, OnTimeShare]);
         let group = group.filter(|_| !is_ranked || part.iter().all(is_period));
         if group.is_some_and(|group| part.iter().filter(|it| !is_period(it)).all(|placed| placed.last < group.at)) {
             return Vec::new();
@@ -336,108 +350,6 @@ impl<'t> Parser<'t> {
             part.retain(|placed| Some(placed.first) == last);
         }
         filters(part)
-    }
-
-    /// Whether a word says that the question is about this table's records, and not about plant or a job's level.
-    fn names_subject(&self) -> bool {
-        // Such values hold the noun: 一般违章, 装置违章.
-        let findings = [role::SEVERITY, "violation_type", "problem_type"];
-        let names_finding = self.placed.iter().any(|placed| findings.contains(&placed.filter.column.as_str()));
-        match self.table.subject {
-            Subject::Violations => {
-                names_finding
-                    || self.has(&[Violation, Rate, Serious, PeriodBefore, YearBefore])
-                    || self.has(&STATES)
-                    || self.has_amount()
-            }
-            Subject::Jobs | Subject::PlannedJobs => self.has(&[Job, Plan]),
-            Subject::Accidents => self.has(&[Accident]),
-        }
-    }
-
-    fn has_amount(&self) -> bool {
-        self.tokens.iter().any(|token| names_amount(&token.meaning))
-    }
-
-    /// 主变保护的定值是多少 has words that descriptions hold, and is no question about the records.
-    fn is_about_records(&self, is_bare: bool) -> bool {
-        let conditions = self.placed.iter().map(|it| &it.filter).filter(|it| it.column != role::DATE).collect_vec();
-        let by_words = conditions.iter().any(|filter| matches!(filter.any_of[0], Test::Words(_)));
-        match self.table.subject {
-            Subject::Jobs if !self.has(&COUNTING) && !self.has(&[Most, Least, Each, List, Share, ShareOf]) => false,
-            _ if self.names_subject() => !is_bare || !self.placed.is_empty(),
-            // Of a log of inspections, 上个月查了多少次 may ask for either number.
-            _ if conditions.is_empty() => {
-                let counts = self.has(&[CountRecords]) || self.has(&[CountKinds]) && self.has(&[About]);
-                (counts || self.has(&[Most, Least, Rank]) || self.places.is_some()) && !self.table.has_inspections
-            }
-            // A record's own number picks it out.
-            _ if conditions.iter().any(|it| self.table.column(&it.column).is_ok_and(Column::tells_records_apart)) => {
-                true
-            }
-            _ if by_words => self.has(&[CountRecords, CountKinds]) || self.has(&[About]) && !is_bare,
-            _ => {
-                self.has(&COUNTING)
-                    || self.has(&[Most, Least, More, Fewer, Compare, Each, List, Share, ShareOf, Latest])
-            }
-        }
-    }
-
-    /// Whether the inquiry can be all that the words ask.
-    fn is_coherent(&self, inquiry: &Inquiry) -> bool {
-        let has_lines = inquiry.group_by.is_some() || self.has_sides() || self.follows_up();
-        let lacks_part = self.has(&[Share, ShareOf]) && inquiry.part.is_empty() && !has_lines;
-        let lacks_groups = inquiry.group_by.is_none() && inquiry.threshold.is_some();
-        // 哪个局比上月增加最多 would rank differences.
-        let ranks_change = inquiry.ranking.is_some()
-            && self
-                .placed
-                .iter()
-                .any(|it| it.filter.any_of.len() > 1 && Some(&it.filter.column) != inquiry.group_by.as_ref())
-            && inquiry.group_by.is_some()
-            && self.has(&[Compare, PeriodBefore, YearBefore]);
-        // 风险等级最高的作业 is about the level, and not about the commonest one.
-        let ranks_values = self.positions(&[Most, Least]).into_iter().any(|at| {
-            let before = self.tokens.get(at.wrapping_sub(1)).map(|token| &token.meaning);
-            matches!(before, Some(Meaning::Columns(it)) if it[0].is_ranked()) && !self.is(at.wrapping_sub(2), &[Which])
-        });
-        // Filters all hold, so "this or that" of two columns cannot be applied.
-        let joins_columns = self.placed.iter().tuple_windows().any(|(a, b)| {
-            let joining: &[Word] =
-                if self.has(&[Each, Compare]) || a.filter.column == b.filter.column { &[And, Or] } else { &[Or] };
-            let joint = self.after(a.last, &[Violation, Job]);
-            self.is(joint, joining) && joint + 1 == b.first && !self.is(b.last + 1, &[About]) && a.filter != b.filter
-        });
-        !(lacks_part || lacks_groups || ranks_change || ranks_values || joins_columns)
-    }
-
-    /// Only a question that plainly asks for a figure comes before the saved questions.
-    fn gives_way(&self, inquiry: &Inquiry) -> bool {
-        let of_behaviours =
-            inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
-        // 违章比例最高 means the rate, where there is one.
-        let may_be_rate = inquiry.measure == Measure::Rate || self.has(&[Share, ShareOf]) && inquiry.part.is_empty();
-        // 哪类违章最常见 is better answered by behaviours than by a handful of types.
-        let of_kinds = self.has(&[Commonest]) && inquiry.group_by.as_deref() == Some("violation_type");
-        let compares_crews = self.has(&[Outside]) && self.has(&[Compare, More, Fewer]);
-        // No saved question knows the ledger's own columns.
-        let is_kept = |filter: &Filter| self.table.column(&filter.column).is_ok_and(Column::is_kept);
-        let names_text = |token: &Token<'_>| matches!(&token.meaning, Meaning::Columns(it) if it[0].role == role::TEXT);
-        let names_own_column = inquiry.filters.iter().any(is_kept) || self.tokens.iter().any(names_text);
-        match inquiry.subject {
-            _ if self.follows_up() => false,
-            Subject::Accidents | Subject::Jobs => true,
-            // The saved question also lists what was declared at the level, and what cannot be graded.
-            Subject::PlannedJobs => self.has(&[OrMore, More]),
-            Subject::Violations if may_be_rate => self.table.has_inspections,
-            Subject::Violations if of_behaviours && self.places.is_some() => false,
-            Subject::Violations if of_behaviours || compares_crews || of_kinds => true,
-            Subject::Violations if !self.names_subject() => !(names_own_column && self.has(&COUNTING)),
-            Subject::Violations => {
-                let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least, Commonest]);
-                !(asks_plainly || self.has_amount() || !inquiry.part.is_empty())
-            }
-        }
     }
 
     /// The earlier inquiry with what this question changes. A new filter replaces those on its column.
@@ -461,10 +373,6 @@ impl<'t> Parser<'t> {
         let measure = if only_regroups { earlier.measure.clone() } else { new.measure.clone() };
         Inquiry { filters, measure, ..new }
     }
-}
-
-fn names_amount(meaning: &Meaning<'_>) -> bool {
-    matches!(meaning, Meaning::Columns(columns) if columns[0].kind == ColumnKind::Number)
 }
 
 fn without_repeats(filters: Vec<Filter>) -> Vec<Filter> {

@@ -20,6 +20,13 @@ pub(super) struct Condition<'t> {
     pub fit: Fit,
 }
 
+impl Condition<'_> {
+    /// Whether it takes several values by a word within them, as 中心 does of 检修中心 and 运检中心.
+    pub fn is_kind_of_value(&self) -> bool {
+        self.fit == Fit::Inner && matches!(&self.test, Test::Values(names) if names.len() > 1)
+    }
+}
+
 /// How a word fits its condition, the surest first.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub(super) enum Fit {
@@ -96,6 +103,13 @@ pub(super) fn spellings<'t>(table: &'t Table, grammar: &Grammar) -> Vec<Spelling
                 add(fold(synonym), Fit::Synonym, column.kind == ColumnKind::Units);
             }
             ranked_forms(&name, grammar).into_iter().for_each(|form| add(form, Fit::Synonym, false));
+            other_denials(&name, grammar).into_iter().for_each(|form| add(form, Fit::Synonym, false));
+            // People leave the voltage out of a station's name.
+            if let Some((_, bare)) =
+                name.split_once("kv").filter(|it| it.1.contains(is_han) && column.role != role::WORK)
+            {
+                add(bare.to_owned(), Fit::Synonym, true);
+            }
             if let Some(condition) = condition.clone().filter(|_| grammar.yes.is_match(&name)) {
                 add(condition, Fit::Exact, false);
             }
@@ -103,6 +117,17 @@ pub(super) fn spellings<'t>(table: &'t Table, grammar: &Grammar) -> Vec<Spelling
         }
     }
     all
+}
+
+/// The other ways to write a value that begins with a denial: 未复查 is also 没复查.
+fn other_denials(name: &str, grammar: &Grammar) -> Vec<String> {
+    let denials = || grammar.omissions.iter().filter(|denial| !denial.is_ascii());
+    let denied = denials().find_map(|denial| name.strip_prefix(denial.as_str())).filter(|it| it.chars().count() > 1);
+    denied
+        .into_iter()
+        .cartesian_product(denials().collect_vec())
+        .map(|(what, denial)| format!("{denial}{what}"))
+        .collect()
 }
 
 /// The other ways to write a value that begins with a rank: Ⅰ类严重违章 is also 一类, 1类严重违章 and "class I".
@@ -129,7 +154,9 @@ fn ranked_forms(name: &str, grammar: &Grammar) -> Vec<String> {
 
 /// What `word` names among these spellings.
 pub(super) fn named<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Named<'t> {
-    let may_be_part = word.chars().count() > if word.is_ascii() { 2 } else { 1 } && word.contains(char::is_alphabetic);
+    // Figures alone are a number, unless they are a clause's: 6.3.1.
+    let is_no_number = word.contains(char::is_alphabetic) || word.matches('.').count() > 1;
+    let may_be_part = word.chars().count() > if word.is_ascii() { 2 } else { 1 } && is_no_number;
     // 第二 alone is a place in an order.
     let may_be_part = may_be_part && word.strip_prefix('第').and_then(numeral).is_none();
     let is_voltage = word.is_ascii() && word.ends_with("kv");
@@ -162,7 +189,7 @@ pub(super) fn named<'t>(word: &str, spellings: &[&Spelling<'t>]) -> Named<'t> {
             found.columns.push(column);
         } else if best > Fit::Synonym && (column.role == role::WORK || names.len() > MOST_VALUES && !is_units) {
             found.conditions.push(Condition { column, test: Test::Words(vec![word.to_owned()]), fit: Fit::Inner });
-        } else if names.len() == 1 || !is_units {
+        } else if names.len() == 1 || !is_units || names.iter().all(|name| name.ends_with(word)) {
             found.conditions.push(Condition { column, test: Test::Values(names), fit: best });
         }
     }

@@ -72,6 +72,23 @@ impl Table {
             (Some(Test::Period { .. }), false) if filter.column != role::DATE => {
                 say!(self.reading.language, "{label}在 {tests}", "{label} is {tests}")
             }
+            // "是否整改不是是" reads badly, and so does a denial of no value at all.
+            (Some(Test::Values(names)), true)
+                if filter.any_of.len() == 1 && names.iter().all(|it| it.chars().count() == 1) =>
+            {
+                let others =
+                    self.column(&filter.column).map(|column| column.names(|value| !names.contains(&value.name)));
+                match others
+                    .ok()
+                    .filter(|others| !others.is_empty())
+                    .map(|others| self.test_in_words(&Test::Values(others)))
+                {
+                    Some(others) => {
+                        say!(self.reading.language, "{label}为{others}或未填", "{label} is {others} or empty")
+                    }
+                    None => say!(self.reading.language, "{label}未填", "{label} is empty"),
+                }
+            }
             (Some(Test::Filled), true) => say!(self.reading.language, "{label}未填", "{label} is empty"),
             (_, true) => say!(self.reading.language, "{label}不是{tests}", "{label} is not {tests}"),
             _ if is_units || filter.column == role::DATE => tests,

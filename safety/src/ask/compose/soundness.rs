@@ -1,0 +1,135 @@
+//! Whether an inquiry is really what the words ask, and whether a saved question would say more.
+
+use itertools::Itertools;
+
+use super::Parser;
+use super::grammar::Word::{self, *};
+use super::grammar::{COUNTING, STATES};
+use super::lexer::{Meaning, Token};
+use crate::ask::inquiry::{Column, ColumnKind, Inquiry, Measure, Subject, Test, role};
+
+impl Parser<'_> {
+    /// Whether a word says that the question is about this table's records, and not about plant or a job's level.
+    fn names_subject(&self) -> bool {
+        // Such values hold the noun: 一般违章, 装置违章.
+        let findings = [role::SEVERITY, "violation_type", "problem_type"];
+        let names_finding = self.placed.iter().any(|placed| {
+            self.table.column(&placed.filter.column).is_ok_and(|it| findings.contains(&it.role.as_str()))
+        });
+        match self.table.subject {
+            Subject::Violations => {
+                names_finding
+                    || self.has(&[Violation, Rate, Serious, PeriodBefore, YearBefore])
+                    || self.has(&STATES)
+                    || self.has_amount()
+            }
+            Subject::Jobs | Subject::PlannedJobs => self.has(&[Job, Plan]),
+            Subject::Accidents => self.has(&[Accident]),
+        }
+    }
+
+    pub(super) fn has_amount(&self) -> bool {
+        self.tokens.iter().any(|token| names_amount(&token.meaning))
+    }
+
+    /// 主变保护的定值是多少 has words that descriptions hold, and is no question about the records.
+    pub(super) fn is_about_records(&self, inquiry: &Inquiry, is_bare: bool) -> bool {
+        let conditions = self.placed.iter().map(|it| &it.filter).filter(|it| it.column != role::DATE).collect_vec();
+        let by_words = conditions.iter().any(|filter| matches!(filter.any_of[0], Test::Words(_)));
+        match self.table.subject {
+            Subject::Jobs if !self.has(&COUNTING) && !self.has(&[Most, Least, Each, List, Share, ShareOf]) => false,
+            _ if self.names_subject() => !is_bare || !self.placed.is_empty(),
+            _ if self.names_own_column(inquiry) && inquiry.group_by.is_some() && !self.table.has_inspections => true,
+            // Of a log of inspections, 上个月查了多少次 may ask for either number.
+            _ if conditions.is_empty() => {
+                let counts = self.has(&[CountRecords])
+                    || self.has(&[CountKinds]) && self.has(&[About])
+                    || !self.placed.is_empty() && self.has(&[Count, Compare]);
+                (counts || self.has(&[Most, Least, Rank]) || self.places.is_some()) && !self.table.has_inspections
+            }
+            // A record's own number picks it out.
+            _ if conditions.iter().any(|it| self.table.column(&it.column).is_ok_and(Column::tells_records_apart)) => {
+                true
+            }
+            _ if by_words => self.has(&[CountRecords, CountKinds]) || self.has(&[About]) && !is_bare,
+            _ => {
+                self.has(&COUNTING)
+                    || self.has(&[Most, Least, More, Fewer, Compare, Each, List, Share, ShareOf, Latest])
+            }
+        }
+    }
+
+    /// Whether the inquiry can be all that the words ask.
+    pub(super) fn is_coherent(&self, inquiry: &Inquiry) -> bool {
+        let has_lines = inquiry.group_by.is_some() || self.has_sides() || self.follows_up();
+        let lacks_part = self.has(&[Share, ShareOf]) && inquiry.part.is_empty() && !has_lines;
+        let lacks_groups = inquiry.group_by.is_none() && inquiry.threshold.is_some();
+        // 哪个局比上月增加最多 would rank differences.
+        let ranks_change = inquiry.ranking.is_some()
+            && self
+                .placed
+                .iter()
+                .any(|it| it.filter.any_of.len() > 1 && Some(&it.filter.column) != inquiry.group_by.as_ref())
+            && inquiry.group_by.is_some()
+            && self.has(&[Compare, PeriodBefore, YearBefore]);
+        // 风险等级最高的作业 is about the level, and not about the commonest one.
+        let ranks_values = self.positions(&[Most, Least]).into_iter().any(|at| {
+            let before = self.tokens.get(at.wrapping_sub(1)).map(|token| &token.meaning);
+            matches!(before, Some(Meaning::Columns(it)) if it[0].is_ranked()) && !self.is(at.wrapping_sub(2), &[Which])
+        });
+        // Filters all hold, so "this or that" of two columns cannot be applied.
+        let joins_columns = self.placed.iter().tuple_windows().any(|(a, b)| {
+            let joining: &[Word] =
+                if self.has(&[Each, Compare]) || a.filter.column == b.filter.column { &[And, Or] } else { &[Or] };
+            let joint = self.after(a.last, &[Violation, Job]);
+            self.is(joint, joining) && joint + 1 == b.first && !self.is(b.last + 1, &[About]) && a.filter != b.filter
+        });
+        // 违章最多的单位被罚了多少 ranks by one figure and asks for another.
+        let ranks_by_count = |at: usize| {
+            self.is(at.wrapping_sub(1), &[Violation, CountRecords])
+                && !self.tokens[..at].iter().any(|it| names_amount(&it.meaning))
+        };
+        let mixes_measures = matches!(inquiry.measure, Measure::Sum(_) | Measure::Mean(_))
+            && self.positions(&[Most, Least]).into_iter().any(ranks_by_count);
+        // 两个分局一共多少条 does not say which two.
+        let lacks_order = self.places.is_some() && inquiry.ranking.is_none();
+        !(mixes_measures || lacks_order || lacks_part || lacks_groups || ranks_change || ranks_values || joins_columns)
+    }
+
+    /// No saved question knows the ledger's own columns.
+    fn names_own_column(&self, inquiry: &Inquiry) -> bool {
+        let mut named = inquiry.filters.iter().map(|filter| &filter.column).chain(&inquiry.group_by);
+        let names_text = |token: &Token<'_>| matches!(&token.meaning, Meaning::Columns(it) if it[0].role == role::TEXT);
+        named.any(|name| self.table.column(name).is_ok_and(Column::is_kept))
+            || self.has(&COUNTING) && self.tokens.iter().any(names_text)
+    }
+
+    /// Only a question that plainly asks for a figure comes before the saved questions.
+    pub(super) fn gives_way(&self, inquiry: &Inquiry) -> bool {
+        let of_behaviours =
+            inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
+        // 违章比例最高 means the rate, where there is one.
+        let may_be_rate = inquiry.measure == Measure::Rate || self.has(&[Share, ShareOf]) && inquiry.part.is_empty();
+        // 哪类违章最常见 is better answered by behaviours than by a handful of types.
+        let of_kinds = self.has(&[Commonest]) && inquiry.group_by.as_deref() == Some("violation_type");
+        let compares_crews = self.table.has_inspections && self.has(&[Outside]) && self.has(&[Compare, More, Fewer]);
+        match inquiry.subject {
+            _ if self.follows_up() => false,
+            Subject::Accidents | Subject::Jobs => true,
+            // The saved question also lists what was declared at the level, and what cannot be graded.
+            Subject::PlannedJobs => self.has(&[OrMore, More]),
+            Subject::Violations if may_be_rate => self.table.has_inspections,
+            Subject::Violations if of_behaviours && self.places.is_some() => false,
+            Subject::Violations if of_behaviours || compares_crews || of_kinds => true,
+            Subject::Violations if !self.names_subject() => !self.names_own_column(inquiry),
+            Subject::Violations => {
+                let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least, Commonest]);
+                !(asks_plainly || self.has_amount() || !inquiry.part.is_empty())
+            }
+        }
+    }
+}
+
+fn names_amount(meaning: &Meaning<'_>) -> bool {
+    matches!(meaning, Meaning::Columns(columns) if columns[0].kind == ColumnKind::Number)
+}
