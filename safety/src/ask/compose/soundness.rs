@@ -48,7 +48,9 @@ impl Parser<'_> {
                 (counts || self.has(&[Most, Least, Rank]) || self.places.is_some()) && !self.table.has_inspections
             }
             // A record's own number picks it out.
-            _ if conditions.iter().any(|it| self.table.column(&it.column).is_ok_and(Column::tells_records_apart)) => {
+            _ if !by_words
+                && conditions.iter().any(|it| self.table.column(&it.column).is_ok_and(Column::tells_records_apart)) =>
+            {
                 true
             }
             _ if by_words => self.has(&[CountRecords, CountKinds]) || self.has(&[About]) && !is_bare,
