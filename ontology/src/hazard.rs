@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use tailboard_text::{Voltage, VoltageRange, fold};
 
 use crate::ns::{skos, tb};
-use crate::resource::Resource;
+use crate::resource::{Resource, Statements};
 use crate::{Cue, Error, Label};
 
 /// A danger that belongs to some work and not to all: induced voltage, an open CT circuit, a confined space.
@@ -93,7 +93,7 @@ pub struct Distance {
 
 impl Hazard {
     /// Every hazard, the gravest first.
-    pub(crate) fn read_all(graph: &oxrdf::Graph) -> Result<Vec<Self>, Error> {
+    pub(crate) fn read_all(graph: &Statements<'_>) -> Result<Vec<Self>, Error> {
         let mut hazards = Resource::read_all(graph, tb::HAZARD_CLASS, Self::read)?;
         hazards.sort_by_key(|hazard| (hazard.outcome.rank, hazard.rank));
         Ok(hazards)
@@ -155,7 +155,7 @@ impl HazardControl {
 
 impl WorkKind {
     /// Every kind of work, each after those that it depends on.
-    pub(crate) fn read_all(graph: &oxrdf::Graph) -> Result<Vec<Self>, Error> {
+    pub(crate) fn read_all(graph: &Statements<'_>) -> Result<Vec<Self>, Error> {
         let mut waiting = Resource::read_all(graph, tb::WORK_KIND, Self::read)?;
         let mut ordered = Vec::new();
         while !waiting.is_empty() {

@@ -30,9 +30,9 @@ pub use files::OntologyFiles;
 pub use hazard::{Distance, DistanceTable, Hazard, HazardControl, Outcome, WorkKind};
 pub use label::Label;
 pub use merge::StarterChange;
-use oxrdf::Graph;
+use oxrdf::{Graph, TripleRef};
 pub use phrasebook::{Cue, Phrasebook};
-use resource::Resource;
+use resource::{Resource, Statements};
 pub use rule::{GradingRule, TableNote};
 pub use scale::{Level, Scale};
 pub use taxonomy::{Cause, Taxonomy};
@@ -69,6 +69,12 @@ pub struct Ontology {
 impl Ontology {
     /// Reads the typed form. It fails only on what it cannot represent; finding every fault is the checker's job.
     pub fn from_graph(graph: &Graph) -> Result<Self, Error> {
+        Self::from_triples(graph)
+    }
+
+    /// The same from triples in any order, which may repeat.
+    pub fn from_triples<'a>(triples: impl IntoIterator<Item = TripleRef<'a>>) -> Result<Self, Error> {
+        let graph = &Statements::new(triples);
         let mut ontology = Self {
             vocabulary: Vocabulary::new(Resource::read_all(graph, tb::TERM_CLASS, Term::read)?)?,
             phrasebook: Phrasebook(Resource::read_all(graph, tb::CUE_CLASS, Cue::read)?),

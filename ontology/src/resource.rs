@@ -1,22 +1,47 @@
 use std::str::FromStr;
 
 use oxrdf::vocab::rdf;
-use oxrdf::{Graph, LiteralRef, NamedNodeRef, NamedOrBlankNodeRef, TermRef};
+use oxrdf::{LiteralRef, NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ns::{skos, tb};
 use crate::{Error, Label};
 
+/// What some triples say of named resources. Every command builds this as it starts, so it has only the two lookups
+/// that reading needs, where an `oxrdf::Graph` would sort six.
+#[derive(Default)]
+pub(crate) struct Statements<'a> {
+    /// By subject and property.
+    objects: FxHashMap<[NamedNodeRef<'a>; 2], Vec<TermRef<'a>>>,
+    /// By object and property.
+    subjects: FxHashMap<[NamedNodeRef<'a>; 2], Vec<NamedNodeRef<'a>>>,
+}
+
+impl<'a> Statements<'a> {
+    pub fn new(triples: impl IntoIterator<Item = TripleRef<'a>>) -> Self {
+        let mut statements = Self::default();
+        for TripleRef { subject, predicate, object } in FxHashSet::from_iter(triples) {
+            let NamedOrBlankNodeRef::NamedNode(subject) = subject else { continue };
+            statements.objects.entry([subject, predicate]).or_default().push(object);
+            if let TermRef::NamedNode(object) = object {
+                statements.subjects.entry([object, predicate]).or_default().push(subject);
+            }
+        }
+        statements
+    }
+}
+
 /// One named resource of a graph. Values come sorted, so the order of a file never matters.
 #[derive(Clone, Copy)]
 pub(crate) struct Resource<'a> {
-    graph: &'a Graph,
+    graph: &'a Statements<'a>,
     node: NamedNodeRef<'a>,
 }
 
 impl<'a> Resource<'a> {
     /// Reads each instance of `class`. A factor is a code list whether or not its file says so.
     pub fn read_all<T>(
-        graph: &'a Graph,
+        graph: &'a Statements<'a>,
         class: NamedNodeRef<'a>,
         read: impl Fn(Self) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
@@ -40,16 +65,13 @@ impl<'a> Resource<'a> {
     }
 
     fn objects(self, property: NamedNodeRef<'a>) -> impl Iterator<Item = TermRef<'a>> {
-        self.graph.objects_for_subject_predicate(self.node, property)
+        self.graph.objects.get(&[self.node, property]).into_iter().flatten().copied()
     }
 
     /// The resources that point here through `property`.
     pub fn subjects(self, property: NamedNodeRef<'a>) -> Vec<Self> {
-        let named = self.graph.subjects_for_predicate_object(property, self.node).filter_map(|subject| match subject {
-            NamedOrBlankNodeRef::NamedNode(node) => Some(Self { graph: self.graph, node }),
-            NamedOrBlankNodeRef::BlankNode(_) => None,
-        });
-        let mut found: Vec<_> = named.collect();
+        let nodes = self.graph.subjects.get(&[self.node, property]).into_iter().flatten();
+        let mut found: Vec<_> = nodes.map(|&node| Self { graph: self.graph, node }).collect();
         found.sort_by_key(|resource| resource.node);
         found
     }
@@ -82,7 +104,7 @@ impl<'a> Resource<'a> {
             _ => None,
         });
         let mut found: Vec<_> = literals.collect();
-        found.sort_by_key(|literal| literal.value());
+        found.sort_by_key(|literal| (literal.value(), literal.language()));
         found
     }
 

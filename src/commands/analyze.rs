@@ -20,6 +20,7 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
+    tailboard_reader::personal::load_in_background();
     let (source, reading) = (Source::open(&args.file)?, context.read()?);
     let analysis = analyse_document(&reading, &source, !args.no_models, &Terminal::new())?;
     context.print(&analysis, |analysis| readable(analysis, reading.language))

@@ -37,8 +37,9 @@ pub struct Reading {
 impl Reading {
     pub fn new(workspace: &Workspace, snapshot: Snapshot, actor: &Actor) -> Result<Self> {
         let versions = Versions::read(&snapshot)?;
-        let ontology =
-            workspace.cache().get("", versions.ontology, || Ok(Ontology::from_graph(&ontology_graph(&snapshot))?))?;
+        let ontology = workspace
+            .cache()
+            .get("", versions.ontology, || Ok(Ontology::from_triples(triples(&ontology_view(&snapshot, &[])))?))?;
         let reader = workspace.cache().get("", versions.ontology, || Ok(Reader::new(Arc::clone(&ontology))?))?;
         let role = actor.role;
         Ok(Self {
@@ -164,9 +165,16 @@ pub fn ontology_graph(snapshot: &Snapshot) -> Graph {
 
 /// [`ontology_graph`] as it would be without some of its named graphs.
 pub fn ontology_graph_without(snapshot: &Snapshot, left_out: &[NamedNode]) -> Graph {
-    let view = snapshot.view(|name| {
+    triples(&ontology_view(snapshot, left_out)).collect()
+}
+
+fn ontology_view(snapshot: &Snapshot, left_out: &[NamedNode]) -> View {
+    snapshot.view(|name| {
         let is_read = graphs::is_ontology(name) && left_out.iter().all(|graph| name != graph.as_ref().into());
         if is_read { Access::Named } else { Access::Hidden }
-    });
-    view.quads(None, None, None, None).filter_map(|[s, p, o, _]| triple(&view, [s, p, o])).collect()
+    })
+}
+
+fn triples(view: &View) -> impl Iterator<Item = TripleRef<'_>> {
+    view.quads(None, None, None, None).filter_map(|[s, p, o, _]| triple(view, [s, p, o]))
 }

@@ -17,6 +17,7 @@ mod training;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -219,6 +220,12 @@ impl People {
             self.names.entry(name.to_vec()).or_insert(evidence);
         }
     }
+}
+
+/// Begins to load the dictionaries on another thread, for a command that has other work to do before it masks.
+pub fn load_in_background() {
+    std::thread::spawn(|| LazyLock::force(&JIEBA));
+    std::thread::spawn(|| LazyLock::force(&LEXICON));
 }
 
 /// Hides the details that a text gives away by itself.
