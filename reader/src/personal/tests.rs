@@ -22,6 +22,14 @@ fn details_are_hidden() {
 }
 
 #[test]
+fn a_category_alone_in_its_cell_is_no_name() {
+    for cell in "白班 中班 夜班 丁值 多云 扬沙 高温 高危 周检 季检 黄卡 丁类 林区 安保".split(' ')
+    {
+        assert_eq!(mask(cell), cell);
+    }
+}
+
+#[test]
 fn the_trade_s_words_are_not_names() {
     for text in [
         "作业人员高处作业未系安全带",
