@@ -48,7 +48,7 @@ class Bench:
 
     @cached_property
     def onnx(self) -> onnx_peer.Encoder:
-        return onnx_peer.Encoder(self.bert(), self.folder, len(os.sched_getaffinity(0)))
+        return onnx_peer.Encoder(Path(self.checkpoint), self.folder)
 
     def bert(self) -> Any:
         return BertModel.from_pretrained(self.checkpoint, add_pooling_layer=False).requires_grad_(False)
@@ -91,18 +91,14 @@ class Bench:
         lines = (self.resume / "test.jsonl").read_text(encoding="utf-8").splitlines()
         texts = list(dict.fromkeys(json.loads(line)["text"] for line in lines))
         (self.folder / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
-        ids = sorted(self.tokenizer(texts)["input_ids"], key=len)
-
-        def in_batches(size: int) -> float:
-            return milliseconds(lambda: [self.onnx.run(ids[at : at + size]) for at in range(0, len(ids), size)]) / 1000
-
+        ids = self.tokenizer(texts)["input_ids"]
         for how, group, sizes in [("together", len(texts), [8, 32]), ("one at a time", 1, [1])]:
             ours = self.ours("extraction", self.folder / "model", self.folder / "texts.txt", group)
             yield (
                 f"Extraction of {len(texts)} texts, {how}",
                 "ONNX Runtime, encoder only",
                 ours,
-                min(map(in_batches, sizes)),
+                self.onnx.seconds(ids, sizes),
             )
 
     def tuning(self) -> Iterator[Row]:
