@@ -14,6 +14,7 @@ pub mod lexicon;
 pub mod masked;
 pub mod names;
 pub mod nn;
+mod pool;
 mod ridge;
 #[doc(hidden)]
 pub mod testing;

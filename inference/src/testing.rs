@@ -16,7 +16,6 @@ use crate::training::optimiser::Gradient;
 
 const WIDTH: usize = 32;
 const INNER: usize = 64;
-const LAYERS: usize = 2;
 const POSITIONS: usize = 512;
 
 /// Writes a seeded BERT checkpoint of 2 layers and width 32 to `dir`. It knows ASCII letter by letter and every common
@@ -25,6 +24,11 @@ const POSITIONS: usize = 512;
 /// # Panics
 /// If the files cannot be written.
 pub fn write_tiny_encoder(dir: &Path) {
+    write_narrow_encoder(dir, 2);
+}
+
+/// The same with any number of layers.
+pub fn write_narrow_encoder(dir: &Path, layers: usize) {
     let specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"].map(String::from);
     let ascii = ('!'..='~').filter(|c| !c.is_ascii_uppercase());
     let characters = ascii.chain("，。、：；！？（）《》".chars()).chain('一'..='龥').map(String::from);
@@ -39,7 +43,7 @@ pub fn write_tiny_encoder(dir: &Path) {
         entries.join(",")
     );
     let config = json!({
-        "model_type": "bert", "hidden_size": WIDTH, "intermediate_size": INNER, "num_hidden_layers": LAYERS,
+        "model_type": "bert", "hidden_size": WIDTH, "intermediate_size": INNER, "num_hidden_layers": layers,
         "num_attention_heads": 2, "max_position_embeddings": POSITIONS, "hidden_act": "gelu", "layer_norm_eps": 1e-12,
         "vocab_size": vocabulary.len(), "type_vocab_size": 2, "pad_token_id": 0, "hidden_dropout_prob": 0.1,
         "initializer_range": 0.02,
@@ -55,7 +59,7 @@ pub fn write_tiny_encoder(dir: &Path) {
         add(format!("embeddings.{name}_embeddings.weight"), &[rows, WIDTH], 0.0, bound);
     }
     let mut modules = vec![("embeddings.LayerNorm".to_owned(), vec![WIDTH])];
-    for layer in 0..LAYERS {
+    for layer in 0..layers {
         let square = ["self.query", "self.key", "self.value", "output.dense"].map(|name| format!("attention.{name}"));
         let square = square.iter().map(|name| (name.as_str(), vec![WIDTH, WIDTH]));
         let others = [

@@ -50,6 +50,7 @@ pub fn bundle(folder: &Path, program: &Path, options: Options, progress: &dyn Pr
     for language in LANGUAGES {
         let encoder = workspace.encoder(language, progress)?;
         models.push(analyse::cold_start_model(&reading, language, &encoder, progress)?);
+        let encoder = reading.record_encoder(language, progress)?;
         for kind in RecordKind::ALL {
             models.extend(crate::extract::starter_extractor(&workspace, kind, language, &encoder, progress)?);
         }

@@ -7,13 +7,23 @@ use tailboard_inference::training::Preset;
 use tailboard_inference::{Encoder, default_encoder};
 use tailboard_text::{Language, Progress};
 
+use crate::commit::{Edit, WORKSPACE_TABLE};
 use crate::records::RecordKind;
-use crate::{Result, Workspace};
+use crate::{Reading, Result, Workspace};
 
-/// The layers behind sentence vectors.
+/// The layers that a model uses unless it says otherwise.
 pub const DEPTH: usize = 6;
+/// The layers that read every Chinese record, for its entities and its vector. Six do no better, and three worse.
+const RECORD_DEPTH: u8 = 4;
+/// Vectors compare only at one depth, so a store keeps the one that it began with. The first release's was [`DEPTH`].
+const RECORD_DEPTH_KEY: &[u8] = b"record depth";
 
-/// The encoder depth of a preset. The quick preset's is that of the sentence vectors, whose pass it shares.
+/// Fixes, in a new workspace's first commit, how many layers read its records.
+pub(crate) fn fix_record_depth(edit: &mut Edit<'_>) {
+    edit.put(WORKSPACE_TABLE, RECORD_DEPTH_KEY, &[RECORD_DEPTH]);
+}
+
+/// The encoder depth of a preset.
 pub fn depth_of(preset: Preset) -> usize {
     if preset == Preset::Quick { DEPTH } else { usize::MAX }
 }
@@ -49,5 +59,18 @@ impl Workspace {
     pub fn encoder(&self, language: Language, progress: &dyn Progress) -> Result<Arc<Encoder>> {
         let name = self.encoder_name(language);
         self.cache().get(&name, 0, || Ok(Encoder::load(&name, DEPTH, progress)?))
+    }
+}
+
+impl Reading {
+    /// The encoder as it reads records in `language`. Their vectors and their extractors share its pass.
+    pub fn record_encoder(&self, language: Language, progress: &dyn Progress) -> Result<Encoder> {
+        let fixed = self.snapshot.get(WORKSPACE_TABLE, RECORD_DEPTH_KEY)?;
+        let depth = match (language, fixed.as_deref()) {
+            (Language::Chinese, Some(&[depth])) => depth.into(),
+            // The English encoder is small, and was trained for the vectors of its sixth layer.
+            _ => DEPTH,
+        };
+        Ok(self.workspace.encoder(language, progress)?.with_depth(depth))
     }
 }

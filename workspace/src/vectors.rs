@@ -8,14 +8,17 @@ use tailboard_inference::Encoder;
 use tailboard_text::{Language, Progress};
 
 use crate::commit::Edit;
+use crate::encoders::DEPTH;
 use crate::records::digest;
-use crate::{Reading, Result, encoders};
+use crate::{Reading, Result};
 
 const TABLE: &str = "vectors";
 
 /// The name under which the plain encoder's vectors are kept.
 pub fn model_name(encoder: &Encoder) -> String {
-    format!("{}/{}", encoder.identity(), encoders::DEPTH)
+    // A checkpoint with fewer layers gives the same vectors as at the usual depth, and so keeps that name.
+    let is_usual = encoder.depth() == encoder.with_depth(DEPTH).depth();
+    format!("{}/{}", encoder.identity(), if is_usual { DEPTH } else { encoder.depth() })
 }
 
 fn key(text: &str, model: &str) -> Vec<u8> {
@@ -74,7 +77,7 @@ impl NewVectors {
         if texts.is_empty() {
             return Ok(Self::default());
         }
-        let encoder = reading.workspace.encoder(language, progress)?;
+        let encoder = reading.record_encoder(language, progress)?;
         let model = model_name(&encoder);
         let mut missing = Vec::new();
         for text in texts {

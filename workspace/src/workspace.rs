@@ -59,6 +59,7 @@ impl Workspace {
         let workspace = Self::assemble(folder, options, Store::create(&Self::store_path(folder))?)?;
         workspace.commit(&Actor::new("init", Role::Admin), "create the workspace", |edit| {
             records::Identities::create_key(edit)?;
+            crate::encoders::fix_record_depth(edit);
             edit.insert_all(&starter_graph(), &graphs::ontology());
             upgrade::start_up_to_date(edit, &workspace.options().assets, upgrades);
             Ok(())

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tailboard_text::{Progress, Span};
 
 use super::{Passages, Settings};
-use crate::encoder::{OVERLAP, States, Window, windows};
+use crate::encoder::{OVERLAP, States, Window, windows_over};
 use crate::nn::TokenSpan;
 use crate::{Encoder, Result};
 
@@ -66,11 +66,7 @@ impl Report {
             }
         }
         let size = settings.window.min(encoder.max_tokens() - 2);
-        let cover = |tokens: Range<usize>| {
-            let shift = move |range: Range<usize>| range.start + tokens.start..range.end + tokens.start;
-            let found = windows(tokens.end - tokens.start, size, OVERLAP).into_iter().filter(|w| !w.tokens.is_empty());
-            found.map(move |window| Window { tokens: shift(window.tokens), owned: shift(window.owned) })
-        };
+        let cover = |tokens| windows_over(tokens, size, OVERLAP).filter(|window| !window.tokens.is_empty());
         report.passages = match settings.passages {
             Passages::Sentences => report.statements.iter().flat_map(|found| cover(found.tokens.clone())).collect(),
             Passages::Windows => cover(0..report.ids.len()).collect(),

@@ -21,9 +21,11 @@ use self::layer::Module;
 use self::states::Recent;
 pub use self::states::States;
 use self::tokens::Tokenizer;
-pub use self::tokens::{Tokens, Window, windows};
+pub(crate) use self::tokens::windows_over;
+pub use self::tokens::{Tokens, Window, sentence_windows, windows};
 pub use self::tuned::TunedLayers;
 use crate::kernels::{self, Attention};
+use crate::pool::in_pool;
 use crate::training::fill;
 use crate::{Error, Result, hub};
 
@@ -155,9 +157,18 @@ impl Encoder {
         [&[self.shared.tokenizer.first], ids, &[self.shared.tokenizer.last]].concat()
     }
 
-    /// The standard windows over `length` tokens. Models that use them share one frozen pass.
+    /// Overlapping windows over `length` tokens, for what may run from one sentence into the next.
     pub fn windows(&self, length: usize) -> Vec<Window> {
-        windows(length, WINDOW.min(self.max_tokens() - 2), OVERLAP)
+        windows(length, self.window_size(), OVERLAP)
+    }
+
+    /// Windows of whole sentences, which encode a quarter less. Models that use them share one frozen pass.
+    pub fn sentence_windows(&self, ids: &[u32]) -> Vec<Window> {
+        sentence_windows(ids, self.shared.tokenizer.full_stop, self.window_size(), OVERLAP)
+    }
+
+    fn window_size(&self) -> usize {
+        WINDOW.min(self.max_tokens() - 2)
     }
 
     /// The input embeddings of these tokens, a row each, without positions.
@@ -209,7 +220,7 @@ impl Encoder {
                 Ok(states)
             };
             let batches = fill(pending.iter().copied(), BATCH_TOKENS, <[u32]>::len);
-            let computed = batches.par_iter().map(run).collect::<Result<Vec<_>>>()?;
+            let computed = in_pool(|| batches.par_iter().map(run).collect::<Result<Vec<_>>>())?;
             for (ids, states) in pending.iter().zip(computed.into_iter().flatten()) {
                 recent().insert(layers, ids, &states);
                 known.insert(ids, Some(states));
@@ -222,7 +233,7 @@ impl Encoder {
     pub fn sentence_vectors(&self, texts: &[&str], progress: &dyn Progress) -> Result<Vec<Vec<f32>>> {
         let tokens = texts.par_iter().map(|text| Ok(self.tokenize(text)?.ids)).collect::<Result<Vec<_>>>()?;
         let windows: Vec<(usize, Window)> = (tokens.iter().enumerate())
-            .flat_map(|(text, ids)| self.windows(ids.len()).into_iter().map(move |window| (text, window)))
+            .flat_map(|(text, ids)| self.sentence_windows(ids).into_iter().map(move |window| (text, window)))
             .collect();
         progress.stage("Sentence vectors", windows.len() as u64);
         let mut vectors = vec![vec![0.0; self.width()]; texts.len()];

@@ -42,6 +42,27 @@ pub fn windows(length: usize, size: usize, overlap: usize) -> Vec<Window> {
     (0..count).map(|i| Window { tokens: start(i)..start(i + 1) + overlap, owned: border(i)..border(i + 1) }).collect()
 }
 
+/// Covers tokens with windows of whole sentences, which need no overlap. A sentence too long for one has [`windows`].
+pub fn sentence_windows(ids: &[u32], full_stop: Option<u32>, size: usize, overlap: usize) -> Vec<Window> {
+    let (mut found, mut run) = (Vec::new(), 0..0);
+    for sentence in ids.split_inclusive(|&id| Some(id) == full_stop) {
+        if !run.is_empty() && run.len() + sentence.len() > size {
+            found.extend(windows_over(run.clone(), size, overlap));
+            run.start = run.end;
+        }
+        run.end += sentence.len();
+    }
+    found.extend(windows_over(run, size, overlap));
+    found
+}
+
+/// [`windows`] over a stretch of a sequence.
+pub(crate) fn windows_over(stretch: Range<usize>, size: usize, overlap: usize) -> impl Iterator<Item = Window> {
+    let shift = move |range: Range<usize>| range.start + stretch.start..range.end + stretch.start;
+    let found = windows(stretch.end - stretch.start, size, overlap).into_iter();
+    found.map(move |window| Window { tokens: shift(window.tokens), owned: shift(window.owned) })
+}
+
 pub(super) struct Tokenizer {
     inner: tokenizers::Tokenizer,
     /// `bert-base-chinese` does not lower its input, yet has no capitals: `220kV` would be unknown.
@@ -49,6 +70,8 @@ pub(super) struct Tokenizer {
     pub first: u32,
     pub last: u32,
     pub mask: Option<u32>,
+    /// The Chinese one, which unlike a dot always ends a sentence.
+    pub full_stop: Option<u32>,
 }
 
 impl Tokenizer {
@@ -63,7 +86,7 @@ impl Tokenizer {
             return Err(bad("it has no tokens to open and close a sequence".into()));
         };
         let (mask, lower_case) = (special(["[MASK]", "<mask>"]), inner.token_to_id("A").is_none());
-        Ok(Self { inner, lower_case, first, last, mask })
+        Ok(Self { full_stop: inner.token_to_id("。"), inner, lower_case, first, last, mask })
     }
 
     pub fn tokenize(&self, text: &str) -> Result<Tokens> {

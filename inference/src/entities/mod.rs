@@ -33,6 +33,8 @@ pub use self::settings::{Decoder, Settings, Source};
 pub use self::thresholds::Thresholds;
 pub use self::train::{Material, Term, hold_out};
 use self::vocabulary::{Vectors, Vocabulary};
+use crate::encoder::Window;
+use crate::pool::in_pool;
 use crate::training::fill;
 use crate::{Encoder, Error, ModelFolder, Result};
 
@@ -121,16 +123,20 @@ impl Extractor {
         progress.stage("Extracting", texts.len() as u64);
         let mut annotations = Vec::with_capacity(texts.len());
         for group in fill(texts.iter().copied(), GROUP_BYTES, str::len) {
-            let documents = self.documents(&group)?;
-            let documents: Vec<_> = documents.iter().collect();
-            let inputs = self.new_inputs(&documents, &Quiet(progress))?;
-            let read = self.read(&documents, &inputs, progress)?;
-            let annotate =
-                |text: &ReadText| text.annotation(&self.network, &self.description, self.description.thresholds);
-            annotations.extend(read.par_iter().map(annotate).collect::<Result<Vec<_>>>()?);
+            annotations.extend(in_pool(|| self.annotate(&group, progress))?);
             progress.advance(group.len() as u64);
         }
         Ok(annotations)
+    }
+
+    fn annotate(&self, texts: &[&str], progress: &dyn Progress) -> Result<Vec<Annotation>> {
+        let documents = self.documents(texts)?;
+        let documents: Vec<_> = documents.iter().collect();
+        let inputs = self.new_inputs(&documents, &Quiet(progress))?;
+        let read = self.read(&documents, &inputs, progress)?;
+        read.par_iter()
+            .map(|text| text.annotation(&self.network, &self.description, self.description.thresholds))
+            .collect()
     }
 
     /// Scores the model on labelled rows, beside a dictionary of its training rows' entities.
@@ -145,20 +151,25 @@ impl Extractor {
 
     /// The windows of texts that were not among the training rows.
     fn new_inputs(&self, documents: &[&Document], progress: &dyn Progress) -> Result<Vec<Vec<Input>>> {
-        self.inputs(documents, &|_| Box::new(|stretch| self.description.mentions.seen(stretch)), progress)
+        // A relation may join two sentences, but an entity lies in one.
+        let cover = |document: &Document| match self.description.schema.links.is_empty() {
+            true => self.encoder.sentence_windows(&document.ids),
+            false => self.encoder.windows(document.len()),
+        };
+        self.inputs(documents, &cover, &|_| Box::new(|stretch| self.description.mentions.seen(stretch)), progress)
     }
 
     /// Each document's windows. One without tokens has none.
     fn inputs<'a>(
         &self,
         documents: &[&Document],
+        cover: &(dyn Fn(&Document) -> Vec<Window> + Sync),
         knowledge: &(dyn Fn(usize) -> Knowledge<'a> + Sync),
         progress: &dyn Progress,
     ) -> Result<Vec<Vec<Input>>> {
         let Description { settings, vocabulary, schema, .. } = &self.description;
         let reader = Reader { settings, vocabulary, longest: schema.longest };
-        let windows =
-            |document: &Document| self.encoder.windows(document.len()).into_iter().filter(|w| !w.tokens.is_empty());
+        let windows = |document: &Document| cover(document).into_iter().filter(|w| !w.tokens.is_empty());
         let frame = |document: &&Document| {
             windows(document).map(|w| self.encoder.frame(&document.ids[w.tokens])).collect::<Vec<_>>()
         };

@@ -91,7 +91,9 @@ impl Extractor {
         let network = Network::new(&description, &vectors, encoder, &params)?;
         let inference = Network::new(&description, &Vectors::default(), encoder, &params.detached())?;
         let model = Self { description, network: inference, encoder: encoder.clone(), version: String::new() };
-        let inputs = model.inputs(&labelled, &|row| Box::new(counts.without(&documents[row], &gold[row])), progress)?;
+        let cover = |document: &Document| encoder.windows(document.len());
+        let inputs =
+            model.inputs(&labelled, &cover, &|row| Box::new(counts.without(&documents[row], &gold[row])), progress)?;
         let windows = labelled_windows(inputs, &gold);
         drop(counts);
         let dev_documents = tokenise(material.dev.iter().map(|row| row.text.as_str()).collect())?;

@@ -12,31 +12,45 @@ use crate::kernels::{Packed, extents, matrix, product, vectorised};
 pub struct BiLstm {
     input: Linear,
     recurrent: Tensor,
+    /// Each direction's share of `recurrent`, once that can no longer change.
+    packed: Option<[Packed; 2]>,
 }
 
 impl BiLstm {
     /// The layer `name`, with `hidden` units each way.
     pub fn new(params: &Params, name: &str, inputs: usize, hidden: usize) -> Result<Self> {
         let bound = (hidden as f32).sqrt().recip();
-        Ok(Self {
-            input: Linear::new(params, &format!("{name}.input"), inputs, 8 * hidden)?,
-            recurrent: params.get(&format!("{name}.recurrent"), &[8 * hidden, hidden], Init::Uniform(bound))?,
-        })
+        let input = Linear::new(params, &format!("{name}.input"), inputs, 8 * hidden)?;
+        let recurrent = params.get(&format!("{name}.recurrent"), &[8 * hidden, hidden], Init::Uniform(bound))?;
+        Ok(Self { input, packed: params.settled.then(|| pack(&recurrent)).transpose()?, recurrent })
     }
 
     /// Each token's forward state, then its backward state.
     pub fn forward(&self, input: &Tensor, lengths: &[usize]) -> Result<Tensor> {
-        bilstm(&self.input.forward(input)?, &self.recurrent, lengths)
+        let gates = self.input.forward(input)?;
+        match &self.packed {
+            Some(packed) => recur(&gates, &self.recurrent, packed, lengths),
+            None => bilstm(&gates, &self.recurrent, lengths),
+        }
     }
+}
+
+fn pack(recurrent: &Tensor) -> Result<[Packed; 2]> {
+    let (hidden, weights) = (recurrent.dim(1)?, Values::of(recurrent)?);
+    let (forward, backward) = weights.split_at(weights.len() / 2);
+    Ok([forward, backward].map(|own| Packed::new(matrix(own, hidden).transposed())))
 }
 
 /// The recurrence alone. `gates` is `[tokens, 8 × hidden]`, the input's share of both directions' gates, and
 /// `recurrent` is `[8 × hidden, hidden]`.
 pub fn bilstm(gates: &Tensor, recurrent: &Tensor, lengths: &[usize]) -> Result<Tensor> {
+    recur(gates, recurrent, &pack(recurrent)?, lengths)
+}
+
+fn recur(gates: &Tensor, recurrent: &Tensor, packed: &[Packed; 2], lengths: &[usize]) -> Result<Tensor> {
     let (tokens, hidden) = (gates.dim(0)?, recurrent.dim(1)?);
-    let (inputs, weights) = (Values::of(gates)?, Values::of(recurrent)?);
-    let (inputs, weights) = (&*inputs, &*weights);
-    let run = |side| Direction::run(side, lengths, hidden, inputs, weights);
+    let inputs: &[f32] = &Values::of(gates)?;
+    let run = |side| Direction::run(side, lengths, hidden, inputs, &packed[side]);
     let directions: [Direction; 2] = rayon::join(|| run(0), || run(1)).into();
     let mut output = vec![0.0; tokens * 2 * hidden];
     directions.iter().for_each(|direction| direction.scatter(&direction.states, &mut output, hidden));
@@ -68,7 +82,7 @@ struct Direction {
 }
 
 impl Direction {
-    fn run(side: usize, lengths: &[usize], hidden: usize, inputs: &[f32], weights: &[f32]) -> Self {
+    fn run(side: usize, lengths: &[usize], hidden: usize, inputs: &[f32], weights: &Packed) -> Self {
         let mut sequences = extents(lengths);
         sequences.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
         let (mut rows, mut steps) = (Vec::new(), vec![0]);
@@ -81,7 +95,6 @@ impl Direction {
         let mut this = Self { side, hidden, rows, steps, gates: Vec::new(), cells: zeros.clone(), states: zeros };
         this.gates = this.gather(inputs, 4 * hidden);
 
-        let weights = Packed::new(matrix(this.own(weights), hidden).transposed());
         for step in 0..this.steps.len() - 1 {
             let (first, end) = (this.steps[step], this.steps[step + 1]);
             let before = step.checked_sub(1).map(|step| this.steps[step]);

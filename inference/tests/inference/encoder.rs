@@ -5,7 +5,8 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::{bert, xlm_roberta};
 use proptest::prelude::*;
-use tailboard_inference::encoder::{States, TunedLayers, windows};
+use tailboard_inference::encoder::{States, TunedLayers, sentence_windows, windows};
+use tailboard_inference::kernels::extents;
 use tailboard_inference::kernels::{dot, normalise};
 use tailboard_inference::nn::{Params, Pass, modify};
 use tailboard_inference::{Encoder, Error, hub, testing};
@@ -157,5 +158,19 @@ proptest! {
             prop_assert!(w.tokens.len() <= size && w.tokens.start <= w.owned.start && w.owned.end <= w.tokens.end);
         }
         prop_assert!(windows.windows(2).all(|pair| pair[0].tokens.end >= pair[1].tokens.start + overlap));
+    }
+
+    #[test]
+    fn a_sentence_that_fits_a_window_is_read_once_and_whole(lengths in prop::collection::vec(1..90_usize, 0..30)) {
+        const SIZE: usize = 60;
+        // Each sentence counts down to its full stop, which is 0.
+        let ids = lengths.iter().flat_map(|&length| (0..length as u32).rev()).collect::<Vec<_>>();
+        let windows = sentence_windows(&ids, Some(0), SIZE, 8);
+        prop_assert!(windows.iter().flat_map(|w| w.owned.clone()).eq(0..ids.len()));
+        prop_assert!(windows.iter().all(|w| w.tokens.len() <= SIZE));
+        for sentence in extents(&lengths).into_iter().filter(|sentence| sentence.len() <= SIZE) {
+            let readers = windows.iter().filter(|w| w.tokens.start < sentence.end && sentence.start < w.tokens.end);
+            prop_assert_eq!(readers.count(), 1);
+        }
     }
 }

@@ -59,7 +59,8 @@ pub(crate) fn starter_extractor(
 ) -> Result<Option<ModelFolder>> {
     let Some(file) = starter_file(workspace, kind, language) else { return Ok(None) };
     let vocabulary = starter_files().find(|(name, _)| *name == "vocabulary.ttl").map_or("", |(_, text)| text);
-    let inputs = [REVISION, encoder.identity(), file, vocabulary].map(str::as_bytes);
+    let depth = encoder.depth().to_string();
+    let inputs = [REVISION, encoder.identity(), &depth, file, vocabulary].map(str::as_bytes);
     let train = |folder: &Path| -> Result<()> {
         progress.note(&format!("Training the starter extractor for {}s; later workspaces reuse it", kind.name()));
         let rows = starter_examples(workspace, kind, language)?;
@@ -89,7 +90,7 @@ pub fn extractor(
         return Ok(None);
     }
     let load = || {
-        let encoder = workspace.encoder(language, progress)?;
+        let encoder = reading.record_encoder(language, progress)?;
         let starter =
             if replaced.is_none() { starter_extractor(workspace, kind, language, &encoder, progress)? } else { None };
         let mut extractor = Extractor::open(&starter.map_or_else(|| ModelFolder::open(&own), Ok)?, &encoder)?;

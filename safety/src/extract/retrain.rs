@@ -79,7 +79,10 @@ pub fn retrain(
     terms.extend(listed_terms(&reading.ontology, language));
     let stored = reading.records(kind).into_iter().filter_map(|record| reading.value(record, tb::TEXT));
     corpus.extend(stored.take(CORPUS_TEXTS).map(str::to_owned));
-    let encoder = workspace.encoder(language, progress)?.with_depth(depth.unwrap_or(depth_of(preset)));
+    let encoder = reading.record_encoder(language, progress)?;
+    // The quick preset shares the pass that gives the records their vectors.
+    let usual = if preset == Preset::Quick { encoder.depth() } else { depth_of(preset) };
+    let encoder = encoder.with_depth(depth.unwrap_or(usual));
     // The next model is compared with this one on the same dev rows.
     let settings = adjust(Settings { refit: false, ..Settings::new(preset, &rows, &encoder)? })?;
     let folder = workspace.extractor_folder(kind, language);

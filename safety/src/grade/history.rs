@@ -87,7 +87,7 @@ struct Prepared<'a> {
     reading: &'a Reading,
     jobs: &'a [Job],
     inputs: Vec<grades::Job>,
-    encoder: Option<Arc<Encoder>>,
+    encoder: Option<Encoder>,
     is_narrative: bool,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Prepared<'a> {
             let tasks = job.tasks(reading);
             let is_plain =
                 |task: &&Task<'_>| !task.acts.is_empty() && !task.equipment.is_empty() && task.unread.len() < 3;
-            let input = job.input(reading, &tasks, encoder.as_deref())?;
+            let input = job.input(reading, &tasks, encoder.as_ref())?;
             Ok((input, 2 * tasks.iter().filter(is_plain).count() >= tasks.len()))
         };
         let (inputs, is_ticket): (Vec<_>, Vec<bool>) =
@@ -171,12 +171,12 @@ pub(super) fn uses_models(reading: &Reading) -> Result<bool> {
 }
 
 /// The encoder, if the jobs were imported with one. Without it they are compared by n-grams and structure.
-fn encoder(reading: &Reading, jobs: &[Job], progress: &dyn Progress) -> Result<Option<Arc<Encoder>>> {
+fn encoder(reading: &Reading, jobs: &[Job], progress: &dyn Progress) -> Result<Option<Encoder>> {
     if !uses_models(reading)? {
         return Ok(None);
     }
     let sample = jobs.iter().step_by(jobs.len() / 50 + 1).map(|job| job.text.as_str());
-    let loaded = reading.workspace.encoder(Language::of(sample), progress);
+    let loaded = reading.record_encoder(Language::of(sample), progress);
     Ok(loaded.inspect_err(|error| progress.note(&format!("precedents are compared without the encoder: {error}"))).ok())
 }
 
@@ -192,7 +192,7 @@ pub fn refit(workspace: &Workspace, actor: &Actor, progress: &dyn Progress) -> R
     let reading = workspace.read(actor)?;
     let jobs = Job::all(&reading)?;
     let prepared = Prepared::new(&reading, &jobs, progress)?;
-    let encoder = prepared.encoder.as_deref();
+    let encoder = prepared.encoder.as_ref();
     let (setting, sources) = (setting(&reading, encoder)?, prepared.sources()?);
     if jobs.is_empty() || stored(&reading, encoder)?.is_some_and(|fitted| fitted.sources == sources) {
         return Ok(());
@@ -214,7 +214,7 @@ pub fn refit_if_lost(workspace: &Workspace, actor: &Actor) {
         let reading = workspace.read(actor)?;
         let jobs = Job::all(&reading)?;
         Ok::<_, crate::Error>(
-            !jobs.is_empty() && stored(&reading, encoder(&reading, &jobs, &Silent)?.as_deref())?.is_none(),
+            !jobs.is_empty() && stored(&reading, encoder(&reading, &jobs, &Silent)?.as_ref())?.is_none(),
         )
     };
     if is_lost().unwrap_or(false) {
@@ -242,7 +242,7 @@ pub(super) struct History {
 pub(super) struct Search {
     pub grader: Grader,
     pub precedents: Precedents,
-    pub encoder: Option<Arc<Encoder>>,
+    pub encoder: Option<Encoder>,
 }
 
 /// What the graded jobs say of one task.
@@ -267,7 +267,7 @@ impl History {
             return Ok(Self { jobs, is_narrative: false, search: None });
         }
         let prepared = Prepared::new(reading, &jobs, progress)?;
-        let stored = if is_whole { stored(reading, prepared.encoder.as_deref())? } else { None };
+        let stored = if is_whole { stored(reading, prepared.encoder.as_ref())? } else { None };
         // A whole history lacks one only where the last refit failed, or the encoder is another than it had.
         let grader = stored.map_or_else(|| prepared.fit(false, progress), |fitted| Ok(fitted.grader))?;
         let Prepared { inputs, encoder, is_narrative, .. } = prepared;

@@ -151,7 +151,7 @@ impl Judge<'_> {
             rulings.iter().filter(|ruling| !ruling.is_aside).map(|ruling| ruling.rank().filter(|_| ruling.covered));
         let mut others = vec![floors.collect::<Option<Vec<_>>>().and_then(|floors| floors.into_iter().min())];
         let plainly = |Search { grader, precedents, encoder }: &Search| -> Result<_> {
-            let input = job.input(self.reading, &tasks, encoder.as_deref())?;
+            let input = job.input(self.reading, &tasks, encoder.as_ref())?;
             Ok(Method::grades(precedents, ranks, &grader.embed(&input)))
         };
         others.extend(self.history.search.as_ref().map(plainly).transpose()?.unwrap_or_default());

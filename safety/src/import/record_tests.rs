@@ -150,7 +150,8 @@ fn vectors_come_and_go_with_their_records_and_survive_a_restart() {
     drop(workspace);
 
     let workspace = crate::open(&folder, options).unwrap();
-    let model = vectors::model_name(&workspace.encoder(Default::default(), &Silent).unwrap());
+    let model =
+        vectors::model_name(&workspace.read(&reader()).unwrap().record_encoder(Default::default(), &Silent).unwrap());
     let vector = || workspace.read(&reader()).unwrap().vector("母差保护更换", &model).unwrap();
     assert!(vector().is_some());
     undo(&workspace, &admin(), stored.id).unwrap();

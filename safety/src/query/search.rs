@@ -95,7 +95,7 @@ pub(crate) fn nearest(
     count: usize,
 ) -> Result<Vec<(TermId, f32)>> {
     let language = Language::of([text]);
-    let encoder = reading.workspace.encoder(language, &Silent)?;
+    let encoder = reading.record_encoder(language, &Silent)?;
     let (model, wanted) = (vectors::model_name(&encoder), encoder.sentence_vectors(&[text], &Silent)?.concat());
     let (key, argument, mut held) = (language.tag(), (model, language), Vec::new());
     for kind in RecordKind::ALL.into_iter().filter(|known| kind.is_none_or(|kind| kind == *known)) {

@@ -4,13 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use itertools::Itertools;
+use tailboard_inference::testing::write_narrow_encoder;
 use tailboard_kg::Store;
 use tailboard_ontology::ns::PREFIXES;
 use tailboard_ontology::{OntologyFiles, parse_turtle, starter_files, starter_graph, write_turtle};
+use tailboard_text::{Language, Silent};
 use tempfile::TempDir;
 
 use crate::imports::ImportEntry;
 use crate::testing::admin;
+use crate::vectors::model_name;
 use crate::{Error, Options, Workspace, graphs, ontology};
 use tailboard_workspace::ontology_folder::Texts;
 use tailboard_workspace::starter::first_release;
@@ -130,4 +133,19 @@ fn the_owner_s_edits_and_deletions_outlive_the_upgrade() {
     let changes = ontology::diff(&reading).unwrap().changes;
     assert_eq!(changes.iter().map(|change| change.resource.as_str()).collect_vec(), ["term:live"]);
     assert!(!folder.path().join("ontology/rules.ttl").exists());
+}
+
+#[test]
+fn a_released_workspace_goes_on_with_the_vectors_that_it_has() {
+    let (encoder, new, old) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap(), released(|_| ()));
+    write_narrow_encoder(encoder.path(), 7);
+    let options = Options { encoder: encoder.path().to_str().map(Into::into), ..Options::default() };
+    let vectors_of = |workspace: Workspace, language| {
+        let encoder = workspace.read(&admin()).unwrap().record_encoder(language, &Silent).unwrap();
+        (encoder.depth(), model_name(&encoder).replace(encoder.identity(), ""))
+    };
+    assert_eq!(vectors_of(crate::open(old.path(), options.clone()).unwrap(), Language::Chinese), (6, "/6".into()));
+    let new = crate::init(new.path(), options).unwrap();
+    assert_eq!(vectors_of(new.clone(), Language::Chinese), (4, "/4".into()));
+    assert_eq!(vectors_of(new, Language::English), (6, "/6".into()));
 }
