@@ -93,7 +93,7 @@ fn meaning(reading: &Reading, name: &str, parameters: &Value) -> BTreeSet<String
                     );
                 }
                 "unit" | "cause" => {
-                    let question = if key == "unit" { "serious-violations" } else { "cause-evidence" };
+                    let question = if key == "unit" { "commonest-violations" } else { "cause-evidence" };
                     let questions = Questions::load(&reading.workspace).unwrap();
                     let (tokeniser, words) = (Tokeniser::new(reading, TODAY).unwrap(), format!("“{text}”"));
                     let fit =
@@ -134,6 +134,12 @@ fn as_saved(Composed { table, inquiry, .. }: &Composed) -> Option<(&'static str,
             ("bureau" | "unit", _) if values.len() == 1 => _ = parameters.insert("unit".into(), json!(values[0])),
             // It ranks the bureaus that are named, where the saved question ranks them all.
             ("bureau", _) if inquiry.measure == Measure::Rate => ranks_bureaus = true,
+            ("voltage", _) if inquiry.measure == Measure::Rate && values.len() == 1 => {
+                parameters.insert("kilovolts".into(), json!(values[0].strip_suffix("kV")?.parse::<f64>().ok()?));
+            }
+            ("work" | "working_mode", Test::Words(names) | Test::Values(names)) if inquiry.measure == Measure::Rate => {
+                parameters.entry("terms").or_insert(json!([])).as_array_mut()?.push(json!(names[0]));
+            }
             ("level", _) => {
                 let scale = table.reading.scale().unwrap()?;
                 let level = values.iter().filter_map(|name| scale.read_cell(name)).max_by_key(|level| level.rank)?;
@@ -291,6 +297,13 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
         ("下周一共有多少项作业", "2027-01-04 至 2027-01-10：共有计划作业 25 项"),
         ("哪个供电局违章率最低", "违章率最低的供电局是"),
         ("哪个局违章次数最多", "违章数最高的供电局是"),
+        ("哪个单位的违章比例最差", "违章率最高的"),
+        ("哪个局的违章率垫底", "违章率最高的"),
+        ("哪个局违章最严重", "违章率最高的"),
+        ("哪里违章最多", "违章数最高的供电局是"),
+        ("谁的违章率最高", "违章率最高的"),
+        ("各局违章率谁高谁低", "违章率最高的"),
+        ("甲木电力有严重违章没有", "甲木电力工程有限公司，"),
         ("下电缆井之前规程有什么要求", "最相关的条款是《规程》3.2"),
         ("顶着大风吊装主变有哪些危险", "这项作业的危险点："),
         ("有没有误入带电间隔的事故案例", "用词最相近的事故有"),
@@ -301,6 +314,15 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     ] {
         let answer = reply(text, json!({})).answer;
         assert!(answer.as_ref().is_some_and(|answer| answer.starts_with(start)), "{text}: {answer:?}");
+    }
+    for text in [
+        "哪个专业的违章最差",
+        "青岚局的违章比星浦局严重吗",
+        "哪个局严重违章没有",
+        "哪个局违章增加最多",
+        "哪个局的违章率比去年高",
+    ] {
+        assert!(reply(text, json!({})).question.is_none(), "{text}");
     }
     assert!(reply("还有哪些违章没整改", json!({})).declined.unwrap().contains("没整改"));
 }

@@ -20,6 +20,8 @@ pub(super) const FILLER: &str = "filler";
 const LONE: &str = "lone";
 /// Begins the name of a concept that stands for a cause of the taxonomy.
 const CAUSE: &str = "cause:";
+/// Begins a name that stands for the words of `language.ttl` with one meaning: `@grammar:serious`.
+const OF_GRAMMAR: &str = "grammar:";
 /// What may stand between the parts of a job's text.
 pub(super) const LINK: &str = "link";
 /// Joins alternatives, which a filter cannot apply.
@@ -45,6 +47,9 @@ pub(super) const WORK_VERB: &str = "work-verb";
 /// Any other word of a job that the vocabulary has only in compounds, such as 二次.
 pub(super) const JOB_WORD: &str = "job-word";
 
+/// The words of composed questions, by what they mean.
+type Grammar<'a> = BTreeMap<&'a str, Vec<&'a str>>;
+
 /// Each wording with the concepts that it may stand for.
 pub(super) struct Words {
     pub concepts: Dictionary<Vec<String>>,
@@ -59,19 +64,20 @@ impl Words {
         let path = reading.workspace.folder().join(FILE);
         let built_in = || reading.workspace.options().assets.get(FILE).unwrap_or_default().to_owned();
         let text = if path.exists() { Source::open(&path)?.text()? } else { built_in() };
-        let fillers = shared_fillers(reading);
-        let parse = || Self::parse(&text, &fillers).map_err(|reason| Error::Invalid(format!("{FILE}: {reason}")));
-        reading.workspace.cache().get_stamped("", 0, digest(&(fillers.join(" ") + &text)), parse)
+        let (fillers, grammar) = (shared_fillers(reading), grammar(reading));
+        let stamp = digest(&(fillers.join(" ") + &grammar.values().flatten().join(" ") + &text));
+        let invalid = |reason| Error::Invalid(format!("{FILE}: {reason}"));
+        reading.workspace.cache().get_stamped("", 0, stamp, || Self::parse(&text, &fillers, &grammar).map_err(invalid))
     }
 
     /// Each of `fillers` is one here too, unless a concept lists it.
-    fn parse(text: &str, fillers: &[&str]) -> Result<Self, String> {
+    fn parse(text: &str, fillers: &[&str], grammar: &Grammar<'_>) -> Result<Self, String> {
         let mut concepts: BTreeMap<String, String> = toml::from_str(text).map_err(|error| error.to_string())?;
         let lone = concepts.remove(LONE).unwrap_or_default().split_whitespace().map(fold).collect();
         let mut meanings = BTreeMap::<_, Vec<_>>::new();
         let mut causes = Vec::new();
         for name in concepts.keys() {
-            for wording in wordings(&concepts, name, 0)?.iter().map(|wording| fold(wording)).unique() {
+            for wording in wordings(&concepts, grammar, name, 0)?.iter().map(|wording| fold(wording)).unique() {
                 if let Some(cause) = name.strip_prefix(CAUSE) {
                     causes.push((wording, cause.to_owned()));
                     continue;
@@ -98,7 +104,24 @@ fn shared_fillers(reading: &Reading) -> Vec<&str> {
     words.filter(|word| word.chars().count() > 1 && reading.ontology.vocabulary.named(word).is_none()).collect()
 }
 
-fn wordings(concepts: &BTreeMap<String, String>, name: &str, nesting: usize) -> Result<Vec<String>, String> {
+fn grammar(reading: &Reading) -> Grammar<'_> {
+    let mut grammar = Grammar::new();
+    for cue in reading.ontology.phrasebook.cues("ask-word") {
+        let words = cue.words.iter().map(String::as_str);
+        grammar.entry(cue.means.as_deref().unwrap_or_default()).or_default().extend(words);
+    }
+    grammar
+}
+
+fn wordings(
+    concepts: &BTreeMap<String, String>,
+    grammar: &Grammar<'_>,
+    name: &str,
+    nesting: usize,
+) -> Result<Vec<String>, String> {
+    if let Some(meaning) = name.strip_prefix(OF_GRAMMAR) {
+        return Ok(grammar.get(meaning).into_iter().flatten().map(|&word| word.to_owned()).collect());
+    }
     let patterns = concepts.get(name).ok_or_else(|| format!("there is no concept {name}"))?;
     if nesting > MAX_NESTING {
         return Err(format!("the concept {name} includes itself"));
@@ -111,7 +134,7 @@ fn wordings(concepts: &BTreeMap<String, String>, name: &str, nesting: usize) -> 
             let mut tails = Vec::new();
             for choice in if at % 2 == 1 { part.split('|').collect() } else { vec![part] } {
                 match choice.strip_prefix('@') {
-                    Some(other) => tails.extend(wordings(concepts, other, nesting + 1)?),
+                    Some(other) => tails.extend(wordings(concepts, grammar, other, nesting + 1)?),
                     None => tails.push(choice.replace('_', " ")),
                 }
             }
@@ -154,13 +177,14 @@ mod tests {
 
     #[test]
     fn patterns_multiply_and_a_cycle_is_an_error() {
-        let words =
-            Words::parse("which = '哪个 which'\ncrew = '{@which}{班组|crew} {|工作}班'", &["班", "请问"]).unwrap();
+        let grammar = Grammar::from([("which", vec!["哪个"])]);
+        let text = "which = '@grammar:which which'\ncrew = '{@which}{班组|crew} {|工作}班'";
+        let words = Words::parse(text, &["班", "请问"], &grammar).unwrap();
         assert_eq!(words.concepts.get("请问").unwrap(), &[FILLER]);
         for wording in ["哪个班组", "which crews", "班", "工作班"] {
             assert_eq!(words.concepts.get(wording).unwrap(), &["crew"], "{wording}");
         }
         assert!(words.concepts.get("which班组").is_none());
-        assert!(Words::parse("a = '@b'\nb = '@a'", &[]).err().unwrap().contains("includes itself"));
+        assert!(Words::parse("a = '@b'\nb = '@a'", &[], &grammar).err().unwrap().contains("includes itself"));
     }
 }

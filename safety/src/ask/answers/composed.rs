@@ -222,6 +222,7 @@ fn tabulate(table: &Table, inquiry: &Inquiry, figures: &Figures, reply: &mut Rep
         Some(("group", group)),
         Some(("value", table.measure_in_words(&inquiry.measure))),
         (inquiry.measure != Measure::Count).then(|| ("count", table.measure_in_words(&Measure::Count))),
+        is_rate.then(|| ("inspections", say!(table.reading.language, "检查次数", "inspections"))),
         is_share.then(|| ("whole", say!(table.reading.language, "总数", "out of"))),
         (is_share || adds_up).then(|| ("share", say!(table.reading.language, "占比", "share"))),
     ];
@@ -232,6 +233,7 @@ fn tabulate(table: &Table, inquiry: &Inquiry, figures: &Figures, reply: &mut Rep
         let value = if is_rate { json!(table.figure_in_words(&inquiry.measure, figure)) } else { number(figure.value) };
         let row = json!({
             "group": name, "value": value, "count": figure.records, "whole": number(figure.whole), "share": share.map(percent),
+            "inspections": figure.rate.map(|rate| rate.inspections),
         });
         reply.rows.push(reply.columns.iter().map(|column| (&column.name, row[&column.name].clone())).collect());
     }

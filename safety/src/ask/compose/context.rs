@@ -35,7 +35,13 @@ pub(super) fn in_context<'t>(table: &'t Table, cut: &[Token<'t>], at: usize) -> 
         )
     );
     let touches_next = cut.get(at + 1).is_some_and(|next| next.span.start == cut[at].span.end && !is_idle(&next));
+    let has = |word: Word| cut.iter().any(|token| matches!(token.meaning, Meaning::Word(it) if it == word));
     match cut[at].meaning.clone() {
+        // 违章率垫底 is the worst rate, and 违章数垫底 the lowest count.
+        Meaning::Word(Word::Last) => vec![Meaning::Word(if has(Word::Rate) { Word::Worst } else { Word::Least })],
+        Meaning::Word(Word::Change) => vec![Meaning::Word(Word::Compare)],
+        Meaning::Word(Word::OverOrDuring) if matches!(next, Some(Meaning::Period(_))) => Vec::new(),
+        Meaning::Word(Word::OverOrDuring) => vec![Meaning::Word(Word::Over)],
         // 500元以内 is a bound, and 一年以内 only a period.
         Meaning::Word(Word::Within) => match (before_that, before) {
             (_, Some(Meaning::Number(_))) | (Some(Meaning::Number(_)), Some(Columns(_))) => {
@@ -79,6 +85,13 @@ pub(super) fn in_context<'t>(table: &'t Table, cut: &[Token<'t>], at: usize) -> 
         Meaning::Word(Word::WhichKind) => vec![columns(&KINDS)],
         Meaning::Word(Word::WhichUnit) if cut.iter().any(names_units) => vec![Meaning::Word(Word::Which)],
         Meaning::Word(Word::WhichUnit) => vec![Meaning::Word(Word::Which), columns(&UNITS)],
+        Meaning::Word(Word::Where) => {
+            let names_group =
+                cut.iter().any(|token| matches!(&token.meaning, Columns(it) if it[0].kind != ColumnKind::Number));
+            let asks_place = has(Word::Rate) || matches!(next, Some(Meaning::Word(Word::Violation)));
+            let place = (asks_place && !names_group).then(|| columns(&["place", role::BUREAU]));
+            [Meaning::Word(Word::Which)].into_iter().chain(place).collect()
+        }
         Meaning::Word(Word::CountTypes) if matches!(next, Some(Meaning::Word(Word::Job))) => {
             vec![Meaning::Word(Word::CountKinds), columns(&["work_category", role::WORK])]
         }

@@ -8,16 +8,31 @@ use super::grammar::Word;
 use super::lexer::Lexer;
 use super::values::{self, Condition, Fit};
 use crate::ask::cut::in_any_spelling;
-use crate::ask::inquiry::{Column, ColumnKind, Test, role};
+use crate::ask::inquiry::{Column, ColumnKind, Test, names_work, role};
 
-impl Lexer<'_, '_> {
+impl<'t> Lexer<'t, '_> {
+    fn terms(&self) -> Vec<(Span, &'t Term)> {
+        let vocabulary = &self.table.reading.ontology.vocabulary;
+        let terms = in_any_spelling(&self.chars, |text| vocabulary.find_overlapping(text));
+        terms.into_iter().filter(|(span, _)| span.len() > 1).unique_by(|(span, _)| (span.start, span.end)).collect()
+    }
+
+    /// A clean inspection has no description, so a rate is narrowed only by terms, as the profile reads them.
+    pub(super) fn find_terms_of_rate(&mut self) {
+        let table = self.table;
+        for (span, term) in self.terms() {
+            let (role, fit) = if names_work(term) { (role::WORK, Fit::Inner) } else { (role::TEXT, Fit::Text) };
+            let test = Test::Words(vec![term.label.zh.clone()]);
+            let senses = self.at(span);
+            senses.term = Some(term.kind);
+            let column = table.with_role(role).filter(|_| senses.word.is_none());
+            senses.conditions.extend(column.map(|column| Condition { column, test, fit }));
+        }
+    }
+
     /// Terms of the vocabulary, and any other words, that descriptions hold.
     pub(super) fn find_wordings(&mut self) {
-        let table = self.table;
-        let vocabulary = &table.reading.ontology.vocabulary;
-        let terms = in_any_spelling(&self.chars, |text| vocabulary.find_overlapping(text));
-        let terms = terms.into_iter().filter(|(span, _)| span.len() > 1).unique_by(|(span, _)| (span.start, span.end));
-        let terms = terms.collect_vec();
+        let (table, terms) = (self.table, self.terms());
         let searched = table.columns().iter().filter(|it| it.kind == ColumnKind::Prose || it.role == role::WORK);
         for column in searched {
             let fit = if column.role == role::TEXT { Fit::Text } else { Fit::Inner };

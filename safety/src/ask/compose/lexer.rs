@@ -75,7 +75,11 @@ pub(super) struct Senses<'t> {
 impl<'t> Senses<'t> {
     fn add(&mut self, named: Named<'t>) {
         // 分局 is a name for bureaus, but first of all for the column whose every value is one.
-        let is_likelier = |column: &&Column| !self.means_column && self.columns.iter().all(|it| it.name != column.name);
+        // 本单位 and 外单位 are no units, though.
+        let is_likelier = |column: &&Column| {
+            let is_new = self.columns.iter().all(|it| it.name != column.name);
+            is_new && !self.means_column && column.role != role::OPERATING_UNIT
+        };
         if !self.columns.is_empty() && named.columns.iter().all(is_likelier) {
             self.columns.splice(..0, named.columns.iter().copied());
         }
@@ -167,8 +171,10 @@ pub(super) fn cut<'t>(table: &'t Table, grammar: &Grammar, text: &str, today: Da
     let is_about = lexer.senses.values().any(|senses| senses.word == Some(Word::About));
     lexer.find_values();
     lexer.mark_asked_columns();
-    // A report names much that is not what the accident was.
-    if table.subject != Subject::Accidents || is_about {
+    // An accident's report names much that is not what the accident was.
+    if lexer.senses.values().any(|senses| senses.word == Some(Word::Rate)) {
+        lexer.find_terms_of_rate();
+    } else if table.subject != Subject::Accidents || is_about {
         lexer.find_wordings();
     }
     let Lexer { senses, chars, folded, .. } = lexer;

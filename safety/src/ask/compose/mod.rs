@@ -1,8 +1,8 @@
 //! Reading a question into an [`Inquiry`], word by word.
 //!
 //! `lexer` cuts it into the grammar's words and the records' own, and `neighbours` and `context` settle those that have
-//! two senses. `conditions`, `dates` and `numbers` make its filters, and `shape` finds what is measured and by which
-//! groups. A word that none of them uses ends the reading, and so does an inquiry that `soundness` doubts.
+//! two senses. `conditions`, `dates` and `numbers` make its filters, and `rates` and `shape` find what is measured and
+//! by which groups. A word that none of them uses ends the reading, and so does an inquiry that `soundness` doubts.
 
 mod conditions;
 mod context;
@@ -12,6 +12,7 @@ mod grammar;
 mod lexer;
 mod neighbours;
 mod numbers;
+mod rates;
 mod shape;
 mod soundness;
 #[cfg(test)]
@@ -145,6 +146,8 @@ struct Parser<'t> {
     placed: Vec<Placed>,
     places: Option<usize>,
     threshold: Option<Bounds>,
+    /// One of its comparisons is of a rise or a fall.
+    asks_change: bool,
     /// It asks about rectification, of which the ledger has no column, or for a name that its column lacks.
     lacks_record: bool,
     remedy: Option<String>,
@@ -169,6 +172,7 @@ impl<'t> Parser<'t> {
             placed: Vec::new(),
             places: None,
             threshold: None,
+            asks_change: cut.iter().any(|token| matches!(token.meaning, Meaning::Word(Word::Change))),
             lacks_record: false,
             remedy: None,
         }
@@ -232,7 +236,7 @@ impl<'t> Parser<'t> {
             tokens.into_iter().map(|token| token.span).coalesce(join).collect_vec()
         };
         Unread {
-            is_final: self.lacks_record && unknown.is_empty(),
+            is_final: (self.lacks_record || self.asks_who_changed()) && unknown.is_empty(),
             asks_for_figure: self.lacks_record
                 || self.has(&[Count, CountRecords, CountKinds, Total, Share, Most, Least, Violation]),
             remedy: self.remedy.clone(),

@@ -140,11 +140,11 @@ fn as_end_of_condition<'t>(grammar: &Grammar, tokens: &[Token<'t>], at: usize, w
 
 /// The 2000 of 罚款超过2000 is no year, nor is the 20年 of 工龄20年以上.
 fn as_amount<'t>(tokens: &[Token<'t>], at: usize, word: &str) -> Option<Meaning<'t>> {
-    use Word::{AtLeast, AtMost, OrLess, OrMore, Over, Under};
+    use Word::{AtLeast, AtMost, OrLess, OrMore, Over, OverOrDuring, Under};
     let figures = word.strip_suffix('年').filter(|figures| figures.len() == 2).unwrap_or(word);
     let number = figures.parse::<u16>().ok().filter(|_| matches!(tokens[at].meaning, Meaning::Period(_)))?;
     let takes_amount = match &tokens.get(at.wrapping_sub(1)).map(|token| &token.meaning) {
-        Some(Meaning::Word(word)) => [Over, Under, AtLeast, AtMost].contains(word),
+        Some(Meaning::Word(word)) => [Over, OverOrDuring, Under, AtLeast, AtMost].contains(word),
         Some(Meaning::Columns(columns)) => {
             columns[0].kind == ColumnKind::Number && tokens[at - 1].span.end == tokens[at].span.start
         }

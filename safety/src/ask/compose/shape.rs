@@ -30,7 +30,9 @@ impl<'t> Parser<'t> {
 
     /// The inquiry, and whether it gives way to a saved question. None if the words make no question.
     pub(super) fn read_shape(&mut self) -> Option<(Inquiry, bool)> {
+        self.read_loose_rate();
         self.take_idle_words();
+        self.take_closing_particle();
         self.read_amount_as_condition();
         let amount = self.read_amount();
         let distinct = self.read_distinct();
@@ -90,6 +92,15 @@ impl<'t> Parser<'t> {
             if self.means_by(at) {
                 (self.tokens[at].meaning, self.used[at]) = (Meaning::Word(Each), true);
             }
+        }
+    }
+
+    /// The 没有 of 有严重违章没有 only asks whether. That of 哪个局严重违章没有 would deny.
+    fn take_closing_particle(&mut self) {
+        let may_deny = self.has(&[Which, Who, Each]) || self.has(&COUNTING);
+        for at in self.positions(&[No]) {
+            let ends_clause = at + 1 == self.tokens.len() || self.is(at + 1, &[Break]);
+            self.used[at] |= !may_deny && ends_clause && self.is(at.wrapping_sub(1), &[Violation]);
         }
     }
 
@@ -297,6 +308,11 @@ impl<'t> Parser<'t> {
         if self.places.is_none() {
             // Without a number, 前 and 后 are words of time.
             self.positions(&[Top, Bottom]).iter().all(|&at| self.tokens[at].span.len() > 1).then_some(())?;
+        }
+        // 谁高谁低 asks for the whole order.
+        if self.has(&[More]) && self.has(&[Fewer]) {
+            self.take(&[More, Fewer, Rank]);
+            return Some(Ranking { lowest_first: false, places: self.places });
         }
         let lowest_first = self.take(&[Least, Bottom, Fewer]);
         let wants_first = self.take(&[Most, Commonest, More, Top]) || lowest_first;

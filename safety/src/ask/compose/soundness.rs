@@ -95,7 +95,37 @@ impl Parser<'_> {
             && self.positions(&[Most, Least]).into_iter().any(ranks_by_count);
         // 两个分局一共多少条 does not say which two.
         let lacks_order = self.places.is_some() && inquiry.ranking.is_none();
-        !(mixes_measures || lacks_order || lacks_part || lacks_groups || ranks_change || ranks_values || joins_columns)
+        !(self.miscompares(inquiry)
+            || mixes_measures
+            || lacks_order
+            || lacks_part
+            || lacks_groups
+            || ranks_change
+            || ranks_values
+            || joins_columns)
+    }
+
+    /// Whether it asks for a comparison that the inquiry does not make.
+    fn miscompares(&self, inquiry: &Inquiry) -> bool {
+        if self.has_sides() {
+            // In 外包的违章比本单位严重, 严重 says "worse" and names no class of violation.
+            return self.has(&[Compare]) && self.is(self.tokens.len().wrapping_sub(1), &[Serious]);
+        }
+        let grouped = inquiry.group_by.as_deref().and_then(|name| self.table.column(name).ok());
+        let is_timeline = grouped.is_some_and(|it| matches!(it.kind, ColumnKind::Calendar(_) | ColumnKind::Date));
+        !is_timeline && !self.follows_up() && (self.asks_change || self.has_one_side())
+    }
+
+    /// 哪个局比去年高 names only one of its two sides.
+    fn has_one_side(&self) -> bool {
+        self.placed.iter().any(|placed| self.is(placed.first.wrapping_sub(1), &[Compare]))
+            && self.has(&[Which, Who, More, Fewer])
+            && !self.has(&[Most, Least])
+    }
+
+    /// Whether it asks whose violations rose or fell. A saved ranking would answer with one period's figures.
+    pub(super) fn asks_who_changed(&self) -> bool {
+        self.has(&[Violation, Rate]) && self.has(&[Which, Who]) && (self.asks_change || self.has_one_side())
     }
 
     /// No saved question knows the ledger's own columns.
@@ -110,7 +140,7 @@ impl Parser<'_> {
     pub(super) fn gives_way(&self, inquiry: &Inquiry) -> bool {
         let of_behaviours =
             inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
-        // 违章比例最高 means the rate, where there is one.
+        // The saved question for outside crews says whether a gap in rates is real. 违章比例 may mean the rate too.
         let may_be_rate = inquiry.measure == Measure::Rate || self.has(&[Share, ShareOf]) && inquiry.part.is_empty();
         // 哪类违章最常见 is better answered by behaviours than by a handful of types.
         let of_kinds = self.has(&[Commonest]) && inquiry.group_by.as_deref() == Some("violation_type");

@@ -19,6 +19,7 @@ pub(crate) mod role {
     pub const DATE: &str = "date";
     pub const TEXT: &str = "text";
     pub const WORK: &str = "work";
+    pub const VOLTAGE: &str = "voltage";
     pub const LEVEL: &str = "level";
     pub const BEHAVIOUR: &str = "behaviour";
     pub const CAUSE: &str = "cause";

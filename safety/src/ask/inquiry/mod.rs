@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::column::{Column, ColumnKind, role};
 pub(crate) use self::figures::{Figure, Figures, Line};
+pub(crate) use self::rates::names_work;
 pub(crate) use self::table::{COLUMN_CUES, Table, pattern_of};
 pub(crate) use self::wording::plain_number;
 

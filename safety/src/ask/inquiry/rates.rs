@@ -1,5 +1,6 @@
 //! An inquiry for a rate. The profile knows what to divide by, so it answers.
 
+use tailboard_ontology::{Kind, Term};
 use tailboard_text::message;
 
 use super::column::{ColumnKind, role};
@@ -7,6 +8,11 @@ use super::figures::Side;
 use super::{Figure, Figures, Filter, Inquiry, Subject, Table, Test};
 use crate::profile::{self, OUTSIDE, OWN, ProfileFilter, Rate};
 use crate::{Error, Result};
+
+/// Work, equipment and places select inspections. Gear, documents and single steps select what was found.
+pub(crate) fn names_work(term: &Term) -> bool {
+    !matches!(term.kind, Kind::Gear | Kind::Document | Kind::Action)
+}
 
 impl Table {
     pub(super) fn rates(&self, inquiry: &Inquiry) -> Result<Figures> {

@@ -21,7 +21,7 @@ impl Table {
             _ if figures.lines.is_empty() && inquiry.threshold.is_none() => vec![total],
             (_, Some(_)) => vec![Some(self.passing(inquiry, figures))],
             (Some(ranking), _) => {
-                let unranked = || Some(self.each(inquiry, figures));
+                let unranked = || Some(self.unranked(inquiry, figures));
                 vec![self.leading(inquiry, ranking, &figures.lines).or_else(unranked), total]
             }
             _ => vec![total, Some(self.each(inquiry, figures))],
@@ -151,6 +151,14 @@ impl Table {
                 "by {criterion}, lowest first: {named}"
             ),
         })
+    }
+
+    fn unranked(&self, inquiry: &Inquiry, figures: &Figures) -> String {
+        let each = self.each(inquiry, figures);
+        if inquiry.measure != Measure::Rate {
+            return each;
+        }
+        say!(self.reading.language, "检查次数太少，排不出名次；{each}", "the inspections are too few to rank; {each}")
     }
 
     fn passing(&self, inquiry: &Inquiry, figures: &Figures) -> String {

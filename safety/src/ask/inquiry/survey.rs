@@ -93,7 +93,7 @@ impl<'a> Survey<'a> {
             ("accident_type", tb::ACCIDENT_TYPE, Category),
             (role::WORK, tb::WORK, Category),
             ("station", tb::STATION, Category),
-            ("voltage", tb::KILOVOLTS, Category),
+            (role::VOLTAGE, tb::KILOVOLTS, Category),
             (role::TEXT, tb::TEXT, Prose),
             (role::BEHAVIOUR, tb::TYPICAL, Links),
             (role::CAUSE, tb::CAUSE, Links),
