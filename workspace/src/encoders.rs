@@ -13,7 +13,7 @@ use crate::{Reading, Result, Workspace};
 
 /// The layers that a model uses unless it says otherwise.
 pub const DEPTH: usize = 6;
-/// The layers that read every Chinese record, for its entities and its vector. Six do no better, and three worse.
+/// The layers that read every Chinese record, for its entities and its vector. Six gain half a point of mean F1.
 const RECORD_DEPTH: u8 = 4;
 /// Vectors compare only at one depth, so a store keeps the one that it began with. The first release's was [`DEPTH`].
 const RECORD_DEPTH_KEY: &[u8] = b"record depth";
