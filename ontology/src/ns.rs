@@ -32,7 +32,7 @@ namespace! {
     TERM = "term", SUPPORTS = "supports", START = "start", END = "end", QUOTE = "quote", ENTITY_TYPE = "entityType",
     NAMES_DEVICE = "device", NEGATION = "negation", PRODUCER = "producer", SCORE = "score", REVIEW = "review", CONDITION = "condition",
     BEHAVIOR = "behavior", RETURN = "return",
-    EDGE_TYPE = "edgeType", EDGE_FROM = "edgeFrom", EDGE_TO = "edgeTo", MATCHES_TEXT = "matchesText",
+    EDGE_TYPE = "edgeType", EDGE_FROM = "edgeFrom", EDGE_TO = "edgeTo", MATCHES_TEXT = "matchesText", MATCHES_TERM = "matchesTerm",
     NEAREST_TO = "nearestTo", NEAREST_COUNT = "nearestCount", SIMILARITY = "similarity",
     ACCIDENT_TYPE = "accidentType", ACCEPTED_CAUSE = "acceptedCause", SENTENCE_CLASS = "Sentence",
     SENTENCE = "sentence", SECTION = "section", IN_SENTENCE = "inSentence",

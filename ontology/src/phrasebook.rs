@@ -78,6 +78,11 @@ impl Phrasebook {
         self.0.iter().filter(move |cue| cue.role == role)
     }
 
+    /// The cues of a role, and of every role whose name goes on from it.
+    pub fn cues_under<'a>(&'a self, role: &str) -> impl Iterator<Item = &'a Cue> {
+        self.0.iter().filter(move |cue| cue.role.starts_with(role))
+    }
+
     /// The words of a role, as written.
     pub fn words<'a>(&'a self, role: &str) -> impl Iterator<Item = &'a str> {
         self.cues(role).flat_map(|cue| &cue.words).map(String::as_str)

@@ -36,13 +36,14 @@ fn pieces(tokens: &[Token<'_>], text: &str) -> BTreeSet<String> {
 /// Each label and cue of the taxonomy, with its cause and whether it is the label.
 struct Phrases(Vec<(BTreeSet<String>, String, bool)>);
 
-/// The IRI of the one cause that these tokens clearly mean. A denial must be on both sides or on neither.
-pub(super) fn meant(
-    reading: &Reading,
-    tokeniser: &Tokeniser<'_>,
-    tokens: &[Token<'_>],
-    text: &str,
-) -> Result<Option<String>> {
+pub(super) struct Meant {
+    /// Its IRI.
+    pub cause: String,
+    pub likeness: f64,
+}
+
+/// The one cause that some words clearly mean. A denial must be on both sides or on neither.
+pub(super) fn meant(reading: &Reading, tokeniser: &Tokeniser<'_>, text: &str) -> Result<Option<Meant>> {
     let phrases = reading.cached_for_ontology("", || {
         let phrases = reading.ontology.taxonomy.leaves().flat_map(|cause| {
             let labels = cause.label.both().map(|label| (label, true));
@@ -52,7 +53,7 @@ pub(super) fn meant(
         });
         Ok(Phrases(phrases.collect()))
     })?;
-    let asked = pieces(tokens, text);
+    let asked = pieces(&tokeniser.cut(text, false), text);
     let alike = phrases.0.iter().filter(|(known, ..)| known.contains(NOT) == asked.contains(NOT)).map(
         |(known, cause, is_label)| {
             let dice = 2.0 * known.intersection(&asked).count() as f64 / (known.len() + asked.len()).max(1) as f64;
@@ -64,5 +65,5 @@ pub(super) fn meant(
     let clear = |(dice, score, _): &(f64, f64, &String)| {
         asked.len() > 1 && *dice >= LEAST_LIKENESS && score - next >= LEAST_LEAD
     };
-    Ok(best.filter(clear).map(|(.., cause)| cause.clone()))
+    Ok(best.filter(clear).map(|(likeness, _, cause)| Meant { cause: cause.clone(), likeness }))
 }

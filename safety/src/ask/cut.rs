@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use tailboard_text::{Folded, Span};
+use tailboard_text::{Folded, Span, is_han};
 
 /// What each character that no word covers costs: more than any cut that knows it.
 const UNKNOWN_COST: i64 = 100_000;
@@ -62,4 +62,19 @@ pub(super) fn in_any_spelling<T>(chars: &[char], find: impl Fn(&Folded) -> Vec<(
     let found = english_spellings(chars).into_iter().dedup().flat_map(|spelling| find(&Folded::new(&spelling)));
     let whole = |span: Span| Span::new(span.start, span.end + usize::from(is_plural_s(chars, span.end)));
     found.map(|(span, word)| (whole(span), word)).collect()
+}
+
+/// Where 不 or 没 asks and does not deny: the 变不 of 变不变, and a clause's last 没有.
+pub(super) fn asking_particles(chars: &[char]) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for at in (1..chars.len()).filter(|&at| "不没".contains(chars[at])) {
+        if is_han(chars[at - 1]) && chars.get(at + 1) == Some(&chars[at - 1]) {
+            spans.push(Span::new(at - 1, at + 1));
+        }
+        let end = at + 1 + usize::from(chars.get(at + 1) == Some(&'有'));
+        if chars.get(end).is_none_or(|&next| !next.is_alphanumeric() || "啊呀呢".contains(next)) {
+            spans.push(Span::new(at, end));
+        }
+    }
+    spans
 }

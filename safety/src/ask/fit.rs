@@ -15,7 +15,8 @@ use tailboard_text::{Span, fold, fold_char};
 
 use super::cause;
 use super::job::{self, quoted, span_of};
-use super::tokens::{Slot, Token, Tokeniser};
+use super::names::Slot;
+use super::tokens::{Token, Tokeniser};
 use super::words::{AND, ASKS_WHY, EXPECTED, FILLER, INDIVISIBLE, LINK, MINOR, NOT, WHICH_ONE};
 use crate::query::{ParameterType, Question};
 use crate::{Reading, Result};
@@ -44,6 +45,11 @@ impl Fit<'_> {
     pub fn rank(&self) -> impl Ord + use<> {
         let nearness = (self.strength.is_none(), self.overlap == 0, self.unaccounted.len());
         (!self.is_whole(), nearness, self.overlooks, self.pieces, Reverse(self.strength))
+    }
+
+    /// By rank, and then by how many words it shares with the text.
+    pub fn order(&self) -> impl Ord + use<> {
+        (self.rank(), Reverse(self.overlap))
     }
 }
 
@@ -256,9 +262,8 @@ impl Attempt<'_, '_> {
                 continue;
             }
             let words = self.words(range.clone());
-            let meant =
-                cause::meant(self.asked.reading, self.asked.tokeniser, &self.asked.tokeniser.cut(words, false), words)?;
-            if meant.is_some_and(|cause| self.fill("$cause", cause)) {
+            let meant = cause::meant(self.asked.reading, self.asked.tokeniser, words)?;
+            if meant.is_some_and(|meant| self.fill("$cause", meant.cause)) {
                 self.taken[range].fill(true);
             }
         }

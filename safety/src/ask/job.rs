@@ -5,7 +5,8 @@ use std::ops::Range;
 use tailboard_ontology::Kind;
 use tailboard_text::{Span, fold_char, is_han};
 
-use super::tokens::{Slot, Token};
+use super::names::Slot;
+use super::tokens::Token;
 use super::words::{FILLER, INDIVISIBLE, JOB_WORD, LINK, MODE, WORK_VERB};
 
 /// An unknown word joins the job only if it is as short as a name or a number.

@@ -1,23 +1,25 @@
 //! Plain questions, in Chinese or English. No model is involved, and a word that is not accounted for ends the answer.
 //!
-//! A question for a figure is read by `compose` into an [`Inquiry`], which runs as SPARQL. A question for an analysis,
-//! such as a job's level or an accident's causes, is matched to a saved question: `tokens` finds what each word could
-//! mean, and `fit` tries each saved question on that. `answers` writes the reply to either.
+//! A question about records is read by `compose` into an [`Inquiry`]. Most saved questions are `cases` of one, and so
+//! take any filter and any follow-up. A question about one job or about the grader, and any that a workspace adds, is
+//! matched to a saved question instead: `tokens` finds what each word could mean, and `fit` tries each question on
+//! that. `answers` writes the reply to either.
 
 mod answers;
+mod cases;
 mod cause;
 mod compose;
 mod cut;
 mod fit;
 pub mod inquiry;
 mod job;
+mod names;
 mod periods;
 #[cfg(test)]
 mod sample;
 mod tokens;
+mod wordings;
 mod words;
-
-use std::cmp::Reverse;
 
 use async_graphql::SimpleObject;
 use itertools::Itertools;
@@ -26,9 +28,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use tailboard_text::{Language, Progress, Span, fold, message};
 
+use self::cases::Case;
 use self::compose::{Composed, Composition, Unread};
 use self::fit::{Asked, Fit};
-use self::inquiry::{Inquiry, Table};
+use self::inquiry::{Filter, Inquiry, Table};
 use self::tokens::Tokeniser;
 use crate::query::{ParameterType, Question, Questions};
 use crate::records::Attribute;
@@ -69,12 +72,12 @@ impl Asking {
 #[derive(Clone, Debug, Default, Serialize, SimpleObject)]
 #[graphql(name = "QuestionReply")]
 pub struct Reply {
-    /// The saved question that was used, or `composed`. Null if the text was declined.
+    /// The saved question that gives this answer, or else `composed`. Null if the text was declined.
     pub question: Option<String>,
     pub title: Option<String>,
     /// The answer in one sentence.
     pub answer: Option<String>,
-    /// The typed query that a composed question was read as. Send it back to ask a follow-up, or changed to ask that.
+    /// The typed query that a question about records was read as. Send it back to ask a follow-up, or changed to ask that.
     pub inquiry: Option<Value>,
     /// The inquiry that lists the records behind the answer.
     pub records: Option<Value>,
@@ -143,6 +146,20 @@ pub struct Bar {
     pub records: Value,
 }
 
+impl Bar {
+    /// Of the records that pass an inquiry's filters and one more.
+    fn counting(label: &str, count: usize, inquiry: &Inquiry, filter: Filter) -> Self {
+        let mut records = inquiry.records();
+        records.filters.push(filter);
+        Self {
+            label: label.to_owned(),
+            value: count as f64,
+            shown: count.to_string(),
+            records: serde_json::json!(records),
+        }
+    }
+}
+
 /// A question that can be asked.
 #[derive(Clone, Debug, Serialize, SimpleObject)]
 pub struct SavedQuestion {
@@ -185,10 +202,10 @@ pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Resul
     }
     if let Some(inquiry) = asking.inquiry.as_ref().filter(|_| asking.text.is_empty()) {
         let table = Table::of(reading, inquiry.subject, inquiry.first_day().unwrap_or(today), progress)?;
-        return answers::composed::reply(&table, inquiry);
+        return answer_inquiry(&table, inquiry, &questions, progress);
     }
     match read(reading, &questions, asking, today, progress)? {
-        Read::Composed(composed) => match answers::composed::reply(&composed.table, &composed.inquiry) {
+        Read::Composed(composed) => match answer_inquiry(&composed.table, &composed.inquiry, &questions, progress) {
             // The words were read, and the records cannot give that figure.
             Err(Error::Invalid(reason) | Error::NotFound(reason)) => Ok(Reply::declining(reason)),
             reply => reply,
@@ -202,6 +219,21 @@ pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Resul
     }
 }
 
+/// An inquiry that a saved question would make is answered under that question's name.
+fn answer_inquiry(table: &Table, inquiry: &Inquiry, questions: &Questions, progress: &dyn Progress) -> Result<Reply> {
+    let (mut reply, language) = (answers::composed::reply(table, inquiry, progress)?, table.reading.language);
+    let case = Case::of(table, inquiry).filter(|_| reply.declined.is_none());
+    let Some((case, question)) = case.and_then(|case| Some((case, case.question(questions)?))) else {
+        return Ok(reply);
+    };
+    reply.title = Some(question.title.get(language).to_owned());
+    reply.summary.extend(Some(question.note.get(language).to_owned()).filter(|note| !note.is_empty()));
+    if let Some(parameters) = case.parameters(table, inquiry, question) {
+        (reply.question, reply.parameters) = (Some(question.name.clone()), parameters.into());
+    }
+    Ok(reply)
+}
+
 fn answer_saved(
     reading: &Reading,
     question: &Question,
@@ -210,12 +242,11 @@ fn answer_saved(
     progress: &dyn Progress,
 ) -> Result<Reply> {
     let values: Map<_, _> = values.into_iter().filter(|(_, value)| !value.is_null() && value != "").collect();
-    let needed = question.parameters.iter().filter(|(_, parameter)| !parameter.optional && parameter.default.is_none());
     let mut reply = Reply {
         question: Some(question.name.clone()),
         title: Some(question.title.get(reading.language).to_owned()),
         reading: values.iter().map(|(name, value)| shown(reading, question, name, value)).collect(),
-        missing: needed.map(|(name, _)| name.clone()).filter(|name| !values.contains_key(name)).collect(),
+        missing: question.missing(&values),
         parameters: values.clone().into(),
         ..Reply::default()
     };
@@ -262,8 +293,11 @@ fn read<'q>(
     let tokeniser = Tokeniser::new(reading, today)?;
     let asked = Asked::new(reading, &tokeniser, text, today).naming(values);
     let matched = questions.iter().filter(|question| question.wording.search_cue.is_none());
-    let mut fits: Vec<Fit<'q>> = matched.map(|question| asked.fit(question)).try_collect()?;
-    fits.sort_by_key(|fit| (fit.rank(), Reverse(fit.overlap)));
+    // A case of an inquiry is for `compose` to read, unless the workspace's owner has given it patterns.
+    let (cases, patterned): (Vec<_>, Vec<_>) =
+        matched.partition(|question| Case::answering(question).is_some() && question.wording.patterns.is_empty());
+    let mut fits: Vec<Fit<'q>> = patterned.into_iter().map(|question| asked.fit(question)).try_collect()?;
+    fits.sort_by_key(Fit::order);
     let is_ambiguous = matches!(&fits[..], [best, next, ..] if next.is_whole() && next.rank() == best.rank());
     let is_final = composed.as_ref().is_err_and(|unread| unread.is_final);
     if fits.first().is_some_and(Fit::is_whole) && !is_ambiguous && !is_final {
@@ -287,6 +321,10 @@ fn read<'q>(
     let rest: String = text.chars().enumerate().filter(|&(at, _)| is_kept(at)).map(|(_, c)| c).collect();
     reply.without_unread = (!spans.is_empty() && compose(&rest)?.read.is_ok()).then_some(rest);
     reply.unread = spans.iter().map(|span| span.slice(text).to_owned()).collect();
+    for question in cases {
+        fits.push(asked.fit(question)?);
+    }
+    fits.sort_by_key(Fit::order);
     reply.nearest = fits.iter().take(NEAREST).map(|fit| SavedQuestion::of(fit.question, reading.language)).collect();
     Ok(Read::Declined(Box::new(reply)))
 }
@@ -308,7 +346,7 @@ impl Unread {
     /// What the nearest saved question could not account for, if that is less, or if no figure was asked for.
     fn or_nearer(self, fit: Option<&Fit<'_>>) -> Self {
         let length = |spans: &[Span]| spans.iter().map(|span| span.len()).sum::<usize>();
-        let own = length(&self.unknown) + length(&self.missing);
+        let own = self.length();
         match fit.filter(|fit| fit.strength.is_some() && !fit.unaccounted.is_empty() && !self.is_final) {
             Some(fit) if !self.asks_for_figure || own == 0 || length(&fit.unaccounted) < own => {
                 Self { unknown: fit.unaccounted.clone(), ..Self::default() }

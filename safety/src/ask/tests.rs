@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tailboard_text::{Folded, Silent, voltages};
 
-use super::inquiry::{Filter, Measure, Subject, Test};
+use super::inquiry::Measure;
 use super::*;
 use crate::testing::{TestWorkspace, admin};
 use crate::{Assets, Options, demo};
@@ -114,61 +114,25 @@ fn meaning(reading: &Reading, name: &str, parameters: &Value) -> BTreeSet<String
 /// What the evaluation files call a question for a figure that is none of the saved ones.
 const COMPOSED: &str = "composed";
 
-/// The saved question that an inquiry is a case of, with its parameters.
-fn as_saved(Composed { table, inquiry, .. }: &Composed) -> Option<(&'static str, Value)> {
-    let (mut parameters, mut is_serious) = (Map::new(), false);
-    let mut ranks_bureaus = inquiry.group_by.as_deref() == Some("bureau");
-    for filter in inquiry.filters.iter().filter(|_| inquiry.part.is_empty()) {
-        let values =
-            filter.any_of.iter().flat_map(|test| if let Test::Values(names) = test { &names[..] } else { &[] });
-        let values = values.cloned().collect_vec();
-        let is = |other: Option<Filter>| other == Some(Filter::new(&filter.column, Test::Values(values.clone())));
-        match (filter.column.as_str(), &filter.any_of[0]) {
-            _ if filter.negated => return None,
-            _ if is(table.serious()) => is_serious = true,
-            _ if is(table.outside().unwrap()) => {}
-            ("date", Test::Period { from, to }) => {
-                parameters.extend(from.map(|from| ("from".into(), json!(from))));
-                parameters.insert("to".into(), json!(to));
-            }
-            ("bureau" | "unit", _) if values.len() == 1 => _ = parameters.insert("unit".into(), json!(values[0])),
-            // It ranks the bureaus that are named, where the saved question ranks them all.
-            ("bureau", _) if inquiry.measure == Measure::Rate => ranks_bureaus = true,
-            ("voltage", _) if inquiry.measure == Measure::Rate && values.len() == 1 => {
-                parameters.insert("kilovolts".into(), json!(values[0].strip_suffix("kV")?.parse::<f64>().ok()?));
-            }
-            ("work" | "working_mode", Test::Words(names) | Test::Values(names)) if inquiry.measure == Measure::Rate => {
-                parameters.entry("terms").or_insert(json!([])).as_array_mut()?.push(json!(names[0]));
-            }
-            ("level", _) => {
-                let scale = table.reading.scale().unwrap()?;
-                let level = values.iter().filter_map(|name| scale.read_cell(name)).max_by_key(|level| level.rank)?;
-                parameters.insert("level".into(), json!(level.name));
-            }
-            _ => return None,
-        }
-    }
-    let name = match (inquiry.subject, &inquiry.measure, inquiry.group_by.as_deref()) {
-        (Subject::Violations, Measure::List | Measure::Count, None) if is_serious => "serious-violations",
-        (Subject::Violations, Measure::Rate, _) if ranks_bureaus && !is_serious => "bureau-rates",
-        (Subject::PlannedJobs, Measure::List | Measure::Count, None) => "severe-planned-jobs",
-        _ => return None,
-    };
-    Some((name, parameters.into()))
-        .filter(|(name, it): &(_, Value)| *name != "severe-planned-jobs" || !it["level"].is_null())
+/// The saved question that an inquiry is a case of, with its parameters. A count is as good as the list.
+fn as_saved(Composed { table, inquiry, .. }: &Composed, questions: &Questions) -> Option<(String, Value)> {
+    let is_count = inquiry.measure == Measure::Count;
+    let inquiry =
+        Inquiry { measure: if is_count { Measure::List } else { inquiry.measure.clone() }, ..inquiry.clone() };
+    let case = Case::of(table, &inquiry)?;
+    Some((case.name().into(), case.parameters(table, &inquiry, case.question(questions)?)?.into()))
 }
 
 /// The question that a text is read as, with its parameters, or the reply that declines it.
 fn read_as(reading: &Reading, questions: &Questions, text: &str) -> Result<(String, Value), Box<Reply>> {
     match read(reading, questions, &Asking::new(text), TODAY, &Silent).unwrap() {
         Read::Saved(fit) => Ok((fit.question.name.clone(), fit.values.into())),
+        Read::Composed(composed) if let Some(saved) = as_saved(&composed, questions) => Ok(saved),
         Read::Composed(composed) => {
-            let reply = answers::composed::reply(&composed.table, &composed.inquiry);
+            let reply = answers::composed::reply(&composed.table, &composed.inquiry, &Silent);
             match reply.unwrap_or_else(|error| Reply::declining(error.to_string())) {
                 reply if reply.question.is_none() => Err(Box::new(reply)),
-                reply => {
-                    Ok(as_saved(&composed).map_or((COMPOSED.into(), json!(reply.answer)), |it| (it.0.into(), it.1)))
-                }
+                reply => Ok((COMPOSED.into(), json!([reply.title, reply.answer]))),
             }
         }
         Read::Searched(reply) => Ok((reply.question.unwrap(), reply.parameters)),

@@ -7,11 +7,12 @@ use itertools::Itertools;
 use tailboard_ingest::Source;
 use tailboard_text::{Dictionary, fold};
 
+use super::compose::WORD_ROLE;
+use super::wordings::{MAX_WORDINGS, inflections, multiplied, of_cue_word};
 use crate::records::digest;
 use crate::{Error, Reading, Result};
 
 const FILE: &str = "queries/words/concepts.toml";
-const MAX_WORDINGS: usize = 200_000;
 const MAX_NESTING: usize = 6;
 
 /// Words that carry nothing, and that every question allows.
@@ -20,7 +21,7 @@ pub(super) const FILLER: &str = "filler";
 const LONE: &str = "lone";
 /// Begins the name of a concept that stands for a cause of the taxonomy.
 const CAUSE: &str = "cause:";
-/// Begins a name that stands for the words of `language.ttl` with one meaning: `@grammar:serious`.
+/// Begins a name that stands for the words of one cue in `language.ttl`: `@grammar:serious` for `cue:ask-serious`.
 const OF_GRAMMAR: &str = "grammar:";
 /// What may stand between the parts of a job's text.
 pub(super) const LINK: &str = "link";
@@ -47,7 +48,7 @@ pub(super) const WORK_VERB: &str = "work-verb";
 /// Any other word of a job that the vocabulary has only in compounds, such as 二次.
 pub(super) const JOB_WORD: &str = "job-word";
 
-/// The words of composed questions, by what they mean.
+/// The words of composed questions, by the names of their cues.
 type Grammar<'a> = BTreeMap<&'a str, Vec<&'a str>>;
 
 /// Each wording with the concepts that it may stand for.
@@ -87,9 +88,8 @@ impl Words {
                 }
             }
         }
-        for form in
-            fillers.iter().map(|filler| fold(filler)).flat_map(|word| inflections(&word).into_iter().chain([word]))
-        {
+        let fillers: Vec<_> = fillers.iter().map(|filler| of_cue_word(&fold(filler))).flatten_ok().try_collect()?;
+        for form in fillers.into_iter().flat_map(|word| inflections(&word).into_iter().chain([word])) {
             meanings.entry(form).or_insert_with(|| vec![FILLER.to_owned()]);
         }
         let concepts = Dictionary::new(meanings).map_err(|error| error.to_string())?;
@@ -99,16 +99,16 @@ impl Words {
 
 /// The fillers of `language.ttl`, but for the single characters and the terms, which a job's text may hold.
 fn shared_fillers(reading: &Reading) -> Vec<&str> {
-    let cues = reading.ontology.phrasebook.cues("ask-word").filter(|cue| cue.means.as_deref() == Some(FILLER));
+    let cues = reading.ontology.phrasebook.cues(WORD_ROLE).filter(|cue| cue.means.as_deref() == Some(FILLER));
     let words = cues.flat_map(|cue| &cue.words).map(String::as_str);
     words.filter(|word| word.chars().count() > 1 && reading.ontology.vocabulary.named(word).is_none()).collect()
 }
 
 fn grammar(reading: &Reading) -> Grammar<'_> {
     let mut grammar = Grammar::new();
-    for cue in reading.ontology.phrasebook.cues("ask-word") {
-        let words = cue.words.iter().map(String::as_str);
-        grammar.entry(cue.means.as_deref().unwrap_or_default()).or_default().extend(words);
+    for cue in reading.ontology.phrasebook.cues_under(WORD_ROLE) {
+        let name = cue.iri.rsplit_once("ask-").map(|(_, name)| name).or(cue.means.as_deref());
+        grammar.entry(name.unwrap_or_default()).or_default().extend(cue.words.iter().map(String::as_str));
     }
     grammar
 }
@@ -119,56 +119,25 @@ fn wordings(
     name: &str,
     nesting: usize,
 ) -> Result<Vec<String>, String> {
-    if let Some(meaning) = name.strip_prefix(OF_GRAMMAR) {
-        return Ok(grammar.get(meaning).into_iter().flatten().map(|&word| word.to_owned()).collect());
+    if let Some(cue) = name.strip_prefix(OF_GRAMMAR) {
+        return grammar.get(cue).into_iter().flatten().map(|word| of_cue_word(word)).flatten_ok().collect();
     }
     let patterns = concepts.get(name).ok_or_else(|| format!("there is no concept {name}"))?;
     if nesting > MAX_NESTING {
         return Err(format!("the concept {name} includes itself"));
     }
+    let expand = |choice: &str| match choice.strip_prefix('@') {
+        Some(other) => wordings(concepts, grammar, other, nesting + 1),
+        None => Ok(vec![choice.replace('_', " ")]),
+    };
     let mut all = Vec::new();
     for pattern in patterns.split_whitespace() {
-        let mut heads = vec![String::new()];
-        // Every second part is within braces.
-        for (at, part) in pattern.split(['{', '}']).enumerate() {
-            let mut tails = Vec::new();
-            for choice in if at % 2 == 1 { part.split('|').collect() } else { vec![part] } {
-                match choice.strip_prefix('@') {
-                    Some(other) => tails.extend(wordings(concepts, grammar, other, nesting + 1)?),
-                    None => tails.push(choice.replace('_', " ")),
-                }
-            }
-            if all.len() + heads.len() * tails.len() > MAX_WORDINGS {
-                return Err(format!("{pattern} makes more than {MAX_WORDINGS} wordings"));
-            }
-            heads = heads.iter().cartesian_product(&tails).filter_map(|(head, tail)| joined(head, tail)).collect();
+        all.extend(multiplied(pattern, expand)?);
+        if all.len() > MAX_WORDINGS {
+            return Err(format!("the concept {name} has more than {MAX_WORDINGS} wordings"));
         }
-        all.extend(heads);
     }
     Ok(all)
-}
-
-/// English parts join with a space, and never with Chinese ones.
-fn joined(head: &str, tail: &str) -> Option<String> {
-    match (head.chars().next_back(), tail.chars().next()) {
-        (Some(last), Some(first)) if last.is_ascii_alphabetic() && first.is_ascii() => Some(format!("{head} {tail}")),
-        (Some(last), Some(first)) if last.is_ascii_alphabetic() || first.is_ascii_alphabetic() => None,
-        _ => Some(format!("{head}{tail}")),
-    }
-}
-
-/// The regular forms of an English wording's last word.
-fn inflections(wording: &str) -> Vec<String> {
-    match wording.bytes().rev().take_while(u8::is_ascii_lowercase).count() {
-        ..=2 => return Vec::new(),
-        3 => return vec![format!("{wording}s")],
-        _ => {}
-    }
-    match (wording.strip_suffix('e'), wording.strip_suffix('y')) {
-        (Some(stem), _) => ["es", "ed", "ing"].map(|ending| format!("{stem}{ending}")).into(),
-        (_, Some(stem)) => ["ies", "ied", "ys", "ying"].map(|ending| format!("{stem}{ending}")).into(),
-        _ => ["s", "es", "ed", "ing"].map(|ending| format!("{wording}{ending}")).into(),
-    }
 }
 
 #[cfg(test)]

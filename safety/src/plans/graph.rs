@@ -42,6 +42,17 @@ pub(crate) fn with_graph(reading: &Reading, filter: &PlanFilter, progress: &dyn 
     Ok(Reading { view, ..reading.clone() })
 }
 
+impl PlanRow {
+    fn node_name(&self) -> String {
+        format!("planned-{}", self.job.clone().unwrap_or_else(|| format!("row-{}-{}", self.table, self.row)))
+    }
+
+    /// What the graph calls this job.
+    pub(crate) fn iri(&self) -> String {
+        format!("{}{}", record::BASE, self.node_name())
+    }
+}
+
 struct Writer<'a> {
     scale: Option<&'a Scale>,
     triples: Vec<Triple>,
@@ -68,8 +79,7 @@ impl Writer<'_> {
     }
 
     fn job(&mut self, row: &PlanRow, table: &PlanTable) -> NamedNode {
-        let id = row.job.clone().unwrap_or_else(|| format!("row-{}-{}", row.table, row.row));
-        let job = self.node(format!("planned-{id}"), tb::PLANNED_JOB);
+        let job = self.node(row.node_name(), tb::PLANNED_JOB);
         for (property, text) in [(tb::STATION, &row.station), (tb::BUREAU, &row.bureau), (tb::UNIT, &row.unit)] {
             self.add_text(&job, property, text.as_deref());
         }

@@ -111,6 +111,11 @@ pub fn scope(reading: &Reading, filter: &ProfileFilter) -> Result<ProfileScope> 
     Ok(Selection::new(reading, filter)?.scope())
 }
 
+/// The violations that `filter` selects.
+pub(crate) fn violations(reading: &Reading, filter: &ProfileFilter) -> Result<Vec<tailboard_kg::TermId>> {
+    Ok(Selection::new(reading, filter)?.violations)
+}
+
 /// The violations that `filter` selects, month by month.
 pub fn trend(reading: &Reading, filter: &ProfileFilter) -> Result<Trend> {
     Ok(Selection::new(reading, filter)?.trend())

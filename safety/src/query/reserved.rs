@@ -6,13 +6,15 @@ use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, NamedNode, NamedNodeRef, Variable};
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern, TriplePattern};
+use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 
 use super::{abbreviate, search};
 use crate::records::RecordKind;
 use crate::{Error, Reading, Result};
 
-const RESERVED: [NamedNodeRef<'_>; 4] = [tb::MATCHES_TEXT, tb::NEAREST_TO, tb::NEAREST_COUNT, tb::SIMILARITY];
+const SEARCHES: [NamedNodeRef<'_>; 3] = [tb::MATCHES_TEXT, tb::MATCHES_TERM, tb::NEAREST_TO];
+const RESERVED: [NamedNodeRef<'_>; 5] = [SEARCHES[0], SEARCHES[1], SEARCHES[2], tb::NEAREST_COUNT, tb::SIMILARITY];
 
 /// Searches run before the query's clock starts, so their number is bounded instead.
 const MAX_SEARCHES: usize = 8;
@@ -66,11 +68,7 @@ fn nearest(reading: &Reading, triple: &TriplePattern, rest: &mut Vec<TriplePatte
         Some(TermPattern::Variable(similarity)) if similarity != variables[0] => variables.push(similarity),
         Some(_) => return misused(tb::SIMILARITY, "needs a variable of its own after it"),
     }
-    let is_stated = |kind: &RecordKind| {
-        let class = TermPattern::from(kind.class().into_owned());
-        rest.iter().any(|it| it.subject == triple.subject && has(it, rdf::TYPE) && it.object == class)
-    };
-    let kind = RecordKind::ALL.into_iter().find(is_stated);
+    let kind = stated_kind(triple, rest);
     let row = |(record, similarity): (_, f32)| {
         let similarity = Literal::new_typed_literal(format!("{similarity:.4}"), xsd::DECIMAL);
         [node(reading, record), Some(similarity.into())].into_iter().take(variables.len()).collect()
@@ -79,7 +77,20 @@ fn nearest(reading: &Reading, triple: &TriplePattern, rest: &mut Vec<TriplePatte
     Ok(GraphPattern::Values { variables, bindings })
 }
 
-fn node(reading: &Reading, record: tailboard_kg::TermId) -> Option<GroundTerm> {
+/// The class that the other patterns give a search's subject.
+fn stated_kind(search: &TriplePattern, rest: &[TriplePattern]) -> Option<RecordKind> {
+    RecordKind::ALL.into_iter().find(|kind| {
+        let class = TermPattern::from(kind.class().into_owned());
+        rest.iter().any(|it| it.subject == search.subject && has(it, rdf::TYPE) && it.object == class)
+    })
+}
+
+fn bound_to(reading: &Reading, record: Variable, found: Vec<TermId>) -> GraphPattern {
+    let bindings = found.into_iter().map(|id| vec![node(reading, id)]).collect();
+    GraphPattern::Values { variables: vec![record], bindings }
+}
+
+fn node(reading: &Reading, record: TermId) -> Option<GroundTerm> {
     Some(NamedNode::new_unchecked(reading.text(record)).into())
 }
 
@@ -95,7 +106,7 @@ pub(super) fn resolver(reading: &Reading) -> impl FnMut(&mut GraphPattern) -> Re
             }
             _ => return Ok(()),
         };
-        searches += triples.iter().filter(|it| has(it, tb::MATCHES_TEXT) || has(it, tb::NEAREST_TO)).count();
+        searches += triples.iter().filter(|it| SEARCHES.iter().any(|&search| has(it, search))).count();
         if searches > MAX_SEARCHES {
             return Err(Error::Invalid(format!("a query can search at most {MAX_SEARCHES} times")));
         }
@@ -105,8 +116,14 @@ pub(super) fn resolver(reading: &Reading) -> impl FnMut(&mut GraphPattern) -> Re
         }
         while let Some(triple) = extract(triples, tb::MATCHES_TEXT, None) {
             let (record, text) = operands(&triple, tb::MATCHES_TEXT)?;
-            let bindings = search::matching(reading, &text)?.into_iter().map(|id| vec![node(reading, id)]).collect();
-            found.push(GraphPattern::Values { variables: vec![record], bindings });
+            found.push(bound_to(reading, record, search::matching(reading, &text)?));
+        }
+        while let Some(triple) = extract(triples, tb::MATCHES_TERM, None) {
+            let (record, name) = operands(&triple, tb::MATCHES_TERM)?;
+            let Some(kind) = stated_kind(&triple, triples) else {
+                return misused(tb::MATCHES_TERM, "needs the class of its subject beside it, such as `a tb:Accident`");
+            };
+            found.push(bound_to(reading, record, search::concerning(reading, kind, &name)?));
         }
         if let Some(stray) = RESERVED.into_iter().find(|&predicate| triples.iter().any(|it| has(it, predicate))) {
             return misused(stray, "can stand only beside tb:nearestTo, with the same subject");

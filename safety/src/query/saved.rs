@@ -111,6 +111,12 @@ impl Question {
         self.parameters.iter().map(|(name, it)| Ok((name.clone(), argument(name, it).map_err(naming(name))?))).collect()
     }
 
+    /// The parameters that need a value and have none among these.
+    pub fn missing(&self, values: &Map<String, Value>) -> Vec<String> {
+        let needed = self.parameters.iter().filter(|(_, it)| !it.optional && it.default.is_none());
+        needed.map(|(name, _)| name.clone()).filter(|name| !values.contains_key(name)).collect()
+    }
+
     /// Each parameter's example.
     pub fn examples(&self) -> Map<String, Value> {
         self.parameters

@@ -10,7 +10,9 @@ use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
 use tailboard_text::{Language, Silent, fold, message};
 
-use crate::records::RecordKind;
+use crate::analyse::{self, AccidentFilter};
+use crate::profile::{self, ProfileFilter};
+use crate::records::{RecordKind, station_name};
 use crate::vectors::{self, Packed};
 use crate::{Error, Reading, Result};
 
@@ -62,6 +64,22 @@ pub(crate) fn matching(reading: &Reading, words: &str) -> Result<Vec<TermId>> {
     let found = texts.par_iter().flat_map_iter(|part| &part.0);
     let found = found.filter(|(record, text)| wanted.iter().all(|word| word.is_in(*record, text)));
     Ok(found.map(|&(record, _)| record).collect())
+}
+
+/// The records that a profile or a count of causes would choose for a term. Any other name is a station's.
+pub(super) fn concerning(reading: &Reading, kind: RecordKind, name: &str) -> Result<Vec<TermId>> {
+    let Some(term) = reading.ontology.vocabulary.named(name) else {
+        let (station, parts) = (station_name(name), [tb::STATION, tb::TITLE, tb::TEXT]);
+        let names_it =
+            |&at: &TermId| parts.iter().any(|&of| reading.value(at, of).is_some_and(|it| it.contains(&station)));
+        return Ok(reading.records(kind).into_iter().filter(names_it).collect());
+    };
+    let terms = vec![term.iri.clone()];
+    match kind {
+        RecordKind::Violation => profile::violations(reading, &ProfileFilter { terms, ..ProfileFilter::default() }),
+        RecordKind::Accident => analyse::select(reading, &AccidentFilter { terms, ..AccidentFilter::default() }),
+        _ => Ok(reading.mentioning(kind, &term.iri).into_iter().sorted().collect()),
+    }
 }
 
 /// One word of a search.

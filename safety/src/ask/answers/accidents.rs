@@ -1,20 +1,26 @@
-//! Questions about accidents and their causes.
+//! The analyses of accidents and their causes.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
 use tailboard_kg::TermId;
 use tailboard_ontology::ns::tb;
-use tailboard_text::say;
+use tailboard_text::{message, say};
 
 use super::{Answer, DATE, MAX_ROWS, QUOTE, RECORD};
-use crate::Result;
-use crate::analyse::{self, AccidentFilter, AnalysedCause, Analysis};
-use crate::records::{RecordKind, Review};
+use crate::analyse::{self, AnalysedCause, Analysis, CauseCount};
+use crate::ask::Bar;
+use crate::ask::inquiry::{Inquiry, Table, role};
+use crate::records::Review;
+use crate::{Error, Result};
 
 /// The roots of HFACS that lie at the work site. The others are of supervision and the organisation.
 const DIRECT_ROOTS: [&str; 2] = ["A", "C"];
 const MANAGERIAL_ROOTS: [&str; 2] = ["S", "O"];
+
+/// How many of the commonest causes the sentence names, and the table lists.
+const NAMED: usize = 3;
+const LISTED: usize = 15;
 
 const ACCIDENT: (&str, &str, &str) = ("accident", "事故", "accident");
 const CAUSE: (&str, &str, &str) = ("cause", "致因", "cause");
@@ -22,31 +28,13 @@ const REVIEW: (&str, &str, &str) = ("review", "审核", "review");
 const RECORDS: (&str, &str, &str) = ("records", "记录", "records");
 
 impl Answer<'_> {
-    /// The accidents that the parameters select, latest first, once their number and period are told.
-    fn accidents(&mut self, cause: Option<String>) -> Result<Vec<TermId>> {
-        let day = self.get("date");
-        let (from, to) = (day.clone().or(self.get("from")), day.clone().or(self.get("to")));
-        let filter = AccidentFilter {
-            terms: self.list("terms"),
-            cause,
-            kilovolts: self.kilovolts(),
-            bureau: self.get("unit"),
-            from,
-            to,
-        };
-        let (reading, mut found) = (self.reading, analyse::select(self.reading, &filter)?);
-        if reading.records(RecordKind::Accident).is_empty() {
-            self.reply.declined =
-                Some(say!(self.reading.language, "工作区里还没有事故的记录。", "The workspace has no accidents yet."));
-        }
-        if let Some(station) = self.get("station").map(|name| crate::records::station_name(&name)) {
-            let parts = [tb::STATION, tb::TITLE, tb::TEXT];
-            found.retain(|&at| {
-                parts.iter().any(|&part| reading.value(at, part).is_some_and(|text| text.contains(&station)))
-            });
-        }
+    /// The accidents that pass an inquiry's filters, latest first, once their number and period are told.
+    fn accidents(&mut self, table: &Table, inquiry: &Inquiry) -> Result<Vec<TermId>> {
+        let (reading, (query, records)) = (self.reading, table.passing_records(&inquiry.filters)?);
+        let found = records.iter().filter_map(|iri| reading.node(iri)).collect_vec();
+        self.reply.query = Some(query);
         let (first, last) = found.iter().filter_map(|&at| reading.value(at, tb::DATE)).minmax().into_option().unzip();
-        let (count, period) = (found.len(), day.unwrap_or_else(|| self.period(first, last)));
+        let (count, period) = (found.len(), self.period(inquiry.period(), first, last));
         self.tell(say!(
             self.reading.language,
             "{period}：符合条件的事故 {count} 起。",
@@ -115,13 +103,19 @@ impl Answer<'_> {
     }
 }
 
-pub(super) fn list(answer: &mut Answer<'_>) -> Result<()> {
-    let accidents = answer.accidents(None)?;
+/// The IRI of the one cause that a filter names.
+fn cause_asked_about(table: &Table, inquiry: &Inquiry) -> Result<String> {
+    let cause = inquiry.filter_on(role::CAUSE).and_then(|filter| table.cause_of(filter));
+    cause.map(|cause| cause.iri.clone()).ok_or_else(|| Error::Invalid(message!("请指明一个致因", "name one cause")))
+}
+
+pub(super) fn list(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let accidents = answer.accidents(table, inquiry)?;
     answer.cause_rows(&accidents)
 }
 
-pub(super) fn causes(answer: &mut Answer<'_>) -> Result<()> {
-    let accidents = answer.accidents(None)?;
+pub(super) fn causes(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let accidents = answer.accidents(table, inquiry)?;
     if accidents.len() > 1 {
         answer.tell(say!(
             answer.reading.language,
@@ -132,9 +126,9 @@ pub(super) fn causes(answer: &mut Answer<'_>) -> Result<()> {
     answer.cause_rows(&accidents)
 }
 
-pub(super) fn evidence(answer: &mut Answer<'_>) -> Result<()> {
-    let (wanted, mut rows) = (answer.need("cause")?, Vec::new());
-    let accidents = answer.accidents(Some(wanted.clone()))?;
+pub(super) fn evidence(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let (wanted, mut rows) = (cause_asked_about(table, inquiry)?, Vec::new());
+    let accidents = answer.accidents(table, inquiry)?;
     for (name, analysis) in answer.analyses(&accidents)? {
         let chars = analysis.text.chars().collect_vec();
         for cause in analysis.causes.iter().filter(|cause| cause.cause.path.iter().any(|node| node.id == wanted)) {
@@ -173,15 +167,29 @@ pub(super) fn evidence(answer: &mut Answer<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
-    let counts = analyse::unquoted(answer.reading, &answer.accidents(None)?);
+pub(super) fn commonest(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let counts = analyse::unquoted(&table.reading, &answer.accidents(table, inquiry)?);
     let coded = counts.coded;
     answer.tell(say!(
         answer.reading.language,
         "其中 {coded} 起有致因。每起事故在每个致因及其上级下只计一次；上级列在最后。",
         "{coded} have causes. An accident counts once for each cause and each ancestor; ancestors come last."
     ));
-    let listed = counts.causes.iter().take(15).chain(&counts.ancestors);
+    if let Some(first) = counts.causes.first() {
+        let (name, count, total) = (&first.cause.label, first.accidents, counts.accidents);
+        let next = counts.causes.iter().take(inquiry.ranking.and_then(|it| it.places).unwrap_or(NAMED)).skip(1);
+        let next = answer.counted(next.map(|it| (it.cause.label.as_str(), it.accidents)));
+        let sentence = say!(
+            answer.reading.language,
+            "最多的致因是{name}，{total} 起事故中有 {count} 起{next}。",
+            "The commonest cause is {name}, in {count} of {total} accidents{next}."
+        );
+        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
+    }
+    let bar =
+        |it: &CauseCount| Some(Bar::counting(&it.cause.label, it.accidents, inquiry, table.with_cause(&it.cause.id)?));
+    answer.reply.chart = counts.causes.iter().take(LISTED).filter_map(bar).collect();
+    let listed = counts.causes.iter().take(LISTED).chain(&counts.ancestors);
     let rows = listed
         .map(|it| json!([it.cause.names(), it.accidents, counts.accidents, it.reviewed, it.unreviewed, it.records]));
     let columns = [
@@ -196,8 +204,11 @@ pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn together(answer: &mut Answer<'_>) -> Result<()> {
-    let (cause, accidents) = (answer.need("cause")?, answer.accidents(None)?);
+pub(super) fn together(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    // How often two causes meet by chance depends on the accidents that lack them too.
+    let (cause, mut all) = (cause_asked_about(table, inquiry)?, inquiry.clone());
+    all.filters.retain(|filter| filter.column != role::CAUSE);
+    let accidents = answer.accidents(table, &all)?;
     let pairs = analyse::together(answer.reading, &accidents, Some(&cause))?;
     if let Some((name, count, coded)) = pairs.first().map(|pair| (&pair.first.label, pair.with_first, pair.coded)) {
         answer.tell(say!(
@@ -205,6 +216,16 @@ pub(super) fn together(answer: &mut Answer<'_>) -> Result<()> {
             "有致因的 {coded} 起中，{count} 起有“{name}”。",
             "Of the {coded} with causes, {count} have “{name}”."
         ));
+    }
+    if let Some(first) = pairs.first() {
+        let (name, count, total) = (&first.second.label, first.together, first.with_first);
+        let next = answer.counted(pairs.iter().take(NAMED).skip(1).map(|it| (it.second.label.as_str(), it.together)));
+        let sentence = say!(
+            answer.reading.language,
+            "最常一起出现的是{name}，{total} 起事故中有 {count} 起{next}。",
+            "It most often comes with {name}, in {count} of {total} accidents{next}."
+        );
+        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
     }
     let rows = pairs
         .iter()

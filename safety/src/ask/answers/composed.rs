@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
-use tailboard_text::say;
+use tailboard_text::{Progress, say};
 
 use super::MAX_ROWS;
-use crate::Result;
 use crate::ask::inquiry::{ColumnKind, Figures, Filter, Inquiry, Line, Measure, Subject, Table, Test, role};
 use crate::ask::{Bar, Condition, Reply, Revision, percent};
 use crate::records::Attribute;
+use crate::{Reading, Result};
 
 /// What `Reply::question` is for a question that no file holds.
 const NAME: &str = "composed";
@@ -18,34 +18,32 @@ const MOST_ITEMISED: usize = 4;
 /// A filter offers the other values of its column if they are at most this many.
 const MOST_CHOICES: usize = 16;
 
-pub(in crate::ask) fn reply(table: &Table, inquiry: &Inquiry) -> Result<Reply> {
+pub(in crate::ask) fn reply(table: &Table, inquiry: &Inquiry, progress: &dyn Progress) -> Result<Reply> {
     if let Some(reason) = lack_of_records(table, inquiry) {
         return Ok(Reply::declining(reason));
-    }
-    let figures = table.figures(&itemised(inquiry))?;
-    if inquiry.measure == Measure::Rate
-        && figures.total.rate.is_none()
-        && figures.lines.iter().all(|it| it.figure.rate.is_none())
-    {
-        return Ok(Reply::declining(figures.notes.join(" ")));
     }
     let mut reply = Reply {
         question: Some(NAME.into()),
         title: Some(table.measure_in_words(&inquiry.measure)),
-        answer: Some(table.sentence(inquiry, &figures)),
         reading: reading(table, inquiry),
         parameters: Map::new().into(),
         inquiry: Some(json!(inquiry)),
         records: (inquiry.measure != Measure::List).then(|| json!(inquiry.records())),
         conditions: conditions(table, inquiry),
-        summary: notes(table, inquiry, &figures)?,
-        query: Some(figures.query.clone()),
         ..Reply::default()
     };
-    if inquiry.measure == Measure::List {
-        list(table, inquiry, figures.total.records, &mut reply)?;
-    } else {
-        tabulate(table, inquiry, &figures, &mut reply);
+    if let Some(analysis) = inquiry.measure.analysis() {
+        super::analyse(table, inquiry, analysis, progress, &mut reply)?;
+        return Ok(reply);
+    }
+    let figures = table.figures(&itemised(inquiry))?;
+    reply.answer = Some(table.sentence(inquiry, &figures));
+    (reply.summary, reply.query) = (notes(table, inquiry, &figures)?, Some(figures.query.clone()));
+    let has_rate = figures.total.rate.is_some() || figures.lines.iter().any(|line| line.figure.rate.is_some());
+    match inquiry.measure {
+        Measure::Rate if !has_rate => return Ok(Reply::declining(figures.notes.join(" "))),
+        Measure::List => list(table, inquiry, figures.total.records, &mut reply)?,
+        _ => tabulate(table, inquiry, &figures, &mut reply),
     }
     Ok(reply)
 }
@@ -98,7 +96,11 @@ fn notes(table: &Table, inquiry: &Inquiry, figures: &Figures) -> Result<Vec<Stri
     // A record with an empty cell passes no condition on it, though it might have.
     for filter in inquiry.filters.iter().chain(&inquiry.part).filter(|filter| !filter.negated) {
         let column = table.column(&filter.column)?;
-        if column.filled >= table.records() || column.role == role::RECTIFIED_ON || inquiry.measure == Measure::Rate {
+        if filter.is_about()
+            || column.filled >= table.records()
+            || column.role == role::RECTIFIED_ON
+            || inquiry.measure == Measure::Rate
+        {
             continue;
         }
         let others = inquiry.filters.iter().filter(|other| other.column != filter.column).cloned();
@@ -218,27 +220,41 @@ fn tabulate(table: &Table, inquiry: &Inquiry, figures: &Figures, reply: &mut Rep
         .group_by
         .as_deref()
         .map_or_else(|| say!(table.reading.language, "范围", "of"), |name| table.label(name));
+    // A rate's rows are keyed as a profile's are.
+    let [group_key, value_key] = match (is_rate, inquiry.group_by.as_deref()) {
+        (true, Some(role::BUREAU)) => [role::BUREAU, "rate"],
+        (true, _) => ["group", "rate"],
+        _ => ["group", "value"],
+    };
+    let is_ranking = is_rate && inquiry.ranking.is_some();
     let columns = [
-        Some(("group", group)),
-        Some(("value", table.measure_in_words(&inquiry.measure))),
+        is_ranking.then(|| ("rank", say!(table.reading.language, "名次", "rank"))),
+        Some((group_key, group)),
+        Some((value_key, table.measure_in_words(&inquiry.measure))),
         (inquiry.measure != Measure::Count).then(|| ("count", table.measure_in_words(&Measure::Count))),
         is_rate.then(|| ("inspections", say!(table.reading.language, "检查次数", "inspections"))),
         is_share.then(|| ("whole", say!(table.reading.language, "总数", "out of"))),
-        (is_share || adds_up).then(|| ("share", say!(table.reading.language, "占比", "share"))),
+        (is_share || adds_up || is_ranking).then(|| ("share", say!(table.reading.language, "占比", "share"))),
     ];
     reply.columns = columns.into_iter().flatten().map(|(name, value)| Attribute { name: name.into(), value }).collect();
-    for Line { name, figure, .. } in lines.iter().take(MAX_ROWS) {
-        let of_total = || Some(figure.value? / figures.total.value.filter(|total| *total != 0.0)?);
-        let share = if is_share { figure.score() } else { of_total() };
+    let records = lines.iter().map(|line| line.figure.records).sum::<usize>() as f64;
+    for line @ Line { name, figure, .. } in lines.iter().take(MAX_ROWS) {
+        let (part, whole) = match inquiry.measure {
+            _ if is_share => (figure.value, figure.whole),
+            Measure::Rate => (Some(figure.records as f64), Some(records)),
+            _ => (figure.value, figures.total.value),
+        };
+        let share = part.zip(whole).filter(|(_, whole)| *whole != 0.0).map(|(part, whole)| percent(part / whole));
         let value = if is_rate { json!(table.figure_in_words(&inquiry.measure, figure)) } else { number(figure.value) };
+        let rank = lines.iter().position(|first| first.figure.score() == figure.score()).filter(|_| line.is_ranked());
         let row = json!({
-            "group": name, "value": value, "count": figure.records, "whole": number(figure.whole), "share": share.map(percent),
-            "inspections": figure.rate.map(|rate| rate.inspections),
+            "rank": rank.map(|place| place + 1), group_key: name, value_key: value, "count": figure.records,
+            "inspections": figure.rate.map(|rate| rate.inspections), "whole": number(figure.whole), "share": share,
         });
         reply.rows.push(reply.columns.iter().map(|column| (&column.name, row[&column.name].clone())).collect());
     }
     if lines.len() > MAX_ROWS {
-        reply.summary.push(cut_short(table, lines.len(), MAX_ROWS));
+        reply.summary.push(cut_short(&table.reading, lines.len(), MAX_ROWS));
     }
     let bar = |line: &Line| {
         let mut records = inquiry.records();
@@ -257,8 +273,8 @@ fn number(value: Option<f64>) -> Value {
     })
 }
 
-fn cut_short(table: &Table, total: usize, shown: usize) -> String {
-    say!(table.reading.language, "共 {total} 行，只列出前 {shown} 行。", "The first {shown} of {total} rows are shown.")
+pub(super) fn cut_short(reading: &Reading, total: usize, shown: usize) -> String {
+    say!(reading.language, "共 {total} 行，只列出前 {shown} 行。", "The first {shown} of {total} rows are shown.")
 }
 
 /// The records themselves, with the usual columns and those that the filters test.
@@ -299,7 +315,7 @@ fn list(table: &Table, inquiry: &Inquiry, total: usize, reply: &mut Reply) -> Re
             false => say!(table.reading.language, "；最近的是 {cells}。", "; the latest is {cells}."),
         };
     }
-    reply.summary.extend((total > limit).then(|| cut_short(table, total, limit)));
+    reply.summary.extend((total > limit).then(|| cut_short(&table.reading, total, limit)));
     reply.query = Some(query);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Each saved question's answer as a few sentences and a table. The figures are the use cases' own.
+//! Each answer as a few sentences and a table. The figures are the inquiry's or the use case's own.
 
 mod accidents;
 pub(super) mod composed;
@@ -12,57 +12,41 @@ use jiff::civil::Date;
 use serde_json::{Map, Value, json};
 use spargebra::term::GroundTerm;
 use tailboard_kg::lexical_form;
-use tailboard_text::{Progress, say};
+use tailboard_text::{Progress, message, say};
 
-use super::inquiry::Subject::{self, Accidents, PlannedJobs, Violations};
-use super::inquiry::Table;
+use super::cases::{CASES, Case, Given};
+use super::inquiry::{Analysis, Inquiry, Table};
 use super::{Reply, percent};
 use crate::query::{self, Argument, Arguments, Body, Question};
 use crate::records::Attribute;
-use crate::{Error, Reading, Result, calendar};
+use crate::{Error, Reading, Result};
 
 /// The most rows of a list. The summary says when there are more.
 const MAX_ROWS: usize = 200;
 
 type UseCase = fn(&mut Answer<'_>) -> Result<()>;
 
-/// What a question's `use_case` may name, with the records that its period chooses among.
-const USE_CASES: [(&str, UseCase, Option<Subject>); 28] = [
-    ("brief", grades::brief, None),
-    ("grade", grades::level, None),
-    ("explain_grade", grades::explanation, None),
-    ("grade_by_mode", grades::by_mode, None),
-    ("grade_tasks", grades::tasks, None),
-    ("grade_gaps", grades::gaps, None),
-    ("precedents", grades::precedents, None),
-    ("involved_equipment", grades::involved_equipment, None),
-    ("planned_at_level", plans::at_level, Some(PlannedJobs)),
-    ("declared_too_mild", plans::too_mild, Some(PlannedJobs)),
-    ("overrulings", plans::overrulings, None),
-    ("under_grading", plans::under_grading, None),
-    ("commonest_violations", violations::commonest, Some(Violations)),
-    ("serious_violations", violations::serious, Some(Violations)),
-    ("bureau_rates", violations::bureau_rates, Some(Violations)),
-    ("outside_crews", violations::outside_crews, Some(Violations)),
-    ("violation_factors", violations::factors, Some(Violations)),
-    ("bureau_against_company", violations::against_company, Some(Violations)),
-    ("campaign_effect", violations::campaign, Some(Violations)),
-    ("habitual_violators", violations::habitual, Some(Violations)),
-    ("accidents", accidents::list, Some(Accidents)),
-    ("causes_of_accident", accidents::causes, Some(Accidents)),
-    ("evidence", accidents::evidence, Some(Accidents)),
-    ("commonest_causes", accidents::commonest, Some(Accidents)),
-    ("causes_together", accidents::together, Some(Accidents)),
-    ("regulations", searches::regulations, None),
-    ("hazards", searches::hazards, None),
-    ("cases", searches::cases, None),
+/// What a question's `use_case` may name, beside the [`CASES`] of an inquiry.
+const USE_CASES: [(&str, UseCase); 13] = [
+    ("brief", grades::brief),
+    ("grade", grades::level),
+    ("explain_grade", grades::explanation),
+    ("grade_by_mode", grades::by_mode),
+    ("grade_tasks", grades::tasks),
+    ("grade_gaps", grades::gaps),
+    ("precedents", grades::precedents),
+    ("involved_equipment", grades::involved_equipment),
+    ("overrulings", plans::overrulings),
+    ("under_grading", plans::under_grading),
+    ("regulations", searches::regulations),
+    ("hazards", searches::hazards),
+    ("cases", searches::cases),
 ];
 
 /// An answer being written.
 struct Answer<'a> {
     reading: &'a Reading,
     arguments: Arguments,
-    today: Date,
     progress: &'a dyn Progress,
     reply: &'a mut Reply,
 }
@@ -75,46 +59,102 @@ pub(super) fn answer(
     progress: &dyn Progress,
     reply: &mut Reply,
 ) -> Result<()> {
-    let mut answer = Answer { reading, arguments: question.arguments(reading, values)?, today, progress, reply };
-    match question.body() {
-        Body::Query(..) => answer.query(question, values)?,
-        Body::UseCase(name) => {
-            let Some((_, use_case, subject)) = USE_CASES.iter().find(|(known, ..)| *known == name) else {
-                let known = USE_CASES.iter().map(|(known, ..)| known).join(", ");
-                return Err(Error::Invalid(format!("queries/{}.toml: a use_case is one of {known}", question.name)));
-            };
-            let given =
-                answer.arguments.keys().map(|name| (name, answer.list(name))).filter(|(_, all)| !all.is_empty());
-            let shown = |value: &String| {
-                if value.starts_with("https:") { query::abbreviate(value) } else { format!("{value:?}") }
-            };
-            let given = given.map(|(name, all)| format!("{name}: {}", all.iter().map(shown).join(" "))).join(", ");
-            answer.reply.query = Some(format!("{name}({given})"));
-            answer.reply.declined = subject.map(|subject| answer.uncovered(subject)).transpose()?.flatten();
-            if answer.reply.declined.is_none() {
-                use_case(&mut answer)?;
-            }
-        }
+    let mut answer = Answer { reading, arguments: question.arguments(reading, values)?, progress, reply };
+    match (Case::answering(question), question.body()) {
+        (Some(case), _) => answer.inquire(case, today)?,
+        (_, Body::Query(..)) => answer.query(question, values)?,
+        (_, Body::UseCase(name)) => answer.call(question, name)?,
     }
-    if let Some(reason) = answer.reply.declined.take() {
-        *answer.reply = Reply::declining(reason);
-        return Ok(());
+    answer.finish();
+    if answer.reply.declined.is_none() {
+        answer.tell(question.note.get(reading.language));
     }
-    let total = answer.reply.rows.len();
-    if total > MAX_ROWS {
-        answer.reply.rows.truncate(MAX_ROWS);
-        answer.tell(say!(
-            answer.reading.language,
-            "共 {total} 行，只列出前 {MAX_ROWS} 行。",
-            "The first {MAX_ROWS} of {total} rows are shown."
-        ));
-    }
-    answer.reply.answer = answer.reply.answer.take().or_else(|| answer.reply.summary.first().cloned());
-    answer.tell(question.note.get(reading.language));
     Ok(())
 }
 
+/// Adds an analysis's sentences and table to the reply to its inquiry.
+fn analyse(
+    table: &Table,
+    inquiry: &Inquiry,
+    analysis: Analysis,
+    progress: &dyn Progress,
+    reply: &mut Reply,
+) -> Result<()> {
+    if analysis.subject() != inquiry.subject || !inquiry.part.is_empty() || inquiry.threshold.is_some() {
+        return Err(Error::Invalid(message!(
+            "这项分析不适用于这类记录，也不能带所占部分或门槛",
+            "this analysis is of another subject, or cannot take a part or a threshold"
+        )));
+    }
+    let write = match analysis {
+        Analysis::CommonestViolations => violations::commonest,
+        Analysis::OutsideCrews => violations::outside_crews,
+        Analysis::CampaignEffect => violations::campaign,
+        Analysis::ViolationFactors => violations::factors,
+        Analysis::BureauAgainstCompany => violations::against_company,
+        Analysis::HabitualViolators => violations::habitual,
+        Analysis::AccidentsOnWork => accidents::list,
+        Analysis::AccidentCauses => accidents::causes,
+        Analysis::CauseEvidence => accidents::evidence,
+        Analysis::CommonestCauses => accidents::commonest,
+        Analysis::CausesTogether => accidents::together,
+        Analysis::SeverePlannedJobs => plans::at_level,
+        Analysis::DeclaredTooMild => plans::too_mild,
+    };
+    let mut answer = Answer { reading: &table.reading, arguments: Arguments::new(), progress, reply };
+    write(&mut answer, table, inquiry)?;
+    answer.finish();
+    Ok(())
+}
+
+impl Given for Answer<'_> {
+    fn list(&self, name: &str) -> Vec<String> {
+        let values = match self.arguments.get(name) {
+            Some(Argument::Value(value)) => std::slice::from_ref(value),
+            Some(Argument::List(values)) => values,
+            _ => &[],
+        };
+        let text = |value: &GroundTerm| lexical_form(oxrdf::Term::from(value.clone()).as_ref()).to_owned();
+        values.iter().map(text).collect()
+    }
+}
+
 impl Answer<'_> {
+    fn inquire(&mut self, case: Case, today: Date) -> Result<()> {
+        let table = Table::of(self.reading, case.subject(), self.day("from")?.unwrap_or(today), self.progress)?;
+        let found = composed::reply(&table, &case.inquiry(&table, self, today)?, self.progress)?;
+        let Reply { question, title, parameters, .. } = std::mem::take(self.reply);
+        *self.reply = Reply { question, title, parameters, ..found };
+        Ok(())
+    }
+
+    fn call(&mut self, question: &Question, name: &str) -> Result<()> {
+        let Some((_, use_case)) = USE_CASES.iter().find(|(known, _)| *known == name) else {
+            let known =
+                USE_CASES.iter().map(|(known, _)| known).chain(CASES.iter().map(|(.., known)| known)).join(", ");
+            return Err(Error::Invalid(format!("queries/{}.toml: a use_case is one of {known}", question.name)));
+        };
+        let given = self.arguments.keys().map(|name| (name, self.list(name))).filter(|(_, all)| !all.is_empty());
+        let shown =
+            |value: &String| if value.starts_with("https:") { query::abbreviate(value) } else { format!("{value:?}") };
+        let given = given.map(|(name, all)| format!("{name}: {}", all.iter().map(shown).join(" "))).join(", ");
+        self.reply.query = Some(format!("{name}({given})"));
+        use_case(self)
+    }
+
+    /// Leaves a declined reply only its reason. Any other is cut to size, and gets its sentence.
+    fn finish(&mut self) {
+        if let Some(reason) = self.reply.declined.take() {
+            *self.reply = Reply::declining(reason);
+        }
+        let total = self.reply.rows.len();
+        if total > MAX_ROWS {
+            self.reply.rows.truncate(MAX_ROWS);
+            self.tell(composed::cut_short(self.reading, total, MAX_ROWS));
+        }
+        self.reply.answer = self.reply.answer.take().or_else(|| self.reply.summary.first().cloned());
+    }
+
     fn query(&mut self, question: &Question, values: &Map<String, Value>) -> Result<()> {
         let query = question.prepare(self.reading, values)?;
         self.reply.query = Some(query.to_string());
@@ -154,41 +194,8 @@ impl Answer<'_> {
         Ok(())
     }
 
-    /// A parameter's values: texts, numbers and dates as written, and anything of the ontology by its IRI.
-    fn list(&self, name: &str) -> Vec<String> {
-        let values = match self.arguments.get(name) {
-            Some(Argument::Value(value)) => std::slice::from_ref(value),
-            Some(Argument::List(values)) => values,
-            _ => &[],
-        };
-        let text = |value: &GroundTerm| lexical_form(oxrdf::Term::from(value.clone()).as_ref()).to_owned();
-        values.iter().map(text).collect()
-    }
-
-    fn get(&self, name: &str) -> Option<String> {
-        self.list(name).pop()
-    }
-
     fn need(&self, name: &str) -> Result<String> {
         self.get(name).ok_or_else(|| Error::Invalid(format!("this question needs the parameter {name}")))
-    }
-
-    fn day(&self, name: &str) -> Result<Option<Date>> {
-        self.get(name).map(|day| calendar::day(&day)).transpose()
-    }
-
-    /// The reason to decline, if the period asked for lies outside the records.
-    fn uncovered(&self, subject: Subject) -> Result<Option<String>> {
-        let day = self.day("date")?;
-        let (from, to) = (self.day("from")?.or(day), self.day("to")?.or(day));
-        if from.or(to).is_none() {
-            return Ok(None);
-        }
-        Ok(Table::of(self.reading, subject, from.unwrap_or(self.today), self.progress)?.uncovered(from, to))
-    }
-
-    fn kilovolts(&self) -> Option<f64> {
-        self.get("kilovolts")?.parse().ok()
     }
 
     /// The name of the parameter `level`.
@@ -207,6 +214,15 @@ impl Answer<'_> {
         }
     }
 
+    /// The places after the first, to follow it in a sentence.
+    fn counted<'n>(&self, places: impl Iterator<Item = (&'n str, usize)>) -> String {
+        let language = self.reading.language;
+        let places = places
+            .map(|(name, count)| say!(language, "{name}（{count}）", "{name} ({count})"))
+            .join(language.pick("、", ", "));
+        if places.is_empty() { places } else { say!(language, "；其次是{places}", "; then come {places}") }
+    }
+
     fn mark_sample(&mut self, sample: bool) {
         if sample {
             self.tell(say!(
@@ -217,11 +233,12 @@ impl Answer<'_> {
         }
     }
 
-    /// The period that was asked for, with an end left open taken from the records.
-    fn period(&self, first: Option<&str>, last: Option<&str>) -> String {
-        let (from, to) = (self.get("from"), self.get("to"));
+    /// The period that was `asked` for, with an end left open taken from the records.
+    fn period(&self, asked: (Option<Date>, Option<Date>), first: Option<&str>, last: Option<&str>) -> String {
+        let [from, to] = [asked.0, asked.1].map(|day| day.map(|day| day.to_string()));
         match (from.as_deref().or(first), to.as_deref().or(last)) {
             (None, None) => say!(self.reading.language, "不限日期", "any date"),
+            (Some(from), Some(to)) if from == to => from.to_owned(),
             (from, to) => [from, to].map(|end| end.unwrap_or("…")).join(" ~ "),
         }
     }

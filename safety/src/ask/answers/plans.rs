@@ -1,29 +1,47 @@
 //! Questions about the work plan, and about grades as a whole.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde_json::json;
-use tailboard_text::say;
+use tailboard_text::{message, say};
 
 use super::{Answer, DATE, LEVEL, REASON, RECORD, percent};
-use crate::Result;
+use crate::ask::cases::Given;
+use crate::ask::inquiry::{Filter, Inquiry, Table, Test, role};
 use crate::grade::{self, LevelScore, MethodScore};
 use crate::plans::{self, OverrulingFilter, PlanFilter, PlanRow, PlanStatus};
+use crate::{Error, Result};
 
 const JOB: (&str, &str, &str) = ("job", "作业", "job");
 const STATION: (&str, &str, &str) = ("station", "变电站/线路", "station");
 
-fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
-    let filter = PlanFilter { bureau: answer.get("unit"), from: answer.get("from"), to: answer.get("to"), ..filter };
-    let whole = plans::planned_in(answer.reading, &filter, answer.progress)?;
+/// The jobs that fail a filter. One whose cell is empty might pass, and so is left for a person to judge.
+fn ruled_out<'f>(table: &Table, filters: impl Iterator<Item = &'f Filter>) -> Result<FxHashSet<String>> {
+    let mut jobs = FxHashSet::default();
+    for filter in filters {
+        jobs.extend(table.passing_records(&[Filter::new(&filter.column, Test::Filled), filter.clone().opposite()])?.1);
+    }
+    Ok(jobs)
+}
+
+/// `filter` has the condition on levels, which the inquiry's own filter on them stands for if `at_least` is given.
+fn plan(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry, filter: PlanFilter) -> Result<()> {
+    let from = inquiry.first_day().map(|day| day.to_string());
+    let whole = plans::planned_in(answer.reading, &PlanFilter { from, ..PlanFilter::default() }, answer.progress)?;
+    answer.reply.query = Some(format!("plan({})", json!({ "at_least": filter.at_least, "too_mild": filter.too_mild })));
+    // The rows are the records, and a plain list would leave out those that were only declared so.
+    answer.reply.records = None;
     let dates = whole.rows.iter().filter_map(|row| row.date).map(|day| day.to_string()).minmax().into_option();
     let (first, last) = dates.unwrap_or_else(|| ("…".into(), "…".into()));
-    let (all, period) = (whole.rows.len(), answer.period(Some(&first), Some(&last)));
+    let (all, period) = (whole.rows.len(), answer.period(inquiry.period(), Some(&first), Some(&last)));
     answer.tell(say!(
         answer.reading.language,
         "现存作业计划共 {all} 项（{first} ~ {last}）。",
         "The stored work plan has {all} jobs ({first} ~ {last})."
     ));
-    let plan = whole.filtered(answer.reading, &filter)?;
+    let others = inquiry.filters.iter().filter(|it| it.column != role::LEVEL || filter.at_least.is_none());
+    let (mut plan, ruled_out) = (whole.filtered(answer.reading, &filter)?, ruled_out(table, others)?);
+    plan.rows.retain(|row| !ruled_out.contains(&row.iri()));
     let is_unchecked = |row: &PlanRow| row.level.is_none() || filter.too_mild && row.status == PlanStatus::Unreadable;
     let (ungraded, mut graded): (Vec<_>, Vec<_>) = plan.rows.iter().partition(|row| is_unchecked(row));
     let rank = |row: &PlanRow| plan.scale.iter().position(|level| Some(level) == row.level.as_ref());
@@ -75,13 +93,14 @@ fn plan(answer: &mut Answer<'_>, filter: PlanFilter) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn at_level(answer: &mut Answer<'_>) -> Result<()> {
-    let at_least = answer.level();
-    plan(answer, PlanFilter { at_least, ..PlanFilter::default() })
+pub(super) fn at_level(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let level = inquiry.filter_on(role::LEVEL).and_then(|filter| table.mildest_level(filter));
+    let level = level.ok_or_else(|| Error::Invalid(message!("请指明一个等级", "name a level")))?;
+    plan(answer, table, inquiry, PlanFilter { at_least: Some(level.name.clone()), ..PlanFilter::default() })
 }
 
-pub(super) fn too_mild(answer: &mut Answer<'_>) -> Result<()> {
-    plan(answer, PlanFilter { too_mild: true, ..PlanFilter::default() })
+pub(super) fn too_mild(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    plan(answer, table, inquiry, PlanFilter { too_mild: true, ..PlanFilter::default() })
 }
 
 pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
@@ -91,7 +110,10 @@ pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
         to: answer.get("to"),
         ..Default::default()
     };
-    let (found, period) = (plans::overrulings(answer.reading, &filter, None, usize::MAX)?, answer.period(None, None));
+    let (found, period) = (
+        plans::overrulings(answer.reading, &filter, None, usize::MAX)?,
+        answer.period((answer.day("from")?, answer.day("to")?), None, None),
+    );
     let count = found.len();
     answer.tell(say!(
         answer.reading.language,
@@ -135,7 +157,7 @@ pub(super) fn under_grading(answer: &mut Answer<'_>) -> Result<()> {
     let replay = grade::replay(answer.reading, from.as_deref(), to.as_deref(), answer.progress)?;
     if let Some(MethodScore { jobs, too_mild, abstained, too_mild_low, too_mild_high, .. }) = replay.methods.first() {
         let [first, last] = [replay.from, replay.to].map(|day| day.map(|day| day.to_string()));
-        let period = answer.period(first.as_deref(), last.as_deref());
+        let period = answer.period((answer.day("from")?, answer.day("to")?), first.as_deref(), last.as_deref());
         let interval = format!("{}–{}", percent(*too_mild_low), percent(*too_mild_high));
         answer.tell(say!(
             answer.reading.language,

@@ -1,18 +1,19 @@
-//! Questions about the violation ledger.
+//! The analyses of violations.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use tailboard_ontology::Kind;
 use tailboard_text::say;
 
-use super::{Answer, MAX_ROWS, QUOTE, RECORD, composed, percent};
-use crate::ask::Reply;
-use crate::ask::inquiry::{Filter, Inquiry, Measure, Table, Test, role};
+use super::{Answer, MAX_ROWS, QUOTE, RECORD, percent};
+use crate::ask::Bar;
+use crate::ask::inquiry::{Filter, Inquiry, Table, Test, role};
 use crate::profile::{
     self, BehaviourShare, Comparison, KeyTerm, OUTSIDE, OWN, ProfileFilter, ProfileScope, Rate, Share,
 };
 use crate::{Result, Role};
 
+/// How many behaviours are listed, and how many for each side of a comparison.
+const LISTED: usize = 10;
 const TOP: usize = 5;
 
 const VIOLATION: (&str, &str, &str) = ("violation", "违章行为", "violation");
@@ -22,20 +23,10 @@ const INSPECTIONS: (&str, &str, &str) = ("inspections", "检查次数", "inspect
 const RATE: (&str, &str, &str) = ("rate", "违章率（95% 区间）", "rate (95% interval)");
 
 impl Answer<'_> {
-    /// Work, equipment and places select inspections. Gear, documents and single steps select what was found.
-    fn ledger_filter(&self) -> Result<ProfileFilter> {
-        let is_work = |iri: &String| {
-            let kind = self.reading.ontology.vocabulary.get(iri).map(|term| term.kind);
-            !matches!(kind, Some(Kind::Gear | Kind::Document | Kind::Action))
-        };
-        let (terms, mentions) = self.list("terms").into_iter().partition(is_work);
-        let (from, to, kilovolts) = (self.get("from"), self.get("to"), self.kilovolts());
-        let mut filter = ProfileFilter { terms, mentions, from, to, kilovolts, ..ProfileFilter::default() };
-        if let Some(name) = self.get("unit") {
-            let names = profile::unit_names(self.reading)?;
-            let is_bureau = names.iter().any(|unit| unit.is_bureau && (unit.name == name || unit.spelling == name));
-            *(if is_bureau { &mut filter.bureau } else { &mut filter.unit }) = Some(name);
-        }
+    /// The inquiry's filters as a profile takes them.
+    fn ledger_filter(&mut self, table: &Table, inquiry: &Inquiry) -> Result<ProfileFilter> {
+        let filter = table.profile_filter(inquiry.filters.iter())?;
+        self.reply.query = Some(format!("profile({})", json!(filter)));
         Ok(filter)
     }
 
@@ -53,7 +44,9 @@ impl Answer<'_> {
     }
 
     fn tell_scope(&mut self, scope: &ProfileScope) {
-        let period = self.period(scope.from.as_deref(), scope.to.as_deref());
+        let [from, to] = [(&scope.filter.from, &scope.from), (&scope.filter.to, &scope.to)]
+            .map(|(asked, held)| asked.as_deref().or(held.as_deref()));
+        let period = self.period((None, None), from, to);
         let about = scope.conditions.iter().chain([&period]).join(" · ");
         let (records, violations) = (scope.records, scope.violations);
         self.tell(match scope.rate.as_ref().map(|rate| rate.inspections).zip(self.rate(scope.rate.as_ref())) {
@@ -128,8 +121,9 @@ fn behaviour(share: &BehaviourShare) -> [Value; 5] {
     ]
 }
 
-pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
-    let ranking = profile::commonest_behaviours(answer.reading, &answer.ledger_filter()?, 10)?;
+pub(super) fn commonest(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let (filter, places) = (answer.ledger_filter(table, inquiry)?, inquiry.ranking.and_then(|ranking| ranking.places));
+    let ranking = profile::commonest_behaviours(answer.reading, &filter, places.unwrap_or(0).clamp(LISTED, MAX_ROWS))?;
     if ranking.scope.records == 0 && !ranking.scope.filter.terms.is_empty() {
         let work = ranking.scope.conditions.join(" · ");
         answer.reply.declined = Some(say!(
@@ -142,78 +136,49 @@ pub(super) fn commonest(answer: &mut Answer<'_>) -> Result<()> {
     if let Some(first) = ranking.behaviours.first().map(|first| &first.behaviour) {
         let (name, count, total) = (&first.label, first.count, ranking.scope.violations);
         let example = first.examples.first().map_or(name, |quote| &quote.text);
-        answer.reply.answer = Some(say!(
+        let next = ranking.behaviours.iter().take(places.unwrap_or(1)).skip(1).map(|it| &it.behaviour);
+        let next = answer.counted(next.map(|it| (it.label.as_str(), it.count)));
+        let sentence = say!(
             answer.reading.language,
-            "最常见的是{name}，{total} 条违章中有 {count} 条，如“{example}”。",
-            "The commonest is {name}, in {count} of {total} violations, as in “{example}”."
-        ));
+            "最常见的是{name}，{total} 条违章中有 {count} 条，如“{example}”{next}。",
+            "The commonest is {name}, in {count} of {total} violations, as in “{example}”{next}."
+        );
+        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
     }
+    let column = table.column(role::BEHAVIOUR).ok();
+    let bar = |BehaviourShare { behaviour, .. }: &BehaviourShare| {
+        let typical = answer.reading.ontology.typical_violation(&behaviour.id)?;
+        let filter = Filter::new(role::BEHAVIOUR, Test::value(&column?.value(&typical.label.zh)?.name));
+        Some(Bar::counting(&behaviour.label, behaviour.count, inquiry, filter))
+    };
+    // A behaviour that is no typical violation has no list of its own, and a chart without it would mislead.
+    answer.reply.chart = ranking.behaviours.iter().map_while(bar).collect();
     answer.table(&[VIOLATION, COUNT, SHARE, QUOTE, RECORD], ranking.behaviours.iter().map(|it| json!(behaviour(it))));
     Ok(())
 }
 
-/// Of one unit, or else of every outside crew.
-pub(super) fn serious(answer: &mut Answer<'_>) -> Result<()> {
-    let table = Table::of_violations(answer.reading)?;
-    let crew = match answer.get("unit") {
-        Some(name) => Some(table.of_unit(&name)?),
-        None => table.outside()?,
-    };
-    let Some((crew, serious)) = crew.zip(table.serious()) else {
-        answer.reply.declined = Some(say!(
-            answer.reading.language,
-            "台账没有记下违章级别或作业单位，无法列出。",
-            "The ledger does not give the severity or the crew's unit, so there is no list."
-        ));
-        return Ok(());
-    };
-    let (from, to) = (answer.day("from")?, answer.day("to")?);
-    let period = from.or(to).map(|_| Filter::new(role::DATE, Test::Period { from, to: to.unwrap_or(answer.today) }));
-    let filters = [crew, serious].into_iter().chain(period).collect();
-    let listed = composed::reply(&table, &Inquiry { measure: Measure::List, filters, ..Inquiry::default() })?;
-    let Reply { question, title, reading, parameters, .. } = std::mem::take(answer.reply);
-    *answer.reply = Reply { question, title, reading, parameters, ..listed };
-    Ok(())
-}
-
-pub(super) fn bureau_rates(answer: &mut Answer<'_>) -> Result<()> {
-    let found = profile::breakdown(answer.reading, &answer.ledger_filter()?, "bureau", MAX_ROWS)?;
-    answer.tell_scope(&found.scope);
-    let shares = found.distribution.shares.iter().sorted_by_key(|share| share.rank.unwrap_or(usize::MAX));
-    let row = |it: &Share| {
-        let [count, inspections, rate] = answer.share(it);
-        json!([it.rank, it.label, count, inspections, rate, percent(it.share)])
-    };
-    let rows = shares.map(row).collect_vec();
-    let highest = found.distribution.shares.iter().filter(|share| share.rank == Some(1));
-    let highest =
-        highest.map(|it| format!("{} {}", it.label, answer.rate(it.rate.as_ref()).unwrap_or_default())).join(", ");
-    answer.reply.answer = Some(match highest.is_empty() {
-        true => say!(
-            answer.reading.language,
-            "检查次数未知或太少，排不出违章率的名次。",
-            "The inspections are unknown or too few to rank by rate."
-        ),
-        false => say!(
-            answer.reading.language,
-            "违章率最高的是{highest}。",
-            "The highest violation rate is that of {highest}."
-        ),
-    });
-    answer.table(&[("rank", "名次", "rank"), ("bureau", "供电局", "bureau"), COUNT, INSPECTIONS, RATE, SHARE], rows);
-    Ok(())
-}
-
-pub(super) fn outside_crews(answer: &mut Answer<'_>) -> Result<()> {
-    let filter = answer.ledger_filter()?;
+pub(super) fn outside_crews(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let filter = answer.ledger_filter(table, inquiry)?;
     answer.compared(&profile::compare_groups(answer.reading, &filter, role::OPERATING_UNIT, OUTSIDE, OWN, None)?);
     Ok(())
 }
 
-pub(super) fn factors(answer: &mut Answer<'_>) -> Result<()> {
-    let found = profile::profile(answer.reading, &answer.ledger_filter()?)?;
+pub(super) fn factors(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let found = profile::profile(&table.reading, &answer.ledger_filter(table, inquiry)?)?;
     answer.tell_scope(&found.scope);
     answer.tell(&found.contributions.note);
+    let clear = found.contributions.factors.iter().filter(|it| it.clear).take(3);
+    let clear = clear
+        .map(|it| format!("{} {}", it.label, percent(it.corrected_share)))
+        .join(answer.reading.language.pick("、", ", "));
+    if !clear.is_empty() {
+        let sentence = say!(
+            answer.reading.language,
+            "与违章关联最大的因素是{clear}。",
+            "The factors most associated with violations are {clear}."
+        );
+        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
+    }
     let rows = found
         .contributions
         .factors
@@ -230,11 +195,11 @@ pub(super) fn factors(answer: &mut Answer<'_>) -> Result<()> {
 }
 
 /// Of one bureau, or else of each.
-pub(super) fn against_company(answer: &mut Answer<'_>) -> Result<()> {
-    let asked = answer.ledger_filter()?;
+pub(super) fn against_company(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let asked = answer.ledger_filter(table, inquiry)?;
     let whole = ProfileFilter { bureau: None, unit: None, ..asked.clone() };
     let company = profile::commonest_behaviours(answer.reading, &whole, TOP)?;
-    let sides = match answer.get("unit") {
+    let sides = match asked.bureau.clone().or(asked.unit.clone()) {
         Some(name) => vec![(name, asked)],
         None => {
             answer.tell(say!(
@@ -275,10 +240,11 @@ pub(super) fn against_company(answer: &mut Answer<'_>) -> Result<()> {
 }
 
 /// Before and after its first day, or month by month if that is not known.
-pub(super) fn campaign(answer: &mut Answer<'_>) -> Result<()> {
-    let filter = answer.ledger_filter()?;
-    if let Some(date) = answer.get("date") {
-        answer.compared(&profile::compare_periods(answer.reading, &filter, &date, None)?);
+pub(super) fn campaign(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let filter = answer.ledger_filter(table, inquiry)?;
+    if let Some(start) = filter.from.as_deref().filter(|_| inquiry.group_by.is_none()) {
+        let whole = ProfileFilter { from: None, ..filter.clone() };
+        answer.compared(&profile::compare_periods(answer.reading, &whole, start, None)?);
         return Ok(());
     }
     answer.tell(say!(
@@ -294,8 +260,8 @@ pub(super) fn campaign(answer: &mut Answer<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn habitual(answer: &mut Answer<'_>) -> Result<()> {
-    let found = profile::profile(answer.reading, &answer.ledger_filter()?)?;
+pub(super) fn habitual(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
+    let found = profile::profile(&table.reading, &answer.ledger_filter(table, inquiry)?)?;
     answer.tell_scope(&found.scope);
     let Some(violators) = found.violators else {
         if answer.reading.actor.role == Role::Reader && found.scope.filter != ProfileFilter::default() {

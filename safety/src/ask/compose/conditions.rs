@@ -14,6 +14,7 @@ impl<'t> Parser<'t> {
         for at in 0..self.tokens.len() {
             match self.tokens[at].meaning.clone() {
                 _ if self.used[at] => {}
+                _ if self.is_side_of_comparison(at) => self.used[at] = true,
                 Meaning::Conditions(conditions) => self.read_value(at, &conditions),
                 Meaning::Period(period) => self.read_period(at, period),
                 Meaning::Number(number) => self.read_number(at, number),
@@ -61,6 +62,11 @@ impl<'t> Parser<'t> {
         if let Some(wider) = self.word(onward).and_then(|word| widened(column, &test, word)) {
             (test, self.used[onward]) = (wider, true);
             last = if self.columns(onward + 1).iter().any(|it| it.name == column.name) { onward + 1 } else { onward };
+        }
+        // 达到三级 and 风险不低于三级 say the same before the level.
+        let bound = Some(first.wrapping_sub(1)).filter(|&before| self.is(before, &[Word::AtLeast]));
+        if let Some((before, wider)) = bound.zip(widened(column, &test, Word::OrMore)) {
+            (test, first) = (wider, before);
         }
         self.place(first, last, vec![Filter::new(&column.name, test)]);
     }
@@ -181,6 +187,7 @@ impl<'t> Parser<'t> {
             (Test::Period { from: a, to: y }, Test::Period { from: b, to: z }) => {
                 is_joined || *b > Some(*y) || *a > Some(*z)
             }
+            (Test::About(a), Test::About(b)) => a != b && is_listed && between(&[Word::And, Word::Or]),
             _ => is_joined,
         };
         if !old.filter.any_of.iter().all(is_alternative) {
@@ -207,7 +214,8 @@ impl<'t> Parser<'t> {
 /// A ranked value with all the more severe ones (三级及以上), or with all the milder.
 fn widened(column: &Column, test: &Test, word: Word) -> Option<Test> {
     let Test::Values(names) = test else { return None };
-    let rank = column.value(names.first()?)?.rank?;
+    let ranks = names.iter().filter_map(|name| column.value(name)?.rank);
+    let rank = if word == Word::OrMore { ranks.max() } else { ranks.min() }?;
     let passes: fn(usize, usize) -> bool = match word {
         Word::OrMore => |other, rank| other <= rank,
         Word::OrLess => |other, rank| other >= rank,

@@ -8,26 +8,13 @@ use super::grammar::Word;
 use super::lexer::Lexer;
 use super::values::{self, Condition, Fit};
 use crate::ask::cut::in_any_spelling;
-use crate::ask::inquiry::{Column, ColumnKind, Test, names_work, role};
+use crate::ask::inquiry::{Column, ColumnKind, Test, role};
 
 impl<'t> Lexer<'t, '_> {
-    fn terms(&self) -> Vec<(Span, &'t Term)> {
+    pub(super) fn terms(&self) -> Vec<(Span, &'t Term)> {
         let vocabulary = &self.table.reading.ontology.vocabulary;
         let terms = in_any_spelling(&self.chars, |text| vocabulary.find_overlapping(text));
         terms.into_iter().filter(|(span, _)| span.len() > 1).unique_by(|(span, _)| (span.start, span.end)).collect()
-    }
-
-    /// A clean inspection has no description, so a rate is narrowed only by terms, as the profile reads them.
-    pub(super) fn find_terms_of_rate(&mut self) {
-        let table = self.table;
-        for (span, term) in self.terms() {
-            let (role, fit) = if names_work(term) { (role::WORK, Fit::Inner) } else { (role::TEXT, Fit::Text) };
-            let test = Test::Words(vec![term.label.zh.clone()]);
-            let senses = self.at(span);
-            senses.term = Some(term.kind);
-            let column = table.with_role(role).filter(|_| senses.word.is_none());
-            senses.conditions.extend(column.map(|column| Condition { column, test, fit }));
-        }
     }
 
     /// Terms of the vocabulary, and any other words, that descriptions hold.

@@ -10,8 +10,14 @@ use tailboard_ontology::Cue;
 use tailboard_text::{Dictionary, fold};
 
 use self::Word::*;
-use crate::ask::inquiry::{COLUMN_CUES, pattern_of};
+use crate::ask::cases::Case;
+use crate::ask::inquiry::{COLUMN_CUES, Subject, pattern_of};
+use crate::ask::wordings::{inflections, of_cue_word};
 use crate::{Error, Reading, Result};
+
+/// The role of the grammar's cues. Those of a role such as `ask-word-in-campaign-effect` hold only within that scope.
+pub(in crate::ask) const WORD_ROLE: &str = "ask-word";
+const SCOPED: &str = "ask-word-in-";
 
 /// What a word does in a question. `language.ttl` lists the words of each, and says what it is for.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq)]
@@ -102,6 +108,17 @@ pub(super) enum Word {
     Outside,
     Contractor,
     Own,
+    // What tells one analysis from another.
+    Topic,
+    Often,
+    Cause,
+    That,
+    Direct,
+    Lack,
+    Since,
+    Repeated,
+    Declared,
+    Grader,
     // What cannot be applied.
     People,
     Circumstance,
@@ -116,11 +133,31 @@ pub(super) const ORDERING: [Word; 7] = [Most, Least, Commonest, Rank, Top, Botto
 /// Everything that one wording may mean.
 #[derive(Debug, Default)]
 pub(super) struct Entry {
-    pub word: Option<Word>,
+    word: Option<Word>,
+    /// What it means instead within a scope: one case, the cases of one subject, or `any` case.
+    scoped: Vec<(String, Word)>,
     /// The roles of the columns that it names.
     pub columns: Vec<String>,
     /// The values that it names: a column's role, and what they look like.
     pub values: Vec<(String, Regex)>,
+}
+
+impl Entry {
+    /// Whether it names a column or a value.
+    pub fn names_records(&self) -> bool {
+        !self.columns.is_empty() || !self.values.is_empty()
+    }
+
+    /// Its meaning in the narrowest scope of `case` that has one, or else in any question.
+    pub fn word(&self, case: Option<Case>) -> Option<Word> {
+        let scopes = case.map(|case| match case.subject() {
+            Subject::Accidents => [case.name(), "accidents", "any"],
+            Subject::Violations => [case.name(), "violations", "any"],
+            Subject::Jobs | Subject::PlannedJobs => [case.name(), "plans", "any"],
+        });
+        let within = |scope| self.scoped.iter().find(|(own, _)| own == scope).map(|(_, word)| *word);
+        scopes.into_iter().flatten().find_map(within).or(self.word)
+    }
 }
 
 pub(super) struct Grammar {
@@ -141,14 +178,25 @@ impl Grammar {
         reading.cached_for_ontology("", || {
             let phrasebook = &reading.ontology.phrasebook;
             let mut entries = BTreeMap::<String, Entry>::new();
+            for cue in phrasebook.cues_under(WORD_ROLE) {
+                let word = serde_json::from_value(cue.means.clone().into())
+                    .map_err(|error| Error::Invalid(format!("{}: tb:means: {error}", cue.iri)))?;
+                for wording in cue.words.iter().map(|pattern| of_cue_word(&fold(pattern))).flatten_ok() {
+                    let wording = wording.map_err(|reason| Error::Invalid(format!("{}: {reason}", cue.iri)))?;
+                    let Some(scope) = cue.role.strip_prefix(SCOPED) else {
+                        entries.entry(wording).or_default().word = Some(word);
+                        continue;
+                    };
+                    for form in inflections(&wording) {
+                        entries.entry(form).or_default().scoped.push((scope.to_owned(), word));
+                    }
+                    // A word as it is listed comes before another word's form.
+                    entries.entry(wording).or_default().scoped.insert(0, (scope.to_owned(), word));
+                }
+            }
             let mut add = |cue: &Cue, note: &dyn Fn(&mut Entry)| {
                 cue.words.iter().for_each(|word| note(entries.entry(fold(word)).or_default()));
             };
-            for cue in phrasebook.cues("ask-word") {
-                let word = serde_json::from_value(cue.means.clone().into())
-                    .map_err(|error| Error::Invalid(format!("{}: tb:means: {error}", cue.iri)))?;
-                add(cue, &|entry| entry.word = Some(word));
-            }
             for cue in COLUMN_CUES.iter().flat_map(|role| phrasebook.cues(role)) {
                 add(cue, &|entry| entry.columns.extend(cue.means.clone()));
             }

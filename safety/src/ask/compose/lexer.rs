@@ -3,31 +3,22 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use jiff::civil::Date;
 use regex::Regex;
-use tailboard_ontology::Kind;
 use tailboard_text::{Folded, Span, fold, fold_char, is_han, numeral};
 
 use super::grammar::{Grammar, Word};
-use super::neighbours;
-use super::values::{self, Condition, Fit, Named, Spelling};
-use crate::ask::cut::{Candidates, cheapest, in_any_spelling};
-use crate::ask::inquiry::{Column, ColumnKind, Subject, Table, Test, role};
+use super::question::Question;
+use super::senses::Senses;
+use super::values::{self, Condition, Fit, Spelling};
+use super::{links, neighbours};
+use crate::Result;
+use crate::ask::cases::Case;
+use crate::ask::cut::{Candidates, asking_particles, cheapest, in_any_spelling};
+use crate::ask::inquiry::{Analysis, Column, ColumnKind, Measure, Subject, Table, Test, role};
+use crate::ask::names::Names;
 use crate::ask::periods::{NUMBERS, Period, periods};
-use crate::ask::tokens::asking_particles;
+use crate::ask::tokens::Tokeniser;
 
-/// What a word costs in the cut. A part of a value costs more than a whole word and less than two.
-const WORD: i64 = 1000;
-const PART: i64 = 1700;
-/// A whole value wins a tie: 专业分包队伍 is not 专业 and 分包队伍.
-const VALUE: i64 = WORD - 1;
-/// Less than a word, so that 去年里 is never cut into the fillers 去 and 年里, which would drop the period.
-const PERIOD: i64 = 800;
-/// A stretch of a description is the last resort. It takes in a word of one character beside it, and none of two.
-const STRETCH: i64 = 4000;
-const STRETCH_PER_CHAR: i64 = 600;
-/// A shortened value is taken only where some character would otherwise be unknown.
-const SHORTENED: i64 = 30_000;
 /// The longest stretch that is looked for in the records.
 const LONGEST: usize = 60;
 
@@ -52,103 +43,6 @@ pub(super) struct Token<'t> {
     pub meaning: Meaning<'t>,
 }
 
-/// Everything that one stretch of the question could be.
-#[derive(Default)]
-pub(super) struct Senses<'t> {
-    pub word: Option<Word>,
-    period: Option<Period>,
-    number: Option<f64>,
-    columns: Vec<&'t Column>,
-    /// The columns whose header, or every value, it is a part of.
-    hinted: Vec<&'t Column>,
-    pub conditions: Vec<Condition<'t>>,
-    pub term: Option<Kind>,
-    /// The grammar has it for a column or a value, and for which of them.
-    is_missing: bool,
-    names_value: bool,
-    /// It is a column's own header, or follows a word such as 哪个.
-    means_column: bool,
-    /// It says what was left undone, as descriptions do.
-    pub is_omission: bool,
-}
-
-impl<'t> Senses<'t> {
-    fn add(&mut self, named: Named<'t>) {
-        // 分局 is a name for bureaus, but first of all for the column whose every value is one.
-        // 本单位 and 外单位 are no units, though.
-        let is_likelier = |column: &&Column| {
-            let is_new = self.columns.iter().all(|it| it.name != column.name);
-            is_new && !self.means_column && column.role != role::OPERATING_UNIT
-        };
-        if !self.columns.is_empty() && named.columns.iter().all(is_likelier) {
-            self.columns.splice(..0, named.columns.iter().copied());
-        }
-        self.conditions.extend(named.conditions);
-        self.hinted.extend(named.columns);
-    }
-
-    /// The sense that counts, and its cost. `is_about` says that the question asks what descriptions mention.
-    fn choose(mut self, span: Span, is_about: bool) -> Option<(i64, Meaning<'t>)> {
-        use Word::{Circumstance, Filler, In, Open, Overdue, Own, People, Rectified, Serious, Setting, Unsupported};
-        // That a description names a role or the weather does not say who was at fault, or what the weather was.
-        let is_circumstance =
-            self.word == Some(Circumstance) || matches!(self.term, Some(Kind::Role | Kind::Environment));
-        if is_circumstance && !is_about || self.word == Some(People) {
-            self.conditions.retain(|condition| !matches!(condition.test, Test::Words(_)));
-        }
-        self.conditions.sort_by_key(|condition| condition.fit);
-        let fit = self.conditions.first().map(|condition| condition.fit);
-        let fits = move |least: Fit| fit.is_some_and(|fit| fit <= least);
-        let word = self.word.filter(|word| match word {
-            Filler | In | Serious | Open | Rectified | Overdue | Own => !fits(Fit::Exact),
-            Setting => !fits(Fit::Start),
-            Circumstance => !fits(if is_about { Fit::Inner } else { Fit::Synonym }),
-            People => !fits(Fit::Synonym) && self.hinted.iter().all(|column| column.kind != ColumnKind::Number),
-            Unsupported => self.columns.is_empty() && self.hinted.is_empty(),
-            _ => true,
-        });
-        // Where no column is called 变电站, it may still pick out the places that are one.
-        let picks_values = !self.names_value && self.conditions.iter().any(Condition::is_kind_of_value);
-        if self.is_missing && picks_values && !fits(Fit::Start) {
-            self.conditions.retain(Condition::is_kind_of_value);
-        }
-        // 市公司 is a name for bureaus, and unless they are asked for it is also the start of 市公司安监部.
-        let begins_value =
-            fits(Fit::Start) && span.len() > 2 && matches!(&self.conditions[0].test, Test::Values(it) if it.len() == 1);
-        if begins_value && !self.means_column && self.hinted.is_empty() {
-            self.columns.clear();
-        }
-        let meaning = match (word, self.period, self.number) {
-            (Some(word), ..) => Meaning::Word(word),
-            (_, Some(period), _) => return Some((PERIOD, Meaning::Period(period))),
-            _ if !self.columns.is_empty() && !fits(Fit::Exact) => {
-                Meaning::Columns([self.columns, self.hinted].concat())
-            }
-            _ if fits(Fit::Exact) => return Some((VALUE, Meaning::Conditions(self.conditions))),
-            _ if fits(Fit::Synonym) => Meaning::Conditions(self.conditions),
-            (.., Some(number)) => return Some((PART, Meaning::Number(number))),
-            _ if !self.hinted.is_empty() => return Some((PART, Meaning::Columns(self.hinted))),
-            _ if self.is_missing && !fits(Fit::Start) && !picks_values => {
-                return Some((PART, if self.names_value { Meaning::Missing } else { Meaning::MissingColumn }));
-            }
-            _ if fit == Some(Fit::Shortened) && self.term.is_none() => {
-                return Some((SHORTENED, Meaning::Conditions(self.conditions)));
-            }
-            _ if self.term.is_some() && fit.is_some() => Meaning::Conditions(self.conditions),
-            _ if self.term.is_some() => return Some((STRETCH, Meaning::Missing)),
-            _ => {
-                let cost = if fit? == Fit::Text && !self.is_omission {
-                    STRETCH + STRETCH_PER_CHAR * span.len() as i64
-                } else {
-                    PART
-                };
-                return Some((cost, Meaning::Conditions(self.conditions)));
-            }
-        };
-        Some((WORD, meaning))
-    }
-}
-
 pub(super) struct Lexer<'t, 'q> {
     pub table: &'t Table,
     pub grammar: &'q Grammar,
@@ -157,10 +51,12 @@ pub(super) struct Lexer<'t, 'q> {
     senses: Candidates<Senses<'t>>,
 }
 
-pub(super) fn cut<'t>(table: &'t Table, grammar: &Grammar, text: &str, today: Date) -> Vec<Token<'t>> {
+/// With a `case`, words have the meanings of its scopes.
+pub(super) fn cut<'t>(table: &'t Table, question: &Question<'_>, case: Option<Case>) -> Result<Vec<Token<'t>>> {
+    let Question { grammar, text, today, .. } = *question;
     let chars = text.chars().map(fold_char).collect();
     let mut lexer = Lexer { table, grammar, folded: Folded::new(text), chars, senses: Candidates::new() };
-    lexer.find_grammar();
+    lexer.find_grammar(case);
     lexer.find_headers();
     lexer.find_numbers();
     for (span, period) in periods(&lexer.folded, today) {
@@ -168,21 +64,43 @@ pub(super) fn cut<'t>(table: &'t Table, grammar: &Grammar, text: &str, today: Da
             lexer.at(span).period.get_or_insert(period);
         }
     }
-    let is_about = lexer.senses.values().any(|senses| senses.word == Some(Word::About));
+    let has = |word| lexer.senses.values().any(|senses| senses.word == Some(word));
+    let followed = question.followed().map(|earlier| &earlier.measure);
+    let (is_about, asks_rate) = (has(Word::About), has(Word::Rate) || followed == Some(&Measure::Rate));
+    // 那高处作业呢 has none of an analysis's words, and chooses its records as that did.
+    let linking = case.or(followed.and_then(Measure::analysis).map(Case::Of));
     lexer.find_values();
     lexer.mark_asked_columns();
-    // An accident's report names much that is not what the accident was.
-    if lexer.senses.values().any(|senses| senses.word == Some(Word::Rate)) {
-        lexer.find_terms_of_rate();
-    } else if table.subject != Subject::Accidents || is_about {
+    if linking.is_some() {
+        lexer.senses.values_mut().for_each(|senses| senses.conditions.retain(Condition::suits_analysis));
+    }
+    let has_wordings = match table.subject {
+        // An accident's report names much that is not what the accident was.
+        Subject::Accidents => is_about,
+        // With the words of a job's text, 定低了吗 is a question about that one job's level.
+        _ => case != Some(Case::Of(Analysis::DeclaredTooMild)),
+    };
+    if asks_rate || linking.is_some() && table.subject != Subject::PlannedJobs {
+        lexer.find_terms();
+    } else if has_wordings {
         lexer.find_wordings();
+    }
+    if let Some(case) = linking {
+        lexer.find_names(case)?;
     }
     let Lexer { senses, chars, folded, .. } = lexer;
     let choose =
         |((start, end), senses): (_, Senses<'t>)| Some(((start, end), senses.choose(Span::new(start, end), is_about)?));
     let words = cheapest(&chars, 0, senses.into_iter().filter_map(choose).collect(), |(cost, _)| *cost);
     let token = |(span, word): (_, Option<(_, _)>)| Token { span, meaning: word.map_or(Meaning::Unknown, |it| it.1) };
-    neighbours::reread(table, grammar, &folded, words.into_iter().map(token).collect())
+    let mut tokens = words.into_iter().map(token).collect_vec();
+    if linking.and_then(Case::analysis).is_some_and(Analysis::is_of_one_cause) {
+        links::join_cause(table, &Tokeniser::new(&table.reading, today)?, text, &mut tokens)?;
+    }
+    if case.is_some() {
+        links::pass_lone_characters(&Names::of(&table.reading)?, &folded, &mut tokens);
+    }
+    Ok(neighbours::reread(table, grammar, &folded, tokens, linking.is_none()))
 }
 
 impl<'t> Lexer<'t, '_> {
@@ -207,15 +125,15 @@ impl<'t> Lexer<'t, '_> {
         ends.map(stretch).filter(|(_, word)| !word.is_empty()).collect()
     }
 
-    fn find_grammar(&mut self) {
+    fn find_grammar(&mut self, case: Option<Case>) {
         let (table, grammar) = (self.table, self.grammar);
         let find = |text: &Folded| {
             grammar.entries.find_overlapping(text).into_iter().map(|hit| (hit.span, hit.value)).collect()
         };
         for (span, entry) in in_any_spelling(&self.chars, find) {
             let senses = self.at(span);
-            senses.word = senses.word.or(entry.word);
-            senses.is_missing |= !entry.columns.is_empty() || !entry.values.is_empty();
+            senses.word = senses.word.or(entry.word(case));
+            senses.is_missing |= entry.names_records();
             senses.names_value |= !entry.values.is_empty();
             senses.columns.extend(table.columns().iter().filter(|column| entry.columns.contains(&column.role)));
             for (role, pattern) in &entry.values {
@@ -255,7 +173,8 @@ impl<'t> Lexer<'t, '_> {
 
     /// Whether a header counts in this word: 天 in 停工天数, 小时 in 时长(小时).
     fn is_unit_of(&self, header: &str, word: &str) -> bool {
-        let counts = |rest: &str| self.grammar.entries.get(rest).is_some_and(|entry| entry.word == Some(Word::Count));
+        let counts =
+            |rest: &str| self.grammar.entries.get(rest).is_some_and(|entry| entry.word(None) == Some(Word::Count));
         header.ends_with(&format!("({word})")) || header.rsplit_once(word).is_some_and(|(_, rest)| counts(rest))
     }
 

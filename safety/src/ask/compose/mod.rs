@@ -3,16 +3,23 @@
 //! `lexer` cuts it into the grammar's words and the records' own, and `neighbours` and `context` settle those that have
 //! two senses. `conditions`, `dates` and `numbers` make its filters, and `rates` and `shape` find what is measured and
 //! by which groups. A word that none of them uses ends the reading, and so does an inquiry that `soundness` doubts.
+//!
+//! Unless it plainly asks for a figure, `question` reads it again for each [`Case`] whose words it has. Then `links`
+//! finds its terms and causes, and `analyses` takes the place of `shape`.
 
+mod analyses;
 mod conditions;
 mod context;
 mod dates;
 mod descriptions;
 mod grammar;
 mod lexer;
+mod links;
 mod neighbours;
 mod numbers;
+mod question;
 mod rates;
+mod senses;
 mod shape;
 mod soundness;
 #[cfg(test)]
@@ -21,23 +28,23 @@ mod values;
 
 use itertools::Itertools;
 use jiff::civil::Date;
-use tailboard_text::{Folded, Progress, Span, fold_char};
+use tailboard_text::Span;
 
 use self::context::in_context;
-use self::grammar::{Grammar, Word};
+pub(super) use self::grammar::WORD_ROLE;
+use self::grammar::Word;
 use self::lexer::{Meaning, Token};
-use self::values::Fit;
-use super::cut::{cheapest, in_any_spelling};
-use super::inquiry::{Bounds, Column, Filter, Inquiry, Subject, Table};
-use super::periods::periods;
-use crate::records::RecordKind;
-use crate::{Reading, Result};
+use self::question::Question;
+pub(super) use self::question::compose;
+use super::cases::Case;
+use super::inquiry::{Bounds, Column, Filter, Inquiry, Table};
+use crate::Result;
 
 /// A question that was read whole.
 pub(super) struct Composed {
     pub table: Table,
     pub inquiry: Inquiry,
-    /// A saved question that fits the same words says more, as with the causes of accidents.
+    /// Another reading of the same words, if there is one, says more.
     pub gives_way: bool,
 }
 
@@ -55,72 +62,23 @@ pub(super) struct Unread {
     pub remedy: Option<String>,
 }
 
+impl Unread {
+    /// How many characters were not read.
+    pub fn length(&self) -> usize {
+        self.unknown.iter().chain(&self.missing).map(|span| span.len()).sum()
+    }
+
+    fn is_nearer_than(&self, other: &Self) -> bool {
+        let is_told = |unread: &Self| unread.asks_for_figure && unread.length() > 0;
+        is_told(self) && (!is_told(other) || self.length() < other.length())
+    }
+}
+
 /// The reading of a text as a question for a figure.
 pub(super) struct Composition {
     pub read: Result<Composed, Unread>,
     /// Where it names a value of the records, which no saved question may pass over.
     pub values: Vec<Span>,
-}
-
-/// `earlier` is what a follow-up such as 那11月呢 builds on.
-pub(super) fn compose(
-    reading: &Reading,
-    text: &str,
-    earlier: Option<&Inquiry>,
-    today: Date,
-    progress: &dyn Progress,
-) -> Result<Composition> {
-    let grammar = Grammar::of(reading)?;
-    let subject = subject(reading, &grammar, text, today).or(earlier.map(|earlier| earlier.subject));
-    let starts = periods(&Folded::new(text), today).into_iter().filter_map(|(_, it)| it.looking_ahead(today).from);
-    let first_day = starts.chain(earlier.and_then(Inquiry::first_day)).min().unwrap_or(today);
-    let table = Table::of(reading, subject.unwrap_or_default(), first_day, progress)?;
-    let earlier = earlier.filter(|earlier| earlier.subject == table.subject);
-    let mut parser = Parser::new(&table, text, &lexer::cut(&table, &grammar, text, today), earlier, today);
-    let is_value = |token: &&Token<'_>| matches!(&token.meaning, Meaning::Conditions(it) if it[0].fit <= Fit::Synonym);
-    let values = parser.tokens.iter().filter(is_value).map(|token| token.span).collect();
-    parser.read_conditions()?;
-    let inquiry = parser.read_shape();
-    let unread = parser.unread();
-    let read = match inquiry.filter(|_| unread.unknown.is_empty() && unread.missing.is_empty()) {
-        Some((inquiry, gives_way)) => Ok(Composed { table, inquiry, gives_way }),
-        // The reply then says that nothing of the kind has been imported.
-        None if subject.is_some() && table.records() == 0 && unread.asks_for_figure => {
-            let inquiry = Inquiry { subject: table.subject, ..Inquiry::default() };
-            Ok(Composed { table, inquiry, gives_way: true })
-        }
-        None => Err(unread),
-    };
-    Ok(Composition { read, values })
-}
-
-/// The kind of record that the question's nouns name.
-fn subject(reading: &Reading, grammar: &Grammar, text: &str, today: Date) -> Option<Subject> {
-    let chars = text.chars().map(fold_char).collect_vec();
-    let find =
-        |text: &Folded| grammar.entries.find_overlapping(text).into_iter().map(|hit| (hit.span, hit.value)).collect();
-    let entries = in_any_spelling(&chars, find).into_iter().map(|(span, entry)| ((span.start, span.end), entry.word));
-    let words = cheapest(&chars, 0, entries.rev().collect(), |_| 1000).into_iter().map(|(_, word)| word.flatten());
-    let words = words.filter(|word| !matches!(word, Some(Word::Filler | Word::In | Word::Passed))).collect_vec();
-    let has = |word| words.contains(&Some(word));
-    let lies_ahead = periods(&Folded::new(text), today).iter().any(|(_, period)| period.is_planned_for(today));
-    let counts_jobs = words
-        .iter()
-        .tuple_windows()
-        .any(|pair| matches!(pair, (Some(Word::Count | Word::CountRecords | Word::CountKinds), Some(Word::Job))));
-    // 无计划作业 is a violation.
-    let is_of_plan = has(Word::Plan) && !words.windows(2).any(|pair| pair == [Some(Word::No), Some(Word::Plan)]);
-    if [Word::Violation, Word::Rate, Word::Open, Word::Rectified, Word::Overdue].into_iter().any(has) {
-        Some(Subject::Violations)
-    } else if has(Word::Accident) {
-        Some(Subject::Accidents)
-    } else if is_of_plan || has(Word::Job) && lies_ahead {
-        Some(Subject::PlannedJobs)
-    } else if counts_jobs || has(Word::Job) && !reading.records(RecordKind::Job).is_empty() {
-        Some(Subject::Jobs)
-    } else {
-        None
-    }
 }
 
 /// A filter, and the first and the last of the tokens that it was made from.
@@ -134,6 +92,7 @@ struct Placed {
 /// A reading under way.
 struct Parser<'t> {
     table: &'t Table,
+    case: Option<Case>,
     earlier: Option<&'t Inquiry>,
     today: Date,
     chars: Vec<char>,
@@ -154,18 +113,20 @@ struct Parser<'t> {
 }
 
 impl<'t> Parser<'t> {
-    fn new(table: &'t Table, text: &str, cut: &[Token<'t>], earlier: Option<&'t Inquiry>, today: Date) -> Self {
+    fn new(table: &'t Table, question: &Question<'t>, case: Option<Case>) -> Result<Self> {
+        let cut = &lexer::cut(table, question, case)?;
         let (mut tokens, mut ins) = (Vec::new(), Vec::new());
         for (at, token) in cut.iter().enumerate() {
             ins.extend(matches!(token.meaning, Meaning::Word(Word::In)).then_some(tokens.len()));
             tokens.extend(in_context(table, cut, at).into_iter().map(|meaning| Token { span: token.span, meaning }));
         }
         let used = vec![false; tokens.len()];
-        Self {
+        Ok(Self {
             table,
-            earlier,
-            today,
-            chars: text.chars().collect(),
+            case,
+            earlier: question.earlier.filter(|earlier| earlier.subject == table.subject),
+            today: question.today,
+            chars: question.text.chars().collect(),
             tokens,
             used,
             ins,
@@ -175,7 +136,7 @@ impl<'t> Parser<'t> {
             asks_change: cut.iter().any(|token| matches!(token.meaning, Meaning::Word(Word::Change))),
             lacks_record: false,
             remedy: None,
-        }
+        })
     }
 
     /// None outside the question, so `at` may have wrapped below zero.

@@ -8,11 +8,20 @@ use super::lexer::{Meaning, Token};
 use super::values::{Condition, Fit};
 use crate::ask::inquiry::{Column, ColumnKind, Table, Test, role};
 
-/// Corrects the tokens whose likeliest sense cannot be meant where they stand.
-pub(super) fn reread<'t>(table: &'t Table, grammar: &Grammar, text: &Folded, tokens: Vec<Token<'t>>) -> Vec<Token<'t>> {
+/// Corrects the tokens whose likeliest sense cannot be meant where they stand. `by_wording` says that records may
+/// be chosen by the words of their descriptions.
+pub(super) fn reread<'t>(
+    table: &'t Table,
+    grammar: &Grammar,
+    text: &Folded,
+    tokens: Vec<Token<'t>>,
+    by_wording: bool,
+) -> Vec<Token<'t>> {
     let join = |a: Token<'t>, b: Token<'t>| as_one_wording(text, &a, &b).ok_or((a, b));
     let mut tokens = tokens.into_iter().coalesce(join).collect_vec();
-    join_characters(table, text, &mut tokens);
+    if by_wording {
+        join_characters(table, text, &mut tokens);
+    }
     for at in 0..tokens.len() {
         let word = text.slice(tokens[at].span);
         let meaning = as_amount(&tokens, at, word)
@@ -133,7 +142,7 @@ fn as_end_of_condition<'t>(grammar: &Grammar, tokens: &[Token<'t>], at: usize, w
             is_part && is_noun
                 || is_of_name && (is_part || matches!(tokens[at].meaning, Meaning::Unknown | Meaning::MissingColumn))
         }
-        _ => is_part && entry.is_some_and(|entry| entry.word == Some(Word::Setting)),
+        _ => is_part && entry.is_some_and(|entry| entry.word(None) == Some(Word::Setting)),
     };
     is_idle.then_some(Meaning::Word(Word::Filler))
 }

@@ -6,7 +6,9 @@ use super::grammar::Word::*;
 use super::grammar::{COUNTING, ORDERING, SHARES};
 use super::lexer::Meaning;
 use super::{Parser, Placed};
-use crate::ask::inquiry::{Bounds, Column, ColumnKind, Filter, Inquiry, Measure, Ranking, Subject, Test, role};
+use crate::ask::inquiry::{
+    Analysis, Bounds, Column, ColumnKind, Filter, Inquiry, Measure, Ranking, Subject, Test, role,
+};
 
 /// A column that the question names without giving a value for it.
 struct Mention<'t> {
@@ -20,7 +22,8 @@ impl<'t> Parser<'t> {
     pub(super) fn follows_up(&self) -> bool {
         let trails_off =
             self.is(self.tokens.len().wrapping_sub(1), &[FollowUp]) && !self.has(&[Violation, Accident, Job, Plan]);
-        self.earlier.is_some() && (self.is(0, &[FollowUp, Among, And]) || trails_off || !self.asks_for_something())
+        let asks_nothing = self.case.is_none() && (trails_off || !self.asks_for_something());
+        self.earlier.is_some() && (self.is(0, &[FollowUp, Among, And]) || asks_nothing)
     }
 
     fn asks_for_something(&self) -> bool {
@@ -28,8 +31,8 @@ impl<'t> Parser<'t> {
         self.has(&COUNTING) || self.has(&ORDERING) || self.has(&SHARES) || self.has(&asking) || self.threshold.is_some()
     }
 
-    /// The inquiry, and whether it gives way to a saved question. None if the words make no question.
-    pub(super) fn read_shape(&mut self) -> Option<(Inquiry, bool)> {
+    /// None if the words make no question.
+    pub(super) fn read_shape(&mut self) -> Option<Inquiry> {
         self.read_loose_rate();
         self.take_idle_words();
         self.take_closing_particle();
@@ -60,11 +63,10 @@ impl<'t> Parser<'t> {
             None if !self.is_about_records(&inquiry, is_bare) => return None,
             None => {}
         }
+        self.settle_campaign(&mut inquiry);
         inquiry.filters = without_repeats(inquiry.filters);
         inquiry.part = without_repeats(inquiry.part);
-        self.is_coherent(&inquiry).then_some(())?;
-        let gives_way = self.gives_way(&inquiry);
-        Some((inquiry, gives_way))
+        self.is_coherent(&inquiry).then_some(inquiry)
     }
 
     /// The words that say nothing more than the others already do, or that matter only by where they stand.
@@ -368,13 +370,24 @@ impl<'t> Parser<'t> {
         filters(part)
     }
 
-    /// The earlier inquiry with what this question changes. A new filter replaces those on its column.
-    fn following(&self, earlier: &Inquiry, new: Inquiry) -> Inquiry {
+    /// Of the earlier inquiry's filters, those that stay beside the `new` ones. A new filter replaces those on its column.
+    fn kept(&self, earlier: &[Filter], new: &[Filter]) -> Vec<Filter> {
         let is_replaced = |old: &Filter| {
             let is_dropped = self.has(&[Whole]) && [role::BUREAU, role::UNIT].contains(&old.column.as_str());
-            is_dropped || new.filters.iter().any(|filter| filter.column == old.column) && !self.is(0, &[Among])
+            is_dropped || new.iter().any(|filter| filter.column == old.column) && !self.is(0, &[Among])
         };
-        let kept = |filters: &[Filter]| filters.iter().filter(|old| !is_replaced(old)).cloned().collect_vec();
+        earlier.iter().filter(|old| !is_replaced(old)).cloned().collect()
+    }
+
+    /// These filters, after those that a follow-up keeps.
+    pub(super) fn with_earlier_filters(&self, new: Vec<Filter>) -> Vec<Filter> {
+        let earlier = self.earlier.filter(|_| self.follows_up()).map(Inquiry::records).unwrap_or_default();
+        without_repeats([self.kept(&earlier.filters, &new), new].concat())
+    }
+
+    /// The earlier inquiry with what this question changes.
+    fn following(&self, earlier: &Inquiry, new: Inquiry) -> Inquiry {
+        let kept = |filters: &[Filter]| self.kept(filters, &new.filters);
         let restates = self.asks_for_something() || new.measure != Measure::List;
         if !restates {
             let of_part = |filter: &Filter| earlier.part.iter().any(|old| old.column == filter.column);
@@ -382,11 +395,12 @@ impl<'t> Parser<'t> {
             let (filters, part) = ([kept(&earlier.filters), filters].concat(), [kept(&earlier.part), part].concat());
             return Inquiry { filters, part, ..earlier.clone() };
         }
-        let mut filters = [kept(&earlier.filters), kept(&earlier.part), new.filters.clone()].concat();
+        let mut filters = self.with_earlier_filters(new.filters.clone());
         // 那哪个局最多 widens the question from the one bureau.
         filters.retain(|filter| Some(&filter.column) != new.group_by.as_ref() || new.filters.contains(filter));
         let only_regroups = new.measure == Measure::Count && !self.has(&COUNTING) && earlier.measure != Measure::List;
-        let measure = if only_regroups { earlier.measure.clone() } else { new.measure.clone() };
+        let figure = earlier.measure.analysis().map_or_else(|| earlier.measure.clone(), Analysis::figure);
+        let measure = if only_regroups { figure } else { new.measure.clone() };
         Inquiry { filters, measure, ..new }
     }
 }

@@ -1,4 +1,4 @@
-//! Whether an inquiry is really what the words ask, and whether a saved question would say more.
+//! Whether an inquiry is really what the words ask, and whether an analysis or a saved question would say more.
 
 use itertools::Itertools;
 
@@ -79,13 +79,6 @@ impl Parser<'_> {
             let before = self.tokens.get(at.wrapping_sub(1)).map(|token| &token.meaning);
             matches!(before, Some(Meaning::Columns(it)) if it[0].is_ranked()) && !self.is(at.wrapping_sub(2), &[Which])
         });
-        // Filters all hold, so "this or that" of two columns cannot be applied.
-        let joins_columns = self.placed.iter().tuple_windows().any(|(a, b)| {
-            let joining: &[Word] =
-                if self.has(&[Each, Compare]) || a.filter.column == b.filter.column { &[And, Or] } else { &[Or] };
-            let joint = self.after(a.last, &[Violation, Job]);
-            self.is(joint, joining) && joint + 1 == b.first && !self.is(b.last + 1, &[About]) && a.filter != b.filter
-        });
         // 违章最多的单位被罚了多少 ranks by one figure and asks for another.
         let ranks_by_count = |at: usize| {
             self.is(at.wrapping_sub(1), &[Violation, CountRecords])
@@ -102,7 +95,17 @@ impl Parser<'_> {
             || lacks_groups
             || ranks_change
             || ranks_values
-            || joins_columns)
+            || self.joins_columns())
+    }
+
+    /// Filters all hold, so "this or that" of two columns cannot be applied.
+    pub(super) fn joins_columns(&self) -> bool {
+        self.placed.iter().tuple_windows().any(|(a, b)| {
+            let joining: &[Word] =
+                if self.has(&[Each, Compare]) || a.filter.column == b.filter.column { &[And, Or] } else { &[Or] };
+            let joint = self.after(a.last, &[Violation, Job]);
+            self.is(joint, joining) && joint + 1 == b.first && !self.is(b.last + 1, &[About]) && a.filter != b.filter
+        })
     }
 
     /// Whether it asks for a comparison that the inquiry does not make.
@@ -136,26 +139,31 @@ impl Parser<'_> {
             || self.has(&COUNTING) && self.tokens.iter().any(names_text)
     }
 
-    /// Only a question that plainly asks for a figure comes before the saved questions.
+    /// Only a question that plainly asks for a figure comes before the analyses and the saved questions.
     pub(super) fn gives_way(&self, inquiry: &Inquiry) -> bool {
         let of_behaviours =
             inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
-        // The saved question for outside crews says whether a gap in rates is real. 违章比例 may mean the rate too.
-        let may_be_rate = inquiry.measure == Measure::Rate || self.has(&[Share, ShareOf]) && inquiry.part.is_empty();
-        // 哪类违章最常见 is better answered by behaviours than by a handful of types.
-        let of_kinds = self.has(&[Commonest]) && inquiry.group_by.as_deref() == Some("violation_type");
+        // 违章比例 may mean the rate, unless it ends a kind of violation, as in 严重违章比例.
+        let is_bare_share = |at: usize| {
+            self.is(at.wrapping_sub(1), &[Violation]) && self.placed.iter().all(|placed| placed.last + 2 != at)
+        };
+        let may_be_rate = inquiry.measure == Measure::Rate
+            || self.has(&[Share, ShareOf]) && inquiry.part.is_empty()
+            || self.positions(&[Share]).into_iter().any(is_bare_share);
+        // The analysis of outside crews says whether a gap in rates is real.
         let compares_crews = self.table.has_inspections && self.has(&[Outside]) && self.has(&[Compare, More, Fewer]);
         match inquiry.subject {
             _ if self.follows_up() => false,
             Subject::Accidents | Subject::Jobs => true,
-            // The saved question also lists what was declared at the level, and what cannot be graded.
-            Subject::PlannedJobs => self.has(&[OrMore, More]),
+            // The analysis also lists what was declared at the level, and what cannot be graded.
+            Subject::PlannedJobs => inquiry.filter_on(role::LEVEL).is_some() || self.has(&[More, Fewer]),
             Subject::Violations if may_be_rate => self.table.has_inspections,
-            Subject::Violations if of_behaviours && self.places.is_some() => false,
-            Subject::Violations if of_behaviours || compares_crews || of_kinds => true,
+            Subject::Violations if inquiry.group_by.as_deref() == Some(role::TEXT) && self.places.is_some() => false,
+            // 哪类违章最常见 is better answered by behaviours than by a handful of types.
+            Subject::Violations if of_behaviours || compares_crews || self.has(&[Commonest]) => true,
             Subject::Violations if !self.names_subject() => !self.names_own_column(inquiry),
             Subject::Violations => {
-                let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least, Commonest]);
+                let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least]);
                 !(asks_plainly || self.has_amount() || !inquiry.part.is_empty())
             }
         }

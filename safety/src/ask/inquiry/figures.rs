@@ -70,7 +70,7 @@ impl Line {
 
 /// One combination of the alternatives that an inquiry's filters name: 甲局 in the first quarter.
 #[derive(Clone, Default)]
-pub(super) struct Side {
+pub(crate) struct Side {
     pub filters: Vec<Filter>,
     pub part: Vec<Filter>,
 }
@@ -89,7 +89,7 @@ impl Counts {
         let sum = || amounts.clone().fold(0.0, |sum, (amount, count)| sum + amount * count);
         let filled = || Some(amounts.clone().map(|(_, count)| count).sum::<f64>()).filter(|filled| *filled > 0.0);
         match measure {
-            Measure::Count | Measure::List | Measure::Rate => Some(self.records() as f64),
+            Measure::Count | Measure::List | Measure::Rate | Measure::Analysis(_) => Some(self.records() as f64),
             Measure::Sum(_) => Some(sum()),
             Measure::Mean(_) => filled().map(|filled| sum() / filled),
             Measure::Largest(_) => amounts.clone().map(|(amount, _)| amount).reduce(f64::max),
@@ -138,7 +138,7 @@ impl Flags {
 
 impl Inquiry {
     /// Empty if no filter names alternatives, or if groups are ranked: then the alternatives only choose records.
-    pub(super) fn sides(&self) -> Vec<Side> {
+    pub(crate) fn sides(&self) -> Vec<Side> {
         let mut sides = vec![Side::default()];
         let listed = self.filters.iter().map(|it| (it, false)).chain(self.part.iter().map(|it| (it, true)));
         for (filter, is_part) in listed {
@@ -158,12 +158,7 @@ impl Inquiry {
 
     /// The one bureau that the inquiry is about, whose counties are then its groups.
     pub(super) fn only_bureau(&self) -> Option<&str> {
-        self.filters.iter().find_map(|filter| match &filter.any_of[..] {
-            [Test::Values(names)] if filter.column == role::BUREAU && !filter.negated && names.len() == 1 => {
-                Some(names[0].as_str())
-            }
-            _ => None,
-        })
+        self.filter_on(role::BUREAU)?.only_value()
     }
 }
 
@@ -333,6 +328,12 @@ impl Table {
             rows.push([record].into_iter().chain(columns.iter().zip(&row[1..]).map(cell)).collect());
         })?;
         Ok((query, rows))
+    }
+
+    /// The query, and the IRI of every record that passes, the latest first.
+    pub fn passing_records(&self, filters: &[Filter]) -> Result<(String, Vec<String>)> {
+        let (query, rows) = self.list(filters, &[], false, self.records())?;
+        Ok((query, rows.into_iter().flatten().flatten().collect()))
     }
 
     /// The days of a list's first `limit` records, if they are only a part of it. Counting by day is much faster than

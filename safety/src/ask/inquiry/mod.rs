@@ -3,9 +3,11 @@
 //! `survey` finds the columns that a workspace's records have, `sparql` compiles an inquiry against that `table`, and
 //! `figures` adds up the counts that the query gives.
 
+mod analysis;
 mod column;
 mod figures;
 mod lines;
+mod named;
 mod rates;
 mod sentence;
 mod sparql;
@@ -16,12 +18,14 @@ mod table;
 mod tests;
 mod wording;
 
+use itertools::Itertools;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+use tailboard_text::Voltage;
 
+pub use self::analysis::Analysis;
 pub(crate) use self::column::{Column, ColumnKind, role};
 pub(crate) use self::figures::{Figure, Figures, Line};
-pub(crate) use self::rates::names_work;
 pub(crate) use self::table::{COLUMN_CUES, Table, pattern_of};
 pub(crate) use self::wording::plain_number;
 
@@ -76,6 +80,7 @@ pub enum Measure {
     Rate,
     /// The records themselves.
     List,
+    Analysis(Analysis),
 }
 
 /// A condition on one column. With several tests, an answer also gives the figure for each.
@@ -97,6 +102,8 @@ pub enum Test {
     Values(Vec<String>),
     /// It holds one of these words.
     Words(Vec<String>),
+    /// Its record concerns this term of the vocabulary or a narrower one, or else this station.
+    About(String),
     /// Both days are included.
     Period {
         from: Option<Date>,
@@ -136,6 +143,18 @@ impl Inquiry {
         periods.flat_map(|filter| &filter.any_of).filter_map(start).min()
     }
 
+    pub(crate) fn filter_on(&self, column: &str) -> Option<&Filter> {
+        self.filters.iter().find(|filter| filter.column == column && !filter.negated)
+    }
+
+    /// The first and the last day, if a filter names one period.
+    pub(crate) fn period(&self) -> (Option<Date>, Option<Date>) {
+        match self.filter_on(role::DATE).map(|filter| &filter.any_of[..]) {
+            Some(&[Test::Period { from, to }]) => (from, Some(to)),
+            _ => (None, None),
+        }
+    }
+
     /// The records behind this inquiry's figure.
     #[must_use]
     pub fn records(&self) -> Self {
@@ -145,12 +164,16 @@ impl Inquiry {
 }
 
 impl Measure {
+    pub(crate) fn analysis(&self) -> Option<Analysis> {
+        if let Self::Analysis(analysis) = self { Some(*analysis) } else { None }
+    }
+
     pub(crate) fn column(&self) -> Option<&str> {
         match self {
             Self::Sum(name) | Self::Mean(name) | Self::Largest(name) | Self::Smallest(name) | Self::Distinct(name) => {
                 Some(name)
             }
-            Self::Count | Self::Rate | Self::List => None,
+            Self::Count | Self::Rate | Self::List | Self::Analysis(_) => None,
         }
     }
 }
@@ -163,6 +186,25 @@ impl Filter {
     #[must_use]
     pub fn opposite(self) -> Self {
         Self { negated: !self.negated, ..self }
+    }
+
+    /// The values that its tests name.
+    pub(crate) fn values(&self) -> impl Iterator<Item = &str> {
+        let lists = self.any_of.iter().flat_map(|test| if let Test::Values(names) = test { &names[..] } else { &[] });
+        lists.map(String::as_str)
+    }
+
+    pub(crate) fn is_about(&self) -> bool {
+        matches!(self.any_of[..], [Test::About(_), ..])
+    }
+
+    pub(crate) fn only_value(&self) -> Option<&str> {
+        self.values().exactly_one().ok()
+    }
+
+    /// The one voltage that all its values spell.
+    pub(crate) fn voltage(&self) -> Option<Voltage> {
+        self.values().map(Voltage::from_cell).all_equal_value().ok()?
     }
 }
 

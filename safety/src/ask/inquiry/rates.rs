@@ -1,18 +1,12 @@
 //! An inquiry for a rate. The profile knows what to divide by, so it answers.
 
-use tailboard_ontology::{Kind, Term};
-use tailboard_text::message;
+use tailboard_text::{Voltage, message};
 
-use super::column::{ColumnKind, role};
+use super::column::role;
 use super::figures::Side;
 use super::{Figure, Figures, Filter, Inquiry, Subject, Table, Test};
-use crate::profile::{self, OUTSIDE, OWN, ProfileFilter, Rate};
+use crate::profile::{self, Ledger, OUTSIDE, OWN, ProfileFilter, Rate};
 use crate::{Error, Result};
-
-/// Work, equipment and places select inspections. Gear, documents and single steps select what was found.
-pub(crate) fn names_work(term: &Term) -> bool {
-    !matches!(term.kind, Kind::Gear | Kind::Document | Kind::Action)
-}
 
 impl Table {
     pub(super) fn rates(&self, inquiry: &Inquiry) -> Result<Figures> {
@@ -29,10 +23,16 @@ impl Table {
         if alternatives.is_empty() {
             figures.total = figure(scope.violations, scope.rate);
         }
+        let of_side = |side: &Side| self.profile_filter(single.iter().copied().chain(&side.filters));
         for side in &sides {
-            let scope =
-                profile::scope(&self.reading, &self.profile_filter(single.iter().copied().chain(&side.filters))?)?;
+            let scope = profile::scope(&self.reading, &of_side(side)?)?;
             figures.lines.push(self.line(None, None, under, side, figure(scope.violations, scope.rate)));
+        }
+        // Two sides that share records, as a city and its county do, have no test of their gap.
+        if let [first, second] = &sides[..]
+            && let Ok(comparison) = profile::compare(&self.reading, &of_side(first)?, &of_side(second)?, None)
+        {
+            figures.notes.insert(0, comparison.summary);
         }
         if let Some(name) = inquiry.group_by.as_deref().filter(|_| sides.is_empty()) {
             let grouped = Some(self.column(name)?);
@@ -44,12 +44,20 @@ impl Table {
         Ok(figures)
     }
 
-    fn profile_filter<'f>(&self, filters: impl Iterator<Item = &'f Filter>) -> Result<ProfileFilter> {
+    /// Whether the filters can all be applied to what is measured.
+    pub fn can_analyse(&self, inquiry: &Inquiry) -> bool {
+        let by_profile = self.subject == Subject::Violations && inquiry.measure.analysis().is_some();
+        !by_profile || self.profile_filter(inquiry.filters.iter()).is_ok()
+    }
+
+    /// The same conditions as a profile takes them, which is only where it knows the inspections that pass them.
+    pub fn profile_filter<'f>(&self, filters: impl Iterator<Item = &'f Filter>) -> Result<ProfileFilter> {
         let (mut found, outside) = (ProfileFilter::default(), self.outside()?);
         let own = outside.clone().map(|outside| self.complement(outside));
+        let ledger = Ledger::of(&self.reading)?;
         for filter in filters {
-            let column = self.column(&filter.column)?;
-            match (column.name.as_str(), &filter.any_of[..]) {
+            let value = filter.only_value();
+            match (filter.column.as_str(), &filter.any_of[..]) {
                 _ if Some(filter) == outside.as_ref() => found = found.with(role::OPERATING_UNIT, Some(OUTSIDE)),
                 _ if Some(filter) == own.as_ref() => found = found.with(role::OPERATING_UNIT, Some(OWN)),
                 _ if filter.negated => return Err(self.no_rate_by(filter)),
@@ -57,10 +65,14 @@ impl Table {
                 (role::DATE, [Test::Period { from, to }]) if found.to.is_none() => {
                     (found.from, found.to) = (from.map(|day| day.to_string()), Some(to.to_string()));
                 }
-                (role::TEXT, [Test::Words(words)]) => found.mentions.extend(words.first().cloned()),
-                (role::WORK, [Test::Words(words)]) => found.terms.extend(words.first().cloned()),
-                (name, [Test::Values(names)]) if names.len() == 1 && column.kind != ColumnKind::Links => {
-                    found = found.with(name, Some(&names[0]));
+                (_, [Test::About(name)]) => found.terms.push(name.clone()),
+                (role::VOLTAGE, _) if found.kilovolts.is_none() && filter.voltage().is_some() => {
+                    found.kilovolts = filter.voltage().map(Voltage::kilovolts);
+                }
+                (role::BUREAU, _) if value.is_some() && found.bureau.is_none() => found.bureau = value.map(Into::into),
+                (role::UNIT, _) if value.is_some() && found.unit.is_none() => found.unit = value.map(Into::into),
+                (name, _) if value.is_some() && ledger.field(&self.reading, name).is_ok() => {
+                    found = found.with(name, value);
                 }
                 _ => return Err(self.no_rate_by(filter)),
             }
@@ -71,8 +83,8 @@ impl Table {
     fn no_rate_by(&self, filter: &Filter) -> Error {
         let condition = self.filter_in_words(filter);
         Error::Invalid(message!(
-            "“{condition}”的检查次数未知，算不出违章率",
-            "the inspections for “{condition}” are not known, so there is no rate"
+            "“{condition}”的检查次数未知，算不出违章率，也不能按它作分析",
+            "the inspections for “{condition}” are not known, so there is no rate and no analysis by it"
         ))
     }
 }

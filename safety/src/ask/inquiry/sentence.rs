@@ -14,8 +14,6 @@ const MOST_NAMED: usize = 12;
 impl Table {
     pub fn sentence(&self, inquiry: &Inquiry, figures: &Figures) -> String {
         let language = self.reading.language;
-        let conditions =
-            inquiry.filters.iter().map(|filter| self.filter_in_words(filter)).join(language.pick("，", ", "));
         let total = self.total_in_words(inquiry, &figures.total);
         let clauses = match (inquiry.ranking, inquiry.threshold) {
             _ if figures.lines.is_empty() && inquiry.threshold.is_none() => vec![total],
@@ -29,10 +27,15 @@ impl Table {
         let mut clauses = clauses.into_iter().flatten().collect_vec();
         clauses.extend(self.difference(inquiry, &figures.lines));
         let body = clauses.join(language.pick("；", "; "));
-        if conditions.is_empty() {
-            say!(self.reading.language, "{body}。", "{body}.")
-        } else {
-            say!(self.reading.language, "{conditions}：{body}。", "{conditions}: {body}.")
+        self.with_conditions(inquiry, &say!(language, "{body}。", "{body}."))
+    }
+
+    /// A sentence after the conditions under which it holds.
+    pub fn with_conditions(&self, inquiry: &Inquiry, sentence: &str) -> String {
+        let language = self.reading.language;
+        match inquiry.filters.iter().map(|filter| self.filter_in_words(filter)).join(language.pick("，", ", ")) {
+            conditions if conditions.is_empty() => sentence.to_owned(),
+            conditions => say!(language, "{conditions}：{sentence}", "{conditions}: {sentence}"),
         }
     }
 

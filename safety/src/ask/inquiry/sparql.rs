@@ -87,13 +87,20 @@ impl<'a> Sparql<'a> {
                 format!("{variable} IN ({})", names.iter().map(|name| Literal::from(name.as_str())).join(", "))
             }
             Test::Values(names) => {
-                let stored: Vec<_> = names.iter().map(|name| stored_as(column, name)).try_collect()?;
+                let stored: Vec<_> = names.iter().map(|name| self.table.stored_as(column, name)).try_collect()?;
                 format!("{variable} IN ({})", stored.into_iter().flatten().unique().join(", "))
             }
             Test::Words(words) => {
                 let holds =
                     |word: &String| format!("CONTAINS(LCASE(STR({variable})), {})", Literal::from(word.to_lowercase()));
                 any_of(words.iter().map(holds).collect())
+            }
+            Test::About(name) => {
+                self.flags += 1;
+                let (flag, class) = (format!("?concerns{}", self.flags), short(&self.table.subject.class()));
+                let search = format!("?record a {class} ; tb:matchesTerm {}", Literal::from(name.as_str()));
+                self.lines.push(format!("OPTIONAL {{ SELECT ?record (true AS {flag}) {{ {search} }} }}"));
+                format!("BOUND({flag})")
             }
             Test::Period { from: Some(from), to } => {
                 format!("({variable} >= {} && {variable} <= {})", day(from), day(to))
@@ -132,6 +139,20 @@ impl<'a> Sparql<'a> {
 }
 
 impl Table {
+    fn stored_as(&self, column: &Column, name: &str) -> Result<Vec<String>> {
+        match column.value(name) {
+            Some(value) => Ok(value.stored.iter().map(ToString::to_string).collect()),
+            None if self.could_hold(column, name) => Ok(Vec::new()),
+            None => {
+                let column = &column.name;
+                Err(Error::NotFound(message!(
+                    "没有记录的 {column} 是“{name}”",
+                    "no record has “{name}” as its {column}"
+                )))
+            }
+        }
+    }
+
     /// Runs a query, and gives each solution to `take`. A result that the workspace's limits cut is refused.
     pub(super) fn run(&self, text: &str, mut take: impl FnMut(&[Option<oxrdf::TermRef<'_>>])) -> Result<()> {
         let answer = query::run(&self.reading, &Request::new(QueryLanguage::Sparql, text))?;
@@ -146,14 +167,6 @@ impl Table {
         }
         Ok(())
     }
-}
-
-fn stored_as(column: &Column, name: &str) -> Result<Vec<String>> {
-    let value = column.value(name).ok_or_else(|| {
-        let column = &column.name;
-        Error::NotFound(message!("没有记录的 {column} 是“{name}”", "no record has “{name}” as its {column}"))
-    })?;
-    Ok(value.stored.iter().map(ToString::to_string).collect())
 }
 
 fn any_of(conditions: Vec<String>) -> String {

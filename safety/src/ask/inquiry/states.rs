@@ -81,15 +81,6 @@ impl Table {
         }
     }
 
-    /// The records of a bureau or a contractor, by its name, an alias or a part of only one name.
-    pub fn of_unit(&self, given: &str) -> Result<Filter> {
-        let name = self.units.find("unit", given)?;
-        let column = if self.units.is_contractor(&name) { role::UNIT } else { role::BUREAU };
-        // A unit that has only clean inspections is no value of the violations.
-        let names = self.column(column)?.names(|value| value.name == name);
-        Ok(Filter::new(column, Test::Values(names)))
-    }
-
     /// The other records: by the other values where every cell is filled, as that reads better than a denial.
     pub fn complement(&self, filter: Filter) -> Filter {
         match (self.column(&filter.column), &filter.any_of[..]) {

@@ -153,7 +153,13 @@ impl<'a> Survey<'a> {
     fn column(&self, name: &str, mut properties: Vec<NamedNode>, kind: Option<ColumnKind>) -> Option<Column> {
         let reading = self.reading;
         properties.retain(|property| reading.view.id(property).is_some());
-        let cells = Some(self.cells(&properties)).filter(|cells| !cells.is_empty())?;
+        let mut cells = self.cells(&properties);
+        if name == role::LEVEL && self.subject == Subject::PlannedJobs && !self.records.is_empty() {
+            cells = cells.into_iter().chain(self.levels()).unique_by(|(id, _)| *id).collect();
+        }
+        if cells.is_empty() {
+            return None;
+        }
         let terms = cells.iter().map(|&(id, _)| reading.view.term(id)).collect_vec();
         let is_work = name == role::WORK && self.subject == Subject::Violations;
         let kind = match kind.unwrap_or_else(|| self.kind_of(&cells)) {
@@ -174,6 +180,12 @@ impl<'a> Survey<'a> {
             different: cells.len(),
             properties,
         })
+    }
+
+    /// Each level of the scale, with no records. That a plan has no job at level I is an answer.
+    fn levels(&self) -> impl Iterator<Item = (TermId, usize)> {
+        let levels = self.reading.scale().ok().flatten().into_iter().flat_map(|scale| &scale.levels);
+        levels.filter_map(|level| Some((self.reading.node(&level.iri)?, 0)))
     }
 
     fn kind_of(&self, cells: &[(TermId, usize)]) -> ColumnKind {

@@ -112,6 +112,7 @@ fn passes(cells: &Cells, filter: &Filter) -> bool {
         Test::Number(bounds) => number(cell).is_some_and(|number| bounds.hold(number)),
         Test::LaterThan(other) => cells.get(other.as_str()).is_some_and(|other| cell > other),
         Test::Filled => true,
+        Test::About(term) => cell.contains(if term == "电流互感器" { "CT回路" } else { term }),
     };
     cells.get(filter.column.as_str()).is_some_and(|cell| filter.any_of.iter().any(|test| holds(cell, test)))
         != filter.negated

@@ -42,7 +42,7 @@ impl Table {
     pub fn measure_in_words(&self, measure: &Measure) -> String {
         let (subject, column) = (self.subject_in_words(), self.label(measure.column().unwrap_or_default()));
         match measure {
-            Measure::Count => say!(self.reading.language, "{subject}数", "number of {subject}"),
+            Measure::Count | Measure::Analysis(_) => say!(self.reading.language, "{subject}数", "number of {subject}"),
             Measure::Sum(_) => say!(self.reading.language, "{column}合计", "total {column}"),
             Measure::Mean(_) => say!(self.reading.language, "平均{column}", "mean {column}"),
             Measure::Largest(_) => say!(self.reading.language, "单条最高{column}", "highest {column}"),
@@ -60,6 +60,8 @@ impl Table {
         let (label, tests) = (self.label(&filter.column), self.tests_in_words(filter));
         let is_units = self.column(&filter.column).is_ok_and(|column| column.kind == ColumnKind::Units);
         match (filter.any_of.first(), filter.negated) {
+            (Some(Test::About(_)), false) => say!(self.reading.language, "涉及{tests}", "about {tests}"),
+            (Some(Test::About(_)), true) => say!(self.reading.language, "不涉及{tests}", "not about {tests}"),
             (Some(Test::Words(_)), false) => say!(self.reading.language, "{label}含{tests}", "{label} holds {tests}"),
             (Some(Test::Words(_)), true) => {
                 say!(self.reading.language, "{label}不含{tests}", "{label} does not hold {tests}")
@@ -117,6 +119,10 @@ impl Table {
                 names.iter().take(MOST_NAMED).join(separator) + if names.len() > MOST_NAMED { "…" } else { "" }
             }
             Test::Words(words) => format!("“{}”", words.iter().take(MOST_NAMED).join("/")),
+            Test::About(name) => {
+                let term = self.reading.ontology.vocabulary.named(name);
+                term.map_or(name.as_str(), |term| term.label.get(self.reading.language)).to_owned()
+            }
             Test::Period { from, to } => self.period_in_words(*from, *to),
             Test::Number(bounds) => self.bounds_in_words(*bounds),
             Test::LaterThan(other) => {
