@@ -2,17 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tailboard_text::{Folded, Silent, voltages};
 
 use super::inquiry::Measure;
+use super::sample::{TODAY, demo, root};
 use super::*;
-use crate::testing::{TestWorkspace, admin};
-use crate::{Assets, Options, demo};
-
-const TODAY: Date = Date::constant(2027, 1, 1);
+use crate::testing::admin;
 
 /// In the order in which the evaluation files number them.
 const NUMBERED: [&str; 25] = [
@@ -42,28 +39,6 @@ const NUMBERED: [&str; 25] = [
     "habitual-violators",
     "under-grading",
 ];
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
-}
-
-/// The demo without models, its ledger cut to every `step`th row.
-fn demo(step: usize) -> TestWorkspace {
-    let mut files = Vec::new();
-    for folder in ["queries", "queries/words", "data/demo"] {
-        for path in
-            root().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file())
-        {
-            let (name, text) = (path.file_name().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
-            let text = if name == "violations.csv" { text.lines().step_by(step).join("\n") } else { text };
-            files.push((format!("{folder}/{name}"), &*text.leak()));
-        }
-    }
-    let mut test = TestWorkspace::empty();
-    let options = Options { assets: Assets::from_iter(files), ..test.workspace.options().clone() };
-    test.workspace = demo::prepare(&test.folder.path().join("demo"), options, &admin(), false, &Silent).unwrap();
-    test
-}
 
 /// What the evaluation files and our parameters have in common. Words are compared by what the ontology reads in them.
 fn meaning(reading: &Reading, name: &str, parameters: &Value) -> BTreeSet<String> {

@@ -49,3 +49,15 @@ pub(super) fn inflections(wording: &str) -> Vec<String> {
         _ => ["s", "es", "ed", "ing"].map(|ending| format!("{wording}{ending}")).into(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn choices_multiply_within_one_language() {
+        assert_eq!(of_cue_word("{查|抓}到{|的}").unwrap(), ["查到", "查到的", "抓到", "抓到的"]);
+        assert_eq!(of_cue_word("{outside|外包}{crew|班组}").unwrap(), ["outside crew", "外包班组"]);
+        assert!(of_cue_word(&"{一|二|三|四}".repeat(9)).unwrap_err().contains("more than"));
+    }
+}

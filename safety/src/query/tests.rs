@@ -113,7 +113,15 @@ fn text_search_knows_synonyms_voltages_and_negation() {
             [found]
         );
     }
-    for misuse in ["?r tb:matchesText ?any", "?r tb:matchesText ' '", "?r tb:similarity ?s", "?r tb:matchesText+ 'a'"] {
+    let by_term = "SELECT ?text { ?r a tb:Violation ; tb:matchesTerm '安全帽' ; tb:text ?text }";
+    assert_eq!(lines(ask(&reading, by_term)), ["未戴安全帽"]);
+    for misuse in [
+        "?r tb:matchesText ?any",
+        "?r tb:matchesText ' '",
+        "?r tb:similarity ?s",
+        "?r tb:matchesText+ 'a'",
+        "?r tb:matchesTerm '安全帽'",
+    ] {
         assert!(matches!(ask(&reading, &format!("ASK {{ {misuse} }}")), Err(Error::Invalid(_))), "{misuse}");
     }
 }

@@ -19,6 +19,12 @@ const MOST_ITEMISED: usize = 4;
 const MOST_CHOICES: usize = 16;
 
 pub(in crate::ask) fn reply(table: &Table, inquiry: &Inquiry, progress: &dyn Progress) -> Result<Reply> {
+    let mut reply = with_counts(table, inquiry, progress)?;
+    Ok(reply.declined.take().map_or(reply, Reply::declining))
+}
+
+/// The same, but a rate that is declined for want of inspections keeps its table, which still has the counts.
+pub(super) fn with_counts(table: &Table, inquiry: &Inquiry, progress: &dyn Progress) -> Result<Reply> {
     if let Some(reason) = lack_of_records(table, inquiry) {
         return Ok(Reply::declining(reason));
     }
@@ -40,8 +46,8 @@ pub(in crate::ask) fn reply(table: &Table, inquiry: &Inquiry, progress: &dyn Pro
     reply.answer = Some(table.sentence(inquiry, &figures));
     (reply.summary, reply.query) = (notes(table, inquiry, &figures)?, Some(figures.query.clone()));
     let has_rate = figures.total.rate.is_some() || figures.lines.iter().any(|line| line.figure.rate.is_some());
+    reply.declined = (inquiry.measure == Measure::Rate && !has_rate).then(|| figures.notes.join(" "));
     match inquiry.measure {
-        Measure::Rate if !has_rate => return Ok(Reply::declining(figures.notes.join(" "))),
         Measure::List => list(table, inquiry, figures.total.records, &mut reply)?,
         _ => tabulate(table, inquiry, &figures, &mut reply),
     }

@@ -122,7 +122,11 @@ impl Given for Answer<'_> {
 impl Answer<'_> {
     fn inquire(&mut self, case: Case, today: Date) -> Result<()> {
         let table = Table::of(self.reading, case.subject(), self.day("from")?.unwrap_or(today), self.progress)?;
-        let found = composed::reply(&table, &case.inquiry(&table, self, today)?, self.progress)?;
+        let mut found = composed::with_counts(&table, &case.inquiry(&table, self, today)?, self.progress)?;
+        // A script that runs `bureau-rates` gets the counts whether or not there are rates.
+        if !found.rows.is_empty() {
+            found.answer = found.declined.take().or(found.answer);
+        }
         let Reply { question, title, parameters, .. } = std::mem::take(self.reply);
         *self.reply = Reply { question, title, parameters, ..found };
         Ok(())

@@ -23,6 +23,8 @@ const CATEGORIES: [(&str, &[&str]); 4] = [
 const AMOUNTS: [(&str, &[&str]); 2] =
     [("扣分", &["1", "2", "6", "12", ""]), ("罚款", &["0元", "50.5元", "1,200元", "300元", "-20元", "待定", ""])];
 const TEXTS: [&str; 4] = ["未戴安全帽", "CT回路未短接，未戴安全帽", "梯子无人扶", "ct端子松动"];
+/// Terms of the vocabulary, each with the word by which those texts mention it.
+const TERMS: [(&str, &str); 2] = [("安全帽", "安全帽"), ("梯子", "梯子")];
 
 type Cells = BTreeMap<&'static str, String>;
 
@@ -60,9 +62,9 @@ fn stored(cells: &Cells) -> Row {
 }
 
 fn filter(random: &mut ChaCha8Rng) -> Filter {
-    let (kind, pick) = (random.random_range(0..6), random.random_range(0..4));
+    let (kind, pick) = (random.random_range(0..7), random.random_range(0..4));
     let column =
-        [CATEGORIES[pick].0, AMOUNTS[pick % 2].0, ["date", "期限"][pick % 2], "text", "完成日期", "扣分"][kind];
+        [CATEGORIES[pick].0, AMOUNTS[pick % 2].0, ["date", "期限"][pick % 2], "text", "完成日期", "text", "扣分"][kind];
     let tests = random.random_range(1..3);
     let mut test = |_| match kind {
         0 => Test::Values(
@@ -80,6 +82,7 @@ fn filter(random: &mut ChaCha8Rng) -> Filter {
         2 => Test::Period { from: random.random_bool(0.7).then(|| day(random)), to: day(random) },
         3 => Test::Words(["安全帽", "Ct", "梯", "\""].choose_multiple(random, 2).map(|it| it.to_string()).collect()),
         4 => Test::LaterThan("期限".into()),
+        5 => Test::About(TERMS.choose(random).unwrap().0.into()),
         _ => Test::Filled,
     };
     Filter { column: column.into(), any_of: (0..tests).map(&mut test).collect(), negated: random.random_bool(0.25) }
@@ -112,7 +115,7 @@ fn passes(cells: &Cells, filter: &Filter) -> bool {
         Test::Number(bounds) => number(cell).is_some_and(|number| bounds.hold(number)),
         Test::LaterThan(other) => cells.get(other.as_str()).is_some_and(|other| cell > other),
         Test::Filled => true,
-        Test::About(term) => cell.contains(if term == "电流互感器" { "CT回路" } else { term }),
+        Test::About(term) => TERMS.iter().any(|(name, word)| name == term && cell.contains(word)),
     };
     cells.get(filter.column.as_str()).is_some_and(|cell| filter.any_of.iter().any(|test| holds(cell, test)))
         != filter.negated

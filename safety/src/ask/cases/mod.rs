@@ -183,3 +183,6 @@ impl Case {
         Some(vec![one])
     }
 }
+
+#[cfg(test)]
+mod tests;
