@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use tailboard_ontology::Kind;
 use tailboard_text::{Span, fold_char, is_han};
 
@@ -11,6 +12,8 @@ use super::words::{FILLER, INDIVISIBLE, JOB_WORD, LINK, MODE, WORK_VERB};
 
 /// An unknown word joins the job only if it is as short as a name or a number.
 const LONGEST_UNKNOWN: usize = 6;
+/// The most fillers in a row that a job's text may hold.
+const LONGEST_BRIDGE: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
@@ -79,7 +82,30 @@ fn parts(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Vec<Part> {
             parts[at] = Part::Link;
         }
     }
+    bridge_fillers(tokens, &mut parts, mode_is_asked);
+    // What is worked on may be no plant: the 树枝 of 修剪树枝.
+    for at in 1..parts.len() {
+        if tokens[at].kind() == Some("Environment") && tokens[at - 1].kind() == Some("Act") && parts[at] == Part::Link {
+            parts[at] = Part::Edge;
+        }
+    }
     parts
+}
+
+/// A few fillers between two words of work are the job's own: the 处理 of 带电处理线夹, the 边 of 改造，边开关接入.
+fn bridge_fillers(tokens: &[Token<'_>], parts: &mut [Part], mode_is_asked: bool) {
+    let is_work = |at: usize| {
+        let is_question = mode_is_asked && tokens[at].kind() == Some("Mode");
+        parts[at] == Part::Core || parts[at] == Part::Edge && !is_question && !tokens[at].is_lone
+    };
+    let gaps = (0..tokens.len()).filter(|&at| is_work(at)).tuple_windows().map(|(last, next)| last + 1..next);
+    for gap in gaps.collect_vec() {
+        let breaks = gap.clone().filter(|&at| parts[at] != Part::Link).collect_vec();
+        let is_idle = |&at: &usize| tokens[at].is(FILLER) && tokens[at].term.is_none() && tokens[at].slot.is_none();
+        if breaks.len() <= LONGEST_BRIDGE && breaks.iter().all(is_idle) {
+            parts[gap].fill(Part::Link);
+        }
+    }
 }
 
 fn is_character(token: &Token<'_>, text: &str) -> bool {
@@ -126,7 +152,8 @@ pub(super) fn find(tokens: &[Token<'_>], text: &str, mode_is_asked: bool) -> Opt
     let weight = |stretch: &Range<usize>| {
         let has = |is: fn(&Token<'_>) -> bool| tokens[stretch.clone()].iter().any(is);
         let has_voltage = has(|token| matches!(token.slot, Some(Slot::Kilovolts(_))));
-        2 * cores(stretch) + usize::from(has_voltage && has(|token| token.slot.is_none() && token.concepts.is_empty()))
+        let has_work = has(|token| token.slot.is_none() && token.concepts.is_empty() || token.is(WORK_VERB));
+        2 * cores(stretch) + usize::from(has_voltage && has_work)
     };
     let stretch = stretches.into_iter().rev().max_by_key(weight).filter(|stretch| weight(stretch) > 0)?;
     // A voltage, a mode or a kind of work belongs to the job even beyond a link: "at 10 kV", "，不停电".

@@ -299,7 +299,9 @@ fn read<'q>(
     let mut fits: Vec<Fit<'q>> = patterned.into_iter().map(|question| asked.fit(question)).try_collect()?;
     fits.sort_by_key(Fit::order);
     let is_ambiguous = matches!(&fits[..], [best, next, ..] if next.is_whole() && next.rank() == best.rank());
-    let is_final = composed.as_ref().is_err_and(|unread| unread.is_final);
+    // What the records lack is nothing to a question about one job.
+    let is_of_job = fits.first().is_some_and(|fit| fit.values.contains_key("job"));
+    let is_final = !is_of_job && composed.as_ref().is_err_and(|unread| unread.is_final);
     if fits.first().is_some_and(Fit::is_whole) && !is_ambiguous && !is_final {
         return Ok(Read::Saved(fits.swap_remove(0)));
     }

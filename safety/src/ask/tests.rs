@@ -132,6 +132,9 @@ struct Score {
 fn score(reading: &Reading, file: &str, step: usize) -> (Score, Vec<String>) {
     let (questions, mut score, mut misses) =
         (Questions::load(&reading.workspace).unwrap(), Score::default(), Vec::new());
+    let is_declined = |text: &str| {
+        ask(reading, &Asking { today: Some(TODAY), ..Asking::new(text) }, &Silent).unwrap().declined.is_some()
+    };
     for line in fs::read_to_string(root().join(file)).unwrap().lines().step_by(step) {
         let row: Value = serde_json::from_str(line).unwrap();
         let (text, wanted) =
@@ -141,6 +144,8 @@ fn score(reading: &Reading, file: &str, step: usize) -> (Score, Vec<String>) {
             (None, Ok(_)) if row["question"] == COMPOSED => (&mut score.figures_composed, None),
             (None, Err(_)) if row["question"] == COMPOSED => (&mut score.figures_declined, None),
             (None, Err(_)) => (&mut score.unsupported_declined, None),
+            // A prediction may be read as a question about a period that the records do not reach.
+            (None, Ok(_)) if is_declined(text) => (&mut score.unsupported_declined, None),
             (None, Ok(found)) => (&mut score.unsupported_answered, Some(format!("{found:?}"))),
             (Some(_), Err(reply)) => (&mut score.declined, reply.declined),
             (Some(wanted), Ok((name, values))) if name != wanted => {
@@ -213,16 +218,19 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
 
     for (text, word) in [
         ("夜间10kV带电作业最常见的违章是什么？", "夜间"),
-        ("电缆或主变作业最常见的违章", "主变"),
         ("老员工最常见的违章是什么", "员工"),
         ("周一最常见的违章是什么", "周一"),
-        ("最严重的A类违章有多少条", "类"),
+        ("最严重的A类违章有多少条", "最严重"),
         ("下周高风险作业有几项", "高"),
     ] {
         let declined = reply(text, json!({}));
         assert!(declined.question.is_none() && declined.rows.is_empty() && declined.nearest.len() == NEAREST, "{text}");
         assert!(declined.declined.as_ref().unwrap().contains(word), "{text}: {:?}", declined.declined);
     }
+    let overlapping = reply("帮我看下周计划，有没有谁把级别报小了", json!({}));
+    assert_eq!(overlapping.parameters, json!({ "from": "2027-01-04", "to": "2027-01-10" }));
+    assert_eq!(reply("各局最常见的违章是什么", json!({})).question.unwrap(), "bureau-against-company");
+    assert!(reply("电缆或主变作业最常见的违章", json!({})).declined.unwrap().contains("电缆 或 "));
     assert!(reply("2024年和2026年哪个供电局违章率最高", json!({})).declined.unwrap().contains("2026年"));
     for text in ["2019年哪种违章最常见", "2019年的事故主要原因是什么", "下个月哪些作业申报等级偏低"]
     {
@@ -260,6 +268,12 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
         "哪个局严重违章没有",
         "哪个局违章增加最多",
         "哪个局的违章率比去年高",
+        "每月最常见的违章是什么",
+        "哪些原因从来不跟未验电一起出现",
+        "应急作业最常见的违章是什么",
+        "下周哪些计划把风险等级报高了",
+        "1月5日和9日有哪些二级及以上的作业",
+        "停不停电的违章有多少条",
     ] {
         assert!(reply(text, json!({})).question.is_none(), "{text}");
     }

@@ -113,7 +113,7 @@ fn text_search_knows_synonyms_voltages_and_negation() {
             [found]
         );
     }
-    let by_term = "SELECT ?text { ?r a tb:Violation ; tb:matchesTerm '安全帽' ; tb:text ?text }";
+    let by_term = "SELECT ?text { ?r a tb:ViolationRecord ; tb:matchesTerm '安全帽' ; tb:text ?text }";
     assert_eq!(lines(ask(&reading, by_term)), ["未戴安全帽"]);
     for misuse in [
         "?r tb:matchesText ?any",

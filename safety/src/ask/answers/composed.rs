@@ -251,7 +251,8 @@ fn tabulate(table: &Table, inquiry: &Inquiry, figures: &Figures, reply: &mut Rep
             _ => (figure.value, figures.total.value),
         };
         let share = part.zip(whole).filter(|(_, whole)| *whole != 0.0).map(|(part, whole)| percent(part / whole));
-        let value = if is_rate { json!(table.figure_in_words(&inquiry.measure, figure)) } else { number(figure.value) };
+        let rate = figure.rate.map(|_| json!(table.figure_in_words(&inquiry.measure, figure)));
+        let value = rate.unwrap_or_else(|| number(figure.value));
         let rank = lines.iter().position(|first| first.figure.score() == figure.score()).filter(|_| line.is_ranked());
         let row = json!({
             "rank": rank.map(|place| place + 1), group_key: name, value_key: value, "count": figure.records,

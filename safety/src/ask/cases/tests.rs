@@ -54,7 +54,8 @@ fn a_case_is_one_inquiry_however_it_is_asked() {
     ] {
         let (first, whole) = (after(&reading, None, first), after(&reading, None, whole));
         assert!(!whole.rows.is_empty() && whole.rows != first.rows, "{whole:?}");
-        assert_eq!(after(&reading, first.inquiry.as_ref(), follow_up).rows, whole.rows, "{follow_up}");
+        let followed = after(&reading, first.inquiry.as_ref(), follow_up);
+        assert_eq!(followed.rows, whole.rows, "{follow_up}: {:?}", followed.reading);
     }
 }
 

@@ -28,10 +28,17 @@ impl Case {
             Self::BureauRates => of_violations,
             Self::SeriousViolations => has(&[Serious]),
             Self::Of(CommonestViolations) => has(&[Violation]),
-            Self::Of(OutsideCrews) => has(&[Outside, Contractor]) && (has(&[Own]) || has(&COMPARING)) && of_violations,
-            Self::Of(CampaignEffect) => has(&[Topic]) || has(&[Since]) && (has(&[Change]) || has(&COMPARING)),
+            Self::Of(OutsideCrews) => {
+                of_violations && (has(&[Topic]) || has(&[Outside, Contractor]) && (has(&[Own]) || has(&COMPARING)))
+            }
+            Self::Of(CampaignEffect) => {
+                let asks_change = has(&[Effect, Change]) || has(&COMPARING);
+                has(&[Topic]) || has(&[Effect]) && of_violations || has(&[Since]) && asks_change
+            }
             Self::Of(ViolationFactors) => has(&[Topic]) && of_violations,
-            Self::Of(BureauAgainstCompany) => has(&[Topic, Whole]) && of_violations,
+            Self::Of(BureauAgainstCompany) => {
+                of_violations && (has(&[Topic, Whole]) || has(&[Each]) && has(&[Commonest]))
+            }
             Self::Of(HabitualViolators) => has(&[Topic]) && has(&[Repeated]),
             Self::Of(AccidentsOnWork) => has(&[Topic, Accident]),
             Self::Of(AccidentCauses) => has(&[Cause, Direct]),
@@ -39,7 +46,10 @@ impl Case {
             Self::Of(CauseEvidence | CausesTogether) => has(&[Topic]),
             Self::Of(SeverePlannedJobs) => true,
             // 系统定级偏低 is about the grader, and 报的比系统低 about the plan.
-            Self::Of(DeclaredTooMild) => has(&[Topic]) && (has(&[Declared, Plan]) || !has(&[Grader])),
+            Self::Of(DeclaredTooMild) => {
+                let is_set_above = has(&[More]) && has(&[Declared]) && has(&[Compare, Grader]);
+                has(&[Topic]) && (has(&[Declared, Plan]) || !has(&[Grader])) || is_set_above
+            }
         }
     }
 }
@@ -71,16 +81,39 @@ impl Parser<'_> {
         (is_sound && self.is_complete(analysis, &inquiry)).then_some(inquiry)
     }
 
+    /// Whether a question for an analysis names its records. Without that, 影响到哪些其他装置 could be about causes.
+    pub(super) fn names_records(&self) -> bool {
+        let is_of_cause = self.placed.iter().any(|placed| placed.filter.column == role::CAUSE);
+        match self.table.subject {
+            Subject::Violations => self.has(&[Violation, Rate, Serious]),
+            Subject::Accidents if self.case == Some(Case::Of(CauseEvidence)) && self.positions(&[Topic]).len() > 1 => {
+                true
+            }
+            Subject::Accidents => self.has(&[Accident, Cause, That]) || !is_of_cause,
+            Subject::Jobs | Subject::PlannedJobs => true,
+        }
+    }
+
     /// Whether the question gives all that tells this analysis from the others.
     fn is_complete(&self, analysis: Analysis, inquiry: &Inquiry) -> bool {
         let is_about_term = inquiry.filters.iter().any(Filter::is_about);
+        let names_unit = inquiry.filter_on(role::BUREAU).or(inquiry.filter_on(role::UNIT)).is_some();
         let (from, to) = inquiry.period();
         match analysis {
             CommonestViolations => {
                 let asks_which = self.has(&[Which]) && !self.has(&COUNTING) && !self.has(&[List, About, More]);
-                self.has(&RANKING) || self.has(&[Often]) && self.has(&[Which]) || is_about_term && asks_which
+                self.has(&RANKING)
+                    || self.has(&[Often]) && (self.has(&[Which]) || is_about_term && !self.has(&COUNTING))
+                    || is_about_term && asks_which
             }
-            CampaignEffect => is_about_term || from.is_some() && self.has(&[Topic]) && self.has(&[Violation, Rate]),
+            CampaignEffect => {
+                // 开展一次接地线专项整治 asks for a campaign, and not what came of one.
+                let asks_outcome = self.has(&[Effect, Since, Violation, Rate, Which]) || self.has(&COMPARING);
+                let is_dated = from.is_some() && self.has(&[Topic, Effect]) && self.has(&[Violation, Rate]);
+                let is_of_subject = |it: &Filter| ![role::DATE, role::BUREAU, role::UNIT].contains(&&*it.column);
+                let names_subject = is_about_term || self.has(&[Topic]) && inquiry.filters.iter().any(is_of_subject);
+                names_subject && asks_outcome || is_dated
+            }
             AccidentsOnWork => {
                 is_about_term && (!self.has(&[Cause]) || self.has(&[Topic]) || self.has(&[List]) && !self.has(&RANKING))
             }
@@ -98,19 +131,27 @@ impl Parser<'_> {
                 let names_plan = self.has(&[Declared, Plan]) || self.lies_ahead(inquiry);
                 // 二级报成了三级 names two levels, of which only one is in force.
                 let levels = inquiry.filters.iter().filter(|filter| filter.column == role::LEVEL).count();
-                levels < 2 && (names_plan || self.has(&[Job]) && self.has(&[Which, List]))
+                levels < 2 && (names_plan || self.has(&[Job]) && (self.has(&[Which, List]) || names_unit))
             }
             BureauAgainstCompany => {
-                let names_unit = inquiry.filter_on(role::BUREAU).or(inquiry.filter_on(role::UNIT)).is_some();
-                let sets_beside = self.has(&COMPARING) || self.has(&[Topic]) || names_unit && self.has(&[And]);
-                self.has(&[Whole]) && sets_beside || self.has(&[Topic]) && names_unit
+                let sets_beside = self.has(&COMPARING) || names_unit && self.has(&[And]);
+                let sets_apart = self.has(&[Topic]) && (names_unit || self.has(&[Whole]));
+                self.has(&[Whole, Topic]) && sets_beside || sets_apart || self.asks_each_bureaus_commonest()
             }
             // 外包单位更容易犯哪些违章 asks for behaviours.
             OutsideCrews => {
-                self.has(&[Own]) || !self.positions(&[Violation]).iter().any(|&at| self.touches(at, &[Which]))
+                let sides = (0..self.tokens.len()).filter(|&at| self.is_side_of_comparison(at)).count();
+                sides > 1 || !self.positions(&[Violation]).iter().any(|&at| self.touches(at, &[Which]))
             }
             ViolationFactors | HabitualViolators => true,
         }
+    }
+
+    /// 各局最常见的违章.
+    fn asks_each_bureaus_commonest(&self) -> bool {
+        let names_bureaus = |at: usize| matches!(self.tokens.get(at).map(|it| &it.meaning), Some(Meaning::Columns(it)) if it[0].role == role::BUREAU);
+        self.positions(&[Each]).into_iter().any(|at| names_bureaus(at + 1))
+            && self.positions(&[Commonest]).into_iter().any(|at| self.is(at + 1, &[Violation]))
     }
 
     fn lies_ahead(&self, inquiry: &Inquiry) -> bool {
@@ -145,8 +186,8 @@ impl Parser<'_> {
         }
         let passed_over: &[&[Word]] = match analysis {
             CommonestViolations => &[&RANKING, &[Each, More]],
-            OutsideCrews => &[&COMPARING, &SHARES[..2], &[Outside, Own, Rate, Each, Who, Commonest]],
-            CampaignEffect => &[&COMPARING, &SHARES[..2], &[Since, Rate, Each, Commonest]],
+            OutsideCrews => &[&COMPARING, &SHARES[..2], &[Outside, Own, Rate, Rank, Each, Who, Commonest]],
+            CampaignEffect => &[&COMPARING, &SHARES[..2], &[Effect, Since, Rate, Each, Commonest]],
             ViolationFactors => &[&RANKING, &COMPARING, &SHARES[..2], &[Rate, Each]],
             BureauAgainstCompany => &[&RANKING, &COMPARING, &SHARES[..2], &[Each]],
             HabitualViolators => &[&RANKING, &COMPARING, &SHARES[..2], &[Repeated, Each, Who]],
@@ -155,7 +196,7 @@ impl Parser<'_> {
             CauseEvidence => &[&[Accident, Cause, That]],
             CommonestCauses => &[&RANKING, &SHARES[..2], &[Accident, Cause, Each, More]],
             CausesTogether => &[&RANKING, &SHARES[..2], &[Accident, Cause, That, More, Compare, Who]],
-            SeverePlannedJobs => &[&[Plan]],
+            SeverePlannedJobs => &[&[Plan, Each]],
             DeclaredTooMild => &[&COMPARING, &[Plan, Declared, Grader, Who, Rank, Most, Each]],
         };
         self.take(&passed_over.concat());

@@ -110,6 +110,7 @@ pub(super) enum Word {
     Own,
     // What tells one analysis from another.
     Topic,
+    Effect,
     Often,
     Cause,
     That,

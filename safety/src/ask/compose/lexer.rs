@@ -81,13 +81,14 @@ pub(super) fn cut<'t>(table: &'t Table, question: &Question<'_>, case: Option<Ca
         _ => case != Some(Case::Of(Analysis::DeclaredTooMild)),
     };
     if asks_rate || linking.is_some() && table.subject != Subject::PlannedJobs {
-        lexer.find_terms();
+        lexer.find_terms(linking);
     } else if has_wordings {
         lexer.find_wordings();
     }
     if let Some(case) = linking {
         lexer.find_names(case)?;
     }
+    lexer.drop_false_starts();
     let Lexer { senses, chars, folded, .. } = lexer;
     let choose =
         |((start, end), senses): (_, Senses<'t>)| Some(((start, end), senses.choose(Span::new(start, end), is_about)?));
@@ -210,6 +211,22 @@ impl<'t> Lexer<'t, '_> {
             && next.any(|(_, it)| {
                 it.word == Some(Word::Rectified) || it.columns.iter().any(|it| it.role == role::RECTIFICATION)
             })
+    }
+
+    /// Removes the senses that would silently lose a condition or make one up.
+    fn drop_false_starts(&mut self) {
+        // 看下周计划 is 看 and 下周, though 看下 and 周计划 are fewer words.
+        let is_filler = |range| self.senses.get(&range).is_some_and(|it| it.word == Some(Word::Filler));
+        let starts = self.senses.iter().filter(|(_, it)| it.period.is_some()).map(|(&(start, _), _)| start);
+        let biting = starts.filter(|&at| at > 0 && is_filler((at - 1, at)) && is_filler((at - 1, at + 1)));
+        for at in biting.collect_vec() {
+            self.at(Span::new(at - 1, at + 1)).word = None;
+        }
+        // 停不停电 asks whether, and does not choose the jobs with an outage.
+        for particle in asking_particles(&self.chars) {
+            let following = self.senses.range_mut((particle.end, 0)..(particle.end + 1, 0));
+            following.for_each(|(_, senses)| senses.conditions.clear());
+        }
     }
 
     fn mark_asked_columns(&mut self) {

@@ -20,23 +20,26 @@ use crate::ask::tokens::Tokeniser;
 const LONGEST_CAUSE: usize = 8;
 
 impl<'t> Lexer<'t, '_> {
-    pub(super) fn find_terms(&mut self) {
+    pub(super) fn find_terms(&mut self, case: Option<Case>) {
         // A term takes in its narrower ones, so it comes before the value that spells it.
         let holds_terms = |column: &Column| [role::WORK, "working_mode", "accident_type"].contains(&&*column.role);
         let is_of_accidents = self.table.subject == Subject::Accidents;
         for (span, term) in self.terms() {
             let about = condition(self.table, self.table.about(&term.label.zh));
+            let chooses_records = match term.kind {
+                Kind::Role | Kind::Environment => false,
+                Kind::AccidentType => is_of_accidents,
+                // An English verb, such as "move", has too many other senses.
+                Kind::Action if self.chars[span.start].is_ascii() => case == Some(Case::Of(Analysis::CampaignEffect)),
+                Kind::Action => case.is_none_or(Case::takes_steps),
+                _ => true,
+            };
             let senses = self.at(span);
             senses.term = Some(term.kind);
             // "Fall" says nothing of a figure, and much of an accident.
             if senses.word == Some(Word::Filler) && term.kind == Kind::AccidentType && is_of_accidents {
                 senses.word = None;
             }
-            let chooses_records = match term.kind {
-                Kind::Role | Kind::Environment => false,
-                Kind::AccidentType => is_of_accidents,
-                _ => true,
-            };
             if senses.word.is_none() && chooses_records {
                 senses.conditions.retain(|it| it.fit == Fit::Exact && !holds_terms(it.column));
                 senses.conditions.extend(about);
@@ -69,6 +72,15 @@ impl<'t> Lexer<'t, '_> {
     }
 }
 
+impl Case {
+    /// Whether a single step, such as 验电 or 误碰, may choose its records. Elsewhere such a verb is mostly the question's
+    /// own, or asks for the search of cases.
+    fn takes_steps(self) -> bool {
+        let is_of_causes = self.subject() == Subject::Accidents && self != Self::Of(Analysis::AccidentsOnWork);
+        is_of_causes || self == Self::Of(Analysis::CampaignEffect)
+    }
+}
+
 impl Condition<'_> {
     /// Whether a question for an analysis may mean it. It has too many loose words for a part of a value to count.
     pub(super) fn suits_analysis(&self) -> bool {
@@ -92,6 +104,10 @@ pub(super) fn pass_lone_characters(names: &Names, text: &Folded, tokens: &mut [T
 /// None if the records lack the filter's column.
 fn condition(table: &Table, mut filter: Filter) -> Option<Condition<'_>> {
     Some(Condition { column: table.column(&filter.column).ok()?, test: filter.any_of.pop()?, fit: Fit::Synonym })
+}
+
+fn is_cause(token: &Token<'_>) -> bool {
+    matches!(&token.meaning, Meaning::Conditions(it) if it[0].column.role == role::CAUSE)
 }
 
 /// Makes one token of the words that clearly mean a cause without being its name, as "a missing safety watcher" does.
@@ -121,7 +137,8 @@ pub(super) fn join_cause<'t>(
             let span = Span::new(tokens[first].span.start, tokens[end - 1].span.end);
             let has_content =
                 !tokens[first..end].iter().all(|token| matches!(token.meaning, Meaning::Word(it) if it != Lack));
-            if has_content && unread > 0 {
+            // What comes before a cause's own name is no part of it: the 不跟 of 不跟未验电一起.
+            if has_content && unread > 0 && !tokens[first + 1..end].iter().any(is_cause) {
                 let meant = cause::meant(&table.reading, tokeniser, span.slice(text))?;
                 found.extend(meant.map(|meant| (unread, meant, span, first..end)));
             }
@@ -136,8 +153,9 @@ pub(super) fn join_cause<'t>(
     }
     // A cue may be only the start of what is meant. The 安全帽 after 没戴 chooses no accidents of its own.
     tokens.dedup_by(|next, token| {
-        let is_cause = matches!(&token.meaning, Meaning::Conditions(it) if it[0].column.role == role::CAUSE);
-        is_cause && token.span.end == next.span.start && matches!(kind_of(next), Some(Kind::Gear | Kind::Document))
+        is_cause(token)
+            && token.span.end == next.span.start
+            && matches!(kind_of(next), Some(Kind::Gear | Kind::Document))
     });
     Ok(())
 }

@@ -32,7 +32,9 @@ impl<'t> Parser<'t> {
             self.used[at] = true;
             return;
         }
-        let counts_groups = is_exact && unit.is_none() && !self.columns(self.after(at, &[Word::Outside])).is_empty();
+        // 10日 is a day of some month, and not ten days.
+        let counted = self.columns(self.after(at, &[Word::Outside]));
+        let counts_groups = unit.is_none() && counted.first().is_some_and(|column| column.kind != ColumnKind::Date);
         if is_exact
             && (self.is(before, &[Top, Bottom, Which, Word::Commonest, Most, Least, Latest, Earliest]) || counts_groups)
         {

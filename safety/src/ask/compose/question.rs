@@ -71,7 +71,10 @@ impl Question<'_> {
         unread.asks_for_figure |= case.is_some() && is_asked && inquiry.is_some();
         let read = match inquiry.filter(|_| is_asked && unread.length() == 0) {
             Some(inquiry) => {
-                let gives_way = if case.is_some() { !table.can_analyse(&inquiry) } else { parser.gives_way(&inquiry) };
+                let gives_way = match case {
+                    Some(_) => !parser.names_records() || !table.can_analyse(&inquiry),
+                    None => parser.gives_way(&inquiry),
+                };
                 Ok(Composed { table, inquiry, gives_way })
             }
             // The reply then says that nothing of the kind has been imported.
@@ -93,6 +96,10 @@ impl Question<'_> {
 
     /// The grammar's words, as far as they can be told before the records are looked at.
     fn words(&self, case: Option<Case>) -> Vec<Option<Word>> {
+        self.placed_words(case).into_iter().map(|(_, word)| word).collect()
+    }
+
+    fn placed_words(&self, case: Option<Case>) -> Vec<(Span, Option<Word>)> {
         let chars = self.text.chars().map(fold_char).collect_vec();
         let find = |text: &Folded| {
             let hits = self.grammar.entries.find_overlapping(text).into_iter();
@@ -101,16 +108,18 @@ impl Question<'_> {
         };
         let costed = |(span, word): (Span, _)| ((span.start, span.end), (word, cost_of_word(word, span)));
         let entries = in_any_spelling(&chars, find).into_iter().map(costed).rev().collect();
-        let words = cheapest(&chars, 0, entries, |(_, cost)| *cost).into_iter().map(|(_, word)| word?.0);
-        words.filter(|word| !matches!(word, Some(Word::Filler | Word::In | Word::Passed))).collect()
+        let words = cheapest(&chars, 0, entries, |(_, cost)| *cost)
+            .into_iter()
+            .map(|(span, word)| (span, word.and_then(|it| it.0)));
+        words.filter(|(_, word)| !matches!(word, Some(Word::Filler | Word::In | Word::Passed))).collect()
     }
 
     /// Whether a case is worth reading for, which may take grading a plan.
     fn may_ask(&self, case: Case) -> bool {
         let words = self.words(Some(case));
         let has = |wanted: &[Word]| words.iter().flatten().any(|word| wanted.contains(word));
-        let is_of_other_subject =
-            case == Case::Of(Analysis::SeverePlannedJobs) && !has(&[Word::Plan]) && !self.lies_ahead();
+        let is_of_plans = (has(&[Word::Plan]) || self.lies_ahead()) && !has(&[Word::Violation, Word::Accident]);
+        let is_of_other_subject = case == Case::Of(Analysis::SeverePlannedJobs) && !is_of_plans;
         !is_of_other_subject && case.is_asked(has)
     }
 
@@ -121,7 +130,12 @@ impl Question<'_> {
     /// The earlier inquiry, if this question names no records of its own and asks for nothing.
     pub fn followed(&self) -> Option<&Inquiry> {
         let is_idle = |word: &Word| [Word::FollowUp, Word::Among, Word::Job, Word::Break, Word::Whole].contains(word);
-        self.earlier.filter(|_| self.words(None).iter().flatten().all(is_idle))
+        self.earlier.filter(|_| {
+            // The 高 of 高处坠落呢 asks for no comparison.
+            let terms = self.reading.ontology.vocabulary.find(&Folded::new(self.text));
+            let is_in_term = |span: Span| terms.iter().any(|(term, _)| term.contains(span));
+            self.placed_words(None).iter().all(|(span, word)| word.as_ref().is_none_or(is_idle) || is_in_term(*span))
+        })
     }
 
     /// The kind of record that the question's nouns name.

@@ -11,8 +11,8 @@ use crate::ask::inquiry::{Column, ColumnKind, Inquiry, Measure, Subject, Test, r
 impl Parser<'_> {
     /// Whether a word says that the question is about this table's records, and not about plant or a job's level.
     fn names_subject(&self) -> bool {
-        // Such values hold the noun: 一般违章, 装置违章.
-        let findings = [role::SEVERITY, "violation_type", "problem_type"];
+        // Such values hold the noun: 一般违章, 装置违章, 触电事故.
+        let findings = [role::SEVERITY, "violation_type", "problem_type", "accident_type"];
         let names_finding = self.placed.iter().any(|placed| {
             self.table.column(&placed.filter.column).is_ok_and(|it| findings.contains(&it.role.as_str()))
         });
@@ -24,7 +24,7 @@ impl Parser<'_> {
                     || self.has_amount()
             }
             Subject::Jobs | Subject::PlannedJobs => self.has(&[Job, Plan]),
-            Subject::Accidents => self.has(&[Accident]),
+            Subject::Accidents => names_finding || self.has(&[Accident]),
         }
     }
 
@@ -88,7 +88,12 @@ impl Parser<'_> {
             && self.positions(&[Most, Least]).into_iter().any(ranks_by_count);
         // 两个分局一共多少条 does not say which two.
         let lacks_order = self.places.is_some() && inquiry.ranking.is_none();
+        // 每月最常见的违章 asks for a behaviour in each month, and not for the month with the most.
+        let ranks_within = self.positions(&[Commonest]).into_iter().any(|at| self.is(at + 1, &[Violation]))
+            && inquiry.group_by.is_some()
+            && !groups_by_behaviour(inquiry);
         !(self.miscompares(inquiry)
+            || ranks_within
             || mixes_measures
             || lacks_order
             || lacks_part
@@ -141,8 +146,6 @@ impl Parser<'_> {
 
     /// Only a question that plainly asks for a figure comes before the analyses and the saved questions.
     pub(super) fn gives_way(&self, inquiry: &Inquiry) -> bool {
-        let of_behaviours =
-            inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name));
         // 违章比例 may mean the rate, unless it ends a kind of violation, as in 严重违章比例.
         let is_bare_share = |at: usize| {
             self.is(at.wrapping_sub(1), &[Violation]) && self.placed.iter().all(|placed| placed.last + 2 != at)
@@ -152,6 +155,7 @@ impl Parser<'_> {
             || self.positions(&[Share]).into_iter().any(is_bare_share);
         // The analysis of outside crews says whether a gap in rates is real.
         let compares_crews = self.table.has_inspections && self.has(&[Outside]) && self.has(&[Compare, More, Fewer]);
+        let asks_commonest = self.has(&[Commonest]) || self.has(&[Most]) && self.has(&[CountTypes]);
         match inquiry.subject {
             _ if self.follows_up() => false,
             Subject::Accidents | Subject::Jobs => true,
@@ -160,7 +164,7 @@ impl Parser<'_> {
             Subject::Violations if may_be_rate => self.table.has_inspections,
             Subject::Violations if inquiry.group_by.as_deref() == Some(role::TEXT) && self.places.is_some() => false,
             // 哪类违章最常见 is better answered by behaviours than by a handful of types.
-            Subject::Violations if of_behaviours || compares_crews || self.has(&[Commonest]) => true,
+            Subject::Violations if groups_by_behaviour(inquiry) || compares_crews || asks_commonest => true,
             Subject::Violations if !self.names_subject() => !self.names_own_column(inquiry),
             Subject::Violations => {
                 let asks_plainly = self.has(&COUNTING) || self.has(&STATES) || self.has(&[Most, Least]);
@@ -168,6 +172,10 @@ impl Parser<'_> {
             }
         }
     }
+}
+
+fn groups_by_behaviour(inquiry: &Inquiry) -> bool {
+    inquiry.group_by.as_ref().is_some_and(|name| [role::TEXT, role::BEHAVIOUR].contains(&&**name))
 }
 
 fn names_amount(meaning: &Meaning<'_>) -> bool {

@@ -301,7 +301,11 @@ impl Table {
         }
         let ranking = inquiry.ranking.unwrap_or_default();
         let key = |line: &Line| line.figure.score().unwrap_or(0.0) * if ranking.lowest_first { 1.0 } else { -1.0 };
-        lines.sort_by(|a, b| b.is_ranked().cmp(&a.is_ranked()).then(key(a).total_cmp(&key(b))));
+        // Bureaus whose rates are unknown stand in the order of their counts.
+        let unscored = |line: &Line| line.figure.score().map_or(line.figure.records, |_| 0);
+        lines.sort_by(|a, b| {
+            b.is_ranked().cmp(&a.is_ranked()).then(key(a).total_cmp(&key(b))).then(unscored(b).cmp(&unscored(a)))
+        });
         Ok(())
     }
 

@@ -17,6 +17,8 @@ pub(super) struct Sparql<'a> {
     table: &'a Table,
     /// The columns whose variables the patterns bind.
     joined: Vec<&'a str>,
+    /// The terms and stations that have been searched for. A query may search only a few times.
+    searched: Vec<String>,
     lines: Vec<String>,
     flags: usize,
 }
@@ -27,7 +29,7 @@ impl<'a> Sparql<'a> {
     pub fn new(table: &'a Table, filters: &[Filter]) -> Result<Self> {
         let violated = if table.subject == Subject::Violations { " ; tb:violated true" } else { "" };
         let lines = vec![format!("?record a {}{violated} .", short(&table.subject.class()))];
-        let mut this = Self { table, joined: Vec::new(), lines, flags: 0 };
+        let mut this = Self { table, joined: Vec::new(), searched: Vec::new(), lines, flags: 0 };
         let filters = filters.iter().sorted_by_key(|filter| matches!(filter.any_of[..], [Test::Words(_), ..]));
         let conditions: Vec<_> = filters.map(|filter| this.condition(filter)).try_collect()?;
         if !conditions.is_empty() {
@@ -67,6 +69,19 @@ impl<'a> Sparql<'a> {
         Ok(variable)
     }
 
+    /// The variable that is bound for the records which concern a term or a station.
+    fn concerns(&mut self, name: &str) -> String {
+        let at = self.searched.iter().position(|known| known == name).unwrap_or(self.searched.len());
+        let flag = format!("?concerns{}", at + 1);
+        if at == self.searched.len() {
+            self.searched.push(name.to_owned());
+            let (class, name) = (short(&self.table.subject.class()), Literal::from(name));
+            let search = format!("?record a {class} ; tb:matchesTerm {name}");
+            self.lines.push(format!("OPTIONAL {{ SELECT ?record (true AS {flag}) {{ {search} }} }}"));
+        }
+        flag
+    }
+
     fn condition(&mut self, filter: &Filter) -> Result<String> {
         let column = self.table.column(&filter.column)?;
         // A record with two causes must still count once, and as having the one even though it has the other.
@@ -95,13 +110,7 @@ impl<'a> Sparql<'a> {
                     |word: &String| format!("CONTAINS(LCASE(STR({variable})), {})", Literal::from(word.to_lowercase()));
                 any_of(words.iter().map(holds).collect())
             }
-            Test::About(name) => {
-                self.flags += 1;
-                let (flag, class) = (format!("?concerns{}", self.flags), short(&self.table.subject.class()));
-                let search = format!("?record a {class} ; tb:matchesTerm {}", Literal::from(name.as_str()));
-                self.lines.push(format!("OPTIONAL {{ SELECT ?record (true AS {flag}) {{ {search} }} }}"));
-                format!("BOUND({flag})")
-            }
+            Test::About(name) => format!("BOUND({})", self.concerns(name)),
             Test::Period { from: Some(from), to } => {
                 format!("({variable} >= {} && {variable} <= {})", day(from), day(to))
             }

@@ -129,6 +129,11 @@ pub(super) fn periods(folded: &Folded, today: Date) -> Vec<(Span, Period)> {
             for (length, last) in at_start(&text[next..], today).filter(|(_, last)| period.is_day() && last.is_day()) {
                 add(next + length, range(period, period.to, last).filter(|both| both.to.yesterday().ok() == both.from));
             }
+            if let Some(morrow) = period.to.tomorrow().ok().filter(|_| period.is_day() && next > end) {
+                let words = ["日", "号"].map(|word| format!("{}{word}", morrow.day()));
+                let stated = words.iter().find(|words| text[next..].starts_with(*words));
+                stated.into_iter().for_each(|words| add(next + words.len(), Some(Period { to: morrow, ..period })));
+            }
             let to = TO.captures(&text[end..]).filter(|to| to.name("and").is_none() || &lead[0] == "between ");
             let Some((next, from)) = to.map(|to| end + to[0].len()).zip(period.from) else { continue };
             for (length, last) in at_start(&text[next..], today) {
@@ -195,7 +200,7 @@ mod tests {
             ("2026年4月以来|since April 2026|去年4月1日起", "2026-04-01 2027-01-01"),
             ("2024年到2025年|2024 to 2025|2024-2025", "2024-01-01 2025-12-31"),
             ("下周一到周三|Monday to Wednesday next week|周一至周三", "2027-01-04 2027-01-06"),
-            ("下周三、周四|下周三下周四|next Wednesday and Thursday", "2027-01-06 2027-01-07"),
+            ("下周三、周四|2027年1月6日和7日|下周三下周四|next Wednesday and Thursday", "2027-01-06 2027-01-07"),
             ("1月6日那周|week of 4 January|the week ahead", "2027-01-04 2027-01-10"),
             ("3 September 2024|Sept 3, 2024|24年9月3号", "2024-09-03 2024-09-03"),
             ("去年年初以来|since the start of 2026", "2026-01-01 2027-01-01"),
