@@ -40,6 +40,7 @@ impl Answer<'_> {
             "{period}：符合条件的事故 {count} 起。",
             "{period}: {count} accidents match."
         ));
+        self.conclude(table, inquiry, &say!(reading.language, "共有事故 {count} 起。", "{count} accidents."));
         self.mark_sample(found.iter().any(|&at| reading.value(at, tb::SAMPLE).is_some()));
         Ok(found)
     }
@@ -72,13 +73,34 @@ impl Answer<'_> {
         }
     }
 
-    fn cause_rows(&mut self, accidents: &[TermId]) -> Result<()> {
-        let mut rows = Vec::new();
-        for (name, analysis) in self.analyses(accidents)? {
-            let root =
-                |cause: &AnalysedCause| cause.cause.path.first().map(|root| root.code.clone()).unwrap_or_default();
-            for cause in analysis.causes.iter().sorted_by_key(|cause| !DIRECT_ROOTS.contains(&root(cause).as_str())) {
-                let layer = match root(cause).as_str() {
+    /// The number of accidents, and the causes of the latest.
+    fn latest_in_words(&self, count: usize, name: &str, analysis: &Analysis) -> String {
+        let language = self.reading.language;
+        let [direct, managerial] = [DIRECT_ROOTS, MANAGERIAL_ROOTS].map(|roots| {
+            let causes = analysis.causes.iter().filter(|cause| roots.contains(&root(cause)));
+            let names = causes.map(|cause| &cause.cause.label).join(language.pick("、", ", "));
+            if names.is_empty() { self.pick("未找到", "none found") } else { names }
+        });
+        let which = analysis.date.iter().map(ToString::to_string).chain([format!("“{name}”")]).join(" ");
+        let lead = match count {
+            1 => String::new(),
+            _ => say!(language, "共有事故 {count} 起，最近的是 ", "{count} accidents, of which the latest is "),
+        };
+        say!(
+            language,
+            "{lead}{which}；直接致因：{direct}；管理致因：{managerial}。",
+            "{lead}{which}; direct causes: {direct}; managerial causes: {managerial}."
+        )
+    }
+
+    fn cause_rows(&mut self, table: &Table, inquiry: &Inquiry, accidents: &[TermId]) -> Result<()> {
+        let (analyses, mut rows) = (self.analyses(accidents)?, Vec::new());
+        if let Some((name, latest)) = analyses.first() {
+            self.conclude(table, inquiry, &self.latest_in_words(accidents.len(), name, latest));
+        }
+        for (name, analysis) in analyses {
+            for cause in analysis.causes.iter().sorted_by_key(|cause| !DIRECT_ROOTS.contains(&root(cause))) {
+                let layer = match root(cause) {
                     code if DIRECT_ROOTS.contains(&code) => Some(self.pick("直接", "direct")),
                     code if MANAGERIAL_ROOTS.contains(&code) => Some(self.pick("管理", "managerial")),
                     _ => None,
@@ -103,6 +125,11 @@ impl Answer<'_> {
     }
 }
 
+/// The code of a cause's root in HFACS.
+fn root(cause: &AnalysedCause) -> &str {
+    cause.cause.path.first().map_or("", |root| &root.code)
+}
+
 /// The IRI of the one cause that a filter names.
 fn cause_asked_about(table: &Table, inquiry: &Inquiry) -> Result<String> {
     let cause = inquiry.filter_on(role::CAUSE).and_then(|filter| table.cause_of(filter));
@@ -111,7 +138,7 @@ fn cause_asked_about(table: &Table, inquiry: &Inquiry) -> Result<String> {
 
 pub(super) fn list(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
     let accidents = answer.accidents(table, inquiry)?;
-    answer.cause_rows(&accidents)
+    answer.cause_rows(table, inquiry, &accidents)
 }
 
 pub(super) fn causes(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
@@ -123,7 +150,7 @@ pub(super) fn causes(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) 
             "There are several, so each is listed, the latest first. Give its date to see one alone."
         ));
     }
-    answer.cause_rows(&accidents)
+    answer.cause_rows(table, inquiry, &accidents)
 }
 
 pub(super) fn evidence(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry) -> Result<()> {
@@ -150,9 +177,14 @@ pub(super) fn evidence(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry
             }
         }
     }
-    if rows.is_empty() {
-        answer.tell(say!(answer.reading.language, "没有句子支持这一致因。", "No sentence supports this cause."));
-    }
+    let (language, count) = (answer.reading.language, rows.len());
+    let sentence = match rows.first().and_then(|row| row[2].as_str()) {
+        Some(quote) => {
+            say!(language, "有 {count} 句支持，如“{quote}”", "{count} sentences support it, such as “{quote}”")
+        }
+        None => say!(language, "没有句子支持这一致因。", "No sentence supports this cause."),
+    };
+    answer.conclude(table, inquiry, &sentence);
     let columns = [
         DATE,
         ACCIDENT,
@@ -184,7 +216,7 @@ pub(super) fn commonest(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquir
             "最多的致因是{name}，{total} 起事故中有 {count} 起{next}。",
             "The commonest cause is {name}, in {count} of {total} accidents{next}."
         );
-        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
+        answer.conclude(table, inquiry, &sentence);
     }
     let bar =
         |it: &CauseCount| Some(Bar::counting(&it.cause.label, it.accidents, inquiry, table.with_cause(&it.cause.id)?));
@@ -210,6 +242,7 @@ pub(super) fn together(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry
     all.filters.retain(|filter| filter.column != role::CAUSE);
     let accidents = answer.accidents(table, &all)?;
     let pairs = analyse::together(answer.reading, &accidents, Some(&cause))?;
+    answer.conclude(table, inquiry, &answer.pick("没有与它一起出现的致因。", "No other cause comes with it."));
     if let Some((name, count, coded)) = pairs.first().map(|pair| (&pair.first.label, pair.with_first, pair.coded)) {
         answer.tell(say!(
             answer.reading.language,
@@ -225,7 +258,7 @@ pub(super) fn together(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry
             "最常一起出现的是{name}，{total} 起事故中有 {count} 起{next}。",
             "It most often comes with {name}, in {count} of {total} accidents{next}."
         );
-        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
+        answer.conclude(table, inquiry, &sentence);
     }
     let rows = pairs
         .iter()

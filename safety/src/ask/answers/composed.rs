@@ -314,7 +314,7 @@ fn list(table: &Table, inquiry: &Inquiry, total: usize, reply: &mut Reply) -> Re
     let first = reply.rows.first().filter(|_| inquiry.ranking.is_some() || total == 1);
     if let Some((first, sentence)) = first.zip(reply.answer.as_mut()) {
         let cells = reply.columns.iter().filter(|it| it.name != "record").filter_map(|it| first[&it.name].as_str());
-        let cells = cells.map(|cell| cell.chars().take(60).collect::<String>()).join(" ");
+        let cells = cells.map(|cell| cell.split_whitespace().join(" ").chars().take(60).collect::<String>()).join(" ");
         sentence.pop();
         *sentence += &match ranking.lowest_first {
             _ if inquiry.ranking.is_none() => say!(table.reading.language, "：{cells}。", ": {cells}."),

@@ -211,6 +211,11 @@ impl Answer<'_> {
         self.reading.language.pick(chinese, english).to_owned()
     }
 
+    /// Sets the one sentence that answers, after the conditions that it holds under.
+    fn conclude(&mut self, table: &Table, inquiry: &Inquiry, sentence: &str) {
+        self.reply.answer = Some(table.with_conditions(inquiry, sentence));
+    }
+
     fn tell(&mut self, sentence: impl Into<String>) {
         let sentence = sentence.into();
         if !sentence.is_empty() && !self.reply.summary.contains(&sentence) {

@@ -143,7 +143,7 @@ pub(super) fn commonest(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquir
             "最常见的是{name}，{total} 条违章中有 {count} 条，如“{example}”{next}。",
             "The commonest is {name}, in {count} of {total} violations, as in “{example}”{next}."
         );
-        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
+        answer.conclude(table, inquiry, &sentence);
     }
     let column = table.column(role::BEHAVIOUR).ok();
     let bar = |BehaviourShare { behaviour, .. }: &BehaviourShare| {
@@ -177,7 +177,7 @@ pub(super) fn factors(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry)
             "与违章关联最大的因素是{clear}。",
             "The factors most associated with violations are {clear}."
         );
-        answer.reply.answer = Some(table.with_conditions(inquiry, &sentence));
+        answer.conclude(table, inquiry, &sentence);
     }
     let rows = found
         .contributions
@@ -218,7 +218,13 @@ pub(super) fn against_company(answer: &mut Answer<'_>, table: &Table, inquiry: &
             .map(|it| [json!(name)].into_iter().chain(behaviour(it)).collect::<Value>())
             .collect_vec()
     };
-    let mut rows = Vec::new();
+    let language = answer.reading.language;
+    let first_of = |name: &str, behaviours: &[BehaviourShare]| {
+        let first = behaviours.first()?;
+        let (label, count, share) = (&first.behaviour.label, first.behaviour.count, percent(first.share));
+        Some(say!(language, "{name}是{label}（{count} 条，{share}）", "{label} at {name} ({count}, {share})"))
+    };
+    let (mut rows, mut firsts) = (Vec::new(), Vec::new());
     for (name, filter) in sides {
         let found = profile::profile(answer.reading, &filter)?;
         answer.tell_scope(&found.scope);
@@ -232,9 +238,16 @@ pub(super) fn against_company(answer: &mut Answer<'_>, table: &Table, inquiry: &
             ));
         }
         rows.extend(rows_of(&name, &found.behaviours));
+        firsts.extend(first_of(&name, &found.behaviours));
     }
     answer.tell_scope(&company.scope);
-    rows.extend(rows_of(&answer.pick("全公司", "the company"), &company.behaviours));
+    let name = language.pick("全公司", "the company");
+    rows.extend(rows_of(name, &company.behaviours));
+    if !firsts.is_empty() {
+        let firsts = firsts.into_iter().take(TOP).chain(first_of(name, &company.behaviours));
+        let firsts = firsts.format(language.pick("，", "; "));
+        answer.conclude(table, inquiry, &say!(language, "最常见的违章，{firsts}。", "The commonest is {firsts}."));
+    }
     answer.table(&[("of", "范围", "of"), VIOLATION, COUNT, SHARE, QUOTE, RECORD], rows);
     Ok(())
 }
@@ -280,16 +293,30 @@ pub(super) fn habitual(answer: &mut Answer<'_>, table: &Table, inquiry: &Inquiry
         return Ok(());
     };
     answer.tell(&violators.note);
-    let (hidden, mut rows) = (answer.pick("隐去", "hidden"), Vec::new());
+    let (language, hidden) = (answer.reading.language, answer.pick("隐去", "hidden"));
+    let (mut rows, mut parts) = (Vec::new(), Vec::new());
     for (by, counts) in [
         (answer.pick("年龄", "age"), &violators.habitual.by_age),
         (answer.pick("资质", "qualification"), &violators.habitual.by_qualification),
     ] {
+        let shown = counts.iter().filter_map(|it| Some((&it.label, it.people.filter(|people| *people > 0)?)));
+        let shown = shown.map(|(label, people)| say!(language, "{label} {people} 人", "{label}: {people}"));
+        let shown = shown.collect_vec().join(language.pick("、", ", "));
+        parts.extend((!shown.is_empty()).then(|| say!(language, "按{by}，{shown}", "by {by}, {shown}")));
         rows.extend(
             counts
                 .iter()
                 .map(|it| json!([by, it.label, it.people.map_or(json!(hidden), Value::from), it.share.map(percent)])),
         );
+    }
+    if !parts.is_empty() {
+        let parts = parts.join(language.pick("；", "; "));
+        let sentence = say!(
+            language,
+            "习惯性违章人员{parts}（人数少的分组不列）。",
+            "Habitual violators {parts} (small groups are left out)."
+        );
+        answer.conclude(table, inquiry, &sentence);
     }
     answer.table(&[("by", "按", "by"), ("value", "分组", "group"), ("people", "人数", "people"), SHARE], rows);
     Ok(())

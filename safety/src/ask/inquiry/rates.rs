@@ -1,6 +1,6 @@
 //! An inquiry for a rate. The profile knows what to divide by, so it answers.
 
-use tailboard_text::{Voltage, message};
+use tailboard_text::{Voltage, message, say};
 
 use super::column::role;
 use super::figures::Side;
@@ -82,7 +82,8 @@ impl Table {
 
     fn no_rate_by(&self, filter: &Filter) -> Error {
         let condition = self.filter_in_words(filter);
-        Error::Invalid(message!(
+        Error::Invalid(say!(
+            self.reading.language,
             "“{condition}”的检查次数未知，算不出违章率，也不能按它作分析",
             "the inspections for “{condition}” are not known, so there is no rate and no analysis by it"
         ))
