@@ -133,7 +133,8 @@ fn score(reading: &Reading, file: &str, step: usize) -> (Score, Vec<String>) {
     let (questions, mut score, mut misses) =
         (Questions::load(&reading.workspace).unwrap(), Score::default(), Vec::new());
     let is_declined = |text: &str| {
-        ask(reading, &Asking { today: Some(TODAY), ..Asking::new(text) }, &Silent).unwrap().declined.is_some()
+        let asking = Asking { today: Some(TODAY), ..Asking::new(text) };
+        !ask(reading, &asking, &Silent).is_ok_and(|reply| reply.declined.is_none())
     };
     for line in fs::read_to_string(root().join(file)).unwrap().lines().step_by(step) {
         let row: Value = serde_json::from_str(line).unwrap();
