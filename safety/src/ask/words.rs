@@ -51,6 +51,9 @@ pub(super) const JOB_WORD: &str = "job-word";
 /// The words of composed questions, by the names of their cues.
 type Grammar<'a> = BTreeMap<&'a str, Vec<&'a str>>;
 
+/// Of the words that the concepts take from `language.ttl`. Most changes to the ontology leave it as it is.
+struct GrammarDigest(String);
+
 /// Each wording with the concepts that it may stand for.
 pub(super) struct Words {
     pub concepts: Dictionary<Vec<String>>,
@@ -63,12 +66,20 @@ impl Words {
     /// From the workspace's file, or else the built-in one. An edit shows at once.
     pub fn load(reading: &Reading) -> Result<Arc<Self>> {
         let path = reading.workspace.folder().join(FILE);
-        let built_in = || reading.workspace.options().assets.get(FILE).unwrap_or_default().to_owned();
-        let text = if path.exists() { Source::open(&path)?.text()? } else { built_in() };
-        let (fillers, grammar) = (shared_fillers(reading), grammar(reading));
-        let stamp = digest(&(fillers.join(" ") + &grammar.values().flatten().join(" ") + &text));
-        let invalid = |reason| Error::Invalid(format!("{FILE}: {reason}"));
-        reading.workspace.cache().get_stamped("", 0, stamp, || Self::parse(&text, &fillers, &grammar).map_err(invalid))
+        let source = path.exists().then(|| Source::open(&path)).transpose()?;
+        let of_grammar = reading.cached_for_ontology("", || {
+            Ok(GrammarDigest(digest(
+                &(shared_fillers(reading).join(" ") + &grammar(reading).values().flatten().join(" ")),
+            )))
+        })?;
+        // Decoding takes longer than most questions, so the file is told by its bytes.
+        let stamp = (&of_grammar.0, source.as_ref().map(Source::bytes));
+        reading.workspace.cache().get_stamped("", 0, stamp, || {
+            let built_in = || Ok(reading.workspace.options().assets.get(FILE).unwrap_or_default().to_owned());
+            let text = source.as_ref().map_or_else(built_in, Source::text)?;
+            Self::parse(&text, &shared_fillers(reading), &grammar(reading))
+                .map_err(|reason| Error::Invalid(format!("{FILE}: {reason}")))
+        })
     }
 
     /// Each of `fillers` is one here too, unless a concept lists it.

@@ -129,6 +129,8 @@ pub(super) enum Word {
 pub(super) const COUNTING: [Word; 3] = [Count, CountRecords, CountKinds];
 pub(super) const STATES: [Word; 7] = [Open, Rectified, RectifiedShare, Overdue, Late, OnTime, OnTimeShare];
 pub(super) const SHARES: [Word; 4] = [Share, ShareOf, RectifiedShare, OnTimeShare];
+pub(super) const RANKING: [Word; 4] = [Most, Commonest, Rank, Top];
+pub(super) const COMPARING: [Word; 3] = [Compare, More, Fewer];
 pub(super) const ORDERING: [Word; 7] = [Most, Least, Commonest, Rank, Top, Bottom, More];
 
 /// Everything that one wording may mean.

@@ -5,7 +5,7 @@
 //! by which groups. A word that none of them uses ends the reading, and so does an inquiry that `soundness` doubts.
 //!
 //! Unless it plainly asks for a figure, `question` reads it again for each [`Case`] whose words it has. Then `links`
-//! finds its terms and causes, and `analyses` takes the place of `shape`.
+//! finds its terms and causes, `analyses` takes the place of `shape`, and `recognition` that of `soundness`.
 
 mod analyses;
 mod conditions;
@@ -19,6 +19,7 @@ mod neighbours;
 mod numbers;
 mod question;
 mod rates;
+mod recognition;
 mod senses;
 mod shape;
 mod soundness;
