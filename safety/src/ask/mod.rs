@@ -204,16 +204,19 @@ pub fn ask(reading: &Reading, asking: &Asking, progress: &dyn Progress) -> Resul
         let table = Table::of(reading, inquiry.subject, inquiry.first_day().unwrap_or(today), progress)?;
         return answer_inquiry(&table, inquiry, &questions, progress);
     }
+    // Once the words are read, what the records cannot give is declined, and is no error of the asker's.
     match read(reading, &questions, asking, today, progress)? {
         Read::Composed(composed) => match answer_inquiry(&composed.table, &composed.inquiry, &questions, progress) {
-            // The words were read, and the records cannot give that figure.
             Err(Error::Invalid(reason) | Error::NotFound(reason)) => Ok(Reply::declining(reason)),
             reply => reply,
         },
         Read::Saved(Fit { question, values, .. }) => {
             let context = asking.parameters.iter().filter(|(name, _)| question.parameters.contains_key(*name));
             let values = context.map(|(name, value)| (name.clone(), value.clone())).chain(values).collect();
-            answer_saved(reading, question, values, today, progress)
+            match answer_saved(reading, question, values, today, progress) {
+                Err(Error::NotFound(reason)) => Ok(Reply::declining(reason)),
+                reply => reply,
+            }
         }
         Read::Searched(reply) | Read::Declined(reply) => Ok(*reply),
     }
@@ -309,8 +312,10 @@ fn read<'q>(
         Ok(composed) => return Ok(Read::Composed(Box::new(composed))),
         Err(unread) => unread.or_nearer(fits.first()),
     };
-    let reason = reason_to_decline(reading.language, text, &unread, is_ambiguous);
-    let mut reply = Reply::declining([reason].iter().chain(&unread.remedy).join(" "));
+    // With no word at fault, a remedy says all there is to say.
+    let reason = (unread.length() > 0 || unread.remedy.is_none())
+        .then(|| reason_to_decline(reading.language, text, &unread, is_ambiguous));
+    let mut reply = Reply::declining(reason.iter().chain(&unread.remedy).join(" "));
     if let Some(question) = search_for(reading, questions, text)? {
         let found = answer_saved(reading, question, Map::from_iter([("text".into(), text.into())]), today, progress)?;
         if !found.rows.is_empty() {

@@ -237,6 +237,7 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     {
         assert!(reply(text, json!({})).declined.is_some_and(|reason| reason.contains("的记录从 20")), "{text}");
     }
+    assert!(reply("2015年系统定级偏低的比例", json!({})).declined.is_some_and(|reason| reason.contains("2024-")));
     // No saved question applies these conditions, so they are composed.
     for (text, start) in [
         ("110kV及以上作业最常见的违章", "电压等级为500kV、220kV、110kV："),
@@ -278,6 +279,8 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
         "下周哪些计划把风险等级报高了",
         "1月5日和9日有哪些二级及以上的作业",
         "停不停电的违章有多少条",
+        "别的电网公司最常见的违章是什么",
+        "别的省的事故",
     ] {
         assert!(reply(text, json!({})).question.is_none(), "{text}");
     }

@@ -110,10 +110,16 @@ pub fn replay(reading: &Reading, from: Option<&str>, to: Option<&str>, progress:
     let first = jobs.partition_point(|job| job.date < from);
     let end = jobs.partition_point(|job| to.is_none() || job.date <= to);
     if first >= end {
-        return Err(Error::NotFound(message!(
-            "没有可回放的已定级作业，请先导入带等级的作业",
-            "there are no graded jobs to replay; import some with their levels"
-        )));
+        return Err(Error::NotFound(match jobs.iter().filter_map(|job| job.date).minmax().into_option() {
+            Some((earliest, latest)) => message!(
+                "这段时间没有已定级的作业，现有的从 {earliest} 到 {latest}",
+                "no graded job lies in that period; they run from {earliest} to {latest}"
+            ),
+            None => message!(
+                "没有可回放的已定级作业，请先导入带等级的作业",
+                "there are no graded jobs to replay; import some with their levels"
+            ),
+        }));
     }
     // It grades every job, so the latest is kept for those who ask the same again.
     let asked = (first, end, reading.language.tag());

@@ -11,10 +11,8 @@ use crate::ask::inquiry::Analysis::{self, *};
 use crate::ask::inquiry::{Column, ColumnKind, Filter, Inquiry, Measure, Ranking, Subject, Test, role};
 
 /// No analysis is changed by these.
-const IDLE: [Word; 17] = [
-    Topic, Often, Break, FollowUp, And, Or, Between, Among, Whole, Its, Others, About, Times, Total, Which, Job,
-    Violation,
-];
+const IDLE: [Word; 16] =
+    [Topic, Often, Break, FollowUp, And, Or, Between, Among, Whole, Its, About, Times, Total, Which, Job, Violation];
 /// A campaign begins on a day or in a month. A longer period is one to look at month by month.
 const LONGEST_START: i32 = 31;
 
@@ -65,16 +63,16 @@ impl Parser<'_> {
         }
         let passed_over: &[&[Word]] = match analysis {
             CommonestViolations => &[&RANKING, &[Each, More]],
-            OutsideCrews => &[&COMPARING, &SHARES[..2], &[Outside, Own, Rate, Rank, Each, Who, Commonest]],
+            OutsideCrews => &[&COMPARING, &SHARES[..2], &[Outside, Own, Others, Rate, Rank, Each, Who, Commonest]],
             CampaignEffect => &[&COMPARING, &SHARES[..2], &[Effect, Since, Rate, Each, Commonest]],
             ViolationFactors => &[&RANKING, &COMPARING, &SHARES[..2], &[Rate, Each]],
-            BureauAgainstCompany => &[&RANKING, &COMPARING, &SHARES[..2], &[Each]],
-            HabitualViolators => &[&RANKING, &COMPARING, &SHARES[..2], &[Repeated, Each, Who]],
+            BureauAgainstCompany => &[&RANKING, &COMPARING, &SHARES[..2], &[Each, Others]],
+            HabitualViolators => &[&RANKING, &COMPARING, &SHARES[..2], &[Repeated, Others, Each, Who]],
             AccidentsOnWork => &[&[Accident, Cause, That, Each, Commonest]],
             AccidentCauses => &[&[Accident, Cause, That, Direct, Each, Most, Compare]],
             CauseEvidence => &[&[Accident, Cause, That]],
             CommonestCauses => &[&RANKING, &SHARES[..2], &[Accident, Cause, Each, More]],
-            CausesTogether => &[&RANKING, &SHARES[..2], &[Accident, Cause, That, More, Compare, Who]],
+            CausesTogether => &[&RANKING, &SHARES[..2], &[Accident, Cause, That, Others, More, Compare, Who]],
             SeverePlannedJobs => &[&[Plan, Each]],
             DeclaredTooMild => &[&COMPARING, &[Plan, Declared, Grader, Who, Rank, Most, Each]],
         };

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::grammar::Word;
+use super::grammar::{COMPARING, COUNTING, SHARES, Word};
 use super::lexer::Meaning;
 use super::values::{Condition, Fit};
 use super::{Parser, Placed};
 use crate::Result;
-use crate::ask::inquiry::{Bounds, Column, Filter, Test, role};
+use crate::ask::inquiry::{Bounds, Column, Filter, Inquiry, Test, role};
 
 impl<'t> Parser<'t> {
     pub(super) fn read_conditions(&mut self) -> Result<()> {
@@ -25,7 +25,30 @@ impl<'t> Parser<'t> {
         self.read_passed_deadline();
         self.read_limit();
         self.read_earlier_period();
+        self.read_others();
         Ok(())
+    }
+
+    /// 其他 must say other than what. Else it stays unread, as 别的公司 would be answered with this company's figures.
+    fn read_others(&mut self) {
+        let leaves_out = self.placed.iter().any(|placed| placed.filter.negated) || self.has(&[Word::Except]);
+        let asks_for_each = self.has(&COUNTING) && !self.has(&SHARES) && !self.has(&COMPARING);
+        let earlier = self.earlier.filter(|_| self.follows_up()).map(Inquiry::records).unwrap_or_default();
+        for at in self.positions(&[Word::Others]) {
+            let columns = self.columns(at + 1);
+            let is_on_them = |filter: &Filter| !filter.negated && columns.iter().any(|it| it.name == filter.column);
+            if leaves_out {
+                // 除了甲局，其他局有多少.
+                self.used[at] = true;
+            } else if let Some(own) = self.placed.iter().position(|it| asks_for_each && is_on_them(&it.filter)) {
+                // 甲局和其他局各有多少 asks for every bureau.
+                self.placed.remove(own);
+                (self.tokens[at].meaning, self.used[at]) = (Meaning::Word(Word::Each), true);
+            } else if let Some(filter) = earlier.filters.iter().find(|filter| is_on_them(filter)) {
+                // 那其他局呢, after a question about 甲局.
+                self.place(at, at + 1, vec![filter.clone().opposite()]);
+            }
+        }
     }
 
     /// The token beside `at` that names a column which passes, and that column: 专业是配电, 配电专业.

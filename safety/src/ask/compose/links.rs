@@ -117,15 +117,15 @@ pub(super) fn join_cause<'t>(
     text: &str,
     tokens: &mut Vec<Token<'t>>,
 ) -> Result<()> {
-    use Word::{Circumstance, Lack, No, Not, Under};
+    use Word::{Accident, Break, Circumstance, Lack, No, Not, That, Topic, Under};
     let is_unread = |token: &&Token<'_>| {
         matches!(token.meaning, Meaning::Unknown | Meaning::Missing | Meaning::MissingColumn)
             || matches!(token.meaning, Meaning::Word(Not | No | Lack | Under | Circumstance))
     };
     let kind_of = |token: &Token<'_>| Some(table.reading.ontology.vocabulary.named(token.span.slice(text))?.kind);
     let may_belong = |token: &&Token<'_>| {
-        let ends_it =
-            matches!(token.meaning, Meaning::Period(_) | Meaning::Word(Word::Topic | Word::Break | Word::That));
+        // 事故 is the question's own word, and would make any text like a cue such as 瞒报事故.
+        let ends_it = matches!(token.meaning, Meaning::Period(_) | Meaning::Word(Topic | Break | That | Accident));
         !ends_it && kind_of(token) != Some(Kind::AccidentType)
     };
     let is_filler = |token: &Token<'_>| matches!(token.meaning, Meaning::Word(Word::Filler | Word::In));

@@ -197,11 +197,15 @@ impl<'t> Parser<'t> {
             let join = |a: Span, b: Span| if a.end >= b.start { Ok(Span::new(a.start, b.end)) } else { Err((a, b)) };
             tokens.into_iter().map(|token| token.span).coalesce(join).collect_vec()
         };
+        let no_ranking_of_change = self.table.reading.language.pick(
+            "不能按增减来排名或筛选。可以列出两期的数字，如“各局上个月违章环比”。",
+            "Groups cannot be ranked or chosen by their change. Ask for each one's figures in two periods.",
+        );
         Unread {
             is_final: (self.lacks_record || self.asks_who_changed()) && unknown.is_empty(),
             asks_for_figure: self.lacks_record
                 || self.has(&[Count, CountRecords, CountKinds, Total, Share, Most, Least, Violation]),
-            remedy: self.remedy.clone(),
+            remedy: self.remedy.clone().or_else(|| self.asks_who_changed().then(|| no_ranking_of_change.into())),
             unknown: spans(unknown),
             missing: spans(missing),
         }

@@ -67,7 +67,10 @@ impl Question<'_> {
             Some(case) => parser.read_case(case),
             None => parser.read_shape(),
         };
-        let (mut unread, is_empty) = (parser.unread(), subject.is_some() && table.records() == 0);
+        // A question about violations is not told that there are no accidents.
+        let is_of_violations = parser.has(&[Word::Violation]) && !parser.has(&[Word::Accident, Word::Cause]);
+        let is_meant = subject.is_some_and(|subject| subject == Subject::Violations || !is_of_violations);
+        let (mut unread, is_empty) = (parser.unread(), is_meant && table.records() == 0);
         unread.asks_for_figure |= case.is_some() && is_asked && inquiry.is_some();
         let read = match inquiry.filter(|_| is_asked && unread.length() == 0) {
             Some(inquiry) => {

@@ -72,9 +72,7 @@ impl<'t> Parser<'t> {
     /// The words that say nothing more than the others already do, or that matter only by where they stand.
     fn take_idle_words(&mut self) {
         self.take(&COUNTING);
-        self.take(&[
-            Break, FollowUp, And, Or, Between, Among, Whole, Others, About, Times, Total, Single, Each, Which, List,
-        ]);
+        self.take(&[Break, FollowUp, And, Or, Between, Among, Whole, About, Times, Total, Single, Each, Which, List]);
         // Without a unit to refer to, 自己 would be a condition.
         let is_unit = |placed: &Placed| [role::BUREAU, role::UNIT].contains(&placed.filter.column.as_str());
         if self.has(&SHARES)

@@ -36,6 +36,8 @@ fn questions_are_answered_with_their_figures() {
         ("下雨天查到几次违章", "违章 3 条"),
         ("没有停工的严重违章有几条", "违章 1 条"),
         ("除了松风局和梅岭局，其他局有多少条", "违章 3 条"),
+        ("松风局有多少违章，其他局呢", "松风供电局（6 条）、竹溪供电局（3 条）、梅岭供电局（1 条）"),
+        ("线路班和其他班组各扣了多少分", "检修二班（24）、线路班（11）、检修一班（4）"),
         ("外包单位有多少条违章", "外单位：共有违章 7 条"),
         ("哪个局违章次数最多", "松风供电局（6 条）"),
         ("哪家外包单位扣分最多", "乙禾建设有限公司（18）、甲木电力工程有限公司（18）"),
@@ -123,6 +125,9 @@ fn what_no_record_holds_is_declined_and_named() {
         ("外包人员有多少", "人员"),
         ("自己查出的违章有几条", "自己"),
         ("那11月呢", ""),
+        ("别的公司有多少违章", "别的"),
+        ("其他单位最常见的违章", "其他"),
+        ("哪个局违章增加最多", "增减"),
     ] {
         let found = reply(&test, text, None);
         assert!(found.question.is_none() && found.rows.is_empty(), "{text}: {:?}", found.answer);
@@ -143,6 +148,8 @@ fn a_follow_up_keeps_the_rest_and_a_new_question_does_not() {
         ("竹溪局有多少条违章呢", "竹溪供电局：共有违章 3 条"),
         ("按班组分呢", "竹溪供电局：共有违章 3 条；有记录的班组 2 个"),
         ("其中严重的有几条", "共有违章 1 条"),
+        ("松风局有多少条违章", "违章 6 条"),
+        ("那其他局呢", "供电局不是松风供电局：共有违章 4 条"),
     ] {
         earlier = reply(&test, text, earlier.inquiry.as_ref());
         assert!(earlier.answer.as_ref().is_some_and(|it| it.contains(wanted)), "{text}: {earlier:?}");
