@@ -237,7 +237,7 @@ fn every_saved_question_is_reached_by_its_phrasings_and_answered_on_the_demo() {
     {
         assert!(reply(text, json!({})).declined.is_some_and(|reason| reason.contains("的记录从 20")), "{text}");
     }
-    assert!(reply("2015年系统定级偏低的比例", json!({})).declined.is_some_and(|reason| reason.contains("2024-")));
+    assert!(reply("2015年系统定级偏低的比例", json!({})).declined.is_some_and(|reason| reason.contains("从 2024-")));
     // No saved question applies these conditions, so they are composed.
     for (text, start) in [
         ("110kV及以上作业最常见的违章", "电压等级为500kV、220kV、110kV："),

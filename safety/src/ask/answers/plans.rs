@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde_json::json;
+use tailboard_text::messages::in_language;
 use tailboard_text::{message, say};
 
 use super::{Answer, DATE, LEVEL, REASON, RECORD, percent};
@@ -154,7 +155,10 @@ pub(super) fn overrulings(answer: &mut Answer<'_>) -> Result<()> {
 
 pub(super) fn under_grading(answer: &mut Answer<'_>) -> Result<()> {
     let (from, to) = (answer.get("from"), answer.get("to"));
-    let replay = grade::replay(answer.reading, from.as_deref(), to.as_deref(), answer.progress)?;
+    // Its refusal of a period without jobs becomes the reply, so it is worded for the asker.
+    let replay = in_language(answer.reading.language, || {
+        grade::replay(answer.reading, from.as_deref(), to.as_deref(), answer.progress)
+    })?;
     if let Some(MethodScore { jobs, too_mild, abstained, too_mild_low, too_mild_high, .. }) = replay.methods.first() {
         let [first, last] = [replay.from, replay.to].map(|day| day.map(|day| day.to_string()));
         let period = answer.period((answer.day("from")?, answer.day("to")?), first.as_deref(), last.as_deref());
