@@ -7,7 +7,7 @@ use super::lexer::Meaning;
 use super::values::{Condition, Fit};
 use super::{Parser, Placed};
 use crate::Result;
-use crate::ask::inquiry::{Bounds, Column, Filter, Inquiry, Test, role};
+use crate::ask::inquiry::{Bounds, Column, Filter, Test, role};
 
 impl<'t> Parser<'t> {
     pub(super) fn read_conditions(&mut self) -> Result<()> {
@@ -33,7 +33,7 @@ impl<'t> Parser<'t> {
     fn read_others(&mut self) {
         let leaves_out = self.placed.iter().any(|placed| placed.filter.negated) || self.has(&[Word::Except]);
         let asks_for_each = self.has(&COUNTING) && !self.has(&SHARES) && !self.has(&COMPARING);
-        let earlier = self.earlier.filter(|_| self.follows_up()).map(Inquiry::records).unwrap_or_default();
+        let earlier = self.earlier_filters();
         for at in self.positions(&[Word::Others]) {
             let columns = self.columns(at + 1);
             let is_on_them = |filter: &Filter| !filter.negated && columns.iter().any(|it| it.name == filter.column);
@@ -44,7 +44,7 @@ impl<'t> Parser<'t> {
                 // 甲局和其他局各有多少 asks for every bureau.
                 self.placed.remove(own);
                 (self.tokens[at].meaning, self.used[at]) = (Meaning::Word(Word::Each), true);
-            } else if let Some(filter) = earlier.filters.iter().find(|filter| is_on_them(filter)) {
+            } else if let Some(filter) = earlier.iter().find(|filter| is_on_them(filter)) {
                 // 那其他局呢, after a question about 甲局.
                 self.place(at, at + 1, vec![filter.clone().opposite()]);
             }

@@ -377,10 +377,14 @@ impl<'t> Parser<'t> {
         earlier.iter().filter(|old| !is_replaced(old)).cloned().collect()
     }
 
+    /// The earlier question's filters, if this one builds on it.
+    pub(super) fn earlier_filters(&self) -> Vec<Filter> {
+        self.earlier.filter(|_| self.follows_up()).map(|earlier| earlier.records().filters).unwrap_or_default()
+    }
+
     /// These filters, after those that a follow-up keeps.
     pub(super) fn with_earlier_filters(&self, new: Vec<Filter>) -> Vec<Filter> {
-        let earlier = self.earlier.filter(|_| self.follows_up()).map(Inquiry::records).unwrap_or_default();
-        without_repeats([self.kept(&earlier.filters, &new), new].concat())
+        without_repeats([self.kept(&self.earlier_filters(), &new), new].concat())
     }
 
     /// The earlier inquiry with what this question changes.
